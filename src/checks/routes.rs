@@ -1,0 +1,177 @@
+//! Routes that are not served, or not as their author meant.
+
+use crate::decide::{Context, Decisions, Design, Listener, Reason, Role, Verdict};
+use crate::findings::{Code, Draft};
+use crate::fleet::{Kind, Object};
+use crate::marks;
+use crate::names::Hostname;
+use crate::stream::Located;
+use crate::text::{join_some, quote};
+
+pub fn check(cx: Context, decisions: &Decisions, drafts: &mut Vec<Draft>) {
+    // A finding about a route names the route's own tenant, and touches the Gateway's.
+    let about = |route: &Object, draft: Draft| {
+        let mut draft = route.filter(draft);
+        draft.culprit = cx
+            .fleet
+            .tree
+            .get(&route.namespace)
+            .filter(|tenant| tenant.apex.is_some())
+            .map(|_| route.namespace.clone());
+        draft
+    };
+    for (gateway, design) in decisions.accepted() {
+        let mut add = |route: Option<&Object>, draft| {
+            drafts.push(gateway.request.own(match route {
+                Some(route) => about(route, draft),
+                None => draft,
+            }));
+        };
+        let covering = design.mode.uses_wildcard().then(|| design.wildcard_names());
+        for verdict in &gateway.verdicts {
+            let uncovered = covering.iter().flat_map(|names| uncovered(design, verdict, names));
+            for draft in
+                not_accepted(design, verdict).into_iter().chain(plaintext(design, verdict)).chain(uncovered)
+            {
+                add(Some(verdict.route), draft);
+            }
+        }
+        for conflict in &design.claims.conflicts {
+            let message = format!(
+                "{} claims {}, which {} holds (HostnameConflict)",
+                conflict.loser, conflict.hostname.value, conflict.winner
+            );
+            add(Some(conflict.loser), Draft::new(Code::HostnameConflict, conflict.hostname.at, message));
+        }
+        for claim in &design.claims.outside {
+            add(claim.route, outside(design, claim.route, claim.hostname));
+        }
+    }
+    for gone in &decisions.withdrawn {
+        let namespace = &gone.withdrawal.namespace;
+        let help = match cx.fleet.tree.get(namespace).and_then(|tenant| tenant.owner.as_ref()) {
+            Some(owner) => {
+                format!("set the parentRef's namespace to {owner}, whose Gateway this tenant inherits")
+            }
+            None => "set spec.gateway: true on the Tenant".into(),
+        };
+        for verdict in &gone.verdicts {
+            let draft = rejection(
+                verdict,
+                &format!("{namespace}/cozystack"),
+                "that tenant has no Gateway of its own",
+            )
+            .help(help.clone());
+            drafts.push(gone.withdrawal.tenant.own(about(verdict.route, draft), namespace));
+        }
+    }
+}
+
+fn rejection(verdict: &Verdict, gateway: &str, why: &str) -> Draft {
+    let Verdict { route, parent, reason, .. } = verdict;
+    let at = match reason {
+        Reason::NoMatchingParent => parent.section.as_ref().map(|section| section.at),
+        Reason::NoMatchingListenerHostname => route.route.hostnames.first().map(|hostname| hostname.at),
+        _ => None,
+    };
+    let message = format!("{route} is not accepted by {gateway} ({}): {why}", reason.name());
+    Draft::new(Code::RouteNotAccepted, at.unwrap_or(parent.at), message).subject(format!("{route} {gateway}"))
+}
+
+fn not_accepted(design: &Design, verdict: &Verdict) -> Option<Draft> {
+    let (route, request) = (verdict.route, design.request);
+    let listeners = || {
+        join_some(design.listeners.iter().map(|listener| format!("{}:{}", listener.name, listener.port())))
+    };
+    let (why, help): (String, String) = match verdict.reason {
+        Reason::Accepted | Reason::HostnameConflict => return None,
+        Reason::NoMatchingParent if route.kind == Kind::TlsRoute && design.mode.is_edge() => (
+            "an edge Gateway has no TLS listener".into(),
+            "remove the route, or move the tenant to a class that ends TLS at the Gateway".into(),
+        ),
+        Reason::NoMatchingParent => {
+            let section = verdict.parent.section_name().map(|section| format!(" named {}", quote(section))).unwrap_or_default();
+            let port = verdict.parent.port.map(|port| format!(" on port {port}")).unwrap_or_default();
+            (format!("it has no listener{section}{port}"), format!("drop or correct the pin; under {} the listeners are {}", design.mode.name(), listeners()))
+        }
+        Reason::NotAllowedByListeners if !design.members.contains_key(&route.namespace) => (
+            "its namespace neither inherits this Gateway nor is attached to it".into(),
+            "name the Gateway that this namespace inherits or, for a platform namespace, add it to gateway.attachedNamespaces".into(),
+        ),
+        Reason::NotAllowedByListeners if design.mode.is_http01() && route.kind == Kind::HttpRoute && verdict.parent.section.is_none() && design.certificates.is_empty() => (
+            "no HTTPS listener exists, and `http` does not admit its namespace".into(),
+            "give the route a hostname under its tenant's apex that is no wildcard".into(),
+        ),
+        Reason::NotAllowedByListeners => (
+            format!("no listener that it addresses admits a {} from its namespace", route.kind),
+            format!("check its sectionName and the namespace's label {}; the listeners are {}", marks::NAMESPACE_GATEWAY, listeners()),
+        ),
+        Reason::NoMatchingListenerHostname => {
+            let hostnames = route.route.hostnames.iter().map(|name| name.value.to_string());
+            let invalid = route.route.invalid_hostnames.iter().map(|name| quote(&name.value));
+            let rule = if design.mode.is_http01() { "; under http01 a wildcard or a passthrough name earns no listener" } else { "" };
+            (format!("no listener serves {}", join_some(hostnames.chain(invalid))), format!("use a hostname under {}{rule}", design.members.get(&route.namespace).unwrap_or(&design.apex)))
+        }
+    };
+    Some(rejection(verdict, &request.id(), &why).help(help))
+}
+
+/// A route without hostnames is less specific than the redirect, which then still wins.
+fn plaintext(design: &Design, verdict: &Verdict) -> Option<Draft> {
+    let (route, request) = (verdict.route, design.request);
+    let is_on_http = verdict.listeners.iter().any(|&index| design.listeners[index].role == Role::Http);
+    let mut parents = route
+        .route
+        .parents
+        .iter()
+        .filter(|parent| parent.gateway(route) == (request.namespace.as_str(), request.name.as_str()));
+    let asked_for_it =
+        parents.any(|parent| parent.section_name() == Some(Listener::HTTP) || parent.port == Some(80));
+    let hostname = route.route.hostnames.first().filter(|_| is_on_http && !asked_for_it)?;
+    let message = format!(
+        "{route} also attaches to the `http` listener of {}, so {} is served in plain text instead of redirected",
+        request.id(),
+        hostname.value
+    );
+    Some(Draft::new(Code::PlaintextRoute, verdict.parent.at, message))
+}
+
+fn uncovered<'a>(
+    design: &'a Design,
+    verdict: &'a Verdict,
+    names: &'a [Hostname],
+) -> impl Iterator<Item = Draft> + 'a {
+    let is_terminated = |hostname: &Hostname| {
+        let mut listeners = verdict
+            .listeners
+            .iter()
+            .map(|&index| &design.listeners[index])
+            .filter(|listener| listener.secret().is_some());
+        listeners.any(|listener| listener.hostname.as_ref().is_some_and(|own| own.matches(hostname)))
+    };
+    let hostnames = verdict.route.route.hostnames.iter();
+    hostnames
+        .filter(move |hostname| {
+            is_terminated(&hostname.value) && !names.iter().any(|name| name.covers(&hostname.value))
+        })
+        .map(|hostname| {
+            let message = format!(
+                "{} serves {} on a wildcard listener of {}, whose certificate covers only one label",
+                verdict.route,
+                hostname.value,
+                design.request.id()
+            );
+            Draft::new(Code::HostnameNotCovered, hostname.at, message)
+        })
+}
+
+fn outside(design: &Design, route: Option<&Object>, hostname: &Located<Hostname>) -> Draft {
+    let claimant =
+        route.map_or_else(|| format!("{} of {}", marks::HOSTNAMES, design.request.id()), Object::to_string);
+    let apex = route.and_then(|route| design.members.get(&route.namespace)).unwrap_or(&design.apex);
+    let message = format!(
+        "{claimant} claims {}, which lies outside {apex} and so earns no listener or certificate",
+        hostname.value
+    );
+    Draft::new(Code::HostnameOutsideApex, hostname.at, message)
+}

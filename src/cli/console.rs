@@ -1,0 +1,106 @@
+//! Standard output, standard error and the exit status.
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use anstream::stream::RawStream;
+use anstream::{AutoStream, ColorChoice};
+use anyhow::{Context, Result};
+
+use crate::format::{self, Page, Terminal};
+use crate::text::printable;
+use crate::{Error, Finding};
+
+/// A render prints every error and this many warnings; `check` and `--report` give the rest.
+const MOST_WARNINGS: usize = 100;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Status {
+    Fine = 0,
+    Refused = 1,
+    Failed = 2,
+}
+
+impl Status {
+    pub fn of(findings: &[Finding]) -> Self {
+        if findings.iter().any(Finding::is_error) { Self::Refused } else { Self::Fine }
+    }
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(status as u8)
+    }
+}
+
+pub fn terminal(stream: &(impl RawStream + IsTerminal)) -> Terminal {
+    let columns = terminal_size::terminal_size().filter(|_| IsTerminal::is_terminal(stream));
+    Terminal {
+        width: columns.map_or(Terminal::NONE.width, |(width, _)| usize::from(width.0).clamp(40, 120)),
+        has_colour: AutoStream::choice(stream) != ColorChoice::Never,
+    }
+}
+
+pub struct Console<'a> {
+    pub out: &'a mut dyn Write,
+    pub err: &'a mut dyn Write,
+    pub out_terminal: Terminal,
+    pub err_terminal: Terminal,
+}
+
+impl Console<'_> {
+    /// Writes what another program will act on. Any failure counts, or it would act on a part.
+    pub fn deliver(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        write(self.out).and_then(|()| self.out.flush()).context("cannot write to stdout")
+    }
+
+    /// Writes what a person reads, who may well close the pipe early.
+    pub fn show(&mut self, text: impl AsRef<[u8]>) -> Result<()> {
+        self.deliver(|out| out.write_all(text.as_ref()))
+            .or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })
+    }
+
+    pub fn note(&mut self, text: &str) {
+        self.complain(&format!("{}\n", printable(text)));
+    }
+
+    /// The findings of a command whose stdout is taken.
+    pub fn findings(&mut self, findings: &[Finding]) {
+        if findings.is_empty() {
+            return;
+        }
+        let errors = findings.iter().filter(|finding| finding.is_error()).count();
+        let mut page = Page::new(self.err_terminal);
+        format::findings(&mut page, findings.iter().take(errors + MOST_WARNINGS));
+        format::tally(&mut page, findings);
+        self.complain(&page.text);
+        if findings.len() > errors + MOST_WARNINGS {
+            self.note(&format!(
+                "Only {MOST_WARNINGS} warnings are shown; `tenantgate check` and --report give them all."
+            ));
+        }
+    }
+
+    /// Reports a command's failure, if it failed.
+    pub fn conclude(&mut self, result: Result<Status>) -> Status {
+        result.unwrap_or_else(|error| match error.downcast_ref() {
+            Some(Error::Refused(findings)) => {
+                self.findings(findings);
+                Status::Refused
+            }
+            _ => {
+                self.note(&format!("error: {error:#}"));
+                Status::Failed
+            }
+        })
+    }
+
+    fn complain(&mut self, text: &str) {
+        // There is nowhere to report a failure of stderr.
+        let _ = self.err.write_all(text.as_bytes());
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,50 @@
+//! Writing files so that a reader sees the old content or the new, never a part.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::report::Check;
+use crate::{Finding, format};
+
+pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
+    let write = || -> std::io::Result<()> {
+        let existing = fs::metadata(path).ok();
+        // A pipe or a device, such as /dev/stderr, must be written to and not replaced.
+        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+            return fs::write(path, content);
+        }
+        let target = if existing.is_some() { fs::canonicalize(path)? } else { path.to_owned() };
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        let mut file =
+            builder.prefix(".tenantgate-").tempfile_in(target.parent().unwrap_or(Path::new(".")))?;
+        if let Some(existing) = existing {
+            file.as_file().set_permissions(existing.permissions())?;
+        }
+        file.write_all(content)?;
+        file.as_file().sync_data()?;
+        file.persist(target)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Writes the file of `--report`, if one was asked for.
+pub fn write_report(path: Option<&Path>, findings: &[Finding]) -> Result<()> {
+    match path {
+        Some(path) => write_atomically(path, format::json(&Check::of(findings.to_vec()))?.as_bytes()),
+        None => Ok(()),
+    }
+}
+
+/// Passes `result` on, after writing the report if it is a refusal.
+pub fn reported<T>(path: Option<&Path>, result: Result<T, crate::Error>) -> Result<T> {
+    if let Err(crate::Error::Refused(findings)) = &result {
+        write_report(path, findings)?;
+    }
+    Ok(result?)
+}

@@ -1,0 +1,90 @@
+//! Arguments, files, other programs and the exit status. No rules.
+
+mod args;
+mod console;
+mod files;
+mod flux;
+mod kubectl;
+mod load;
+mod plugin;
+mod render;
+mod reports;
+
+use std::ffi::OsString;
+use std::io::{self, BufWriter};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+
+use self::args::{Cli, Command, Inputs, PluginCommand};
+use self::console::{Console, Status};
+use crate::hosts::helm_plugin::ENTRY_ARGUMENT;
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    if arguments.get(1).is_some_and(|first| first == ENTRY_ARGUMENT) {
+        arguments.remove(1);
+        return plugin::serve(arguments).into();
+    }
+    let command = command_of(Cli::parse_from(&arguments));
+    let (out_terminal, err_terminal) = (console::terminal(&io::stdout()), console::terminal(&io::stderr()));
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let mut console = Console { out: &mut out, err: &mut io::stderr(), out_terminal, err_terminal };
+    let result = run(command, &mut console);
+    if result.as_ref().is_err_and(|error| error.is::<load::NoInput>()) {
+        let mut cli = Cli::command();
+        cli.build();
+        let named = arguments.get(1).and_then(|name| cli.find_subcommand(name)).cloned();
+        // There is nobody to tell if even this fails.
+        let _ = named.unwrap_or(cli).print_help();
+        return Status::Failed.into();
+    }
+    console.conclude(result).into()
+}
+
+fn command_of(cli: Cli) -> Command {
+    cli.command.unwrap_or(Command::Render { inputs: Inputs::default(), options: cli.render })
+}
+
+fn run(command: Command, console: &mut Console) -> Result<Status> {
+    match command {
+        Command::Render { inputs, options } => render::render(&inputs, &options, console),
+        Command::Values(options) => reports::values(&options, console),
+        Command::Check { report, output } => reports::check(&report, output, console),
+        Command::Explain { report, host, output } => {
+            reports::explain(&report, host.as_deref(), output, console)
+        }
+        Command::Plan { report, change, output } => reports::plan(&report, &change, output, console),
+        Command::Rules { code, output } => reports::rules(code, output, console),
+        Command::Flux(options) => flux::flux(&options, console),
+        Command::Snapshot(options) => kubectl::snapshot(&options, console),
+        Command::Plugin(PluginCommand::Install) => plugin::install(console),
+        Command::Plugin(PluginCommand::Uninstall) => plugin::uninstall(console),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "tenantgate", &mut script);
+            console.show(&script).map(|()| Status::Fine)
+        }
+        Command::Man => console.show(&manual()?).map(|()| Status::Fine),
+    }
+}
+
+/// One page for all commands, since it is printed and not installed as a set.
+fn manual() -> io::Result<Vec<u8>> {
+    let mut cli = Cli::command().disable_help_subcommand(true);
+    cli.build();
+    let mut page = Vec::new();
+    clap_mangen::Man::new(cli.clone()).render(&mut page)?;
+    for command in cli.get_subcommands() {
+        let man = clap_mangen::Man::new(command.clone());
+        let mut body = Vec::new();
+        man.render_synopsis_section(&mut body)?;
+        man.render_options_section(&mut body)?;
+        man.render_extra_section(&mut body)?;
+        let body = String::from_utf8_lossy(&body).replace("\n.SH ", "\n.SS ");
+        page.extend(format!(".SH \"TENANTGATE {}\"\n{body}", command.get_name().to_uppercase()).bytes());
+    }
+    Ok(page)
+}

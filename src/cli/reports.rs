@@ -1,0 +1,149 @@
+//! The commands that only print: `check`, `explain`, `plan`, `values` and `rules`.
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde::Serialize;
+
+use super::args::{ChangeOptions, CheckFormat, ExplainFormat, Format, ReportOptions, ValuesOptions};
+use super::console::{Console, Status};
+use super::files::{reported, write_report};
+use super::load::Loader;
+use crate::decide::Purpose;
+use crate::evaluation::Facts;
+use crate::format::template::{self, Escape};
+use crate::format::{self, Detail, Page, rules};
+use crate::reading::Reading;
+use crate::{Code, Finding, Job};
+
+pub fn check(options: &ReportOptions, output: CheckFormat, console: &mut Console) -> Result<Status> {
+    let report = reported(options.job.report.as_deref(), crate::check(&job(options, Loader::default())?))?;
+    let form = match output {
+        CheckFormat::Text => Form::Text(&|page| {
+            format::findings(page, &report.findings);
+            format::tally(page, &report.findings);
+        }),
+        CheckFormat::Json => Form::Json,
+        CheckFormat::Markdown => Form::Markdown(template::CHECK),
+        CheckFormat::Sarif => Form::Done(format::json(&format::sarif(&report.findings))?),
+        CheckFormat::Github => Form::Done(format::annotations(&report.findings)),
+    };
+    print(options, &report, &report.findings, form, console)
+}
+
+pub fn explain(
+    options: &ReportOptions,
+    host: Option<&str>,
+    output: ExplainFormat,
+    console: &mut Console,
+) -> Result<Status> {
+    let report = reported(
+        options.job.report.as_deref(),
+        crate::report::explain(&job(options, Loader::default())?, host),
+    )?;
+    let detail = if options.tenant.is_some() { Detail::Full } else { Detail::Table };
+    let form = match output {
+        ExplainFormat::Text => Form::Text(&|page| format::explanation(page, &report, detail)),
+        ExplainFormat::Json => Form::Json,
+        ExplainFormat::Markdown => Form::Markdown(template::EXPLAIN),
+        ExplainFormat::Mermaid => {
+            console.findings(&report.findings);
+            Form::Done(format::mermaid(&report))
+        }
+    };
+    print(options, &report, &report.findings, form, console)
+}
+
+pub fn plan(
+    options: &ReportOptions,
+    change: &ChangeOptions,
+    output: Format,
+    console: &mut Console,
+) -> Result<Status> {
+    let mut loader = Loader::default();
+    let overlay = loader.change(change)?;
+    loader.set_aside(&change.to_input);
+    let report = reported(options.job.report.as_deref(), crate::plan(&job(options, loader)?, &overlay))?;
+    let form = match output {
+        Format::Text => Form::Text(&|page| format::plan(page, &report)),
+        Format::Json => Form::Json,
+        Format::Markdown => Form::Markdown(template::PLAN),
+    };
+    print(options, &report, &report.findings, form, console)
+}
+
+pub fn rules(code: Option<Code>, output: Format, console: &mut Console) -> Result<Status> {
+    let form = match (output, code) {
+        (Format::Text, None) => Form::Text(&rules::list),
+        (Format::Text, Some(code)) => Form::Text(&move |page| rules::explain(page, code)),
+        (Format::Json, _) => Form::Json,
+        (Format::Markdown, _) => Form::Markdown(template::RULES),
+    };
+    let text =
+        form.render(&rules::as_json(if code.is_some() { code.as_slice() } else { Code::ALL }), console)?;
+    console.show(text).map(|()| Status::Fine)
+}
+
+pub fn values(options: &ValuesOptions, console: &mut Console) -> Result<Status> {
+    let job = Loader::default().values(options)?;
+    let reading = Reading::new(&job, Purpose::Report)?;
+    let facts = Facts::new(&reading)?;
+    let mut warnings = facts.evaluate()?.warnings()?;
+    warnings.retain(|warning| warning.code != Code::NothingToRender);
+    console.findings(&warnings);
+    console.show(facts.values.to_yaml()).map(|()| Status::Fine)
+}
+
+fn job(options: &ReportOptions, mut loader: Loader) -> Result<Job> {
+    let mut job = loader.job(&options.inputs, &options.job, true)?;
+    job.tenant.clone_from(&options.tenant);
+    Ok(job)
+}
+
+enum Form<'a> {
+    Text(&'a dyn Fn(&mut Page)),
+    Json,
+    /// With the built-in template.
+    Markdown(&'static str),
+    Done(String),
+}
+
+impl Form<'_> {
+    fn render(self, report: &impl Serialize, console: &Console) -> Result<String> {
+        Ok(match self {
+            Self::Text(write) => {
+                let mut page = Page::new(console.out_terminal);
+                write(&mut page);
+                page.text
+            }
+            Self::Json => format::json(report)?,
+            Self::Markdown(source) => template::render("report.md", source, Escape::Markdown, report)?,
+            Self::Done(text) => text,
+        })
+    }
+}
+
+fn print(
+    options: &ReportOptions,
+    report: &impl Serialize,
+    findings: &[Finding],
+    form: Form,
+    console: &mut Console,
+) -> Result<Status> {
+    let text = match (&options.template, form) {
+        (None, form) => form.render(report, console)?,
+        (Some(_), Form::Done(_)) => {
+            bail!("--template replaces the text, json or markdown form, and no other")
+        }
+        (Some(path), form) => {
+            let name = path.display().to_string();
+            let source = std::fs::read_to_string(path).with_context(|| format!("cannot read {name}"))?;
+            let is_markdown = matches!(form, Form::Markdown(_))
+                || name.rsplit('.').take(2).any(|extension| extension == "md");
+            let escape = if is_markdown { Escape::Markdown } else { Escape::Plain };
+            template::render(&name, &source, escape, report)
+                .map_err(|error| anyhow!("the template fails: {error}"))?
+        }
+    };
+    write_report(options.job.report.as_deref(), findings)?;
+    console.show(text)?;
+    Ok(Status::of(findings))
+}

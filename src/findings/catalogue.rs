@@ -1,0 +1,252 @@
+//! Every finding code, with the text that `rules` and `docs/findings.md` print.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Serialize, Serializer};
+
+use crate::Error;
+use crate::text::{nearest, quote};
+
+/// Whether a finding refuses the render.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    /// Nothing is rendered.
+    Error,
+    /// The render succeeds, and the cluster would not tell you.
+    Warning,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+        })
+    }
+}
+
+struct Rule {
+    name: &'static str,
+    severity: Severity,
+    summary: &'static str,
+    reason: &'static str,
+    help: &'static str,
+}
+
+macro_rules! catalogue {
+    ($($severity:ident $variant:ident $name:literal $summary:literal, $reason:literal, $help:literal;)*) => {
+        /// A rule. Its name, such as `class-not-selectable`, never changes.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Code {
+            $(#[doc = $summary] $variant,)*
+        }
+
+        impl Code {
+            /// Every code.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            fn rule(self) -> &'static Rule {
+                match self {
+                    $(Self::$variant => &Rule {
+                        name: $name,
+                        severity: Severity::$severity,
+                        summary: $summary,
+                        reason: $reason,
+                        help: $help,
+                    },)*
+                }
+            }
+        }
+    };
+}
+
+catalogue! {
+    Error ValuesMissing "values-missing" "There is something to render, and no values",
+        "Helm passes no values to a post-renderer. Assuming the defaults could move a tenant to another certificate mode.",
+        "pass the platform values with -f FILE or TENANTGATE_VALUES, or let the chart carry them in a ClusterValues; an empty file means all defaults";
+    Error NamespaceMissing "namespace-missing" "An object that matters has no namespace",
+        "Helm does not tell a post-renderer the release namespace, and the namespace decides which tenant an object belongs to.",
+        "pass -n NAMESPACE, set TENANTGATE_NAMESPACE, or state metadata.namespace";
+    Error ApexMissing "apex-missing" "A tenant's domain cannot be derived",
+        "The apex comes from the request, the tenant tree, the Namespace's host label, `_namespace.host` or, for tenant-root, `publishing.host`. A Tenant whose parent is missing gets this too.",
+        "state spec.apex on the TenantGateway or spec.host on the Tenant, or set `_namespace.host` in the values";
+    Error InvalidValue "invalid-value" "A field has the wrong type or value",
+        "A field that a decision depends on cannot be read, or two sources contradict each other.",
+        "correct the value that the message names";
+    Error InvalidName "invalid-name" "A name or hostname would be refused",
+        "The API server or the certificate authority would refuse it later, after part of the release had been applied.",
+        "use a lower-case DNS name";
+    Error CommaInClassName "comma-in-class-name" "A class list has an entry with a comma",
+        "The lists travel joined with commas, so the entry would silently become two classes.",
+        "write each class as its own list entry";
+    Error NonStringClass "non-string-class" "A class name is not a string",
+        "Values are read as Helm reads them: bare `yes`, `no`, `on`, `off`, `y` and `n` are booleans, and digits are numbers.",
+        "write the class name as a string, in quotes";
+    Error BlankClass "blank-class" "A class name is only white space",
+        "Falling back to the default could publish directly a tenant that was meant to be behind an edge.",
+        "name a class, or leave the field out to get the default";
+    Error ClassNotSelectable "class-not-selectable" "A tenant asks for a class it may not use",
+        "Tenants can write their own request, and a GatewayClass is cluster-wide. They may name `gateway.className` and the entries of `gateway.tenantSelectableClasses`. This also covers Gateways written by hand in a tenant's namespace and, in the reports, Cozystack's Gateway HelmReleases.",
+        "choose an allowed class, leave the class out to get the default, or have the operator add it to gateway.tenantSelectableClasses";
+    Error PublishingClassMismatch "publishing-class-mismatch" "The publishing tenant ends TLS elsewhere",
+        "The ClusterIssuers' HTTP-01 solver is derived from `gateway.className` alone. If the publishing tenant's class differs in where TLS ends, HTTP-01 certificates stop being issued across the cluster.",
+        "change gateway.className instead, and leave the publishing tenant's class out";
+    Error UnsupportedSolver "unsupported-solver" "The solver is neither http01 nor dns01",
+        "It is read only for a tenant that is in neither edge nor existingSecret mode.",
+        "set publishing.certificates.solver to http01 or dns01";
+    Error UnsupportedDns01Provider "unsupported-dns01-provider" "The DNS provider is not supported",
+        "It is read only in dns01 mode.",
+        "set publishing.certificates.dns01.provider to cloudflare, route53, digitalocean or rfc2136";
+    Error UnsupportedIssuer "unsupported-issuer" "The issuer is not one of Let's Encrypt's",
+        "Each tenant gets its own ACME Issuer, so the name must map to a known ACME server. It is read only in http01 and dns01 mode.",
+        "set publishing.certificates.issuerName to letsencrypt-prod or letsencrypt-stage, or bring your own certificate with wildcardSecretName";
+    Error Dns01SettingMissing "dns01-setting-missing" "The DNS provider lacks a required setting",
+        "Route 53 needs a region. RFC 2136 needs a nameserver, a TSIG key name and a Secret name.",
+        "set the key that the message names";
+    Error TenantNamespaceAttached "tenant-namespace-attached" "A tenant's namespace is listed as attached",
+        "An attached namespace may claim any name under the Gateway's apex. Tenants attach by inheritance, which keeps each to its own.",
+        "remove the entry; a tenant without its own Gateway inherits its nearest ancestor's";
+    Error DuplicateObject "duplicate-object" "Two objects claim one identity",
+        "The input holds one object twice, or two Tenants map to one namespace. Either choice would depend on the order of the input.",
+        "remove or rename one of the two";
+    Error ForeignObject "foreign-object" "Someone else's object is in the way",
+        "The mode needs the name of an object that is not ours, or a foreign Certificate writes to a Secret of ours. Such objects are never changed or dropped.",
+        "rename or remove the object, or hand it over with the label cozystack.io/managed-by: tenantgate";
+    Error ControllerOwnsGateway "controller-owns-gateway" "Cozystack's controller runs this Gateway",
+        "The live Gateway belongs to a TenantGateway. If Helm pruned that, the deletion would cascade to the Gateway and its Certificates.",
+        "use --emit tenant-gateway, or hand over first: delete the TenantGateway with --cascade=orphan, then upgrade with --take-ownership";
+    Error TooManyListeners "too-many-listeners" "A Gateway would have over 64 listeners",
+        "Gateway API allows 64. http01 needs one for each hostname, and the other modes one for each inheriting tenant.",
+        "give some child tenants their own Gateway or, under http01, move to a wildcard with the dns01 solver";
+    Error TooManyCertificateNames "too-many-certificate-names" "A Certificate would have over 100 names",
+        "Let's Encrypt allows 100. The wildcard Certificate needs one or two for each inheriting tenant.",
+        "give some child tenants their own Gateway";
+
+    Warning ClassNotInstalled "class-not-installed" "A configured class is not installed",
+        "No controller claims a Gateway of that class, so it gets no address and its tenants read GatewayNotAccepted. Needs GatewayClasses in the input or state.",
+        "install the class, or correct the name";
+    Warning EdgeClassUnknown "edge-class-unknown" "An edge entry matches no class",
+        "A misspelt entry never engages edge mode, and the Gateway keeps terminating TLS. Without GatewayClasses to compare with, an entry that is neither the default nor selectable is reported.",
+        "correct the name, or remove the entry";
+    Warning EdgeClassTerminatesLocally "edge-class-terminates-locally" "A Cilium class is listed as edge",
+        "Nothing stands in front of Cilium, so its Gateways would serve plain HTTP on a public address, with no redirect and no certificate.",
+        "remove it from gateway.edgeTerminatedClasses, unless something else really ends TLS in front of it";
+    Warning ClassLacksTlsroute "class-lacks-tlsroute" "The class cannot serve TLS passthrough",
+        "Its `status.supportedFeatures` lists features, and TLSRoute is not one. Its tenants read GatewayClassUnsupported. A class that lists none is not judged.",
+        "use a class that supports TLSRoute, or drop the passthrough services";
+    Warning EndpointUnpublished "endpoint-unpublished" "Platform endpoints are not served at an edge",
+        "The Kubernetes API, VM export and CDI upload need TLS passthrough, and an edge Gateway has none.",
+        "keep gateway.className off the edge and put only child tenants there, or take these names out of publishing.exposedServices";
+    Warning RouteNotAccepted "route-not-accepted" "A route attaches to no listener",
+        "By Gateway API's rules it reads NoMatchingParent, NotAllowedByListeners or NoMatchingListenerHostname. Under edge, every TLSRoute reads NoMatchingParent.",
+        "correct the route's parentRefs or hostnames";
+    Warning HostnameConflict "hostname-conflict" "Two namespaces claim one hostname",
+        "Under http01 a `cozy-*` namespace wins, then the lowest name. This is advice: the listener admits both, so they share the traffic.",
+        "give one of the routes another hostname";
+    Warning HostnameOutsideApex "hostname-outside-apex" "A hostname lies outside its tenant's domain",
+        "Under http01 it earns neither a listener nor a Certificate.",
+        "use a name under the tenant's apex";
+    Warning ChildApexOutside "child-apex-outside" "A child's domain is outside its Gateway's",
+        "The Gateway is rendered with it, but Cozystack's admission policy refuses such a Gateway.",
+        "give the child its own Gateway, or a host under its ancestor's";
+    Warning HostnameNotCovered "hostname-not-covered" "The certificate does not cover a hostname",
+        "A listener's wildcard spans many labels and a certificate's only one, so clients get a name mismatch. An operator's Secret is assumed to hold the names that dns01 would order.",
+        "use a name one label below the apex, or make the part between a child tenant";
+    Warning PlaintextRoute "plaintext-route" "A route is also served over plain HTTP",
+        "A route in the Gateway's own namespace that names neither a section nor a port attaches to `http` too, and can outrank the redirect there.",
+        "add `port: 443` to the parentRef (on an edge class it must be left out), or move the route to an inheriting namespace";
+    Warning PassthroughOverlapsWildcard "passthrough-overlaps-wildcard" "Cilium rejects passthrough under a wildcard",
+        "Cilium 1.19.6 and later reject a terminating wildcard listener and a passthrough listener below it on one port.",
+        "use http01 or another class for this Gateway, or drop the passthrough services";
+    Warning NoHostnames "no-hostnames" "An http01 Gateway has no HTTPS listener",
+        "Listeners come from the routes that can be seen, and routes of other releases are not in a chart's output.",
+        "pass the routes with --state (see `tenantgate snapshot`), or list their names in the annotation tenantgate/hostnames";
+    Warning ListenerDropped "listener-dropped" "A listener goes while the mode stays",
+        "The Gateway in the input or state has a listener that the new one lacks. Usually a route or a child tenant is missing from the input.",
+        "if it is still needed, pass its route or tenant with --state, or list the name in tenantgate/hostnames";
+    Warning NamespaceNotLabelled "namespace-not-labelled" "A namespace lacks the label to attach",
+        "Listeners admit routes by the label `namespace.cozystack.io/gateway`, and only Namespaces in the input are labelled for you.",
+        "label the namespace, or annotate the request with tenantgate/attach-by: name";
+    Warning SolverPinMismatch "solver-pin-mismatch" "A ClusterIssuer pins a missing listener",
+        "Its HTTP-01 challenges attach to nothing, so its certificates stop being issued.",
+        "correct or remove the sectionName, or label the ClusterIssuer cozystack.io/managed-by: tenantgate to have it derived";
+    Warning WildcardSecretMissing "wildcard-secret-missing" "The wildcard Secret does not exist",
+        "The HTTPS listeners that refer to it cannot serve. Needs a snapshot that listed Secrets.",
+        "create a Secret of type kubernetes.io/tls with that name";
+    Warning LeftoverSecret "leftover-secret" "A TLS Secret is no longer used",
+        "Secrets outlive their Certificates, so a private key stays behind after a change of mode. Keeping it saves an order if the tenant moves back.",
+        "delete it once you will not move back";
+    Warning AcmeRateLimit "acme-rate-limit" "Over 50 certificates under one domain",
+        "Let's Encrypt issues 50 new certificates a week for a registered domain, so a first install or a restore would stall.",
+        "use the dns01 solver or a wildcard Secret, or add tenants in batches";
+    Warning GatewayClassIgnored "gateway-class-ignored" "An inheriting tenant names a class",
+        "A tenant without its own Gateway runs on its ancestor's class.",
+        "set spec.gateway: true, or remove spec.gatewayClass";
+    Warning CertModeOverridden "cert-mode-overridden" "A written certMode has no effect",
+        "The mode is always derived from the class and the platform values.",
+        "remove spec.certMode, and change the class or the values to change the mode";
+    Warning ValuesIgnored "values-ignored" "The stream's values differ from yours",
+        "With -f, TENANTGATE_VALUES or a functionConfig, values in the stream are ignored, so that a chart cannot widen the allowlist.",
+        "give the chart the same values, or none";
+    Warning UnknownKey "unknown-key" "A key looks like a slip for one that is read",
+        "Only near misses are reported, since Cozystack has many keys that do not concern Gateways.",
+        "correct the key";
+    Warning NothingToRender "nothing-to-render" "Values were given, and nothing asks for a Gateway",
+        "The input has no Tenant with `gateway: true`, no TenantGateway, and no owned or annotated Gateway.",
+        "check that this is the right input, and each request's apiVersion and kind";
+}
+
+impl Code {
+    /// The name, such as `class-not-selectable`.
+    pub fn name(self) -> &'static str {
+        self.rule().name
+    }
+
+    /// The severity when the code is neither denied nor allowed.
+    pub fn severity(self) -> Severity {
+        self.rule().severity
+    }
+
+    /// What the code means, in one line.
+    pub fn summary(self) -> &'static str {
+        self.rule().summary
+    }
+
+    pub(crate) fn reason(self) -> &'static str {
+        self.rule().reason
+    }
+
+    pub(crate) fn help(self) -> &'static str {
+        self.rule().help
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl Serialize for Code {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl FromStr for Code {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::ALL.iter().copied().find(|code| code.name() == name).ok_or_else(|| {
+            let hint = match nearest(name, Self::ALL.iter().map(|code| code.name())) {
+                Some(near) => format!("did you mean {near}?"),
+                None => "`tenantgate rules` lists them".into(),
+            };
+            Error::Usage(format!("{} is not a finding code; {hint}", quote(name)))
+        })
+    }
+}

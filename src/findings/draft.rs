@@ -1,0 +1,70 @@
+//! A finding as a rule states it: before policy, merging and line numbers.
+
+use std::borrow::Cow;
+
+use super::{Code, Severity};
+use crate::stream::Loc;
+use crate::text::Str;
+
+#[derive(Clone, Debug)]
+pub struct Draft {
+    pub code: Code,
+    pub at: Loc,
+    pub message: String,
+    pub help: Cow<'static, str>,
+    pub command: Option<String>,
+    /// The namespace that it touches; none for all of them.
+    pub tenant: Option<Str>,
+    /// The tenant to name, when the cause lies with another than the one touched.
+    pub culprit: Option<Str>,
+    /// It concerns a request that only `--state` holds, so `render` leaves it out.
+    pub is_about_state: bool,
+    /// An object that it concerns lists the code in `tenantgate/allow`.
+    pub is_allowed_there: bool,
+    subject: Option<String>,
+}
+
+impl Draft {
+    pub fn new(code: Code, at: Loc, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            at,
+            message: message.into(),
+            help: code.help().into(),
+            command: None,
+            tenant: None,
+            culprit: None,
+            is_about_state: false,
+            is_allowed_there: false,
+            subject: None,
+        }
+    }
+
+    /// Replaces the catalogue's general advice.
+    pub fn help(self, help: impl Into<Cow<'static, str>>) -> Self {
+        Self { help: help.into(), ..self }
+    }
+
+    /// A command to end the help with. Names in it must be quoted for the shell.
+    pub fn command(self, command: String) -> Self {
+        Self { command: Some(command), ..self }
+    }
+
+    pub fn tenant(self, namespace: &str) -> Self {
+        Self { tenant: Some(namespace.into()), ..self }
+    }
+
+    /// Identifies the cause where the message cannot, because it also cites
+    /// what may change while the cause stays, such as the allowed set.
+    pub fn subject(self, subject: String) -> Self {
+        Self { subject: Some(subject), ..self }
+    }
+
+    pub fn cause(&self) -> (Code, &str) {
+        (self.code, self.subject.as_deref().unwrap_or(&self.message))
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.code.severity() == Severity::Error
+    }
+}

@@ -1,0 +1,131 @@
+//! From a byte offset to a line, and to as much of that line as is safe to show.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use memchr::memmem;
+
+use crate::marks::HELM_FILENAME;
+use crate::stream::{File, Loc, split};
+use crate::text::printable;
+
+/// No excerpt looks further than this to either side of the value.
+const REACH: usize = 120;
+/// Columns are counted in bytes past this, so that a one-line JSON file stays linear.
+const LONGEST_COUNTED_LINE: usize = 4096;
+
+/// A piece of a source line, and the part of it to underline.
+#[derive(Clone, Debug)]
+pub struct Excerpt {
+    pub text: String,
+    pub value: Range<usize>,
+}
+
+pub struct Position<'a> {
+    pub file: &'a str,
+    pub line: usize,
+    pub column: usize,
+    pub template: Option<&'a str>,
+    pub excerpt: Option<Excerpt>,
+}
+
+/// Indexes a file when the first finding points into it.
+pub struct Locator<'a> {
+    files: Vec<(File<'a>, OnceCell<Index<'a>>)>,
+}
+
+struct Index<'a> {
+    line_starts: Vec<u32>,
+    /// Each document that Helm marked with its template.
+    templates: Vec<(Range<usize>, &'a str)>,
+}
+
+impl<'a> Locator<'a> {
+    /// `files` are in the order of their ids.
+    pub fn new(files: &[File<'a>]) -> Self {
+        Self { files: files.iter().map(|&file| (file, OnceCell::new())).collect() }
+    }
+
+    pub fn locate(&self, at: Loc) -> Option<Position<'a>> {
+        let (file, index) =
+            self.files.get(self.files.binary_search_by_key(&at.file, |(file, _)| file.id).ok()?)?;
+        let index = index.get_or_init(|| Index::of(file.text));
+        let line = index.line_starts.partition_point(|&start| start <= at.start);
+        let line_start = *index.line_starts.get(line.checked_sub(1)?)? as usize;
+        let line_end = index.line_starts.get(line).map_or(file.text.len(), |&next| next as usize);
+        let Range { start, end } = at.range();
+        let before = file.text.get(line_start..start)?;
+        let value = file.text.get(start..end.min(line_end))?.trim_end();
+        let after = file.text.get(start + value.len()..line_end)?.trim_end();
+        let document = index.templates.partition_point(|(range, _)| range.end <= start);
+        Some(Position {
+            file: file.name,
+            line,
+            column: 1 + if before.len() > LONGEST_COUNTED_LINE {
+                before.len()
+            } else {
+                before.chars().count()
+            },
+            template: index
+                .templates
+                .get(document)
+                .filter(|(range, _)| range.contains(&start))
+                .map(|(_, name)| *name),
+            excerpt: (!value.is_empty() && value.len() <= 3 * REACH).then(|| excerpt(before, value, after)),
+        })
+    }
+}
+
+impl<'a> Index<'a> {
+    fn of(text: &'a str) -> Self {
+        let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32 + 1);
+        let markers = [memmem::Finder::new("# Source: "), memmem::Finder::new(HELM_FILENAME)];
+        let template = |range: Range<usize>| {
+            let document = &text[range.clone()];
+            let at = markers
+                .iter()
+                .find_map(|marker| Some(marker.find(document.as_bytes())? + marker.needle().len()))?;
+            let name = document[at..].lines().next()?.trim_matches([':', ' ', '\'', '"']);
+            let is_path = name.len() <= 2 * REACH
+                && name.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_./".contains(&b));
+            (is_path && name.contains('/')).then_some((range, name))
+        };
+        Self {
+            line_starts: std::iter::once(0).chain(breaks).collect(),
+            templates: split(text).filter_map(template).collect(),
+        }
+    }
+}
+
+/// A line in flow style or JSON may hold a private key beside the value, so
+/// a line with any other key is cut down to the value and its own key.
+fn excerpt(before: &str, value: &str, after: &str) -> Excerpt {
+    let keys = |text: &str| text.matches([':', '=']).count();
+    let is_alone = before.len() <= REACH && after.len() <= REACH && keys(before) <= 1 && keys(after) == 0;
+    let (before, after) = match is_alone {
+        true => (printable(before).into_owned(), printable(after)),
+        false => (format!("… {}", own_key(before)), if after.is_empty() { "" } else { " …" }.into()),
+    };
+    let value = printable(value);
+    Excerpt { value: before.len()..before.len() + value.len(), text: format!("{before}{value}{after}") }
+}
+
+/// The `key: ` that `before` ends with, if it does.
+fn own_key(before: &str) -> &str {
+    let Some(key) = before.trim_end_matches([' ', '[']).strip_suffix([':', '=']) else { return "" };
+    let is_key_byte = |b: &u8| b.is_ascii_alphanumeric() || b"\"'-_./".contains(b);
+    &before[key.len() - key.bytes().rev().take(REACH).take_while(is_key_byte).count()..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_neighbour_on_the_line_is_never_shown() {
+        let shown = excerpt(r#"{"tls.key":"S3CRET","class":"#, r#""x""#, r#","token":"S3CRET"}"#);
+        assert_eq!(shown.text, r#"… "class":"x" …"#);
+        assert_eq!(&shown.text[shown.value], r#""x""#);
+        assert_eq!(excerpt("  classes: [a, ", "b", "] # why").text, "  classes: [a, b] # why");
+    }
+}

@@ -1,0 +1,127 @@
+//! Errors and warnings: their catalogue, their drafts, and their final form.
+
+mod catalogue;
+mod draft;
+mod locate;
+mod policy;
+
+use std::fmt;
+
+use serde::Serialize;
+
+pub use catalogue::{Code, Severity};
+pub use draft::Draft;
+pub use locate::{Excerpt, Locator};
+pub use policy::Policy;
+
+use crate::text::{Str, printable};
+
+/// One error or warning. `message` and `help` hold no control characters, save
+/// the line feed before a command that ends `help`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The rule that was broken.
+    pub code: Code,
+    /// [`Severity::Error`] also for a warning that was denied.
+    pub severity: Severity,
+    /// The tenant's namespace; none when the cause lies in what several tenants share.
+    pub tenant: Option<String>,
+    /// What is wrong, naming the values involved.
+    pub message: String,
+    /// What to do.
+    pub help: String,
+    /// The name of the [`Source`](crate::Source) that holds the cause.
+    pub file: Option<String>,
+    /// The line there, counted from 1.
+    pub line: Option<usize>,
+    /// The column there, in characters and counted from 1.
+    pub column: Option<usize>,
+    /// The chart template that Helm made the document from, if it said so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub template: Option<String>,
+    #[serde(skip)]
+    pub(crate) excerpt: Option<Excerpt>,
+    /// The namespaces that it touches, sorted; empty for all of them.
+    #[serde(skip)]
+    pub(crate) touches: Vec<Str>,
+}
+
+impl Finding {
+    /// Whether this finding refuses the render.
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    pub(crate) fn concerns(&self, namespace: &str) -> bool {
+        self.touches.is_empty()
+            || self.touches.binary_search_by(|touched| touched.as_str().cmp(namespace)).is_ok()
+            || self.tenant.as_deref() == Some(namespace)
+    }
+
+    /// `file:line`, as far as either is known.
+    pub(crate) fn position(&self) -> Option<String> {
+        let file = printable(self.file.as_ref()?);
+        Some(self.line.map_or_else(|| file.to_string(), |line| format!("{file}:{line}")))
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}[{}]: {}", self.severity, self.code, self.message)?;
+        if let Some(position) = self.position() {
+            write!(f, "\n  --> {position}")?;
+        }
+        write!(f, "\n  help: {}", self.help)
+    }
+}
+
+/// Drafts with one cause become one finding. Errors come first, then file order.
+pub fn finish<'d>(
+    drafts: impl IntoIterator<Item = &'d Draft>,
+    policy: &Policy,
+    locator: &Locator,
+) -> Vec<Finding> {
+    let mut causes: indexmap::IndexMap<_, (Severity, Vec<&Draft>)> = indexmap::IndexMap::new();
+    for draft in drafts {
+        if let Some(severity) = policy.severity(draft) {
+            causes.entry(draft.cause()).or_insert_with(|| (severity, Vec::new())).1.push(draft);
+        }
+    }
+    let mut causes: Vec<_> = causes.into_values().collect();
+    causes.sort_by_key(|(severity, drafts)| (*severity, drafts[0].at, drafts[0].cause()));
+    causes.iter().map(|(severity, drafts)| merge(*severity, drafts, locator)).collect()
+}
+
+/// `drafts` is never empty, and all of them have one cause.
+fn merge(severity: Severity, drafts: &[&Draft], locator: &Locator) -> Finding {
+    let first = drafts[0];
+    let mut touches: Vec<Str> =
+        drafts.iter().map(|draft| draft.tenant.clone()).collect::<Option<_>>().unwrap_or_default();
+    touches.sort();
+    touches.dedup();
+    let tenant = first.culprit.as_ref().or(if touches.len() == 1 { touches.first() } else { None });
+    let mut help = printable(&first.help).into_owned();
+    if let Some(command) = &first.command {
+        help = format!("{help}\n{}", printable(command));
+    }
+    let position = locator.locate(first.at);
+    Finding {
+        code: first.code,
+        severity,
+        tenant: tenant.map(Str::to_string),
+        message: printable(&first.message).into_owned(),
+        help,
+        file: position.as_ref().map(|position| position.file.into()),
+        line: position.as_ref().map(|position| position.line),
+        column: position.as_ref().map(|position| position.column),
+        template: position.as_ref().and_then(|position| position.template).map(str::to_owned),
+        excerpt: position.and_then(|position| position.excerpt),
+        touches,
+    }
+}
+
+/// A refusal for a fault that leaves nothing else to judge.
+pub fn refusal(draft: &Draft, file: crate::stream::File) -> crate::Error {
+    crate::Error::Refused(vec![merge(Severity::Error, &[draft], &Locator::new(&[file]))])
+}

@@ -1,0 +1,63 @@
+//! Findings as a compiler prints them.
+
+use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
+
+use super::page::{BOLD, Page, Terminal};
+use crate::findings::{Finding, Severity};
+use crate::text::{count, printable};
+
+pub fn findings<'f>(page: &mut Page, findings: impl IntoIterator<Item = &'f Finding>) {
+    let renderer = if page.terminal.has_colour { Renderer::styled() } else { Renderer::plain() };
+    let renderer = renderer.term_width(page.terminal.width);
+    for finding in findings {
+        page.gap();
+        let text = one(page.terminal, &renderer, finding);
+        page.text += &text;
+        page.text.push('\n');
+    }
+}
+
+fn one(terminal: Terminal, renderer: &Renderer, finding: &Finding) -> String {
+    // The renderer indents a message under its label, so the text is wrapped to what is left.
+    let fit = |text: &str, label: usize| {
+        Terminal { width: terminal.width.saturating_sub(label).max(20), ..terminal }.wrap(text, "", "")
+    };
+    let label = format!("{}[{}]: ", finding.severity, finding.code);
+    let title = terminal.wrap(&finding.message, &label, "  ");
+    let title = title.strip_prefix(&label).unwrap_or(&finding.message).to_owned();
+    let continued = title.matches('\n').count();
+    let level = if finding.is_error() { Level::ERROR } else { Level::WARNING };
+    let mut group =
+        annotate_snippets::Group::with_title(level.secondary_title(title).id(finding.code.name()));
+    let line = finding.line.unwrap_or(1);
+    match (finding.position(), &finding.excerpt) {
+        (Some(_), Some(excerpt)) => {
+            let snippet =
+                Snippet::source(&excerpt.text).line_start(line).path(finding.file.as_deref().map(printable));
+            group = group.element(snippet.annotation(AnnotationKind::Primary.span(excerpt.value.clone())));
+        }
+        (Some(position), None) => group = group.element(Origin::path(position)),
+        (None, _) => {}
+    }
+    let margin = line.to_string().len() + " = help: ".len();
+    if let Some(template) = &finding.template {
+        group = group.element(Level::NOTE.message(fit(&format!("rendered from {template}"), margin)));
+    }
+    if finding.is_error() && finding.code.severity() == Severity::Warning {
+        group = group.element(Level::NOTE.message("this warning is an error because of --deny"));
+    }
+    let help = match finding.help.split_once('\n') {
+        Some((advice, command)) => format!("{}\n{command}", fit(&format!("{advice}:"), margin)),
+        None => fit(&finding.help, margin),
+    };
+    let text = renderer.render(&[group.element(Level::HELP.message(help))]);
+    // A title's label can take half the width, so its further lines go back to the margin.
+    text.replacen(&format!("\n{}", " ".repeat(label.len())), "\n", continued)
+}
+
+/// The closing count.
+pub fn tally(page: &mut Page, findings: &[Finding]) {
+    let errors = findings.iter().filter(|finding| finding.is_error()).count();
+    page.gap();
+    page.line(BOLD, &format!("{}, {}", count(errors, "error"), count(findings.len() - errors, "warning")));
+}

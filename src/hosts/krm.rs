@@ -1,0 +1,40 @@
+//! The answer of a KRM function, for kustomize and kpt.
+
+use serde_json::{Value as Json, json};
+
+use crate::Finding;
+use crate::rewrite::Rewrite;
+use crate::stream::{Node, flatten, to_yaml};
+
+/// Without a rewrite, which is after a refusal, the items go back as they
+/// came: a host that writes them in place must lose nothing.
+pub fn answer(list: &Node, rewrite: Option<&Rewrite>, findings: &[Finding]) -> String {
+    let mut edits = rewrite
+        .into_iter()
+        .flat_map(|rewrite| rewrite.edits.iter().map(move |(place, edit)| (place, edit, rewrite)))
+        .peekable();
+    let mut items = Vec::new();
+    let given = if list.get("items").is_list() { flatten(list) } else { Vec::new() };
+    for (index, item) in given.iter().enumerate() {
+        let edit = edits.next_if(|(place, ..)| place.item as usize == index);
+        if edit.is_none_or(|(_, edit, _)| edit.keeps) {
+            items.push(item.to_kustomize_json());
+        }
+        if let Some((_, edit, rewrite)) = edit {
+            items.extend(edit.inserts.iter().flat_map(|insert| rewrite.expand(insert)));
+        }
+    }
+    let mut answer = json!({ "apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList" });
+    answer["items"] = items.into();
+    answer["results"] = findings.iter().map(result).collect();
+    to_yaml(&answer)
+}
+
+fn result(finding: &Finding) -> Json {
+    let mut tags = json!({ "code": finding.code });
+    if let Some(tenant) = &finding.tenant {
+        tags["tenant"] = tenant.as_str().into();
+    }
+    let message = format!("{}: {}; help: {}", finding.code, finding.message, finding.help);
+    json!({ "message": message, "severity": finding.severity, "tags": tags })
+}

@@ -1,0 +1,111 @@
+//! Enforces a platform's GatewayClass allowlist and derives each tenant's
+//! Gateway, Issuer, Certificates and redirect.
+//!
+//! Each call is a pure function of its [`Job`]: it reads no file, no stdin and
+//! no environment variable.
+//!
+//! ```
+//! use tenantgate::{Code, Error, Job, Source};
+//!
+//! let tenant = "
+//! apiVersion: apps.cozystack.io/v1alpha1
+//! kind: Tenant
+//! metadata: {name: acme, namespace: tenant-root}
+//! spec: {gateway: true, gatewayClass: edge-tunnel}
+//! ";
+//! let job = Job::new()
+//!     .input(Source::new("tenant.yaml", tenant)?)
+//!     .values(Source::new("values.yaml", "publishing: {host: example.org}")?);
+//!
+//! // Tenants may name only the default class until the operator allows more.
+//! let Err(Error::Refused(findings)) = tenantgate::render(&job) else { panic!() };
+//! assert_eq!(findings[0].code, Code::ClassNotSelectable);
+//! assert_eq!(findings[0].line, Some(5));
+//!
+//! let job = job
+//!     .set("gateway.tenantSelectableClasses={edge-tunnel}")
+//!     .set("gateway.edgeTerminatedClasses={edge-tunnel}");
+//! let rendered = tenantgate::render(&job)?;
+//! assert!(rendered.manifests.contains("tenantgate/cert-mode: edge"));
+//! # Ok::<(), Error>(())
+//! ```
+
+#![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
+
+mod checks;
+mod cli;
+mod decide;
+mod error;
+mod evaluation;
+mod findings;
+mod fleet;
+mod format;
+mod hosts;
+mod job;
+mod marks;
+mod names;
+mod objects;
+mod reading;
+mod render;
+mod report;
+mod rewrite;
+mod stream;
+mod text;
+mod values;
+
+#[doc(hidden)]
+pub use cli::main as run_command_line;
+pub use error::Error;
+pub use findings::{Code, Finding, Severity};
+pub use job::{Change, Emit, Job};
+pub use render::Rendered;
+pub use report::{Check, Explanation, Plan, explanation, planned};
+pub use stream::Source;
+#[cfg(fuzzing)]
+pub use stream::properties;
+
+/// Rewrites the job's input, as `tenantgate render` does.
+///
+/// # Errors
+///
+/// [`Error::Refused`] with every finding if one of them is an error. There is
+/// no partial result, since Helm would prune whatever it lacked.
+pub fn render(job: &Job) -> Result<Rendered, Error> {
+    render::decide(job, |outcome| outcome.into_rendered())?
+}
+
+/// Judges every tenant in the job's input and state, as `tenantgate check` does.
+///
+/// # Errors
+///
+/// Only if the job cannot be read. A refused tenant is a finding of the report.
+pub fn check(job: &Job) -> Result<Check, Error> {
+    report::check(job)
+}
+
+/// Tells what each tenant and route lands on, as `tenantgate explain` does.
+///
+/// # Errors
+///
+/// As for [`check`].
+pub fn explain(job: &Job) -> Result<Explanation, Error> {
+    report::explain(job, None)
+}
+
+/// Like [`explain`], and traces `hostname` in [`Explanation::host`] (`--host`).
+///
+/// # Errors
+///
+/// As for [`check`], and [`Error::Usage`] if `hostname` is not one.
+pub fn explain_host(job: &Job, hostname: &str) -> Result<Explanation, Error> {
+    report::explain(job, Some(hostname))
+}
+
+/// Tells what `change` would do, as `tenantgate plan` does.
+///
+/// # Errors
+///
+/// As for [`check`], and [`Error::Usage`] if a moved tenant owns no Gateway.
+pub fn plan(job: &Job, change: &Change) -> Result<Plan, Error> {
+    report::plan(job, change)
+}

@@ -1,0 +1,84 @@
+//! Single fields to set on objects that stay their author's: Namespaces and ClusterIssuers.
+
+use serde_json::{Value as Json, json};
+
+use super::parent_ref;
+use crate::decide::{Listener, Relabel};
+use crate::fleet::Object;
+use crate::values::{Key, Values};
+use crate::{marks, names};
+
+/// Sets `key` in the map at `parent`, which exists.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Amendment {
+    /// A JSON pointer.
+    pub parent: String,
+    pub key: &'static str,
+    pub value: Json,
+}
+
+pub fn amended(object: &Object, amendments: &[Amendment]) -> Json {
+    let mut json = object.node.to_json();
+    for Amendment { parent, key, value } in amendments {
+        if let Some(map) = json.pointer_mut(parent).and_then(Json::as_object_mut) {
+            map.insert((*key).into(), value.clone());
+        }
+    }
+    json
+}
+
+pub fn namespace_labels(namespace: &Object, relabel: &Relabel) -> Vec<Amendment> {
+    let mut amendments = Vec::new();
+    if !namespace.node.path("metadata.labels").is_map() {
+        amendments.push(Amendment { parent: "/metadata".into(), key: "labels", value: json!({}) });
+    }
+    let labels = [
+        (marks::NAMESPACE_GATEWAY, Some(relabel.gateway)),
+        (marks::NAMESPACE_HOST, relabel.host.map(|host| host.as_str())),
+    ];
+    let label = |(key, value): (_, Option<&str>)| {
+        Some(Amendment { parent: "/metadata/labels".into(), key, value: value?.into() })
+    };
+    amendments.extend(labels.into_iter().filter_map(label));
+    amendments
+}
+
+/// Derives each HTTP-01 solver of an ACME ClusterIssuer, or adds one if it has no solver at all.
+pub fn solvers(issuer: &Object, values: &Values) -> Vec<Amendment> {
+    let acme = issuer.spec("acme");
+    if acme.is_map() && acme.get("solvers").items().is_empty() {
+        let value = json!([{ "http01": http01(&Json::Null, values) }]);
+        return vec![Amendment { parent: "/spec/acme".into(), key: "solvers", value }];
+    }
+    let amendment = |(index, solver): (usize, &crate::stream::Node)| {
+        let written = solver.entry("http01")?.node.to_json();
+        let value = http01(&written, values);
+        (value != written).then(|| Amendment {
+            parent: format!("/spec/acme/solvers/{index}"),
+            key: "http01",
+            value,
+        })
+    };
+    acme.get("solvers").items().iter().enumerate().filter_map(amendment).collect()
+}
+
+/// Keeps what `written` says about the same mechanism, such as a pod template.
+fn http01(written: &Json, values: &Values) -> Json {
+    let publisher = values.text(Key::Publisher);
+    let (mechanism, key, value) = if values.flag(Key::Enabled) {
+        // An edge Gateway has no `http` listener, so its challenges attach by hostname.
+        let section = (!values.is_edge(values.text(Key::ClassName))).then_some(Listener::HTTP);
+        (
+            "gatewayHTTPRoute",
+            "parentRefs",
+            json!([parent_ref(Some(publisher), names::TENANT_GATEWAY, section)]),
+        )
+    } else {
+        ("ingress", "ingressClassName", publisher.into())
+    };
+    let mut settings = written[mechanism].as_object().cloned().unwrap_or_default();
+    // cert-manager allows only one way to pick the Ingress.
+    settings.retain(|name, _| name != "class" && name != "name");
+    settings.insert(key.into(), value);
+    json!({ mechanism: settings })
+}

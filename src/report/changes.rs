@@ -1,0 +1,331 @@
+//! The objects that a change creates, updates, deletes, or leaves against expectation.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value as Json;
+
+use super::plan::Sides;
+use super::planned::{Action, ObjectChange};
+use crate::decide::{Design, Need, has_derived_name};
+use crate::evaluation::Evaluation;
+use crate::fleet::Kind;
+use crate::objects::{self, Derived};
+use crate::text::{Str, join};
+use crate::values::Key;
+use crate::{Emit, marks, names, rewrite};
+
+/// The `why` of a Secret that outlives its Certificate.
+pub const LEFTOVER: &str = "left over: a Certificate does not own its Secret";
+
+pub fn between(sides: Sides) -> Vec<ObjectChange> {
+    let Sides { before, after } = sides;
+    if after.decisions.refusals.is_total() {
+        return Vec::new();
+    }
+    let mut changes = amended(sides);
+    let requests = before.cx.fleet.requests.iter().chain(&after.cx.fleet.requests);
+    let gateways: BTreeSet<(&str, &str)> =
+        requests.map(|request| (request.namespace.as_str(), request.name.as_str())).collect();
+    for (namespace, name) in
+        gateways.into_iter().filter(|(namespace, _)| after.decisions.refusals.of(namespace).is_none())
+    {
+        GatewayChange::new(sides, namespace, name).list(&mut changes);
+    }
+    for (namespace, _) in after.decisions.replicas.needs.iter().filter(|(_, need)| **need != Need::Refused) {
+        replica(sides, namespace, &mut changes);
+    }
+    changes.sort_by(|a, b| a.namespace.cmp(&b.namespace));
+    changes
+}
+
+fn change(action: Action, kind: Kind, namespace: &str, name: &str, why: impl Into<String>) -> ObjectChange {
+    let namespace = kind.is_namespaced().then(|| namespace.into());
+    ObjectChange {
+        action,
+        kind: kind.name(),
+        namespace,
+        name: name.into(),
+        why: why.into(),
+        listeners: Vec::new(),
+    }
+}
+
+/// ClusterIssuers and Namespaces whose derived fields differ.
+fn amended(Sides { before, after }: Sides) -> Vec<ObjectChange> {
+    let mut changes = Vec::new();
+    for kind in [Kind::Namespace, Kind::ClusterIssuer] {
+        for &new in after
+            .cx
+            .fleet
+            .inventory
+            .of_kind(kind)
+            .iter()
+            .filter(|object| after.decisions.refusals.of(&object.name).is_none())
+        {
+            let Some(old) = before.cx.fleet.inventory.get(kind, "", &new.name) else { continue };
+            let (was, is) = (rewrite::amendments(before, old), rewrite::amendments(after, new));
+            if was == is {
+                continue;
+            }
+            let (was, is) = (objects::amended(old, &was), objects::amended(new, &is));
+            let labels = [marks::NAMESPACE_GATEWAY, marks::NAMESPACE_HOST].into_iter().filter_map(|key| {
+                let value = is["metadata"]["labels"][key].as_str()?;
+                (was["metadata"]["labels"][key] != value).then(|| format!("{key} becomes {value}"))
+            });
+            let why = match kind {
+                Kind::Namespace => join(labels),
+                _ if was["spec"] != is["spec"] => {
+                    "its HTTP-01 solver follows gateway.enabled and the default class".into()
+                }
+                _ => String::new(),
+            };
+            changes.extend((!why.is_empty()).then(|| change(Action::Update, kind, "", &new.name, why)));
+        }
+    }
+    changes
+}
+
+struct GatewayChange<'a> {
+    sides: Sides<'a>,
+    namespace: &'a str,
+    name: &'a str,
+    old: Option<&'a Design<'a>>,
+    new: Option<&'a Design<'a>>,
+}
+
+type Set = BTreeMap<(Kind, Str), Json>;
+
+impl<'a> GatewayChange<'a> {
+    fn new(sides: Sides<'a>, namespace: &'a str, name: &'a str) -> Self {
+        let design = |side: &'a Evaluation<'a>| side.decisions.gateway(namespace, name)?.design.as_ref();
+        Self { sides, namespace, name, old: design(sides.before), new: design(sides.after) }
+    }
+
+    /// What the controller would make of a TenantGateway changes too, so it is always listed.
+    fn set(&self, design: &Design) -> Set {
+        let emit = if self.sides.after.cx.emit == Emit::Objects { Emit::Objects } else { Emit::All };
+        let keyed =
+            |derived: Derived| ((derived.kind, derived.name.clone()), derived.into_object(design, None));
+        objects::derive(design, emit).into_iter().map(keyed).collect()
+    }
+
+    fn list(&self, changes: &mut Vec<ObjectChange>) {
+        // A tenant that was refused has whatever is known to exist.
+        let existing = || {
+            let owned = self
+                .sides
+                .before
+                .decisions
+                .gateway(self.namespace, self.name)
+                .into_iter()
+                .flat_map(|gateway| &gateway.owned);
+            owned.map(|object| ((object.kind, object.name.clone()), object.node.to_json())).collect()
+        };
+        let mut old: Set = self.old.map_or_else(existing, |design| self.set(design));
+        let mut listed = Vec::new();
+        for ((kind, name), object) in self.new.map(|design| self.set(design)).unwrap_or_default() {
+            let (action, was) = match old.remove(&(kind, name.clone())) {
+                None => (Action::Create, Json::Null),
+                Some(was) if was["spec"] != object["spec"] || self.old.is_some() && was != object => {
+                    (Action::Update, was)
+                }
+                Some(_) => continue,
+            };
+            let why = if action == Action::Create {
+                self.why_created(kind, &object)
+            } else {
+                self.why_updated(kind, &was, &object)
+            };
+            listed.push((
+                kind,
+                ObjectChange {
+                    listeners: listener_changes(&was, &object),
+                    ..change(action, kind, self.namespace, &name, why)
+                },
+            ));
+        }
+        for (kind, name) in old.keys() {
+            listed
+                .push((*kind, change(Action::Delete, *kind, self.namespace, name, self.why_deleted(*kind))));
+            listed.extend(
+                self.secret_of(name)
+                    .filter(|_| *kind == Kind::Certificate)
+                    .map(|secret| (Kind::Secret, secret)),
+            );
+        }
+        if !old.is_empty() || self.old.is_none() && !listed.is_empty() || self.mode_changes() {
+            listed.extend(self.foreign_objects());
+        }
+        listed.sort_by(|(a_kind, a), (b_kind, b)| (a_kind, &a.name).cmp(&(b_kind, &b.name)));
+        changes.extend(listed.into_iter().map(|(_, change)| change));
+    }
+
+    fn mode_changes(&self) -> bool {
+        self.old.zip(self.new).is_some_and(|(old, new)| old.mode.name() != new.mode.name())
+    }
+
+    fn why_created(&self, kind: Kind, object: &Json) -> String {
+        let mode = self.new.map(|design| design.mode.name()).unwrap_or_default();
+        match (kind, object["spec"]["dnsNames"].as_array()) {
+            (_, Some(names)) => {
+                format!("for {}", crate::text::join_some(names.iter().filter_map(Json::as_str)))
+            }
+            (Kind::HttpRoute, _) => "redirects http to https".into(),
+            (Kind::Issuer, _) => format!("orders the certificates of {mode}"),
+            _ => format!(
+                "class {}, mode {mode}",
+                object["spec"]["gatewayClassName"].as_str().unwrap_or_default()
+            ),
+        }
+    }
+
+    fn why_updated(&self, kind: Kind, was: &Json, is: &Json) -> String {
+        let moved = |what: &str, old: &str, new: &str| (old != new).then(|| format!("{what} {old} -> {new}"));
+        let mut reasons = Vec::new();
+        if let (Kind::Gateway | Kind::TenantGateway, Some(old), Some(new)) = (kind, self.old, self.new) {
+            reasons.extend(moved("class", &old.class.name, &new.class.name));
+            reasons.extend(moved("mode", old.mode.name(), new.mode.name()));
+            reasons.extend(moved("apex", old.apex.as_str(), new.apex.as_str()));
+        }
+        if !reasons.is_empty() {
+            return join(reasons);
+        }
+        let (was, is) = if kind == Kind::Issuer {
+            (&was["spec"]["acme"], &is["spec"]["acme"])
+        } else {
+            (&was["spec"], &is["spec"])
+        };
+        let keys: BTreeSet<&String> =
+            [was, is].into_iter().filter_map(Json::as_object).flat_map(|spec| spec.keys()).collect();
+        match join(keys.into_iter().filter(|key| was[key] != is[key])) {
+            fields if fields.is_empty() => "only the annotations that record the request change".into(),
+            fields => format!("changes {fields}"),
+        }
+    }
+
+    fn why_deleted(&self, kind: Kind) -> String {
+        match (self.new, kind) {
+            (None, _) => "the tenant no longer owns a Gateway".into(),
+            (Some(design), Kind::HttpRoute) if design.mode.is_edge() => {
+                "the edge is expected to redirect".into()
+            }
+            (Some(design), _) if design.mode.acme().is_none() && kind != Kind::HttpRoute => {
+                format!("{} orders no certificates", design.mode.name())
+            }
+            (Some(design), _) if self.mode_changes() => format!("{} does not use it", design.mode.name()),
+            _ => "its hostnames are no longer published here".into(),
+        }
+    }
+
+    /// What becomes of the Secret when the Certificate `name` is deleted.
+    fn secret_of(&self, name: &str) -> Option<ObjectChange> {
+        let inventory = &self.sides.after.cx.fleet.inventory;
+        let secret = inventory.get(Kind::Secret, self.namespace, name);
+        let is_collected = secret.is_some_and(|secret| {
+            secret.owner_references(Kind::Certificate).any(|owner| owner.get("name").as_str() == Some(name))
+        });
+        let is_still_used = self.sides.after.cx.values.text(Key::WildcardSecret) == name;
+        let (action, why) = match secret {
+            _ if is_collected => (Action::Delete, "its Certificate owns it, and is deleted"),
+            None if inventory.is_complete(Kind::Secret) => return None,
+            _ if is_still_used => (Action::Keep, "it is the wildcard Secret now, and nothing renews it"),
+            _ => (Action::Keep, LEFTOVER),
+        };
+        Some(change(action, Kind::Secret, self.namespace, name, why))
+    }
+
+    fn foreign_objects(&self) -> impl Iterator<Item = (Kind, ObjectChange)> {
+        let inventory = &self.sides.after.cx.fleet.inventory;
+        let is_main = self.name == names::TENANT_GATEWAY
+            || self.sides.after.decisions.gateways_in(self.namespace).len() <= 1;
+        let all = [Kind::Issuer, Kind::Certificate, Kind::HttpRoute]
+            .into_iter()
+            .flat_map(|kind| inventory.in_namespace(kind, self.namespace));
+        all.filter(move |object| {
+            !object.is_managed()
+                && (is_main && object.kind != Kind::HttpRoute || has_derived_name(object, self.name))
+        })
+        .map(|object| {
+            (
+                object.kind,
+                change(
+                    Action::Keep,
+                    object.kind,
+                    self.namespace,
+                    &object.name,
+                    "it is not ours, so it is never touched",
+                ),
+            )
+        })
+    }
+}
+
+fn listener_changes(was: &Json, is: &Json) -> Vec<String> {
+    let (was, is) = (&was["spec"]["listeners"], &is["spec"]["listeners"]);
+    let (was, is) =
+        (was.as_array().map_or(&[][..], Vec::as_slice), is.as_array().map_or(&[][..], Vec::as_slice));
+    let line = |sign: char, listener: &Json| {
+        let text = |key: &str| listener[key].as_str().unwrap_or_default();
+        format!("{sign} {} {}:{} {}", text("name"), text("protocol"), listener["port"], text("hostname"))
+            .trim_end()
+            .to_owned()
+    };
+    let gone =
+        was.iter().filter(|old| is.iter().all(|new| new["name"] != old["name"])).map(|old| line('-', old));
+    let others = is.iter().filter_map(|new| match was.iter().find(|old| old["name"] == new["name"]) {
+        None => Some(line('+', new)),
+        Some(old) => (old != new).then(|| line('~', new)),
+    });
+    gone.chain(others).collect()
+}
+
+/// Replicas are listed by need, since their source is rarely in the input.
+fn replica(Sides { before, after }: Sides, namespace: &str, changes: &mut Vec<ObjectChange>) {
+    let [(old_name, old_need, was_withdrawn), (name, need, is_withdrawn)] = [before, after].map(|side| {
+        let (setting, need) =
+            (side.cx.values.get(Key::WildcardSecret), side.decisions.replicas.need(namespace));
+        (
+            setting.text.value.as_str(),
+            need,
+            need == Need::None || setting.is_stated && setting.text.value.is_empty(),
+        )
+    });
+    let inventory = &after.cx.fleet.inventory;
+    let mut copies: Vec<&str> = inventory
+        .in_namespace(Kind::Secret, namespace)
+        .iter()
+        .filter(|secret| secret.is_replica())
+        .map(|secret| secret.name.as_str())
+        .collect();
+    let was_needed = !old_name.is_empty() && old_need.gets_copy();
+    if was_needed && !copies.contains(&old_name) && !inventory.is_complete(Kind::Secret) {
+        copies.push(old_name);
+    }
+    let mut add = |action, name, why: &str| {
+        changes.push(change(action, Kind::Secret, namespace, name, format!("wildcard replica: {why}")))
+    };
+    let is_new = !was_needed || name != old_name;
+    if is_new && !name.is_empty() && need.gets_copy() && !copies.contains(&name) {
+        add(Action::Create, name, need.reason());
+    }
+    let terminating = |side: &Evaluation| {
+        side.decisions
+            .gateways_in(namespace)
+            .iter()
+            .filter(|gateway| gateway.design.as_ref().is_some_and(|design| !design.mode.is_edge()))
+            .count()
+    };
+    for copy in copies.into_iter().filter(|_| !was_withdrawn) {
+        if is_withdrawn {
+            add(
+                Action::Delete,
+                copy,
+                if need == Need::None { need.reason() } else { "the values state an empty name" },
+            );
+        } else if copy == old_name && name != old_name {
+            add(Action::Keep, copy, "only an empty name withdraws the copies");
+        } else if terminating(after) < terminating(before) {
+            add(Action::Keep, copy, need.reason());
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! The objects of a stream: documents and the items of lists, parsed only where needed.
+
+use std::ops::Range;
+
+use super::look::{Look, find_odd_break, look};
+use super::parse::{odd_break, parse_with_odd_breaks};
+use super::{Entry, File, Node, Value, split};
+use crate::Error;
+use crate::text::quote;
+
+/// An object's type. What it does not state is empty.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Head<'a> {
+    pub api_version: &'a str,
+    pub kind: &'a str,
+}
+
+impl<'a> Head<'a> {
+    pub fn of(node: &'a Node) -> Self {
+        let text = |key| node.get(key).as_str().unwrap_or_default();
+        Self { api_version: text("apiVersion"), kind: text("kind") }
+    }
+
+    pub fn group(&self) -> &'a str {
+        self.api_version.split_once('/').map_or("", |(group, _)| group)
+    }
+}
+
+/// Where an object stands in the input; the order is that of the output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place {
+    pub file: u32,
+    /// The offset of its document.
+    pub document: u32,
+    /// Its index among the objects of that document.
+    pub item: u32,
+}
+
+pub struct Item<'a> {
+    pub node: &'a Node,
+    pub place: Place,
+    /// The whole document: the node itself, or the list around it.
+    pub root: &'a Node,
+    pub repeated_key: Option<&'a Entry>,
+}
+
+/// Calls `visit` with each object whose head is `wanted`, and returns the
+/// number of documents that are not empty.
+pub fn read_items(
+    file: File,
+    wanted: &impl Fn(Head) -> bool,
+    mut visit: impl FnMut(Item) -> Result<(), Error>,
+) -> Result<usize, Error> {
+    let mut documents = 0;
+    for range in split(file.text) {
+        let odd = find_odd_break(&file.text[range.clone()]);
+        let is_there = match odd {
+            None => read_document(file, range, wanted, &mut visit)?,
+            Some(_) if is_unwanted_either_way(&file.text[range.clone()], wanted) => true,
+            Some(at) => return Err(odd_break(file, range.start + at)),
+        };
+        documents += usize::from(is_there);
+    }
+    Ok(documents)
+}
+
+/// Whether a document holds nothing wanted, whether or not its odd line breaks count as such.
+fn is_unwanted_either_way(text: &str, wanted: &impl Fn(Head) -> bool) -> bool {
+    let broken = text.replace(['\r', '\u{85}', '\u{2028}', '\u{2029}'], "\n");
+    [text, &broken].into_iter().all(|text| {
+        let file = File { id: 0, name: "", text };
+        let mut reject = |_: Item| Err(file.unreadable(0, ""));
+        split(text).all(|range| read_document(file, range, wanted, &mut reject).is_ok())
+    })
+}
+
+/// Returns whether the document is more than comments.
+fn read_document(
+    file: File,
+    range: Range<usize>,
+    wanted: &impl Fn(Head) -> bool,
+    visit: &mut impl FnMut(Item) -> Result<(), Error>,
+) -> Result<bool, Error> {
+    let look = look(&file.text[range.clone()]);
+    match look {
+        Look::Empty => return Ok(false),
+        Look::Certain(head) if !wanted(head) => return Ok(true),
+        _ => {}
+    }
+    let document = match (parse_with_odd_breaks(file, range.clone()), look) {
+        (Err(_), Look::Likely(head)) if !wanted(head) => return Ok(true),
+        (parsed, _) => parsed?,
+    };
+    let root = &document.root;
+    if root.is_null() {
+        return Ok(false);
+    }
+    if root.entry("apiVersion").is_none() && root.entry("kind").is_none() {
+        return Err(no_object(file, root));
+    }
+    if document.has_repeated_key
+        && let Some(entry) = ambiguous_head(root, wanted)
+    {
+        return Err(file.unreadable(entry.key_at.start as usize, entry.repeated_message()));
+    }
+    for (index, node) in flatten(root).iter().enumerate() {
+        if wanted(Head::of(node)) {
+            let place = Place { file: file.id, document: range.start as u32, item: index as u32 };
+            let repeated_key = document.has_repeated_key.then(|| node.repeated_key()).flatten();
+            visit(Item { node, place, root, repeated_key })?;
+        }
+    }
+    Ok(true)
+}
+
+fn no_object(file: File, root: &Node) -> Error {
+    let line = file.text[root.at.start as usize..].lines().next().unwrap_or_default();
+    let hint = if line.starts_with("Error:") {
+        format!("; it looks like the failure of the command before this one: {}", quote(line))
+    } else if ["_cluster", "gateway", "publishing"].iter().any(|key| root.entry(key).is_some()) {
+        "; it looks like a values file, which is given with -f".into()
+    } else {
+        String::new()
+    };
+    file.unreadable(root.at.start as usize, format!("this document has neither apiVersion nor kind{hint}"))
+}
+
+/// A repeated key that leaves open whether there is something wanted in `node`.
+fn ambiguous_head<'a>(node: &'a Node, wanted: &impl Fn(Head) -> bool) -> Option<&'a Entry> {
+    let all = |key: &'static str| node.entries().iter().filter(move |entry| entry.key == key);
+    // A few are enough: more of them make the head ambiguous by their number.
+    let texts = |key| all(key).filter_map(|entry| entry.node.as_str()).take(8);
+    let any_is_wanted = all("kind").chain(all("apiVersion")).count() > 8
+        || texts("kind")
+            .any(|kind| texts("apiVersion").any(|api_version| wanted(Head { api_version, kind })));
+    let head = all("kind").nth(1).or_else(|| all("apiVersion").nth(1));
+    head.filter(|_| any_is_wanted || node.entry("items").is_some())
+        .or_else(|| all("items").nth(1))
+        .or_else(|| node.get("items").items().iter().find_map(|item| ambiguous_head(item, wanted)))
+}
+
+/// The objects that kubectl makes of `node`: it unpacks `items` whatever the kind says.
+pub fn flatten(node: &Node) -> Vec<Node> {
+    let (head, items) = (Head::of(node), node.get("items"));
+    if !(items.is_list() || head.kind == "List" && items.is_null()) {
+        return vec![node.clone()];
+    }
+    // The items of a typed list, as the API server returns it, state no type of their own.
+    let with_head = |item: &Node| {
+        let kind = head.kind.strip_suffix("List").unwrap_or(head.kind);
+        if Head::of(item) != (Head { api_version: "", kind: "" }) || kind.is_empty() || !item.is_map() {
+            return item.clone();
+        }
+        let entry = |key: &str, text: &str| Entry {
+            key: key.into(),
+            key_at: item.at.hidden(),
+            node: Node { at: item.at.hidden(), value: Value::Text(text.into()) },
+        };
+        let rest =
+            item.entries().iter().filter(|entry| entry.key != "apiVersion" && entry.key != "kind").cloned();
+        let entries = [entry("apiVersion", head.api_version), entry("kind", kind)].into_iter().chain(rest);
+        Node { at: item.at, value: Value::Map(entries.collect()) }
+    };
+    items.items().iter().flat_map(|item| flatten(&with_head(item))).collect()
+}

@@ -1,0 +1,82 @@
+//! What must hold of the fast path for any text, or a request could slip past
+//! the allowlist. The fuzz targets and the seeded tests below share these.
+
+use serde::Deserialize;
+
+use super::look::{Look, find_odd_break, look};
+use super::{File, Head, parse, read_items, split};
+
+/// The documents tile the text, and we see every wanted object that libyaml
+/// sees, whose Go port is what Helm and Kubernetes parse with.
+pub fn splitter_agrees_with_libyaml(text: &str) {
+    assert_eq!(split(text).map(|range| &text[range]).collect::<String>(), text);
+    let theirs: Result<Vec<_>, _> =
+        serde_yaml::Deserializer::from_str(text).map(serde_yaml::Value::deserialize).collect();
+    let mut seen = 0;
+    let ours = read_items(File { id: 0, name: "", text }, &|head| head.kind == "Gateway", |item| {
+        seen += usize::from(item.node.at == item.root.at);
+        Ok(())
+    });
+    let (Ok(mut theirs), Ok(documents)) = (theirs, ours) else { return };
+    theirs.retain(|document| !document.is_null());
+    let is_wanted = |document: &serde_yaml::Value| {
+        let mut merged = document.clone();
+        merged.apply_merge().is_ok() && merged["kind"] == "Gateway" && merged.get("items").is_none()
+    };
+    assert!(
+        seen >= theirs.iter().filter(|document| is_wanted(document)).count(),
+        "missed an object in {text:?}"
+    );
+    // We split at `---#` as kubectl does, and do not count the documents behind an odd line break.
+    if !text.contains("---#")
+        && find_odd_break(text).is_none()
+        && theirs.iter().all(serde_yaml::Value::is_mapping)
+    {
+        assert_eq!(documents, theirs.len(), "documents in {text:?}");
+    }
+}
+
+/// Whatever the look says of a document, the parser says too.
+pub fn look_agrees_with_parser(text: &str) {
+    for range in split(text) {
+        let Ok(document) = parse(File { id: 0, name: "", text }, range.clone()) else { continue };
+        let (root, parsed) = (&document.root, Head::of(&document.root));
+        match look(&text[range]) {
+            Look::Empty => assert!(root.is_null(), "not empty: {text:?}"),
+            Look::Certain(head) => {
+                assert!(parsed == head && root.entry("items").is_none(), "{parsed:?} in {text:?}")
+            }
+            Look::Likely(head) => {
+                assert!(parsed.kind == head.kind || root.entry("kind").is_none(), "{parsed:?} in {text:?}")
+            }
+            Look::Doubtful => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[rustfmt::skip]
+    const LINES: [&str; 40] = [
+        "kind: Gateway", "kind: ConfigMap", "kind: ConfigMap", "apiVersion: v1", "apiVersion: v1", "---", "---", "--- # c",
+        "...", "# c", "", "\"kind\": Gateway", "kind : Gateway", "? kind", ": Gateway", "<<: {kind: Gateway}", "<<: *a",
+        "a: &a {kind: Gateway}", "b: \"", "\"", "c: '", "'", "d: [", "]", "e: {", "}", "f: |", "  kind: Gateway", "  ---",
+        "{kind: Gateway}", "--- {kind: Gateway}", "&k kind: Gateway", "!!str kind: Gateway", "items:", "- kind: Gateway",
+        "%YAML 1.1", "---#", "# c\u{85}kind: Gateway", "g: 1\r---\rkind: Gateway", "kind:",
+    ];
+
+    #[test]
+    fn the_fast_path_agrees_with_a_full_parse() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..60_000 {
+            let ending = if random.u8(..8) == 0 { "\r\n" } else { "\n" };
+            let text: String = (0..random.usize(1..7))
+                .map(|_| [LINES[random.usize(..LINES.len())], ending].concat())
+                .collect();
+            splitter_agrees_with_libyaml(&text);
+            look_agrees_with_parser(&text);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Finding the documents of a stream without parsing them.
+
+use std::ops::Range;
+
+use serde::de::IgnoredAny;
+
+/// The byte ranges of the documents in `text`. Together they are the whole
+/// text; each starts with its own `---` line, if it has one.
+pub fn split(text: &str) -> impl Iterator<Item = Range<usize>> + '_ {
+    let mut json = json_ends(text).into_iter();
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let rest = text.get(start..).filter(|rest| !rest.is_empty())?;
+        let end = json.next().unwrap_or_else(|| start + first_document_len(rest));
+        Some(std::mem::replace(&mut start, end)..end)
+    })
+}
+
+/// Where each value ends, if `text` is JSON values back to back, as `jq` prints them.
+fn json_ends(text: &str) -> Vec<usize> {
+    if !text.trim_start().starts_with('{') {
+        return Vec::new();
+    }
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    let mut ends = Vec::new();
+    while let Some(value) = values.next() {
+        let rest = text[values.byte_offset()..].trim_start_matches([' ', '\t', '\r', '\n']);
+        if value.is_err() || !(rest.is_empty() || rest.starts_with('{')) {
+            return Vec::new();
+        }
+        ends.push(text.len() - rest.len());
+    }
+    ends
+}
+
+fn first_document_len(text: &str) -> usize {
+    let mut offset = 0;
+    // Directives stand before the `---` of their own document.
+    let (mut in_prefix, mut has_directive) = (true, false);
+    for line in lines(text) {
+        if is_start_marker(line) && offset > 0 && !(in_prefix && has_directive) {
+            return offset;
+        }
+        offset += line.len();
+        if line.strip_prefix("...").is_some_and(|rest| rest.starts_with(BLANKS) && is_blank(rest)) {
+            return offset;
+        }
+        if in_prefix {
+            has_directive |= line.starts_with('%');
+            in_prefix = line.starts_with('%') || is_blank(line);
+        }
+    }
+    offset
+}
+
+pub(super) const BLANKS: [char; 4] = [' ', '\t', '\r', '\n'];
+
+/// The lines of `text`, each with its line feed.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let end = memchr::memchr(b'\n', rest.as_bytes()).map_or(rest.len(), |at| at + 1);
+        let line;
+        (line, rest) = rest.split_at(end);
+        (end > 0).then_some(line)
+    })
+}
+
+/// `---#` is no marker in YAML, but Helm and kubectl split there, and they decide what is applied.
+pub(super) fn is_start_marker(line: &str) -> bool {
+    line.strip_prefix("---")
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(BLANKS) || rest.starts_with('#'))
+}
+
+/// Whether the line holds only white space and a comment.
+pub(super) fn is_blank(line: &str) -> bool {
+    let rest = line.trim_start_matches(BLANKS);
+    rest.is_empty() || rest.starts_with('#')
+}
+
+#[cfg(test)]
+mod tests {
+    fn documents(text: &str) -> Vec<&str> {
+        super::split(text).map(|range| &text[range]).collect()
+    }
+
+    #[test]
+    fn markers_start_and_end_documents() {
+        assert_eq!(
+            documents("a: 1\n--- # c\r\nb: |\n  ---\n...\nc: 1"),
+            ["a: 1\n", "--- # c\r\nb: |\n  ---\n...\n", "c: 1"]
+        );
+        assert_eq!(
+            documents("%YAML 1.1\n---\na: 1\n----\n---#c\n"),
+            ["%YAML 1.1\n---\na: 1\n----\n", "---#c\n"]
+        );
+    }
+
+    #[test]
+    fn json_values_need_no_marker() {
+        assert_eq!(documents("{\"a\": \"}\"}\n{}\n"), ["{\"a\": \"}\"}\n", "{}\n"]);
+        assert_eq!(documents("{}\n---\n{}\n"), ["{}\n", "---\n{}\n"]);
+    }
+}
