@@ -1,0 +1,21 @@
+{{- /*
+Hands the namespace, the values and the cluster's facts to tenantgate, which
+consumes this document. No cluster serves the kind, so an upgrade without the
+post-renderer fails instead of deleting the Gateway.
+*/}}
+apiVersion: tenantgate/v1alpha1
+kind: ClusterValues
+metadata:
+  name: {{ .Release.Name | quote }}
+spec:
+  namespace: {{ .Release.Namespace | quote }}
+  {{- with pick .Values "gateway" "publishing" }}
+  values:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+  {{- if .Values.lookup }}
+  {{- with include "tenantgate.state" . | trim }}
+  state:
+    {{- . | nindent 2 }}
+  {{- end }}
+  {{- end }}

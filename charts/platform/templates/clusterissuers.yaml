@@ -1,0 +1,20 @@
+{{- range $name, $host := dict "letsencrypt-prod" "acme-v02" "letsencrypt-stage" "acme-staging-v02" }}
+---
+apiVersion: cert-manager.io/v1
+kind: ClusterIssuer
+metadata:
+  name: {{ $name }}
+  labels:
+    cozystack.io/managed-by: tenantgate
+spec:
+  acme:
+    server: https://{{ $host }}.api.letsencrypt.org/directory
+    {{- with $.Values.acmeEmail }}
+    email: {{ quote . }}
+    {{- end }}
+    privateKeySecretRef:
+      name: {{ $name }}
+    solvers:
+    {{- /* The filter fills it in. */}}
+    - http01: {}
+{{- end }}

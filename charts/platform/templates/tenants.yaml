@@ -1,0 +1,35 @@
+{{- range .Values.tenants }}
+{{- $parent := .parent | default "tenant-root" }}
+{{- $namespace := printf "%s-%s" (eq $parent "tenant-root" | ternary "tenant" $parent) .name }}
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: {{ $namespace | quote }}
+  {{- if .ingress }}
+  labels:
+    namespace.cozystack.io/ingress: {{ $namespace | quote }}
+  {{- end }}
+  annotations:
+    {{- /* Taking a tenant off the list must not delete its workloads. */}}
+    helm.sh/resource-policy: keep
+---
+apiVersion: apps.cozystack.io/v1alpha1
+kind: Tenant
+metadata:
+  name: {{ .name | quote }}
+  namespace: {{ $parent | quote }}
+  annotations:
+    config.kubernetes.io/local-config: "true"
+    {{- if eq $.Values.attachBy "name" }}
+    tenantgate/attach-by: name
+    {{- end }}
+    {{- with .hostnames }}
+    tenantgate/hostnames: {{ join "," . | quote }}
+    {{- end }}
+    {{- if hasKey . "tlsPassthroughServices" }}
+    tenantgate/passthrough: {{ join "," .tlsPassthroughServices | quote }}
+    {{- end }}
+spec:
+  {{- pick . "host" "gateway" "gatewayClass" "ingress" | toYaml | nindent 2 }}
+{{- end }}

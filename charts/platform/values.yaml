@@ -1,0 +1,38 @@
+# The platform's values. The defaults are the filter's: `tenantgate values` prints them.
+gateway: {}
+#   enabled: true
+#   className: cilium
+#   tenantSelectableClasses: []
+#   edgeTerminatedClasses: []
+#   attachedNamespaces: []
+publishing: {}
+#   host: example.org
+#   certificates:
+#     solver: http01
+
+# Each tenant gets a Namespace. One without `gateway: true` inherits the
+# Gateway of its nearest ancestor that has one.
+tenants:
+  - name: root
+    gateway: true
+# - name: acme            # the namespace tenant-acme, at acme.example.org
+#   gateway: true
+#   gatewayClass: envoy
+#   host: acme.example    # instead of <name>.<parent's apex>
+#   ingress: false        # it owns an ingress controller
+#   hostnames: []         # names to publish under http01 without a route
+#   tlsPassthroughServices: []
+# - name: shop            # the namespace tenant-acme-shop
+#   parent: tenant-acme
+
+# Which namespaces' routes the listeners admit. `label` selects a label that the
+# tenants' Namespaces get, and that attached namespaces need from you. `name`
+# lists the namespaces instead.
+attachBy: label
+
+# The contact address of the ClusterIssuers' ACME accounts.
+acmeEmail: ""
+
+# Read the cluster's HTTPRoutes, Namespaces and GatewayClasses on install and
+# upgrade, so that other releases' routes keep their listeners.
+lookup: true

@@ -1,0 +1,27 @@
+# The class that this tenant asks for. Empty takes the platform's default.
+gatewayClassName: ""
+
+# The tenant's domain. Empty takes `_namespace.host`, or what the filter derives.
+apex: ""
+
+# Names to publish under http01 although no route for them can be seen.
+hostnames: []
+
+# Which namespaces' routes the listeners admit: `name` lists the namespaces,
+# `label` selects namespace.cozystack.io/gateway. This chart labels none.
+attachBy: name
+
+# Read the cluster's HTTPRoutes, Namespaces and GatewayClasses on install and
+# upgrade, so that other releases' routes keep their listeners. It needs the
+# right to list all three.
+lookup: true
+
+# Services that get a TLS passthrough listener at <service>.<apex>.
+# Left out, they are the platform's own; [] is none.
+# tlsPassthroughServices: [db]
+
+# Further namespaces whose routes attach. Left out, the platform's list applies.
+# attachedNamespaces: [shared-tools]
+
+# The platform's values go here too, and are handed to the filter unread:
+# `gateway` and `publishing`, or `_cluster` and `_namespace`.
