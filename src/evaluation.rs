@@ -68,9 +68,8 @@ impl<'a> Facts<'a> {
         };
         let missing = self.values_missing();
         let mut drafts: Vec<Draft> = missing.iter().chain(&self.drafts).cloned().collect();
-        let decisions = decide::decide(cx, &mut drafts).map_err(|entry| {
-            reading.file(entry.key_at.file).unreadable(entry.key_at.start as usize, entry.repeated_message())
-        })?;
+        let decisions = decide::decide(cx, &mut drafts)
+            .map_err(|entry| reading.file(entry.key_at.file).repeated_key(&entry))?;
         if missing.is_some() {
             // Whatever else was found rests on defaults that may not be the platform's.
             drafts.retain(|draft| matches!(draft.code, Code::ValuesMissing | Code::NamespaceMissing));

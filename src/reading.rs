@@ -1,12 +1,11 @@
 //! From a job's sources to objects and layers of values. Each source is parsed once.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::atomic::AtomicUsize;
 
 use crate::decide::Purpose;
 use crate::fleet::{Inventory, Kind, Object, Origin};
-use crate::stream::{
-    File, Head, INPUT_LIMIT, Item, Node, Place, Source, parse, parse_all, read_items, split,
-};
+use crate::stream::{File, Head, INPUT_LIMIT, Item, Node, Place, Reader, Source, parse, parse_all, split};
 use crate::text::Str;
 use crate::values::{CARRIER_SECRET, Layer, parse_set};
 use crate::{Change, Error, Job, marks};
@@ -27,6 +26,7 @@ pub struct Reading<'a> {
     pub changed_values: Vec<Layer>,
     /// Flux guards routes by their exact text, so it needs them whole.
     keeps_routes: bool,
+    nodes: AtomicUsize,
 }
 
 impl<'a> Reading<'a> {
@@ -62,6 +62,7 @@ impl<'a> Reading<'a> {
             set_values,
             changed_values,
             keeps_routes,
+            nodes: AtomicUsize::new(0),
         };
         let inputs = reading.register(&job.inputs)?;
         let mut values = Vec::new();
@@ -140,11 +141,13 @@ impl<'a> Reading<'a> {
             documents.iter().filter(|document| Kind::of(Head::of(document)) == Some(Kind::ClusterValues))
         {
             let place = Place { file: file.id, document: carrier.at.start, item: 0 };
-            self.add(
-                Kind::ClusterValues,
+            let mut objects = Vec::new();
+            self.convert(
                 &Item { node: carrier, place, root: carrier, repeated_key: None },
                 Origin::State,
+                &mut objects,
             );
+            self.objects.extend(objects);
             let namespace = carrier.path("spec.namespace").stated().map(|namespace| namespace.value);
             self.release_namespace = namespace.or(self.release_namespace.take());
         }
@@ -159,7 +162,9 @@ impl<'a> Reading<'a> {
             _ => true,
         };
         let is_function = self.resource_list.is_some() && origin == Origin::Input;
-        read_items(file, &|head| Kind::of(head).is_some_and(is_read), |item| {
+        let reader =
+            Reader { file, wanted: |head: Head| Kind::of(head).is_some_and(is_read), nodes: &self.nodes };
+        let read = reader.read(|item, objects| {
             if is_resource_list(item.root) && origin == Origin::Input && !is_function {
                 return Err(
                     file.unreadable(item.root.at.start as usize, "a ResourceList must be the whole input")
@@ -167,28 +172,36 @@ impl<'a> Reading<'a> {
             }
             // Helm takes only a whole document for a hook, and a hook in the state is a live object.
             let is_document = item.node.at == item.root.at || is_function;
-            let is_hook = item.node.path("metadata.annotations").entry(marks::HELM_HOOK).is_some();
-            if let Some(kind) =
-                Kind::of(Head::of(item.node)).filter(|_| !(is_hook && is_document && origin != Origin::State))
-            {
-                self.add(kind, &item, origin);
+            let is_hook = item.node.get("metadata").get("annotations").entry(marks::HELM_HOOK).is_some();
+            if !(is_hook && is_document && origin != Origin::State) {
+                self.convert(&item, origin, objects);
             }
             Ok(())
-        })
+        })?;
+        if self.objects.is_empty() {
+            self.objects = read.items;
+        } else {
+            self.objects.extend(read.items);
+        }
+        Ok(read.documents)
     }
 
-    fn add(&mut self, kind: Kind, item: &Item, origin: Origin) {
+    /// Adds the object to `objects`, and after a carrier, its state.
+    fn convert(&self, item: &Item, origin: Origin, objects: &mut Vec<Object>) {
+        let kind = Kind::of(Head::of(item.node));
+        let Some(kind) = kind.filter(|kind| *kind != Kind::HelmRelease || self.purpose == Purpose::Report)
+        else {
+            return;
+        };
         let mut object = Object::new(kind, item.node, item.place, origin);
         object.repeated_key = item.repeated_key.cloned().map(Box::new);
         if kind.is_route() && !self.keeps_routes && !object.is_managed() {
             object.node = Node::absent().clone();
         }
-        self.objects.push(object);
-        for node in item.node.path("spec.state").items().iter().filter(|_| kind == Kind::ClusterValues) {
-            if let Some(kind) = Kind::of(Head::of(node))
-                .filter(|kind| *kind != Kind::HelmRelease || self.purpose == Purpose::Report)
-            {
-                self.add(kind, &Item { node, repeated_key: None, ..*item }, Origin::State);
+        objects.push(object);
+        if kind == Kind::ClusterValues {
+            for node in item.node.path("spec.state").items() {
+                self.convert(&Item { node, repeated_key: None, ..*item }, Origin::State, objects);
             }
         }
     }
@@ -267,7 +280,7 @@ fn resource_list(file: File) -> Result<Option<Node>, Error> {
         return Ok(None);
     };
     match root.get("functionConfig").repeated_key() {
-        Some(entry) => Err(file.unreadable(entry.key_at.start as usize, entry.repeated_message())),
+        Some(entry) => Err(file.repeated_key(entry)),
         None => Ok(Some(root)),
     }
 }

@@ -3,12 +3,10 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use serde_json::Value as Json;
-
 use crate::decide::{Design, Gateway};
 use crate::evaluation::Evaluation;
 use crate::fleet::{Kind, Object};
-use crate::objects::{self, Amendment};
+use crate::objects::{self, Amendment, Manifest};
 use crate::stream::{self, Edit, Place};
 use crate::{Emit, Error};
 
@@ -93,12 +91,14 @@ impl<'a> Rewrite<'a> {
         self.edit(after).inserts.push(insert);
     }
 
-    pub fn expand(&self, insert: &Insert) -> Vec<Json> {
-        match insert {
+    pub fn expand(&self, insert: &Insert<'a>) -> Vec<Manifest<'a>> {
+        match *insert {
             Insert::Set(gateway, design) => set_of(gateway, design, self.evaluation.cx.emit),
-            Insert::Amended(object, amendments) => vec![objects::amended(object, amendments)],
+            Insert::Amended(object, ref amendments) => {
+                vec![Manifest::Other(objects::amended(object, amendments))]
+            }
             Insert::Replica { namespace, source, earlier } => {
-                vec![objects::replica(source, namespace, *earlier)]
+                vec![Manifest::Other(objects::replica(source, namespace, earlier))]
             }
         }
     }
@@ -121,16 +121,12 @@ pub fn amendments(evaluation: &Evaluation, object: &Object) -> Vec<Amendment> {
     }
 }
 
-fn set_of(gateway: &Gateway, design: &Design, emit: Emit) -> Vec<Json> {
+fn set_of<'a>(gateway: &Gateway<'a>, design: &'a Design, emit: Emit) -> Vec<Manifest<'a>> {
     let earlier = |kind, name: &str| {
         let mut known = gateway.request.forms.iter().chain(&gateway.owned).copied();
         known.find(|object| object.kind == kind && object.name == name && object.is_input())
     };
-    let whole = |derived: objects::Derived| {
-        let earlier = earlier(derived.kind, &derived.name);
-        derived.into_object(design, earlier)
-    };
-    objects::derive(design, emit).into_iter().map(whole).collect()
+    objects::derive(design, emit, earlier).into_iter().map(Manifest::Derived).collect()
 }
 
 /// The derived objects of one tenant, and nothing else.

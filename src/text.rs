@@ -25,7 +25,9 @@ pub fn is_unprintable(c: char) -> bool {
 
 /// `text` on one line, with control and direction characters spelt as escapes.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unprintable) {
+    // The first test is only faster: it needs no decoding, and vectorises.
+    let is_plain_ascii = text.bytes().fold(true, |all, b| all & matches!(b, b' '..=b'~'));
+    if is_plain_ascii || !text.contains(is_unprintable) {
         return Cow::Borrowed(text);
     }
     let mut out = String::new();

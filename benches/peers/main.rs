@@ -1,1 +1,195 @@
-fn main() {}
+//! Times whole processes beside their peers, in one run: `cargo bench`.
+//! It needs the programs of `.ci/install-tools`, and fails if a target is missed.
+
+mod inputs;
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+use std::time::Instant;
+
+use wait4::Wait4;
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_tenantgate");
+
+struct Bench {
+    folder: tempfile::TempDir,
+    tools: PathBuf,
+    has_missed: bool,
+}
+
+/// One process to time. Its stdout is drained through a pipe, as Helm would.
+struct Run {
+    program: PathBuf,
+    arguments: Vec<String>,
+    stdin: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy)]
+struct Cost {
+    seconds: f64,
+    peak_bytes: u64,
+}
+
+fn main() -> ExitCode {
+    let default_tools = || Path::new(env!("CARGO_MANIFEST_DIR")).join("target/tools");
+    let tools = std::env::var_os("TENANTGATE_TOOLS").map_or_else(default_tools, PathBuf::from);
+    let mut bench = Bench { folder: tempfile::tempdir().unwrap(), tools, has_missed: false };
+    bench.write("values.yaml", inputs::VALUES);
+    println!("| Work | Measured | Against | Ratio | Target |\n| --- | --: | --: | --: | --- |");
+    bench.beside_helm();
+    bench.beside_kustomize();
+    bench.beside_yq();
+    bench.scaling();
+    ExitCode::from(u8::from(bench.has_missed))
+}
+
+impl Bench {
+    fn beside_helm(&mut self) {
+        let chart = Path::new(env!("CARGO_MANIFEST_DIR")).join("charts/tenant-gateway");
+        assert!(
+            Command::new("cp")
+                .arg("-R")
+                .arg(chart)
+                .arg(self.folder.path().join("chart"))
+                .status()
+                .unwrap()
+                .success()
+        );
+        let routes: Vec<_> = (0..10).map(|n| inputs::route("tenant-acme", n, "acme.example.org")).collect();
+        self.write("chart/templates/routes.yaml", &inputs::as_stream(&routes));
+        for major in ["helm3", "helm4"] {
+            let helm = self.peer(
+                &format!("{major}/bin/helm"),
+                "template acme chart -n tenant-acme -f values.yaml --set apex=acme.example.org",
+            );
+            let rendered = self.command(&helm).output().unwrap().stdout;
+            let input = self.write("rendered.yaml", &String::from_utf8(rendered).unwrap());
+            let [ours, theirs] = self.medians([&Self::ours("render", &input), &helm], 41);
+            self.faster(&format!("one tenant, ten routes; `{major} template`"), ours, theirs, 10.0);
+        }
+    }
+
+    fn beside_kustomize(&mut self) {
+        let input = self.write("crds/all.yaml", &inputs::as_stream(&inputs::crds(5_000_000)));
+        self.write("crds/kustomization.yaml", "resources: [all.yaml]\n");
+        let [ours, theirs] = self
+            .medians([&Self::ours("render", &input), &self.peer("common/bin/kustomize", "build crds")], 7);
+        self.faster(
+            &format!("{} of CRDs, one tenant; `kustomize build`", megabytes(size(&input))),
+            ours,
+            theirs,
+            100.0,
+        );
+    }
+
+    fn beside_yq(&mut self) {
+        let input = self.write("fleet.yaml", &inputs::as_stream(&inputs::fleet(10_000)));
+        let [ours, theirs] =
+            self.medians([&Self::ours("render", &input), &self.peer("common/bin/yq", ". fleet.yaml")], 3);
+        self.faster("10,000 Tenants, 50,000 routes; `yq .`", ours, theirs, 3.0);
+        let ratio = ours.peak_bytes as f64 / size(&input) as f64;
+        let cells = [megabytes(ours.peak_bytes), megabytes(size(&input))];
+        self.row("its peak memory; the input", cells, ratio, "at most 15", ratio <= 15.0);
+    }
+
+    fn scaling(&mut self) {
+        for (form, join) in
+            [("documents", inputs::as_stream as fn(&[String]) -> String), ("one List", inputs::as_list)]
+        {
+            let [small, large] =
+                [1_000, 10_000].map(|n| self.write(&format!("{n}.yaml"), &join(&inputs::fleet(n))));
+            for command in
+                ["render", "check", "explain", "plan --to-set publishing.certificates.solver=dns01"]
+            {
+                let [small, large] =
+                    self.medians([&Self::ours(command, &small), &Self::ours(command, &large)], 5);
+                let (name, ratio) = (command.split(' ').next().unwrap(), large.seconds / small.seconds);
+                self.row(
+                    &format!("`{name}`, {form}: 10,000 tenants; 1,000"),
+                    [time(large), time(small)],
+                    ratio,
+                    "at most 13",
+                    ratio <= 13.0,
+                );
+            }
+        }
+    }
+
+    fn write(&self, name: &str, content: &str) -> PathBuf {
+        let path = self.folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    fn ours(command: &str, input: &Path) -> Run {
+        let arguments = command.split(' ').chain(["-f", "values.yaml"]).map(str::to_owned).collect();
+        Run { program: PROGRAM.into(), arguments, stdin: Some(input.to_owned()) }
+    }
+
+    fn peer(&self, program: &str, arguments: &str) -> Run {
+        let program = self.tools.join(program);
+        assert!(program.exists(), "{} is missing; run .ci/install-tools", program.display());
+        Run { program, arguments: arguments.split(' ').map(str::to_owned).collect(), stdin: None }
+    }
+
+    fn command(&self, run: &Run) -> Command {
+        let mut command = Command::new(&run.program);
+        command
+            .args(&run.arguments)
+            .current_dir(self.folder.path())
+            .env("KUBECONFIG", self.folder.path().join("none"));
+        command.stdin(run.stdin.as_ref().map_or_else(Stdio::null, |path| File::open(path).unwrap().into()));
+        command
+    }
+
+    fn once(&self, run: &Run) -> Cost {
+        let start = Instant::now();
+        let mut child = self.command(run).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let printed = std::io::copy(&mut child.stdout.take().unwrap(), &mut std::io::sink()).unwrap();
+        let usage = child.wait4().unwrap();
+        assert!(
+            usage.status.success() && printed > 0,
+            "{} {:?} failed",
+            run.program.display(),
+            run.arguments
+        );
+        Cost { seconds: start.elapsed().as_secs_f64(), peak_bytes: usage.rusage.maxrss }
+    }
+
+    /// The two take turns, so that a busy machine slows both.
+    fn medians(&self, runs: [&Run; 2], rounds: usize) -> [Cost; 2] {
+        let samples: Vec<[Cost; 2]> = (0..rounds).map(|_| runs.map(|run| self.once(run))).collect();
+        [0, 1].map(|side| {
+            let mut costs: Vec<Cost> = samples.iter().map(|pair| pair[side]).collect();
+            costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+            costs[rounds / 2]
+        })
+    }
+
+    fn faster(&mut self, work: &str, ours: Cost, theirs: Cost, target: f64) {
+        let ratio = theirs.seconds / ours.seconds;
+        self.row(work, [time(ours), time(theirs)], ratio, &format!("{target} times faster"), ratio >= target);
+    }
+
+    fn row(&mut self, work: &str, [measured, against]: [String; 2], ratio: f64, target: &str, is_met: bool) {
+        self.has_missed |= !is_met;
+        println!(
+            "| {work} | {measured} | {against} | {ratio:.1} | {target}{} |",
+            if is_met { "" } else { ": MISSED" }
+        );
+    }
+}
+
+fn size(path: &Path) -> u64 {
+    fs::metadata(path).unwrap().len()
+}
+
+fn megabytes(bytes: u64) -> String {
+    format!("{:.1} MB", bytes as f64 / 1e6)
+}
+
+fn time(cost: Cost) -> String {
+    format!("{:.1} ms", cost.seconds * 1e3)
+}

@@ -20,7 +20,7 @@ pub use class::ResolvedClass;
 pub use design::{Design, SHIPPED_SERVICES};
 pub use labels::{Labels, Relabel};
 pub use listeners::{Certificate, Listener, Role};
-pub use mode::{Acme, CertMode};
+pub use mode::{Acme, CertMode, Provider};
 pub use outsiders::is_gateway_release;
 pub use ownership::has_derived_name;
 pub use replica::{Need, Replicas};

@@ -23,9 +23,9 @@ pub enum Acme {
     Staging,
 }
 
-/// Serialises as cert-manager's `dns01` block, which TenantGateway shares.
+/// Serialises as cert-manager's settings for that provider, which TenantGateway shares.
 #[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "lowercase", rename_all_fields = "camelCase")]
+#[serde(untagged, rename_all_fields = "camelCase")]
 pub enum Provider {
     Cloudflare {
         api_token_secret_ref: SecretKey,

@@ -5,6 +5,10 @@ use crate::names::Hostname;
 use crate::stream::{Loc, Located, Node};
 use crate::text::Str;
 
+/// Gateway API allows no route more. The work on a route grows with the product of the two.
+pub const MOST_HOSTNAMES: usize = 1024;
+pub const MOST_PARENTS: usize = 32;
+
 #[derive(Debug, Default)]
 pub struct Route {
     pub hostnames: Box<[Located<Hostname>]>,
@@ -25,13 +29,14 @@ pub struct ParentRef {
 impl Route {
     pub fn read(spec: &Node) -> Self {
         let (mut hostnames, mut invalid) = (Vec::new(), Vec::new());
-        for written in spec.get("hostnames").items().iter().filter_map(Node::located) {
+        for written in spec.get("hostnames").items().iter().take(MOST_HOSTNAMES).filter_map(Node::located) {
             match Hostname::parse(&written.value) {
                 Some(value) => hostnames.push(Located { value, at: written.at }),
                 None => invalid.push(written),
             }
         }
-        let parents = spec.get("parentRefs").items().iter().filter_map(ParentRef::read).collect();
+        let parents =
+            spec.get("parentRefs").items().iter().take(MOST_PARENTS).filter_map(ParentRef::read).collect();
         Self { hostnames: hostnames.into(), invalid_hostnames: invalid.into(), parents }
     }
 

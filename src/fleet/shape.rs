@@ -2,6 +2,7 @@
 //! that no reader takes a wrong type for an absent field.
 
 use super::Kind;
+use super::route::{MOST_HOSTNAMES, MOST_PARENTS};
 use crate::findings::{Code, Draft};
 use crate::marks;
 use crate::stream::{Node, Value};
@@ -14,6 +15,8 @@ enum Shape {
     Flag,
     Port,
     List(&'static Shape),
+    /// A list of at most this length.
+    Few(usize, &'static Shape),
     Map(&'static [(&'static str, Shape)]),
     /// A map in which a near miss of a key is reported.
     Spec(&'static [(&'static str, Shape)]),
@@ -21,7 +24,7 @@ enum Shape {
     Marks(&'static [&'static str]),
 }
 
-use Shape::{Any, Flag, List, Map, Marks, Port, Spec, Text};
+use Shape::{Any, Few, Flag, List, Map, Marks, Port, Spec, Text};
 
 const METADATA: Shape = Map(&[
     ("name", Text),
@@ -34,14 +37,17 @@ const METADATA: Shape = Map(&[
     ),
 ]);
 
-const PARENT_REFS: Shape = List(&Map(&[
-    ("group", Text),
-    ("kind", Text),
-    ("namespace", Text),
-    ("name", Text),
-    ("sectionName", Text),
-    ("port", Port),
-]));
+const PARENT_REFS: Shape = Few(
+    MOST_PARENTS,
+    &Map(&[
+        ("group", Text),
+        ("kind", Text),
+        ("namespace", Text),
+        ("name", Text),
+        ("sectionName", Text),
+        ("port", Port),
+    ]),
+);
 
 /// Class fields are `Any` here, since they have findings of their own.
 fn body(kind: Kind) -> Shape {
@@ -62,7 +68,7 @@ fn body(kind: Kind) -> Shape {
         )]),
         Kind::Gateway => Map(&[("spec", Map(&[("listeners", List(&Map(&[("name", Text)])))]))]),
         Kind::HttpRoute | Kind::TlsRoute => {
-            Map(&[("spec", Map(&[("hostnames", List(&Text)), ("parentRefs", PARENT_REFS)]))])
+            Map(&[("spec", Map(&[("hostnames", Few(MOST_HOSTNAMES, &Text)), ("parentRefs", PARENT_REFS)]))])
         }
         Kind::Certificate => Map(&[("spec", Map(&[("secretName", Text)]))]),
         Kind::ClusterIssuer => {
@@ -113,6 +119,10 @@ impl Checker {
             (Any, _) | (Text, Value::Text(_)) | (Flag, Value::Bool(_)) => {}
             (Port, _) if node.as_port().is_some_and(|port| port > 0) => {}
             (List(item), Value::List(items)) => items.iter().for_each(|node| self.value(*item, node)),
+            (Few(most, _), Value::List(items)) if items.len() > most => {
+                self.wrong(&format!("one of at most {most} entries"), "split the route", node);
+            }
+            (Few(_, item), _) => self.value(List(item), node),
             (Map(fields), Value::Map(_)) => self.fields(fields.iter().copied(), node),
             (Marks(keys), Value::Map(_)) => self.fields(keys.iter().map(|&key| (key, Text)), node),
             (Spec(fields), Value::Map(_)) => {

@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use crate::Finding;
+use crate::objects::Manifest;
 use crate::rewrite::Rewrite;
 use crate::stream::{Node, flatten, to_yaml};
 
@@ -18,14 +19,14 @@ pub fn answer(list: &Node, rewrite: Option<&Rewrite>, findings: &[Finding]) -> S
     for (index, item) in given.iter().enumerate() {
         let edit = edits.next_if(|(place, ..)| place.item as usize == index);
         if edit.is_none_or(|(_, edit, _)| edit.keeps) {
-            items.push(item.to_kustomize_json());
+            items.push(Manifest::Other(item.to_kustomize_json()));
         }
         if let Some((_, edit, rewrite)) = edit {
             items.extend(edit.inserts.iter().flat_map(|insert| rewrite.expand(insert)));
         }
     }
     let mut answer = json!({ "apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList" });
-    answer["items"] = items.into();
+    answer["items"] = json!(items);
     answer["results"] = findings.iter().map(result).collect();
     to_yaml(&answer)
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::parent_ref;
+use super::gateway::ParentRef;
 use crate::decide::{Listener, Relabel};
 use crate::fleet::Object;
 use crate::values::{Key, Values};
@@ -71,7 +71,7 @@ fn http01(written: &Json, values: &Values) -> Json {
         (
             "gatewayHTTPRoute",
             "parentRefs",
-            json!([parent_ref(Some(publisher), names::TENANT_GATEWAY, section)]),
+            json!([ParentRef::to(Some(publisher), names::TENANT_GATEWAY, section)]),
         )
     } else {
         ("ingress", "ingressClassName", publisher.into())

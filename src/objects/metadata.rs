@@ -1,11 +1,15 @@
 //! Our labels and annotations, laid over what others put on an object.
 
+use std::collections::BTreeMap;
+
+use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
 use crate::decide::Design;
 use crate::fleet::{Kind, Object};
 use crate::marks;
 use crate::stream::{Located, Node};
+use crate::text::Str;
 
 /// The metadata that only the API server writes.
 pub const SERVER_SET: [&str; 8] = [
@@ -19,10 +23,27 @@ pub const SERVER_SET: [&str; 8] = [
     "selfLink",
 ];
 
+#[derive(Serialize)]
+pub struct Metadata<'a> {
+    pub name: Str,
+    namespace: &'a str,
+    labels: BTreeMap<&'a str, Json>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    annotations: BTreeMap<&'a str, Json>,
+    /// What else the earlier object had, such as finalizers.
+    #[serde(flatten)]
+    others: Map<String, Json>,
+}
+
 /// A mark to set, or with none to remove.
 type Mark = (&'static str, Option<String>);
 
-pub(super) fn of_derived(kind: Kind, name: &str, design: &Design, earlier: Option<&Object>) -> Json {
+pub(super) fn of_derived<'a>(
+    kind: Kind,
+    name: Str,
+    design: &Design<'a>,
+    earlier: Option<&'a Object>,
+) -> Metadata<'a> {
     let request = design.request;
     let labels = vec![
         (marks::MANAGED_BY, Some(marks::US.into())),
@@ -55,8 +76,8 @@ fn record(kind: Kind, design: &Design) -> Vec<Mark> {
 /// The copy of `source` for `namespace`.
 pub fn replica(source: &Object, namespace: &str, earlier: Option<&Object>) -> Json {
     let mut secret = super::head(Kind::Secret);
-    secret["metadata"] =
-        metadata(namespace, &source.name, vec![(marks::REPLICA, Some("true".into()))], Vec::new(), earlier);
+    let labels = vec![(marks::REPLICA, Some("true".into()))];
+    secret["metadata"] = json!(metadata(namespace, source.name.clone(), labels, Vec::new(), earlier));
     for field in ["type", "data", "stringData"].into_iter().filter(|field| !source.node.get(field).is_null())
     {
         secret[field] = without_nulls(source.node.get(field).to_json());
@@ -64,50 +85,51 @@ pub fn replica(source: &Object, namespace: &str, earlier: Option<&Object>) -> Js
     secret
 }
 
-fn metadata(
-    namespace: &str,
-    name: &str,
+fn metadata<'a>(
+    namespace: &'a str,
+    name: Str,
     labels: Vec<Mark>,
     mut annotations: Vec<Mark>,
-    earlier: Option<&Object>,
-) -> Json {
+    earlier: Option<&'a Object>,
+) -> Metadata<'a> {
     let old = earlier.map_or(Node::absent(), |earlier| earlier.node.get("metadata"));
-    let mut out = json!({ "name": name, "namespace": namespace });
-    annotations.push((marks::LAST_APPLIED, None));
-    for (field, ours) in [("labels", labels), ("annotations", annotations)] {
-        let all = overlay(old.get(field), ours);
-        if !all.is_empty() {
-            out[field] = all.into();
-        }
-    }
-    let is_settled = |key: &str| {
+    let mut others = others_in(old, |key| {
         ["name", "namespace", "labels", "annotations"].contains(&key) || SERVER_SET.contains(&key)
-    };
-    for entry in old.entries().iter().filter(|entry| !is_settled(&entry.key) && !entry.node.is_null()) {
-        let mut value = without_nulls(entry.node.to_json());
-        if let ("ownerReferences", Some(references)) = (entry.key.as_str(), value.as_array_mut()) {
-            references.retain(|reference| reference["kind"] != Kind::TenantGateway.name());
-        }
-        if value != json!([]) {
-            out[entry.key.as_str()] = value;
-        }
+    });
+    if let Some(references) = others.get_mut("ownerReferences").and_then(Json::as_array_mut) {
+        references.retain(|reference| reference["kind"] != Kind::TenantGateway.name());
     }
-    out
+    others.retain(|_, value| *value != json!([]));
+    annotations.extend(earlier.map(|_| (marks::LAST_APPLIED, None)));
+    Metadata {
+        name,
+        namespace,
+        labels: overlay(old.get("labels"), labels),
+        annotations: overlay(old.get("annotations"), annotations),
+        others,
+    }
 }
 
-fn overlay(old: &Node, ours: Vec<Mark>) -> Map<String, Json> {
-    let foreign = old
-        .entries()
-        .iter()
-        .filter(|entry| !entry.node.is_null() && ours.iter().all(|(key, _)| *key != entry.key));
-    let mut all: Map<String, Json> =
-        foreign.map(|entry| (entry.key.to_string(), entry.node.to_json())).collect();
-    all.extend(ours.into_iter().filter_map(|(key, value)| Some((key.into(), value?.into()))));
-    all.sort_keys();
+/// The entries of `map` that are not ours to settle.
+pub(super) fn others_in(map: &Node, is_settled: impl Fn(&str) -> bool) -> Map<String, Json> {
+    let others = map.entries().iter().filter(|entry| !is_settled(&entry.key) && !entry.node.is_null());
+    others.map(|entry| (entry.key.to_string(), without_nulls(entry.node.to_json()))).collect()
+}
+
+fn overlay(old: &Node, ours: Vec<Mark>) -> BTreeMap<&str, Json> {
+    let foreign = old.entries().iter().filter(|entry| !entry.node.is_null());
+    let mut all: BTreeMap<&str, Json> =
+        foreign.map(|entry| (entry.key.as_str(), entry.node.to_json())).collect();
+    for (key, value) in ours {
+        match value {
+            Some(value) => all.insert(key, value.into()),
+            None => all.remove(key),
+        };
+    }
     all
 }
 
-pub(super) fn without_nulls(value: Json) -> Json {
+fn without_nulls(value: Json) -> Json {
     match value {
         Json::Object(map) => map
             .into_iter()

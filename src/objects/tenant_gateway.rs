@@ -1,29 +1,56 @@
 //! The spec of the TenantGateway that Cozystack's controller reads.
 
-use serde_json::{Value as Json, json};
+use serde::Serialize;
 
-use crate::decide::{CertMode, Design};
+use super::Under;
+use crate::decide::{Acme, CertMode, Design, Provider};
+use crate::names::Hostname;
+use crate::text::Str;
 
-pub fn spec(design: &Design) -> Json {
-    let mut spec =
-        json!({ "apex": design.apex, "gatewayClassName": design.class.name, "certMode": design.mode.name() });
-    if let Some(acme) = design.mode.acme() {
-        spec["issuerName"] = json!(acme);
-    }
-    match &design.mode {
-        CertMode::ExistingSecret { secret } => spec["wildcardSecretRef"] = json!({ "name": secret }),
-        CertMode::Dns01 { provider, .. } => {
-            spec["dns01"] =
-                json!({ "provider": provider.name(), provider.name(): json!(provider)[provider.name()] });
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TenantGatewaySpec<'a> {
+    apex: &'a Hostname,
+    gateway_class_name: &'a str,
+    cert_mode: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    issuer_name: Option<Acme>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    wildcard_secret_ref: Option<Under<&'a Str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dns01: Option<Dns01<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    attached_namespaces: &'a [Str],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tls_passthrough_services: Option<Vec<&'a Str>>,
+}
+
+#[derive(Serialize)]
+struct Dns01<'a> {
+    provider: &'static str,
+    #[serde(flatten)]
+    settings: Under<&'a Provider>,
+}
+
+impl<'a> TenantGatewaySpec<'a> {
+    pub fn new(design: &'a Design) -> Self {
+        let (wildcard_secret_ref, dns01) = match &design.mode {
+            CertMode::ExistingSecret { secret } => (Some(Under("name", secret)), None),
+            CertMode::Dns01 { provider, .. } => {
+                (None, Some(Dns01 { provider: provider.name(), settings: Under(provider.name(), provider) }))
+            }
+            CertMode::Edge | CertMode::Http01 { .. } => (None, None),
+        };
+        let services = || design.passthrough.iter().map(|(service, _)| service).collect();
+        Self {
+            apex: &design.apex,
+            gateway_class_name: &design.class.name,
+            cert_mode: design.mode.name(),
+            issuer_name: design.mode.acme(),
+            wildcard_secret_ref,
+            dns01,
+            attached_namespaces: &design.attached,
+            tls_passthrough_services: (!design.mode.is_edge()).then(services),
         }
-        CertMode::Edge | CertMode::Http01 { .. } => {}
     }
-    if !design.attached.is_empty() {
-        spec["attachedNamespaces"] = json!(design.attached);
-    }
-    if !design.mode.is_edge() {
-        spec["tlsPassthroughServices"] =
-            design.passthrough.iter().map(|(service, _)| service.as_str()).collect();
-    }
-    spec
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::plan::Sides;
 use super::planned::{Action, ObjectChange};
@@ -104,9 +104,8 @@ impl<'a> GatewayChange<'a> {
     /// What the controller would make of a TenantGateway changes too, so it is always listed.
     fn set(&self, design: &Design) -> Set {
         let emit = if self.sides.after.cx.emit == Emit::Objects { Emit::Objects } else { Emit::All };
-        let keyed =
-            |derived: Derived| ((derived.kind, derived.name.clone()), derived.into_object(design, None));
-        objects::derive(design, emit).into_iter().map(keyed).collect()
+        let keyed = |derived: Derived| ((derived.kind, derived.metadata.name.clone()), json!(derived));
+        objects::derive(design, emit, |_, _| None).into_iter().map(keyed).collect()
     }
 
     fn list(&self, changes: &mut Vec<ObjectChange>) {

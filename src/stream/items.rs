@@ -1,6 +1,8 @@
 //! The objects of a stream: documents and the items of lists, parsed only where needed.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
+use std::thread;
 
 use super::look::{Look, find_odd_break, look};
 use super::parse::{odd_break, parse_with_odd_breaks};
@@ -44,73 +46,116 @@ pub struct Item<'a> {
     pub repeated_key: Option<&'a Entry>,
 }
 
-/// Calls `visit` with each object whose head is `wanted`, and returns the
-/// number of documents that are not empty.
-pub fn read_items(
-    file: File,
-    wanted: &impl Fn(Head) -> bool,
-    mut visit: impl FnMut(Item) -> Result<(), Error>,
-) -> Result<usize, Error> {
-    let mut documents = 0;
-    for range in split(file.text) {
-        let odd = find_odd_break(&file.text[range.clone()]);
-        let is_there = match odd {
-            None => read_document(file, range, wanted, &mut visit)?,
-            Some(_) if is_unwanted_either_way(&file.text[range.clone()], wanted) => true,
-            Some(at) => return Err(odd_break(file, range.start + at)),
+/// A file is shared out among threads from this size on.
+const WORTH_A_THREAD: usize = 1 << 20;
+const MOST_THREADS: usize = 4;
+
+/// Reads the objects whose head is `wanted`.
+pub struct Reader<'a, Wanted> {
+    pub file: File<'a>,
+    pub wanted: Wanted,
+    /// The keys and values parsed so far, in all files.
+    pub nodes: &'a AtomicUsize,
+}
+
+pub struct Items<T> {
+    /// In the order of the file.
+    pub items: Vec<T>,
+    /// How many documents are more than comments.
+    pub documents: usize,
+}
+
+impl<Wanted: Fn(Head) -> bool + Sync> Reader<'_, Wanted> {
+    /// `convert` adds what it makes of each object. The result is the same with any number of threads.
+    pub fn read<T: Send>(
+        &self,
+        convert: impl Fn(Item, &mut Vec<T>) -> Result<(), Error> + Sync,
+    ) -> Result<Items<T>, Error> {
+        let length = self.file.text.len();
+        let threads = match length / WORTH_A_THREAD {
+            0 => 1,
+            _ => thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_THREADS)),
         };
-        documents += usize::from(is_there);
+        let share = length.div_ceil(threads);
+        let part = |index: usize| self.read_part(index * share..(index + 1) * share, &convert);
+        thread::scope(|scope| {
+            let others: Vec<_> = (1..threads)
+                .map(|index| (index, thread::Builder::new().spawn_scoped(scope, move || part(index))))
+                .collect();
+            let mut all = part(0)?;
+            for (index, spawned) in others {
+                let done =
+                    spawned.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(|| part(index))?;
+                all.items.extend(done.items);
+                all.documents += done.documents;
+            }
+            Ok(all)
+        })
     }
-    Ok(documents)
-}
 
-/// Whether a document holds nothing wanted, whether or not its odd line breaks count as such.
-fn is_unwanted_either_way(text: &str, wanted: &impl Fn(Head) -> bool) -> bool {
-    let broken = text.replace(['\r', '\u{85}', '\u{2028}', '\u{2029}'], "\n");
-    [text, &broken].into_iter().all(|text| {
-        let file = File { id: 0, name: "", text };
-        let mut reject = |_: Item| Err(file.unreadable(0, ""));
-        split(text).all(|range| read_document(file, range, wanted, &mut reject).is_ok())
-    })
-}
+    /// The documents that start within `starts`.
+    fn read_part<T>(
+        &self,
+        starts: Range<usize>,
+        convert: &impl Fn(Item, &mut Vec<T>) -> Result<(), Error>,
+    ) -> Result<Items<T>, Error> {
+        let mut part = Items { items: Vec::new(), documents: 0 };
+        let ranges = split(self.file.text).skip_while(|range| range.start < starts.start);
+        for range in ranges.take_while(|range| range.start < starts.end) {
+            let text = &self.file.text[range.clone()];
+            part.documents += usize::from(match find_odd_break(text) {
+                None => self.document(self.file, range, &mut |item| convert(item, &mut part.items))?,
+                Some(_) if self.is_unwanted_either_way(text) => true,
+                Some(at) => return Err(odd_break(self.file, range.start + at)),
+            });
+        }
+        Ok(part)
+    }
 
-/// Returns whether the document is more than comments.
-fn read_document(
-    file: File,
-    range: Range<usize>,
-    wanted: &impl Fn(Head) -> bool,
-    visit: &mut impl FnMut(Item) -> Result<(), Error>,
-) -> Result<bool, Error> {
-    let look = look(&file.text[range.clone()]);
-    match look {
-        Look::Empty => return Ok(false),
-        Look::Certain(head) if !wanted(head) => return Ok(true),
-        _ => {}
+    /// Whether a document holds nothing wanted, whether or not its odd line breaks count as such.
+    fn is_unwanted_either_way(&self, text: &str) -> bool {
+        let broken = text.replace(['\r', '\u{85}', '\u{2028}', '\u{2029}'], "\n");
+        [text, &broken].into_iter().all(|text| {
+            let file = File { text, ..self.file };
+            split(text).all(|range| self.document(file, range, &mut |_| Err(file.unreadable(0, ""))).is_ok())
+        })
     }
-    let document = match (parse_with_odd_breaks(file, range.clone()), look) {
-        (Err(_), Look::Likely(head)) if !wanted(head) => return Ok(true),
-        (parsed, _) => parsed?,
-    };
-    let root = &document.root;
-    if root.is_null() {
-        return Ok(false);
-    }
-    if root.entry("apiVersion").is_none() && root.entry("kind").is_none() {
-        return Err(no_object(file, root));
-    }
-    if document.has_repeated_key
-        && let Some(entry) = ambiguous_head(root, wanted)
-    {
-        return Err(file.unreadable(entry.key_at.start as usize, entry.repeated_message()));
-    }
-    for (index, node) in flatten(root).iter().enumerate() {
-        if wanted(Head::of(node)) {
+
+    /// Returns whether the document is more than comments.
+    fn document(
+        &self,
+        file: File,
+        range: Range<usize>,
+        visit: &mut impl FnMut(Item) -> Result<(), Error>,
+    ) -> Result<bool, Error> {
+        let wanted = &self.wanted;
+        let look = look(&file.text[range.clone()]);
+        match look {
+            Look::Empty => return Ok(false),
+            Look::Certain(head) if !wanted(head) => return Ok(true),
+            _ => {}
+        }
+        let document = match (parse_with_odd_breaks(file, range.clone(), self.nodes), look) {
+            (Err(_), Look::Likely(head)) if !wanted(head) => return Ok(true),
+            (parsed, _) => parsed?,
+        };
+        let root = &document.root;
+        if root.is_null() {
+            return Ok(false);
+        }
+        if root.entry("apiVersion").is_none() && root.entry("kind").is_none() {
+            return Err(no_object(file, root));
+        }
+        if let Some(entry) = document.has_repeated_key.then(|| ambiguous_head(root, wanted)).flatten() {
+            return Err(file.repeated_key(entry));
+        }
+        for (index, node) in flatten(root).iter().enumerate().filter(|(_, node)| wanted(Head::of(node))) {
             let place = Place { file: file.id, document: range.start as u32, item: index as u32 };
             let repeated_key = document.has_repeated_key.then(|| node.repeated_key()).flatten();
             visit(Item { node, place, root, repeated_key })?;
         }
+        Ok(true)
     }
-    Ok(true)
 }
 
 fn no_object(file: File, root: &Node) -> Error {

@@ -7,13 +7,14 @@ mod node;
 mod parse;
 #[cfg(any(test, fuzzing))]
 pub mod properties;
+mod quoting;
 mod scalar;
 mod source;
 mod splice;
 mod split;
 
 pub use emit::{to_document, to_yaml};
-pub use items::{Head, Item, Place, flatten, read_items};
+pub use items::{Head, Item, Place, Reader, flatten};
 pub use look::is_empty;
 pub use node::{Entry, Node, Value};
 pub use parse::{parse, parse_all};

@@ -208,14 +208,3 @@ pub(super) fn repeated(entries: &[Entry]) -> Option<&Entry> {
     let mut seen = HashSet::new();
     entries.iter().find(|entry| !seen.insert(&entry.key))
 }
-
-impl Entry {
-    /// What to say about an entry from [`Node::repeated_key`].
-    pub fn repeated_message(&self) -> String {
-        format!(
-            "duplicate key {}: tools disagree on which one counts, so state it once \
-             (and put a `<<` merge before the keys that override it)",
-            quote(&self.key)
-        )
-    }
-}

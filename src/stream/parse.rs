@@ -5,10 +5,11 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use granit_parser::{Event, Parser, ScalarStyle, Tag};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, Tag};
 
 use super::look::find_odd_break;
 use super::node::repeated;
@@ -16,8 +17,10 @@ use super::{Entry, File, Loc, Node, Value, scalar, split};
 use crate::Error;
 
 const DEEPEST: usize = 128;
-/// Keeps one document's tree well under 1 GiB.
-const MOST_NODES: usize = 8_000_000;
+/// What is parsed may be kept, so this bounds the memory of a whole run, to under 2 GiB.
+const MOST_NODES: usize = 12_000_000;
+/// Threads share the count, and add to it only this often.
+const NODES_A_BATCH: usize = 4096;
 /// Aliases may add this many times a document's length, and a little for short ones.
 const ALIAS_FACTOR: usize = 10;
 const ALIAS_ALLOWANCE: usize = 16 << 10;
@@ -32,7 +35,7 @@ pub fn parse(file: File, range: Range<usize>) -> Result<Document, Error> {
     if let Some(at) = find_odd_break(&file.text[range.clone()]) {
         return Err(odd_break(file, range.start + at));
     }
-    parse_with_odd_breaks(file, range)
+    parse_with_odd_breaks(file, range, &AtomicUsize::new(0))
 }
 
 /// The non-empty documents of a file in which everything counts.
@@ -41,7 +44,7 @@ pub fn parse_all(file: File) -> Result<Vec<Node>, Error> {
     for range in split(file.text) {
         let root = parse(file, range)?.root;
         if let Some(entry) = root.repeated_key() {
-            return Err(file.unreadable(entry.key_at.start as usize, entry.repeated_message()));
+            return Err(file.repeated_key(entry));
         }
         roots.extend((!root.is_null()).then_some(root));
     }
@@ -57,7 +60,12 @@ pub(super) fn odd_break(file: File, at: usize) -> Error {
     file.unreadable(at, reason)
 }
 
-pub(super) fn parse_with_odd_breaks(file: File, mut range: Range<usize>) -> Result<Document, Error> {
+/// `parsed` counts the keys and values of the whole run.
+pub(super) fn parse_with_odd_breaks(
+    file: File,
+    mut range: Range<usize>,
+    parsed: &AtomicUsize,
+) -> Result<Document, Error> {
     if file.text[range.clone()].starts_with("---#") {
         range.start += 3;
     }
@@ -68,11 +76,22 @@ pub(super) fn parse_with_odd_breaks(file: File, mut range: Range<usize>) -> Resu
     for event in Parser::new_from_str_with_options(text, options) {
         let (event, span) = event.map_err(|error| {
             let offset = range.start + error.marker().byte_offset().unwrap_or(0);
-            file.unreadable(offset, format!("not valid YAML: {:.200}", error.info()))
+            match error.kind() {
+                ErrorKind::RecursionLimitExceeded => file.unreadable(offset, TOO_DEEP),
+                _ => file.unreadable(offset, format!("not valid YAML: {:.200}", error.info())),
+            }
         })?;
         let bytes = span.byte_range().unwrap_or(0..0);
         let at = file.loc(range.start + bytes.start..range.start + bytes.end);
+        let is_last = matches!(event, Event::StreamEnd { .. });
         builder.accept(event, at).map_err(|reason| file.unreadable(at.start as usize, reason))?;
+        if is_last || builder.nodes >= NODES_A_BATCH {
+            let batch = std::mem::take(&mut builder.nodes);
+            if parsed.fetch_add(batch, Ordering::Relaxed) + batch > MOST_NODES {
+                let reason = "the input is over the limit of 12 million keys and values to read".into();
+                return Err(Error::Unreadable { file: file.name.into(), line: None, reason });
+            }
+        }
     }
     let root = builder.done.pop().unwrap_or_else(|| Node::absent().clone());
     Ok(Document { root, has_repeated_key: builder.has_repeated_key })
@@ -101,6 +120,7 @@ struct Builder {
     merge_keys: HashSet<u32>,
     anchors: HashMap<usize, (Node, Extent)>,
     alias_budget: usize,
+    /// Not yet added to the run's count.
     nodes: usize,
     has_repeated_key: bool,
 }
@@ -156,9 +176,6 @@ impl Builder {
     fn push(&mut self, node: Node, extent: Extent, anchor: usize) -> Step {
         // An anchor costs a table entry of about two more nodes.
         self.nodes += if anchor == 0 { 1 } else { 3 };
-        if self.nodes > MOST_NODES {
-            return Err("one document is over the limit of 8 million keys and values; split it");
-        }
         if self.open.len() + extent.depth > DEEPEST {
             return Err(TOO_DEEP);
         }

@@ -4,7 +4,7 @@
 use serde::Deserialize;
 
 use super::look::{Look, find_odd_break, look};
-use super::{File, Head, parse, read_items, split};
+use super::{File, Head, Reader, parse, split};
 
 /// The documents tile the text, and we see every wanted object that libyaml
 /// sees, whose Go port is what Helm and Kubernetes parse with.
@@ -12,12 +12,14 @@ pub fn splitter_agrees_with_libyaml(text: &str) {
     assert_eq!(split(text).map(|range| &text[range]).collect::<String>(), text);
     let theirs: Result<Vec<_>, _> =
         serde_yaml::Deserializer::from_str(text).map(serde_yaml::Value::deserialize).collect();
-    let mut seen = 0;
-    let ours = read_items(File { id: 0, name: "", text }, &|head| head.kind == "Gateway", |item| {
-        seen += usize::from(item.node.at == item.root.at);
+    let file = File { id: 0, name: "", text };
+    let reader = Reader { file, wanted: |head: Head| head.kind == "Gateway", nodes: &0.into() };
+    let ours = reader.read(|item, seen| {
+        seen.extend((item.node.at == item.root.at).then_some(()));
         Ok(())
     });
-    let (Ok(mut theirs), Ok(documents)) = (theirs, ours) else { return };
+    let (Ok(mut theirs), Ok(ours)) = (theirs, ours) else { return };
+    let (seen, documents) = (ours.items.len(), ours.documents);
     theirs.retain(|document| !document.is_null());
     let is_wanted = |document: &serde_yaml::Value| {
         let mut merged = document.clone();

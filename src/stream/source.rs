@@ -3,8 +3,9 @@
 use std::fmt;
 use std::ops::Range;
 
+use super::Entry;
 use crate::Error;
-use crate::text::Str;
+use crate::text::{Str, quote};
 
 /// The most bytes that one call reads. It also keeps offsets within `u32`.
 pub const INPUT_LIMIT: usize = 256 << 20;
@@ -99,6 +100,15 @@ impl File<'_> {
     pub fn unreadable(&self, offset: usize, reason: impl Into<String>) -> Error {
         let line = Some(line_of(self.text.as_bytes(), offset));
         Error::Unreadable { file: self.name.into(), line, reason: reason.into() }
+    }
+
+    pub fn repeated_key(&self, entry: &Entry) -> Error {
+        let reason = format!(
+            "duplicate key {}: tools disagree on which one counts, so state it once \
+             (and put a `<<` merge before the keys that override it)",
+            quote(&entry.key)
+        );
+        self.unreadable(entry.key_at.start as usize, reason)
     }
 }
 

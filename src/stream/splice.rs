@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use serde_json::Value as Json;
+use serde::Serialize;
 
 use super::items::flatten;
 use super::look::{Look, look};
@@ -20,11 +20,11 @@ pub struct Edit<T> {
 /// Writes `files` as one stream. `expand` builds an insert's objects only as
 /// they are written, so that a large output is never held whole. A list that
 /// loses an item is unpacked into documents.
-pub fn splice<T>(
+pub fn splice<T, Object: Serialize>(
     out: &mut dyn Write,
     files: &[File],
     edits: &BTreeMap<Place, Edit<T>>,
-    expand: impl Fn(&T) -> Vec<Json>,
+    expand: impl Fn(&T) -> Vec<Object>,
 ) -> io::Result<()> {
     if let ([file], true) = (files, edits.is_empty()) {
         return out.write_all(file.text.as_bytes());
@@ -88,7 +88,7 @@ impl Writer<'_> {
         self.write(document)
     }
 
-    fn objects(&mut self, objects: &[Json]) -> io::Result<()> {
+    fn objects(&mut self, objects: &[impl Serialize]) -> io::Result<()> {
         let mut text = std::mem::take(&mut self.scratch);
         text.clear();
         for object in objects {

@@ -7,30 +7,21 @@ use serde::de::IgnoredAny;
 /// The byte ranges of the documents in `text`. Together they are the whole
 /// text; each starts with its own `---` line, if it has one.
 pub fn split(text: &str) -> impl Iterator<Item = Range<usize>> + '_ {
-    let mut json = json_ends(text).into_iter();
     let mut start = 0;
     std::iter::from_fn(move || {
         let rest = text.get(start..).filter(|rest| !rest.is_empty())?;
-        let end = json.next().unwrap_or_else(|| start + first_document_len(rest));
+        let end = start + json_value_len(rest).unwrap_or_else(|| first_document_len(rest));
         Some(std::mem::replace(&mut start, end)..end)
     })
 }
 
-/// Where each value ends, if `text` is JSON values back to back, as `jq` prints them.
-fn json_ends(text: &str) -> Vec<usize> {
-    if !text.trim_start().starts_with('{') {
-        return Vec::new();
-    }
+/// Where the next JSON object starts, if `text` opens with two back to back, as `jq` prints them.
+fn json_value_len(text: &str) -> Option<usize> {
+    text.trim_start_matches(BLANKS).starts_with('{').then_some(())?;
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
-    let mut ends = Vec::new();
-    while let Some(value) = values.next() {
-        let rest = text[values.byte_offset()..].trim_start_matches([' ', '\t', '\r', '\n']);
-        if value.is_err() || !(rest.is_empty() || rest.starts_with('{')) {
-            return Vec::new();
-        }
-        ends.push(text.len() - rest.len());
-    }
-    ends
+    values.next()?.ok()?;
+    let rest = text.get(values.byte_offset()..)?.trim_start_matches(BLANKS);
+    rest.starts_with('{').then(|| text.len() - rest.len())
 }
 
 fn first_document_len(text: &str) -> usize {

@@ -8,7 +8,7 @@ use crate::{tenantgate, with_values};
 fn unreadable_input_gets_a_short_message_and_no_output() {
     let bomb: String = (1..30).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
     let cases: [(Vec<u8>, &str); 12] = [
-        ("[".repeat(1_000_000).into(), "limit"),
+        ("[".repeat(1_000_000).into(), "limit of 128"),
         (request(&format!("x: {}", "[".repeat(129) + &"]".repeat(129))).into(), "limit of 128"),
         (format!("{}a0: &a0 x\n{bomb}", request("")).into(), "aliases expand"),
         (request("")[..request("").len() - 9].into(), "not valid YAML"),
@@ -93,6 +93,7 @@ fn a_wrong_type_in_any_field_that_is_read_is_refused() {
         request("").replace("acme.example.org", "7"),
         request("") + &route("tenant-acme/r", "tenant-acme, port: '443'", "a.acme.example.org"),
         request("") + &route("tenant-acme/r", "tenant-acme", "{a: b}"),
+        request("") + &route("tenant-acme/r", "tenant-acme", &"a.acme.example.org, ".repeat(1025)),
         request("") + &object(GATEWAY_API, "HTTPRoute", "tenant-acme/r", "spec: {parentRefs: cozystack}"),
         request("")
             + &object("v1", "Namespace", "tenant-x, labels: {namespace.cozystack.io/gateway: [a]}", ""),

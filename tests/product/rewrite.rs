@@ -143,6 +143,18 @@ fn a_stream_without_a_request_needs_no_values_and_keeps_its_bytes() {
 }
 
 #[test]
+fn a_file_that_threads_share_is_read_whole_and_in_order() {
+    let padding = object("v1", "ConfigMap", "padding", &format!("data: {}", "x".repeat(20_000)));
+    let tenants =
+        (0..100).map(|n| tenant(&format!("tenant-root/t{n}"), "gateway: true, gatewayClass: edge-tunnel"));
+    let input: String = tenants.map(|tenant| tenant + &padding).collect();
+    let gateways: Vec<_> = ids(&job(&input)).into_iter().filter(|id| id.starts_with("Gateway")).collect();
+    assert_eq!(gateways, (0..100).map(|n| format!("Gateway tenant-t{n}/cozystack")).collect::<Vec<_>>());
+    let error = tenantgate::render(&job(&input.replace("gateway: true,", "gateway: ["))).unwrap_err();
+    assert!(error.to_string().starts_with("input.yaml:5:"), "{error}");
+}
+
+#[test]
 fn files_are_joined_into_one_stream() {
     let json = r#"{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "j"}}"#;
     let job = job(&format!("{json}\n{json}"))

@@ -14,6 +14,7 @@ pub use release::Release;
 
 use crate::evaluation::Facts;
 use crate::fleet::{Kind, Object};
+use crate::objects::{Amendment, Manifest};
 use crate::reading::Reading;
 use crate::rewrite::{Insert, Rewrite};
 use crate::stream::{Edit, Place, to_yaml};
@@ -67,10 +68,10 @@ pub fn compile(job: &Job) -> Result<Compiled, Error> {
     })
 }
 
-fn changes(
-    rewrite: &Rewrite,
+fn changes<'a>(
+    rewrite: &Rewrite<'a>,
     object: &Object,
-    edit: &Edit<Insert>,
+    edit: &Edit<Insert<'a>>,
     number: usize,
 ) -> Result<Vec<Json>, Error> {
     if let Some(Insert::Replica { namespace, source, .. }) =
@@ -82,11 +83,11 @@ fn changes(
         ));
     }
     if let [Insert::Amended(_, amendments)] = &edit.inserts[..] {
-        let add = |amendment: &crate::objects::Amendment| json!({ "op": "add", "path": pointer(&amendment.parent, amendment.key), "value": amendment.value });
+        let add = |amendment: &Amendment| json!({ "op": "add", "path": pointer(&amendment.parent, amendment.key), "value": amendment.value });
         return Ok(amendments.iter().map(add).collect());
     }
-    let kept = edit.keeps.then(|| object.node.to_kustomize_json());
-    let items: Vec<Json> =
+    let kept = edit.keeps.then(|| Manifest::Other(object.node.to_kustomize_json()));
+    let items: Vec<Manifest> =
         kept.into_iter().chain(edit.inserts.iter().flat_map(|insert| rewrite.expand(insert))).collect();
     // The name only keeps the Lists apart until they are unpacked.
     let list = json!({ "apiVersion": "v1", "kind": "List", "metadata": { "name": format!("tenantgate-{number}") }, "items": items });
@@ -130,7 +131,7 @@ fn literal(name: &str) -> String {
 }
 
 fn patch_text(object: &Object, operations: Vec<Json>) -> Result<String, Error> {
-    let text = format!("{MARKER}\n{}", to_yaml(&operations.into()));
+    let text = format!("{MARKER}\n{}", to_yaml(&operations));
     // "PRIVATE KEY", and the three ways that base64 can spell "PRIVATE KEY-----".
     if ["PRIVATE KEY", "UFJJVkFURSBLRVkt", "BSSVZBVEUgS0VZL", "QUklWQVRFIEtFWS"]
         .iter()

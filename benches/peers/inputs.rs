@@ -1,0 +1,69 @@
+//! The generated inputs.
+
+pub const VALUES: &str = "\
+gateway:
+  enabled: true
+  tenantSelectableClasses: [envoy, edge-tunnel]
+  edgeTerminatedClasses: [edge-tunnel]
+publishing:
+  host: example.org
+";
+
+/// It names neither section nor port, so outside edge it also costs a warning.
+pub fn route(namespace: &str, number: usize, apex: &str) -> String {
+    format!(
+        "apiVersion: gateway.networking.k8s.io/v1\nkind: HTTPRoute\nmetadata:\n  name: app{number}\n  \
+         namespace: {namespace}\nspec:\n  parentRefs:\n  - name: cozystack\n  hostnames:\n  - app{number}.{apex}\n  \
+         rules:\n  - backendRefs:\n    - name: app{number}\n      port: 8080\n"
+    )
+}
+
+fn tenant(number: usize) -> String {
+    let class = ["cilium", "envoy", "cilium", "edge-tunnel"][number % 4];
+    format!(
+        "apiVersion: apps.cozystack.io/v1alpha1\nkind: Tenant\nmetadata:\n  name: t{number}\n  \
+         namespace: tenant-root\nspec:\n  gateway: true\n  gatewayClass: {class}\n"
+    )
+}
+
+/// Tenants that each own a Gateway and have five routes.
+pub fn fleet(tenants: usize) -> Vec<String> {
+    let routes =
+        |n: usize| (0..5).map(move |r| route(&format!("tenant-t{n}"), r, &format!("t{n}.example.org")));
+    (0..tenants).flat_map(|n| std::iter::once(tenant(n)).chain(routes(n))).collect()
+}
+
+/// CRDs with the long descriptions and deep schemas of real ones, and one tenant.
+pub fn crds(bytes: usize) -> Vec<String> {
+    let field = |n: usize| {
+        let lines = [
+            format!("field{n}:"),
+            "  description: |-".into(),
+            "    Selects the \"backend\" that requests are sent to, once they have matched.".into(),
+            "    It is optional; when it is left out, the controller's default applies.".into(),
+            "  maxLength: 253".into(),
+            "  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$".into(),
+            "  type: string".into(),
+        ];
+        lines.map(|line| format!("              {line}\n")).concat()
+    };
+    let fields: String = (0..300).map(field).collect();
+    let crd = |n: usize| {
+        format!(
+            "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata:\n  name: things{n}.example.org\n\
+             spec:\n  group: example.org\n  versions:\n  - name: v1\n    schema:\n      openAPIV3Schema:\n        \
+             properties:\n          spec:\n            properties:\n{fields}"
+        )
+    };
+    (0..bytes.div_ceil(fields.len())).map(crd).chain([tenant(3)]).collect()
+}
+
+pub fn as_stream(documents: &[String]) -> String {
+    documents.join("---\n")
+}
+
+pub fn as_list(documents: &[String]) -> String {
+    let items: String =
+        documents.iter().map(|text| format!("- {}\n", text.trim_end().replace('\n', "\n  "))).collect();
+    format!("apiVersion: v1\nitems:\n{items}kind: List\n")
+}

@@ -1,0 +1,9 @@
+//! The splitter against libyaml.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    // A `Source` never holds a NUL, and has lost its byte order mark.
+    if !text.contains('\0') && !text.starts_with('\u{feff}') {
+        tenantgate::properties::splitter_agrees_with_libyaml(text);
+    }
+});
