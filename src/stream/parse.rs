@@ -69,7 +69,8 @@ pub(super) fn parse_with_odd_breaks(
     if file.text[range.clone()].starts_with("---#") {
         range.start += 3;
     }
-    let options = granit_parser::options! { block_scalar_eof_without_line_feed: true };
+    let options =
+        granit_parser::options! { block_scalar_eof_without_line_feed: true, emit_anchor_events: true };
     let text = &file.text[range.clone()];
     let mut builder =
         Builder { alias_budget: text.len() * ALIAS_FACTOR + ALIAS_ALLOWANCE, ..Builder::default() };
@@ -142,6 +143,12 @@ impl Builder {
                 }
                 let extent = Extent { bytes: value.len() + 1, depth: 0 };
                 self.push(Node { at, value: typed(&value, is_plain, tag.as_deref())? }, extent, anchor_id)
+            }
+            // Kubernetes' parser ends the name there, and reads the rest as content.
+            Event::Anchor { name, .. }
+                if name.contains(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c)) =>
+            {
+                Err("an anchor's name may hold only letters, digits, - and _")
             }
             Event::Alias { anchor_id, .. } => {
                 let (node, extent) =
@@ -293,6 +300,11 @@ mod tests {
     fn a_merge_over_an_earlier_key_is_ambiguous() {
         assert!(read("x: 1\n<<: {x: 2}").unwrap_err().contains("duplicate key \"x\""));
         assert_eq!(read("x: 1\n<<: {x: 1}"), Ok(json!({"x": 1})));
+    }
+
+    #[test]
+    fn an_anchor_that_libyaml_would_end_earlier_is_refused() {
+        assert!(read("&kind:").unwrap_err().contains("an anchor's name"));
     }
 
     #[test]

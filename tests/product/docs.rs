@@ -18,13 +18,13 @@ fn the_examples_run_and_print_what_is_shown() {
     assert!(blocks("README.md", "run").len() >= 3);
     for block in pages().iter().flat_map(|page| blocks(page, "run")) {
         let Some(session) = block.strip_prefix("$ ") else {
-            run(&mut shell(&folder, &[], &block), "").ok();
+            run(&mut shell(&folder, &block), "").ok();
             continue;
         };
         for example in session.split("\n$ ") {
             let joined = example.replace("\\\n", "");
             let (command, shown) = joined.split_once('\n').unwrap_or((&joined, ""));
-            let printed = run(&mut shell(&folder, &[], &format!("exec 2>&1\n{command}")), "").stdout;
+            let printed = run(&mut shell(&folder, &format!("exec 2>&1\n{command}")), "").stdout;
             let mut rest = printed.as_str();
             for part in format!("{}\n", shown.trim_end()).split("…\n") {
                 rest = rest

@@ -1,1 +1,13 @@
+//! The tests with real Helm 3, Helm 4, kustomize, helmfile and kube-apiserver.
+//! They fail when a program is missing: `.ci/install-tools` installs them all.
 
+mod api_server;
+mod cluster;
+mod helm;
+mod kustomize;
+mod manual;
+mod releases;
+mod snapshot;
+#[path = "../support/mod.rs"]
+mod support;
+mod tools;

@@ -11,8 +11,8 @@ pub fn blocks(page: &str, tag: &str) -> Vec<String> {
     text.split(&format!("<!-- test: {tag} -->\n")).skip(1).map(body).collect()
 }
 
-/// Bash in `folder`, which looks like a checkout, with `first` and tenantgate ahead on the PATH.
-pub fn shell(folder: &Folder, first: &[std::path::PathBuf], script: &str) -> Command {
+/// Bash in `folder`, which looks like a checkout, with tenantgate on the PATH.
+pub fn shell(folder: &Folder, script: &str) -> Command {
     for name in ["charts", "fixtures"].into_iter().filter(|name| !std::fs::exists(folder.path(name)).unwrap())
     {
         assert!(
@@ -21,9 +21,7 @@ pub fn shell(folder: &Folder, first: &[std::path::PathBuf], script: &str) -> Com
     }
     let own = std::path::Path::new(PROGRAM).parent().unwrap().to_owned();
     let inherited = std::env::var_os("PATH").unwrap();
-    let path =
-        std::env::join_paths(first.iter().cloned().chain([own]).chain(std::env::split_paths(&inherited)))
-            .unwrap();
+    let path = std::env::join_paths(std::iter::once(own).chain(std::env::split_paths(&inherited))).unwrap();
     let mut bash = command("bash");
     // `cargo run -q -- ARGS` is this very program.
     let script = format!("cargo() {{ shift 3; tenantgate \"$@\"; }}\n{script}");

@@ -6,7 +6,7 @@ post-renderer fails instead of deleting the Gateway.
 apiVersion: tenantgate/v1alpha1
 kind: ClusterValues
 metadata:
-  name: {{ .Release.Name | quote }}
+  name: tenantgate
 spec:
   namespace: {{ .Release.Namespace | quote }}
   {{- with pick .Values "_cluster" "_namespace" "gateway" "publishing" }}

@@ -1,0 +1,55 @@
+name: release
+on:
+  push:
+    tags: ["v*"]
+permissions:
+  contents: read
+jobs:
+  build:
+    strategy:
+      matrix:
+        include:
+          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { os: macos-latest, target: aarch64-apple-darwin }
+          - { os: macos-15-intel, target: x86_64-apple-darwin }
+          - { os: windows-latest, target: x86_64-pc-windows-msvc, suffix: .exe }
+    runs-on: ${{ matrix.os }}
+    defaults:
+      run:
+        shell: bash
+    env:
+      TARGET: ${{ matrix.target }}
+      PROGRAM: target/${{ matrix.target }}/release/tenantgate${{ matrix.suffix }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install 1.95.0 --profile minimal --target "$TARGET"
+      - run: cargo +1.95.0 build --locked --release --target "$TARGET"
+      - name: Check that it renders
+        run: |
+          case=fixtures/cases/mode-http01
+          "$PROGRAM" -f "$case/values.yaml" <"$case/input.yaml" | cmp - "$case/expected.yaml"
+      - name: Pack
+        run: |
+          name=tenantgate-$GITHUB_REF_NAME-$TARGET
+          mkdir -p "$name" dist
+          cp -R "$PROGRAM" LICENSE README.md docs charts "$name"
+          "$PROGRAM" man >"$name/tenantgate.1"
+          tar -czf "dist/$name.tar.gz" "$name"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.target }}
+          path: dist
+  publish:
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - run: sha256sum -- *.tar.gz >SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes -- *.tar.gz SHA256SUMS
+        env:
+          GH_TOKEN: ${{ github.token }}

@@ -1,0 +1,98 @@
+//! `snapshot`, through real kubectl.
+
+use serde_json::json;
+
+use crate::cluster::Cluster;
+use crate::support::build::*;
+use crate::support::{Folder, id, objects};
+
+fn grant(cluster: &Cluster, resources: &str) {
+    let rbac = "rbac.authorization.k8s.io/v1";
+    let role = object(
+        rbac,
+        "ClusterRole",
+        "reader",
+        &format!("rules: [{{apiGroups: ['*'], resources: [{resources}], verbs: [list]}}]"),
+    );
+    let binding = "roleRef: {kind: ClusterRole, name: reader}\nsubjects: [{kind: User, name: limited}]";
+    cluster.apply(&(role + &object(rbac, "ClusterRoleBinding", "reader", binding)));
+}
+
+#[test]
+fn a_snapshot_holds_what_is_read_and_nothing_secret() {
+    let cluster = Cluster::full();
+    cluster.add_namespaces(&["tenant-root", "tenant-acme"]);
+    let release = "spec: {interval: 1m, chartRef: {kind: OCIRepository, name: c}, values: {gatewayClassName: envoy, token: hunter2}}";
+    let manifests = [
+        tls_secret("tenant-acme/z"),
+        tls_secret("tenant-acme/a"),
+        object("v1", "Secret", "tenant-acme/opaque", "stringData: {a: b}"),
+        tenant("tenant-root/acme", "gateway: true, gatewayClass: envoy"),
+        request("tlsPassthroughServices: [db]"),
+        object(
+            "helm.toolkit.fluxcd.io/v2",
+            "HelmRelease",
+            "tenant-acme/gateway, labels: {apps.cozystack.io/application.kind: Gateway}",
+            release,
+        ),
+        object(GATEWAY_API, "GatewayClass", "envoy", "spec: {controllerName: example.org/envoy}"),
+    ];
+    cluster.apply(&manifests.concat());
+    cluster.kubectl("patch gatewayclass envoy --subresource=status --type=merge -p {\"status\":{\"supportedFeatures\":[{\"name\":\"HTTPRoute\"}]}}", "").ok();
+    let snapshot = cluster.tenantgate(&["snapshot", "--kubeconfig", &cluster.kubeconfig], "").ok();
+    for unwanted in [KEY, "hunter2", "managedFields", "last-applied", "resourceVersion", "opaque"] {
+        assert!(!snapshot.contains(unwanted), "{unwanted} in {snapshot}");
+    }
+    let ids: Vec<_> = objects(&snapshot).iter().map(id).filter(|id| !id.starts_with("Namespace")).collect();
+    let expected = "Snapshot /cluster, GatewayClass /envoy, Tenant tenant-root/acme, TenantGateway tenant-acme/cozystack, \
+        Secret tenant-acme/a, Secret tenant-acme/z, HelmRelease tenant-acme/gateway";
+    assert_eq!(ids.join(", "), expected);
+    assert_eq!(cluster.tenantgate(&["snapshot"], "").ok(), snapshot);
+    let folder = Folder::new();
+    let values = folder.write("values.yaml", VALUES);
+    let explained = cluster.tenantgate(&["explain", "-f", &values, "-o", "json"], &snapshot).ok();
+    assert_eq!(
+        objects(&explained)[0]["tenants"][0]["ready"],
+        json!({ "status": "False", "reason": "GatewayClassUnsupported" })
+    );
+
+    grant(&cluster, "namespaces, tenants, tlsroutes");
+    cluster.tenantgate(&["snapshot", "--context", "limited"], "").fails(2, "cannot list HTTPRoutes");
+    grant(&cluster, "namespaces, tenants, tlsroutes, httproutes");
+    let partial = cluster.tenantgate(&["snapshot", "--context", "limited"], "");
+    assert!(partial.stderr.contains("cannot list TenantGateways"), "{partial:?}");
+    let replica = tls_secret("tenant-acme/wildcard-tls, labels: {cozystack.io/wildcard-secret-copy: 'true'}");
+    let keeps_replica = |snapshot: &str| {
+        let arguments = [
+            "render",
+            "-f",
+            &values,
+            "--set",
+            MODES[2].1,
+            "--state",
+            &folder.write("snapshot.yaml", snapshot),
+        ];
+        cluster
+            .tenantgate(&arguments, &(request("gatewayClassName: edge-tunnel") + &replica))
+            .ok()
+            .contains(KEY)
+    };
+    assert!(keeps_replica(&partial.ok()) && !keeps_replica(&snapshot));
+}
+
+#[test]
+fn a_kind_that_is_not_served_is_skipped_and_one_whose_api_is_down_is_unknown() {
+    let cluster = Cluster::plain();
+    let spec = || {
+        let outcome = cluster.tenantgate(&["snapshot"], "");
+        assert!(outcome.stderr.contains("does not serve TenantGateway"), "{outcome:?}");
+        objects(&outcome.ok())[0]["spec"].take()
+    };
+    assert_eq!(spec()["notServed"], json!(["Tenant", "TenantGateway", "HelmRelease"]));
+    let api = "spec: {group: apps.cozystack.io, version: v1alpha1, groupPriorityMinimum: 1, versionPriority: 1, \
+        insecureSkipTLSVerify: true, service: {namespace: default, name: absent}}";
+    cluster.apply(&object("apiregistration.k8s.io/v1", "APIService", "v1alpha1.apps.cozystack.io", api));
+    cluster.kubectl("wait --for=condition=Available=False apiservice/v1alpha1.apps.cozystack.io", "").ok();
+    assert_eq!(spec()["unreadable"], json!(["Tenant"]));
+    cluster.tenantgate(&["snapshot", "--context", "absent"], "").fails(2, "cannot reach the cluster");
+}
