@@ -162,13 +162,20 @@ impl<'a> Reading<'a> {
             _ => true,
         };
         let is_function = self.resource_list.is_some() && origin == Origin::Input;
-        let reader =
-            Reader { file, wanted: |head: Head| Kind::of(head).is_some_and(is_read), nodes: &self.nodes };
+        let wanted = |head: Head| Kind::of(head).map_or_else(|| Kind::miscased(head).is_some(), is_read);
+        let reader = Reader { file, wanted, nodes: &self.nodes };
         let read = reader.read(|item, objects| {
             if is_resource_list(item.root) && origin == Origin::Input && !is_function {
                 return Err(
                     file.unreadable(item.root.at.start as usize, "a ResourceList must be the whole input")
                 );
+            }
+            if let Some(meant) = Kind::miscased(Head::of(item.node)) {
+                let reason = format!(
+                    "case matters here: write apiVersion {} and kind {meant}",
+                    meant.head().api_version
+                );
+                return Err(file.unreadable(item.node.get("kind").at.start as usize, reason));
             }
             // Helm takes only a whole document for a hook, and a hook in the state is a live object.
             let is_document = item.node.at == item.root.at || is_function;

@@ -1,39 +1,31 @@
 //! Routes that are not served, or not as their author meant.
 
-use crate::decide::{Context, Decisions, Design, Listener, Reason, Role, Verdict};
+use crate::decide::{Context, Decisions, Design, Listener, Reason, Role, Stray, Verdict};
 use crate::findings::{Code, Draft};
-use crate::fleet::{Kind, Object};
+use crate::fleet::{Kind, Object, namespace_of};
 use crate::marks;
 use crate::names::Hostname;
-use crate::stream::Located;
 use crate::text::{join_some, quote};
 
 pub fn check(cx: Context, decisions: &Decisions, drafts: &mut Vec<Draft>) {
     // A finding about a route names the route's own tenant, and touches the Gateway's.
-    let about = |route: &Object, draft: Draft| {
-        let mut draft = route.filter(draft);
-        draft.culprit = cx
-            .fleet
-            .tree
-            .get(&route.namespace)
-            .filter(|tenant| tenant.apex.is_some())
-            .map(|_| route.namespace.clone());
+    let about = |object: &Object, draft: Draft| {
+        let mut draft = object.filter(draft);
+        let namespace =
+            if object.kind == Kind::Tenant { namespace_of(object) } else { object.namespace.clone() };
+        draft.culprit = Some(namespace)
+            .filter(|name| cx.fleet.tree.get(name).is_some_and(|tenant| tenant.apex.is_some()));
         draft
     };
     for (gateway, design) in decisions.accepted() {
-        let mut add = |route: Option<&Object>, draft| {
-            drafts.push(gateway.request.own(match route {
-                Some(route) => about(route, draft),
-                None => draft,
-            }));
-        };
+        let mut add = |object, draft| drafts.push(gateway.request.own(about(object, draft)));
         let covering = design.mode.uses_wildcard().then(|| design.wildcard_names());
         for verdict in &gateway.verdicts {
             let uncovered = covering.iter().flat_map(|names| uncovered(design, verdict, names));
             for draft in
                 not_accepted(design, verdict).into_iter().chain(plaintext(design, verdict)).chain(uncovered)
             {
-                add(Some(verdict.route), draft);
+                add(verdict.route, draft);
             }
         }
         for conflict in &design.claims.conflicts {
@@ -41,10 +33,10 @@ pub fn check(cx: Context, decisions: &Decisions, drafts: &mut Vec<Draft>) {
                 "{} claims {}, which {} holds (HostnameConflict)",
                 conflict.loser, conflict.hostname.value, conflict.winner
             );
-            add(Some(conflict.loser), Draft::new(Code::HostnameConflict, conflict.hostname.at, message));
+            add(conflict.loser, Draft::new(Code::HostnameConflict, conflict.hostname.at, message));
         }
-        for claim in &design.claims.outside {
-            add(claim.route, outside(design, claim.route, claim.hostname));
+        for stray in &design.claims.strays {
+            add(stray.claimant, outside(stray));
         }
     }
     for gone in &decisions.withdrawn {
@@ -165,10 +157,7 @@ fn uncovered<'a>(
         })
 }
 
-fn outside(design: &Design, route: Option<&Object>, hostname: &Located<Hostname>) -> Draft {
-    let claimant =
-        route.map_or_else(|| format!("{} of {}", marks::HOSTNAMES, design.request.id()), Object::to_string);
-    let apex = route.and_then(|route| design.members.get(&route.namespace)).unwrap_or(&design.apex);
+fn outside(Stray { hostname, claimant, apex }: &Stray) -> Draft {
     let message = format!(
         "{claimant} claims {}, which lies outside {apex} and so earns no listener or certificate",
         hostname.value

@@ -33,11 +33,12 @@ impl From<Status> for ExitCode {
     }
 }
 
-pub fn terminal(stream: &(impl RawStream + IsTerminal)) -> Terminal {
-    let columns = terminal_size::terminal_size().filter(|_| IsTerminal::is_terminal(stream));
+pub fn terminal(stream: impl RawStream + IsTerminal) -> Terminal {
+    let columns = terminal_size::terminal_size().filter(|_| IsTerminal::is_terminal(&stream));
     Terminal {
         width: columns.map_or(Terminal::NONE.width, |(width, _)| usize::from(width.0).clamp(40, 120)),
-        has_colour: AutoStream::choice(stream) != ColorChoice::Never,
+        // Making the stream also switches a Windows console to ANSI, where it can.
+        has_colour: AutoStream::auto(stream).current_choice() == ColorChoice::AlwaysAnsi,
     }
 }
 

@@ -29,7 +29,7 @@ pub fn main() -> ExitCode {
         return plugin::serve(arguments).into();
     }
     let command = command_of(Cli::parse_from(&arguments));
-    let (out_terminal, err_terminal) = (console::terminal(&io::stdout()), console::terminal(&io::stderr()));
+    let (out_terminal, err_terminal) = (console::terminal(io::stdout()), console::terminal(io::stderr()));
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let mut console = Console { out: &mut out, err: &mut io::stderr(), out_terminal, err_terminal };
     let result = run(command, &mut console);

@@ -10,10 +10,11 @@ use crate::names::{self, Hostname};
 use crate::stream::Located;
 use crate::text::quote;
 
-/// A hostname, and the route that asks for it; none for `tenantgate/hostnames`.
-pub struct Claim<'a> {
+/// A hostname that lies outside the apex of its claimant: a route, or the object that declares it.
+pub struct Stray<'a> {
     pub hostname: &'a Located<Hostname>,
-    pub route: Option<&'a Object>,
+    pub claimant: &'a Object,
+    pub apex: Hostname,
 }
 
 pub struct Conflict<'a> {
@@ -25,8 +26,7 @@ pub struct Conflict<'a> {
 #[derive(Default)]
 pub struct Claims<'a> {
     pub published: BTreeSet<&'a Hostname>,
-    /// Refused for lying outside the claimant's apex.
-    pub outside: Vec<Claim<'a>>,
+    pub strays: Vec<Stray<'a>>,
     pub conflicts: Vec<Conflict<'a>>,
 }
 
@@ -36,15 +36,22 @@ impl<'a> Claims<'a> {
         let mut claims = Self::default();
         let held: BTreeSet<&Hostname> = design.passthrough.iter().map(|(_, hostname)| hostname).collect();
         let can_be_issued = |name: &Hostname| !name.is_wildcard() && !held.contains(name);
-        for hostname in request.hostnames.iter().filter(|hostname| can_be_issued(&hostname.value)) {
-            if std::iter::once(&design.apex)
-                .chain(&design.children)
-                .any(|apex| hostname.value.is_within(apex))
-            {
-                claims.published.insert(&hostname.value);
-            } else {
-                claims.outside.push(Claim { hostname, route: None });
-            }
+        // The owner may declare names for its heirs, and an heir only its own.
+        let mut declare =
+            |claimant, hostnames: &'a [Located<Hostname>], apex: &Hostname, others: &BTreeSet<Hostname>| {
+                for hostname in hostnames.iter().filter(|hostname| can_be_issued(&hostname.value)) {
+                    if std::iter::once(apex).chain(others).any(|apex| hostname.value.is_within(apex)) {
+                        claims.published.insert(&hostname.value);
+                    } else {
+                        claims.strays.push(Stray { hostname, claimant, apex: apex.clone() });
+                    }
+                }
+            };
+        declare(request.lead, &request.hostnames, &design.apex, &design.children);
+        for (heir, apex) in
+            design.members.iter().filter_map(|(name, apex)| Some((fleet.withdrawal(name)?, apex)))
+        {
+            declare(heir.tenant, &heir.hostnames, apex, &BTreeSet::new());
         }
         let mut claimants: BTreeMap<&Hostname, Vec<(&Object, &Located<Hostname>)>> = BTreeMap::new();
         for &route in fleet
@@ -70,7 +77,7 @@ impl<'a> Claims<'a> {
                 if asks_for_https && hostname.value.is_within(apex) {
                     claimants.entry(&hostname.value).or_default().push((route, hostname));
                 } else if asks_for_https {
-                    claims.outside.push(Claim { hostname, route: Some(route) });
+                    claims.strays.push(Stray { hostname, claimant: route, apex: apex.clone() });
                 }
             }
         }

@@ -15,7 +15,7 @@ mod stakes;
 use std::collections::BTreeMap;
 
 pub use attach::{Reason, Verdict};
-pub use claims::Claims;
+pub use claims::{Claims, Stray};
 pub use class::ResolvedClass;
 pub use design::{Design, SHIPPED_SERVICES};
 pub use labels::{Labels, Relabel};

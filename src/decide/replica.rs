@@ -63,10 +63,8 @@ impl<'a> Replicas<'a> {
         for tenant in fleet.tree.tenants().filter(|tenant| !values.is_publisher(&tenant.namespace)) {
             replicas.needs.insert(&tenant.namespace, need(tenant, decisions, is_unlisted));
         }
-        let has_tenant = fleet.renders_anything()
-            || fleet.withdrawals.iter().any(|withdrawal| withdrawal.tenant.is_input());
         // Beside Cozystack's controller the copies are its business.
-        if values.origin.is_none() || !has_tenant || cx.emit == Emit::TenantGateway {
+        if values.origin.is_none() || !fleet.has_tenant_in_input() || cx.emit == Emit::TenantGateway {
             return replicas;
         }
         let name = values.get(Key::WildcardSecret);

@@ -6,7 +6,7 @@ use super::outsiders::{self, is_gateway_release};
 use super::ownership::has_derived_name;
 use super::{Context, Decisions, Purpose};
 use crate::findings::{Code, Draft};
-use crate::fleet::{Kind, Object, namespace_of};
+use crate::fleet::{Kind, Object, Request, namespace_of};
 use crate::stream::Entry;
 use crate::text::Str;
 use crate::values::{CARRIER_SECRET, Key};
@@ -17,6 +17,16 @@ struct Stake {
     /// None for everyone.
     tenant: Option<Str>,
     is_rendered: bool,
+}
+
+impl Stake {
+    fn of(tenant: Option<&str>, is_rendered: bool) -> Self {
+        Self { tenant: tenant.map(Str::from), is_rendered }
+    }
+
+    fn of_request(request: &Request) -> Self {
+        Self::of(Some(&request.namespace), request.is_rendered)
+    }
 }
 
 pub fn raise(cx: Context, decisions: &Decisions, drafts: &mut Vec<Draft>) -> Result<(), Box<Entry>> {
@@ -104,121 +114,101 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     fn stakes(&self, object: &Object) -> Vec<Stake> {
-        let Context { fleet, values, .. } = self.cx;
-        let itself = |tenant: Option<&str>| {
-            vec![Stake { tenant: tenant.map(Str::from), is_rendered: object.is_input() }]
-        };
+        let values = self.cx.values;
+        let itself = |tenant: Option<&str>| vec![Stake::of(tenant, object.is_input())];
         let namespace = Some(object.namespace.as_str()).filter(|namespace| !namespace.is_empty());
         let has_values = values.origin.is_some();
         let is_wildcard_secret = !object.name.is_empty() && object.name == values.text(Key::WildcardSecret);
+        // Without a namespace it might be a tenant's.
+        let might_be_refused = || namespace.is_none() && outsiders::fault(object, values).is_some();
         match object.kind {
-            Kind::Tenant if namespace.is_none() && !object.spec("gateway").is_true() => self.everyone(),
+            Kind::Tenant if namespace.is_none() && !object.spec("gateway").is_true() => self.if_busy(None),
             Kind::Tenant => itself(namespace.map(|_| namespace_of(object)).as_deref()),
             _ if object.is_request_form() => itself(namespace),
             Kind::ClusterValues | Kind::Snapshot => {
-                vec![Stake { tenant: None, is_rendered: object.is_input() || self.renders_anything }]
+                vec![Stake::of(None, object.is_input() || self.renders_anything)]
             }
             Kind::ClusterIssuer if object.is_ours() => itself(None),
             Kind::HelmRelease if is_gateway_release(object) => itself(namespace),
-            Kind::Gateway if has_values && outsiders::is_judged(object, values) => itself(namespace),
-            // Without a namespace it might be a tenant's.
-            Kind::Gateway
-                if has_values && namespace.is_none() && outsiders::fault(object, values).is_some() =>
-            {
-                itself(None)
+            Kind::Gateway if has_values && (outsiders::is_judged(object, values) || might_be_refused()) => {
+                itself(namespace)
             }
-            Kind::GatewayClass => self.everyone(),
+            Kind::GatewayClass => self.if_busy(None),
             Kind::Namespace => self.of_namespace(object),
-            Kind::Secret if object.name == CARRIER_SECRET && namespace.is_some() => self.everyone(),
-            Kind::Secret if object.is_replica() || is_wildcard_secret => self
-                .everyone()
-                .into_iter()
-                .map(|stake| Stake { tenant: namespace.map(Str::from), ..stake })
-                .collect(),
-            Kind::Gateway | Kind::Issuer | Kind::Certificate | Kind::HttpRoute | Kind::TlsRoute
-                if namespace.is_none() =>
-            {
-                let is_concerned = |name: &str| {
-                    object.is_managed()
-                        || has_derived_name(object, name)
-                        || object.route.parents.iter().any(|parent| parent.gateway(object).1 == name)
-                };
-                if fleet.requests.iter().any(|request| is_concerned(&request.name)) {
-                    self.everyone()
-                } else {
-                    Vec::new()
-                }
+            Kind::Secret if object.is_replica() && has_values && self.cx.fleet.has_tenant_in_input() => {
+                itself(namespace)
             }
-            Kind::Gateway | Kind::Issuer | Kind::Certificate
-                if object.is_managed() || object.has_wrong_type() =>
-            {
-                self.users_of(&object.namespace)
-            }
-            Kind::HttpRoute | Kind::TlsRoute => self.of_route(object),
+            Kind::Secret if object.name == CARRIER_SECRET && namespace.is_some() => self.if_busy(None),
+            Kind::Secret if is_wildcard_secret => self.if_busy(namespace),
+            kind if Kind::OWNABLE.contains(&kind) || kind.is_route() => self.of_neighbour(object),
             _ => Vec::new(),
         }
     }
 
-    fn everyone(&self) -> Vec<Stake> {
-        let stake = Stake { tenant: None, is_rendered: self.renders_anything };
-        if self.cx.fleet.requests.is_empty() { Vec::new() } else { vec![stake] }
+    /// A stake for `tenant`, unless nothing asks for a Gateway.
+    fn if_busy(&self, tenant: Option<&str>) -> Vec<Stake> {
+        Vec::from_iter((!self.cx.fleet.requests.is_empty()).then(|| Stake::of(tenant, self.renders_anything)))
     }
 
     /// The Gateways in `namespace`, or else the one that it inherits.
     fn users_of(&self, namespace: &str) -> Vec<Stake> {
         let fleet = self.cx.fleet;
         let owner = fleet.tree.get(namespace).and_then(|tenant| tenant.owner.as_deref());
-        let requests = Some(fleet.requests_in(namespace))
-            .filter(|own| !own.is_empty())
-            .or(owner.map(|owner| fleet.requests_in(owner)));
-        let stake = |request: &crate::fleet::Request| Stake {
-            tenant: Some(request.namespace.clone()),
-            is_rendered: request.is_rendered,
-        };
-        requests.unwrap_or_default().iter().map(stake).collect()
+        let own = Some(fleet.requests_in(namespace)).filter(|own| !own.is_empty());
+        own.or(owner.map(|owner| fleet.requests_in(owner)))
+            .unwrap_or_default()
+            .iter()
+            .map(Stake::of_request)
+            .collect()
     }
 
     fn of_namespace(&self, object: &Object) -> Vec<Stake> {
-        let mut stakes = self.users_of(&object.name);
-        let is_attached = |(_, design): (_, &super::Design)| design.attached.contains(&object.name);
+        let stakes = self.users_of(&object.name);
+        let is_attached = || {
+            !object.name.starts_with(names::TENANT_PREFIX)
+                && self.decisions.accepted().any(|(_, design)| design.attached.contains(&object.name))
+        };
         // Labels that cannot be read might have made it anyone's.
-        if stakes.is_empty()
-            && (object.has_wrong_type()
-                || !object.name.starts_with(names::TENANT_PREFIX)
-                    && self.decisions.accepted().any(is_attached))
-        {
-            stakes.extend(
-                self.everyone().into_iter().map(|stake| Stake { tenant: Some(object.name.clone()), ..stake }),
-            );
+        if stakes.is_empty() && (object.has_wrong_type() || is_attached()) {
+            self.if_busy(Some(&object.name))
+        } else {
+            stakes
         }
-        stakes
     }
 
-    /// A route from a namespace that may not attach cannot refuse the Gateway that it names.
-    fn of_route(&self, route: &Object) -> Vec<Stake> {
-        let gateways = route.route.parents.iter().filter_map(|parent| {
-            let (namespace, name) = parent.gateway(route);
-            self.decisions.gateway(namespace, name)
-        });
-        let admitting = gateways.filter(|gateway| {
-            gateway.design.as_ref().is_none_or(|design| design.members.contains_key(&route.namespace))
-        });
-        let mut stakes: Vec<Stake> = admitting
-            .map(|gateway| Stake {
-                tenant: Some(gateway.request.namespace.clone()),
-                is_rendered: gateway.request.is_rendered,
-            })
-            .collect();
-        if stakes.is_empty() && (route.is_managed() || route.has_wrong_type()) {
-            stakes = self.users_of(&route.namespace);
+    /// For a route, or an object of a kind that a Gateway can own.
+    fn of_neighbour(&self, object: &Object) -> Vec<Stake> {
+        let fleet = self.cx.fleet;
+        let parents = || object.route.parents.iter().map(|parent| parent.gateway(object));
+        if object.namespace.is_empty() {
+            let concerns = |request: &Request| {
+                object.is_managed()
+                    || has_derived_name(object, &request.name)
+                    || parents().any(|(_, name)| name == request.name)
+            };
+            return if fleet.requests.iter().any(concerns) { self.if_busy(None) } else { Vec::new() };
         }
-        if stakes.is_empty() && route.has_wrong_type() && route.route.parents.is_empty() {
-            stakes.extend(
-                self.everyone()
-                    .into_iter()
-                    .map(|stake| Stake { tenant: Some(route.namespace.clone()), ..stake }),
-            );
+        // A route from a namespace that may not attach cannot refuse the Gateway that it names.
+        let admitting = parents()
+            .filter_map(|(namespace, name)| self.decisions.gateway(namespace, name))
+            .filter(|gateway| {
+                gateway.design.as_ref().is_none_or(|design| design.members.contains_key(&object.namespace))
+            });
+        let mut stakes: Vec<Stake> = admitting.map(|gateway| Stake::of_request(gateway.request)).collect();
+        if stakes.is_empty() && (object.is_managed() || object.has_wrong_type()) {
+            stakes = self.users_of(&object.namespace);
         }
+        if stakes.is_empty()
+            && object.kind.is_route()
+            && object.has_wrong_type()
+            && object.route.parents.is_empty()
+        {
+            stakes = self.if_busy(Some(&object.namespace));
+        }
+        let withdrawal = fleet.withdrawal(&object.namespace).filter(|_| object.is_managed());
+        stakes.extend(
+            withdrawal.map(|withdrawal| Stake::of(Some(&object.namespace), withdrawal.tenant.is_input())),
+        );
         stakes
     }
 }

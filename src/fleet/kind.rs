@@ -49,6 +49,14 @@ impl Kind {
         Self::ALL.iter().copied().find(|kind| kind.name() == head.kind && kind.group() == head.group())
     }
 
+    /// The request that `head` would be but for its case. Passing it by would read as "no Gateway".
+    pub fn miscased(head: Head) -> Option<Self> {
+        let is_alike = |kind: &Self| {
+            kind.name().eq_ignore_ascii_case(head.kind) && kind.group().eq_ignore_ascii_case(head.group())
+        };
+        [Self::Tenant, Self::TenantGateway].into_iter().find(is_alike).filter(|_| Self::of(head).is_none())
+    }
+
     pub fn name(self) -> &'static str {
         self.head().kind
     }

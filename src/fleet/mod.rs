@@ -62,6 +62,15 @@ impl<'o> Fleet<'o> {
         run_of(&self.requests, |request| request.namespace.as_str().cmp(namespace))
     }
 
+    pub fn withdrawal(&self, namespace: &str) -> Option<&Withdrawal<'o>> {
+        run_of(&self.withdrawals, |withdrawal| withdrawal.namespace.as_str().cmp(namespace)).first()
+    }
+
+    /// Whether the input speaks for any tenant, if only to say that it has no Gateway.
+    pub fn has_tenant_in_input(&self) -> bool {
+        self.renders_anything() || self.withdrawals.iter().any(|withdrawal| withdrawal.tenant.is_input())
+    }
+
     /// Whether the input itself asks for a Gateway.
     pub fn renders_anything(&self) -> bool {
         self.requests.iter().any(|request| request.is_rendered)

@@ -52,6 +52,8 @@ pub struct Withdrawal<'o> {
     pub namespace: Str,
     pub tenant: &'o Object,
     pub overruled: Vec<&'o Object>,
+    /// What it declares on the Gateway that it inherits.
+    pub hostnames: Vec<Located<Hostname>>,
 }
 
 pub fn gather<'o>(
@@ -78,12 +80,36 @@ pub fn gather<'o>(
         // A Tenant that cannot be read might own a Gateway, so its children must not move to another.
         let asks = |tenant: &&Object| tenant.spec("gateway").is_true() || tenant.has_wrong_type();
         if forms[0].kind == Kind::Tenant && !forms.iter().filter(|form| form.kind == Kind::Tenant).any(asks) {
-            withdrawals.push(Withdrawal { namespace, tenant: forms.remove(0), overruled: forms });
+            let (tenant, mut faults) = (forms.remove(0), Vec::new());
+            let hostnames =
+                declared_hostnames(tenant.annotation(marks::HOSTNAMES).located(), &namespace, &mut faults);
+            drafts.extend(faults.into_iter().map(|fault| tenant.own(fault, &namespace)));
+            withdrawals.push(Withdrawal { namespace, tenant, overruled: forms, hostnames });
         } else {
             requests.push(Request::read(namespace, name, forms, drafts));
         }
     }
     (requests, withdrawals)
+}
+
+fn declared_hostnames(
+    annotation: Option<Located>,
+    namespace: &str,
+    faults: &mut Vec<Draft>,
+) -> Vec<Located<Hostname>> {
+    let parse = |Located { value: written, at }: Located| {
+        let hostname = Hostname::parse(&written);
+        if hostname.is_none() {
+            let message = format!(
+                "{} of {namespace:.253} lists {}, which is not a hostname",
+                marks::HOSTNAMES,
+                quote(&written)
+            );
+            faults.push(Draft::new(Code::InvalidName, at, message).help(names::HOSTNAME_RULE));
+        }
+        hostname.map(|value| Located { value, at })
+    };
+    annotation.iter().flat_map(Located::split).filter_map(parse).collect()
 }
 
 impl<'o> Request<'o> {
@@ -207,21 +233,7 @@ impl<'o> Request<'o> {
     }
 
     fn read_annotations(&mut self, faults: &mut Vec<Draft>) {
-        for written in self.annotation(marks::HOSTNAMES).iter().flat_map(Located::split) {
-            match Hostname::parse(&written.value) {
-                Some(value) => self.hostnames.push(Located { value, at: written.at }),
-                None => {
-                    let message = format!(
-                        "{} of {} lists {}, which is not a hostname",
-                        marks::HOSTNAMES,
-                        self.id(),
-                        quote(&written.value)
-                    );
-                    faults
-                        .push(Draft::new(Code::InvalidName, written.at, message).help(names::HOSTNAME_RULE));
-                }
-            }
-        }
+        self.hostnames = declared_hostnames(self.annotation(marks::HOSTNAMES), &self.namespace, faults);
         let Some(written) = self.annotation(marks::ATTACH_BY) else { return };
         match written.value.as_str() {
             "name" => self.attach_by = AttachBy::Name,

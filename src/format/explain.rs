@@ -119,31 +119,40 @@ fn one_tenant(page: &mut Page, tenant: &Tenant) {
     if !tenant.why.unread.is_empty() {
         field(page, "not read", &tenant.why.unread.join(", "));
     }
+    listeners(page, "Its listeners on that Gateway", &tenant.inherited_listeners);
+    listeners(page, "Listeners", &tenant.listeners);
     if !tenant.listeners.is_empty() {
-        page.heading("Listeners");
-        let row = |listener: &Listener| {
-            let hostname = listener.hostname.as_deref().unwrap_or("any").into();
-            (PLAIN, [listener.name.clone(), listener.port.to_string(), listener.protocol.into(), hostname])
-        };
-        page.table("  ", ["NAME", "PORT", "PROTOCOL", "HOSTNAME"], tenant.listeners.iter().map(row));
-        page.heading("Certificates");
-        let width = tenant.certificates.iter().map(|certificate| certificate.name.len()).max().unwrap_or(0);
-        for certificate in &tenant.certificates {
-            page.paragraph(
-                PLAIN,
-                &format!("  {:<width$}  ", certificate.name),
-                &certificate.dns_names.join(", "),
-            );
+        certificates(page, tenant);
+    }
+}
+
+fn listeners(page: &mut Page, title: &str, listeners: &[Listener]) {
+    let row = |listener: &Listener| {
+        let hostname = listener.hostname.as_deref().unwrap_or("any").into();
+        (PLAIN, [listener.name.clone(), listener.port.to_string(), listener.protocol.into(), hostname])
+    };
+    if !listeners.is_empty() {
+        page.heading(title);
+        page.table("  ", ["NAME", "PORT", "PROTOCOL", "HOSTNAME"], listeners.iter().map(row));
+    }
+}
+
+fn certificates(page: &mut Page, tenant: &Tenant) {
+    page.heading("Certificates");
+    let width = tenant.certificates.iter().map(|certificate| certificate.name.len()).max().unwrap_or(0);
+    for certificate in &tenant.certificates {
+        page.paragraph(
+            PLAIN,
+            &format!("  {:<width$}  ", certificate.name),
+            &certificate.dns_names.join(", "),
+        );
+    }
+    match tenant.listeners.iter().find_map(|listener| listener.secret.as_ref()) {
+        _ if !tenant.certificates.is_empty() => {}
+        Some(secret) => {
+            page.paragraph(PLAIN, "  ", &format!("none: the listeners use the operator's Secret {secret}"))
         }
-        match tenant.listeners.iter().find_map(|listener| listener.secret.as_ref()) {
-            _ if !tenant.certificates.is_empty() => {}
-            Some(secret) => page.paragraph(
-                PLAIN,
-                "  ",
-                &format!("none: the listeners use the operator's Secret {secret}"),
-            ),
-            None => page.line(PLAIN, "  none"),
-        }
+        None => page.line(PLAIN, "  none"),
     }
 }
 

@@ -71,6 +71,14 @@ fn row(evaluation: &Evaluation, tenant: &fleet::Tenant, gateway: Option<&Gateway
         name: certificate.name.to_string(),
         dns_names: certificate.dns_names.iter().map(Hostname::to_string).collect(),
     };
+    let serves_it = |listener: &&decide::Listener| {
+        listener
+            .hostname
+            .as_ref()
+            .zip(tenant.hostname())
+            .is_some_and(|(name, apex)| name.is_within(apex) || name.matches(apex))
+    };
+    let inherited = design.filter(|_| own.is_none()).into_iter().flat_map(|design| &design.listeners);
     Tenant {
         namespace: tenant.namespace.to_string(),
         parent: tenant.parent.as_deref().map(str::to_owned),
@@ -83,6 +91,7 @@ fn row(evaluation: &Evaluation, tenant: &fleet::Tenant, gateway: Option<&Gateway
         ready: Ready { status, reason },
         listeners: own_design.iter().flat_map(|design| &design.listeners).map(listener).collect(),
         certificates: own_design.iter().flat_map(|design| &design.certificates).map(certificate).collect(),
+        inherited_listeners: inherited.filter(serves_it).map(listener).collect(),
         wildcard_replica: !cx.values.text(Key::WildcardSecret).is_empty()
             && decisions.replicas.need(&tenant.namespace).keeps_copy(),
         why: gateway.map(|gateway| why(cx.values, tenant, gateway)).unwrap_or_default(),

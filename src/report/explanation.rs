@@ -48,6 +48,8 @@ pub struct Tenant {
     pub listeners: Vec<Listener>,
     /// Empty for a tenant that inherits.
     pub certificates: Vec<Certificate>,
+    /// For a tenant that inherits, its owner's listeners for its own names.
+    pub inherited_listeners: Vec<Listener>,
     /// Whether the namespace needs or keeps a copy of the wildcard Secret.
     pub wildcard_replica: bool,
     /// How the class and the mode came about.

@@ -6,6 +6,7 @@ pub mod explanation;
 mod notes;
 mod plan;
 pub mod planned;
+mod replica_changes;
 mod trace;
 
 use serde::Serialize;

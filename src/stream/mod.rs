@@ -1,5 +1,6 @@
 //! Splitting, recognising, parsing, locating and writing YAML. Knows nothing of gateways.
 
+mod build;
 mod emit;
 mod items;
 mod look;

@@ -36,7 +36,7 @@ impl Layer {
         });
         let mut layers = Vec::new();
         for object in objects {
-            layers.extend(match object.entry("kind") {
+            layers.extend(match object.entry("apiVersion").and(object.entry("kind")) {
                 None => Some(Self::of(object.clone(), object.at.hidden())),
                 Some(_) => Self::in_object(file, object)?,
             });

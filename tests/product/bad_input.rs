@@ -7,7 +7,9 @@ use crate::{tenantgate, with_values};
 #[test]
 fn unreadable_input_gets_a_short_message_and_no_output() {
     let bomb: String = (1..30).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
-    let cases: [(Vec<u8>, &str); 12] = [
+    let cases: [(Vec<u8>, &str); 14] = [
+        ("apiVersion:\u{a0}v1\nkind: Secret\n".into(), "no-break space"),
+        (request("").replace("TenantGateway", "Tenantgateway").into(), ":3: case matters"),
         ("[".repeat(1_000_000).into(), "limit of 128"),
         (request(&format!("x: {}", "[".repeat(129) + &"]".repeat(129))).into(), "limit of 128"),
         (format!("{}a0: &a0 x\n{bomb}", request("")).into(), "aliases expand"),

@@ -90,6 +90,9 @@ fn each_tenant_is_judged_on_its_own() {
         (None, None, None, "NoGateway", false),
     ];
     assert_eq!(rows, expected);
+    let inherited: Vec<_> =
+        report.tenants[3].inherited_listeners.iter().filter_map(|one| one.hostname.as_deref()).collect();
+    assert_eq!(inherited, ["*.b.example.org", "*.heir.b.example.org"]);
     assert_eq!(report.tenants[3].why.unread[0], "spec.gatewayClass");
     assert_eq!(tenantgate::explain(&job(&request(""))).unwrap().tenants[0].ready.status, "Unknown");
 }

@@ -110,6 +110,39 @@ fn an_apex_outside_the_namespaces_label_is_refused() {
 }
 
 #[test]
+fn an_heir_declares_only_its_own_hostnames() {
+    let heir = tenant(
+        "tenant-acme/shop, annotations: {tenantgate/hostnames: 'a.shop.acme.example.org,b.acme.example.org'}",
+        "",
+    );
+    let rendered = tenantgate::render(&job(&(request("") + &heir))).unwrap();
+    assert_eq!(
+        each(&objects(&rendered.manifests)[0]["spec"]["listeners"], "hostname"),
+        ["a.shop.acme.example.org"]
+    );
+    assert_eq!(
+        (codes(&rendered.warnings), rendered.warnings[0].tenant.as_deref()),
+        (vec!["hostname-outside-apex"], Some("tenant-acme-shop"))
+    );
+}
+
+#[test]
+fn an_object_that_would_be_dropped_may_not_be_there_twice() {
+    let issuer = object(
+        CERT_MANAGER,
+        "Issuer",
+        "tenant-acme/cozystack-gateway, labels: {cozystack.io/managed-by: tenantgate}",
+        "",
+    );
+    for dropped in [issuer, tls_secret(REPLICA)] {
+        let inheriting = tenant("tenant-root/acme", "");
+        assert_eq!(ids(&job(&(inheriting.clone() + &dropped))), ["Tenant tenant-root/acme"]);
+        let refusal = tenantgate::render(&job(&(inheriting + &dropped + &dropped))).unwrap_err();
+        assert!(refusal.to_string().contains("duplicate-object"), "{refusal}");
+    }
+}
+
+#[test]
 fn a_replica_goes_with_an_empty_name_and_never_with_an_omitted_one() {
     let keeps = |set| {
         ids(&job(&(request("") + &tls_secret(REPLICA))).set(set))

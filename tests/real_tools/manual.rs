@@ -84,6 +84,8 @@ fn the_hand_over_from_cozystacks_controller_works_as_written() {
         cluster
             .tenantgate(&[&values[..], &["--state", &snapshot]].concat(), &request[0].to_string())
             .fails(1, "controller-owns-gateway");
+        let early = "upgrade acme charts/tenant-gateway -n tenant-acme --reuse-values --take-ownership --post-renderer tenantgate";
+        helm.run(early).fails(1, "controller-owns-gateway");
 
         // `--cascade=orphan` is the garbage collector's work.
         let _collector = cluster.collect_garbage();

@@ -17,5 +17,10 @@ spec:
   {{- with include "tenantgate.state" . | trim }}
   state:
     {{- . | nindent 2 }}
+  {{- /* So that the filter can refuse to prune a TenantGateway that still owns the Gateway. */}}
+  {{- $live := lookup "gateway.networking.k8s.io/v1" "Gateway" $.Release.Namespace "cozystack" }}
+  {{- if dig "metadata" "ownerReferences" false $live }}
+  - {{ dict "apiVersion" $live.apiVersion "kind" $live.kind "metadata" (include "tenantgate.metadata" $live.metadata | fromJson) | toJson }}
+  {{- end }}
   {{- end }}
   {{- end }}
