@@ -143,13 +143,18 @@ impl<Wanted: Fn(Head) -> bool + Sync> Reader<'_, Wanted> {
         if root.is_null() {
             return Ok(false);
         }
-        if root.entry("apiVersion").is_none() && root.entry("kind").is_none() {
-            return Err(no_object(file, root));
+        let items = flatten(root);
+        // A list that holds nothing wanted is never unpacked, so its items are not our concern.
+        let unpacked = if items.iter().any(|item| wanted(Head::of(item))) { &items[..] } else { &[] };
+        let is_typeless =
+            |node: &&Node| !node.is_null() && node.entry("apiVersion").or(node.entry("kind")).is_none();
+        if let Some(node) = std::iter::once(root).chain(unpacked).find(is_typeless) {
+            return Err(no_object(file, node));
         }
         if let Some(entry) = document.has_repeated_key.then(|| ambiguous_head(root, wanted)).flatten() {
             return Err(file.repeated_key(entry));
         }
-        for (index, node) in flatten(root).iter().enumerate().filter(|(_, node)| wanted(Head::of(node))) {
+        for (index, node) in items.iter().enumerate().filter(|(_, node)| wanted(Head::of(node))) {
             let place = Place { file: file.id, document: range.start as u32, item: index as u32 };
             let repeated_key = document.has_repeated_key.then(|| node.repeated_key()).flatten();
             visit(Item { node, place, root, repeated_key })?;

@@ -7,7 +7,11 @@ use crate::{tenantgate, with_values};
 #[test]
 fn unreadable_input_gets_a_short_message_and_no_output() {
     let bomb: String = (1..30).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
-    let cases: [(Vec<u8>, &str); 14] = [
+    let cases: [(Vec<u8>, &str); 15] = [
+        (
+            format!("kind: List\nitems:\n- {}\n- {{a: b}}", objects(&request(""))[0]).into(),
+            ":4: this document has neither",
+        ),
         ("apiVersion:\u{a0}v1\nkind: Secret\n".into(), "no-break space"),
         (request("").replace("TenantGateway", "Tenantgateway").into(), ":3: case matters"),
         ("[".repeat(1_000_000).into(), "limit of 128"),
