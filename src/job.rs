@@ -4,15 +4,15 @@ use crate::findings::{Code, Policy, Severity};
 use crate::{Error, Source};
 
 /// Which objects `render` writes for a request.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Emit {
-    /// The Gateway, Issuer, Certificate and HTTPRoute set
+    /// The Gateway, Issuer, Certificate and HTTPRoute set.
     #[default]
     Objects,
-    /// Only the derived TenantGateway, where Cozystack's controller makes the rest
+    /// Only the derived TenantGateway, where Cozystack's controller makes the rest.
     TenantGateway,
-    /// Both
+    /// Both.
     All,
 }
 

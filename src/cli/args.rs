@@ -181,7 +181,7 @@ pub struct JobOptions {
     pub state: Vec<PathBuf>,
     /// Which objects a request becomes
     #[arg(long, value_name = "WHAT", default_value = "objects")]
-    pub emit: Emit,
+    pub emit: EmitOption,
     /// Make a warning fatal, or all of them
     #[arg(long, value_name = "warnings|CODE", value_delimiter = ',')]
     pub deny: Vec<Denial>,
@@ -191,6 +191,26 @@ pub struct JobOptions {
     /// Also write the findings there as JSON, on success and on refusal
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum EmitOption {
+    /// The Gateway, Issuer, Certificates and redirect
+    Objects,
+    /// Only the TenantGateway, where Cozystack's controller makes the rest
+    TenantGateway,
+    /// Both
+    All,
+}
+
+impl From<EmitOption> for Emit {
+    fn from(option: EmitOption) -> Self {
+        match option {
+            EmitOption::Objects => Self::Objects,
+            EmitOption::TenantGateway => Self::TenantGateway,
+            EmitOption::All => Self::All,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]

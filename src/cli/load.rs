@@ -53,7 +53,7 @@ impl Loader {
         if inputs.paths.is_empty() && !reads_stdin && (!state_will_do || state.is_empty()) {
             bail!(NoInput);
         }
-        let mut job = self.values(&options.values)?.emit(options.emit);
+        let mut job = self.values(&options.values)?.emit(options.emit.into());
         self.set_aside(&options.report);
         job.state = self.all(&state)?;
         self.set_aside(&state);

@@ -75,7 +75,7 @@ catalogue! {
         "The apex comes from the request, the tenant tree, the Namespace's host label, `_namespace.host` or, for tenant-root, `publishing.host`. A Tenant whose parent is missing gets this too.",
         "state spec.apex on the TenantGateway or spec.host on the Tenant, or set `_namespace.host` in the values";
     Error InvalidValue "invalid-value" "A field has the wrong type or value",
-        "A field that a decision depends on cannot be read, or two sources contradict each other.",
+        "A field that a decision depends on cannot be read, two sources contradict each other, or a Flux patch would have to hold key material.",
         "correct the value that the message names";
     Error InvalidName "invalid-name" "A name or hostname would be refused",
         "The API server or the certificate authority would refuse it later, after part of the release had been applied.",

@@ -46,23 +46,19 @@ impl fmt::Debug for Source {
 
 type Undecodable = (Option<usize>, &'static str);
 
-fn decode(mut bytes: Vec<u8>) -> Result<String, Undecodable> {
+fn decode(bytes: Vec<u8>) -> Result<String, Undecodable> {
     if bytes.len() > INPUT_LIMIT {
         return Err((None, "the input is over the limit of 256 MiB"));
     }
-    let text = match bytes.as_slice() {
+    let mut text = match bytes.as_slice() {
         [0xFF, 0xFE, rest @ ..] => decode_utf16(rest, u16::from_le_bytes)?,
         [0xFE, 0xFF, rest @ ..] => decode_utf16(rest, u16::from_be_bytes)?,
-        _ => {
-            if bytes.starts_with(b"\xEF\xBB\xBF") {
-                bytes.drain(..3);
-            }
-            String::from_utf8(bytes).map_err(|error| {
-                let line = line_of(error.as_bytes(), error.utf8_error().valid_up_to());
-                (Some(line), "the text is not valid UTF-8; save the file as UTF-8")
-            })?
-        }
+        _ => String::from_utf8(bytes).map_err(|error| {
+            let line = line_of(error.as_bytes(), error.utf8_error().valid_up_to());
+            (Some(line), "the text is not valid UTF-8; save the file as UTF-8")
+        })?,
     };
+    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
     match memchr::memchr(0, text.as_bytes()) {
         Some(at) => Err((
             Some(line_of(text.as_bytes(), at)),

@@ -29,35 +29,38 @@ pub fn splice<T, Object: Serialize>(
     if let ([file], true) = (files, edits.is_empty()) {
         return out.write_all(file.text.as_bytes());
     }
-    let mut writer = Writer { out, last: None, follows_its_neighbour: false, scratch: String::new() };
+    let mut writer = Writer { out, last: None, scratch: String::new() };
     let insert = |writer: &mut Writer, edit: &Edit<T>| {
-        writer.follows_its_neighbour = false;
         edit.inserts.iter().try_for_each(|insert| writer.objects(&expand(insert)))
     };
+    let edits: Vec<_> = edits.iter().collect();
+    let mut documents =
+        edits.chunk_by(|(a, _), (b, _)| (a.file, a.document) == (b.file, b.document)).peekable();
     for &file in files {
-        writer.follows_its_neighbour = false;
-        for range in split(file.text) {
-            let text = &file.text[range.clone()];
-            let first = Place { file: file.id, document: range.start as u32, item: 0 };
-            let mut here = edits.range(first..=Place { item: u32::MAX, ..first }).map(|(_, edit)| edit);
-            let stays_whole = here.clone().all(|edit| edit.keeps);
-            if stays_whole {
-                writer.copy(text)?;
-            }
+        let mut copied = 0;
+        while let Some(here) = documents.next_if(|here| here[0].0.file == file.id) {
+            let start = here[0].0.document as usize;
+            let end = start + split(&file.text[start..]).next().map_or(0, |range| range.end);
+            let stays_whole = here.iter().all(|(_, edit)| edit.keeps);
+            writer.copy(&file.text[copied..if stays_whole { end } else { start }])?;
+            copied = end;
             // Only a document that the look cannot vouch for can be a list.
-            if stays_whole || look(text) != Look::Doubtful {
-                here.try_for_each(|edit| insert(&mut writer, edit))?;
+            if stays_whole || look(&file.text[start..end]) != Look::Doubtful {
+                here.iter().try_for_each(|(_, edit)| insert(&mut writer, edit))?;
                 continue;
             }
-            let items = flatten(&parse(file, range).map_err(io::Error::other)?.root);
-            for (index, item) in items.iter().enumerate() {
-                let edit = edits.get(&Place { item: index as u32, ..first });
+            let mut here = here.iter().peekable();
+            for (index, item) in
+                flatten(&parse(file, start..end).map_err(io::Error::other)?.root).iter().enumerate()
+            {
+                let edit = here.next_if(|(place, _)| place.item as usize == index).map(|(_, edit)| edit);
                 if edit.is_none_or(|edit| edit.keeps) && !item.is_null() {
                     writer.objects(&[item.to_json()])?;
                 }
                 edit.into_iter().try_for_each(|edit| insert(&mut writer, edit))?;
             }
         }
+        writer.copy(&file.text[copied..])?;
     }
     Ok(())
 }
@@ -66,26 +69,31 @@ struct Writer<'a> {
     out: &'a mut dyn Write,
     /// The last byte written.
     last: Option<u8>,
-    /// Whether the next document comes straight after the one before it in the input.
-    follows_its_neighbour: bool,
     scratch: String,
 }
 
 impl Writer<'_> {
-    fn copy(&mut self, document: &str) -> io::Result<()> {
-        let content = lines(document).find(|line| !is_blank(line)).unwrap_or_default();
+    /// Writes a run of whole documents, with whatever marker parts it from what came before.
+    fn copy(&mut self, documents: &str) -> io::Result<()> {
         // kubectl takes a stream that opens with a brace for JSON to its end.
-        let is_json = content.trim_start().starts_with('{');
-        if is_json || !(self.follows_its_neighbour || self.last.is_none()) {
-            self.end_line()?;
-            if content.starts_with('%') {
-                self.write("...\n")?;
-            } else if !is_start_marker(content) {
-                self.write("---\n")?;
-            }
+        if first_content(documents).trim_start().starts_with('{') {
+            return split(documents).try_for_each(|range| self.copy_marked(&documents[range]));
         }
-        self.follows_its_neighbour = true;
-        self.write(document)
+        if self.last.is_none() || documents.is_empty() {
+            self.write(documents)
+        } else {
+            self.copy_marked(documents)
+        }
+    }
+
+    fn copy_marked(&mut self, documents: &str) -> io::Result<()> {
+        self.end_line()?;
+        if first_content(documents).starts_with('%') {
+            self.write("...\n")?;
+        } else if !is_start_marker(documents) {
+            self.write("---\n")?;
+        }
+        self.write(documents)
     }
 
     fn objects(&mut self, objects: &[impl Serialize]) -> io::Result<()> {
@@ -94,7 +102,6 @@ impl Writer<'_> {
         for object in objects {
             to_document(&mut text, object);
         }
-        self.follows_its_neighbour = false;
         self.end_line()?;
         self.write(&text)?;
         self.scratch = text;
@@ -106,7 +113,11 @@ impl Writer<'_> {
     }
 
     fn write(&mut self, text: &str) -> io::Result<()> {
-        self.last = text.bytes().last().or(self.last);
+        self.last = text.as_bytes().last().copied().or(self.last);
         self.out.write_all(text.as_bytes())
     }
+}
+
+fn first_content(documents: &str) -> &str {
+    lines(documents).find(|line| !is_blank(line)).unwrap_or_default()
 }

@@ -134,7 +134,8 @@ fn files_as_people_save_them_give_the_clean_result() {
     let clean = "apiVersion: apps.cozystack.io/v1alpha1\nkind: Tenant\nmetadata:\n  name: acme\n  namespace: tenant-root\nspec:\n  gateway: true\n  gatewayClass: envoy\n";
     let utf16 = |unit: fn(u16) -> [u8; 2]| format!("\u{feff}{clean}").encode_utf16().flat_map(unit).collect();
     let merges = "a: &a {gatewayClass: internal}\nb: &b {<<: *a, gatewayClass: envoy}\nspec:\n  <<: *b";
-    let variants: [Vec<u8>; 9] = [
+    let variants: [Vec<u8>; 10] = [
+        format!("\u{feff}\u{feff}---\n{clean}").into(),
         clean.replace('\n', "\r\n").into(),
         format!("\u{feff}{clean}").into(),
         utf16(u16::to_le_bytes),

@@ -73,7 +73,7 @@ fn a_failure_leaves_the_file_alone() {
     flux(&path, &[], "").fails(2, "the input is empty");
     flux(&path, &["-n", "tenant-beta"], &chart("envoy")).fails(2, "installs into tenant-acme");
     flux(&path, &["--set", MODES[2].1], &(chart("envoy") + &tls_secret("tenant-root/wildcard-tls")))
-        .fails(2, "key material");
+        .fails(1, "key material");
     assert_eq!(folder.read("hr.yaml"), release);
 
     let two = folder
@@ -109,6 +109,6 @@ fn a_values_secret_with_other_keys_is_not_copied_into_a_guard() {
         "tenant-acme/cozystack-values",
         "stringData: {values.yaml: '_cluster: {token: hunter2}'}",
     );
-    crate::tenantgate(&["flux"], secret.clone() + &request("")).fails(2, "pass the values with -f");
+    crate::tenantgate(&["flux"], secret.clone() + &request("")).fails(1, "pass the values with -f");
     assert!(!with_values(&["flux"], secret + &request("")).ok().contains("hunter2"));
 }

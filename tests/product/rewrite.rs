@@ -188,6 +188,17 @@ fn a_file_that_threads_share_is_read_whole_and_in_order() {
 }
 
 #[test]
+fn the_output_has_no_byte_order_mark() {
+    assert_eq!(render(&job("\u{feff}\u{feff}kind: A\n")), "kind: A\n");
+}
+
+#[test]
+fn the_comment_that_opens_a_file_stays_out_of_our_objects() {
+    let output = render(&job(&request("")).input(source("b", "# header\n---\nkind: Service\n")));
+    assert!(output.contains("# header") && render(&job(&output)) == output, "{output}");
+}
+
+#[test]
 fn files_are_joined_into_one_stream() {
     let json = r#"{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "j"}}"#;
     let job = job(&format!("{json}\n{json}"))

@@ -52,7 +52,7 @@ fn the_patches_give_the_filters_objects_for_every_fixture() {
         let compiled = case.run(&["flux"], &case.input);
         match case.expected() {
             None => compiled.fails(1, "error["),
-            Some(_) if case.name == "replica-written" => compiled.fails(2, "key material"),
+            Some(_) if case.name == "replica-written" => compiled.fails(1, "key material"),
             Some(expected) => {
                 assert_eq!(
                     sorted(&post_render(&compiled.ok(), &case.input).ok()),

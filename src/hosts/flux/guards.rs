@@ -3,12 +3,12 @@
 
 use serde_json::{Value as Json, json};
 
-use super::{pointer, secret_refusal};
+use super::{Fault, pointer, secret_refusal};
 use crate::evaluation::{Evaluation, Facts};
 use crate::fleet::{Kind, Object};
 use crate::stream::Head;
 use crate::values::holds_only_read_keys;
-use crate::{Error, marks, names};
+use crate::{marks, names};
 
 /// Empty for an object that decides nothing and is not edited.
 pub fn guards(
@@ -16,7 +16,7 @@ pub fn guards(
     evaluation: &Evaluation,
     object: &Object,
     is_edited: bool,
-) -> Result<Vec<Json>, Error> {
+) -> Result<Vec<Json>, Fault> {
     let Evaluation { cx, decisions, .. } = evaluation;
     let claims = || {
         let mut gateways = object
@@ -55,13 +55,14 @@ pub fn guards(
 }
 
 /// A chart's lookups are empty offline and filled under Flux, so an empty `state` is not held to that.
-fn carrier_fields(carrier: &Object) -> Result<&'static [&'static str], Error> {
+fn carrier_fields(carrier: &Object) -> Result<&'static [&'static str], Fault> {
     let state = carrier.spec("state").items();
     if state.iter().any(|item| {
         Head::of(item).kind == Kind::Secret.name()
             && ["data", "stringData"].iter().any(|key| !item.get(key).is_null())
     }) {
         return Err(secret_refusal(
+            carrier,
             &format!("guarding the Secret in the state of {carrier}"),
             "leave its data out",
         ));
@@ -70,7 +71,7 @@ fn carrier_fields(carrier: &Object) -> Result<&'static [&'static str], Error> {
 }
 
 /// A Secret or Package is guarded only if the values come from it alone.
-fn carried_values(facts: &Facts, object: &Object) -> Result<Vec<Json>, Error> {
+fn carried_values(facts: &Facts, object: &Object) -> Result<Vec<Json>, Fault> {
     let has_better_source = !facts.reading.operator_values.is_empty()
         || facts.carriers.iter().any(|(carrier, _)| carrier.kind == Kind::ClusterValues);
     let Some((_, layer)) =
@@ -87,6 +88,7 @@ fn carried_values(facts: &Facts, object: &Object) -> Result<Vec<Json>, Error> {
     }
     if !holds_only_read_keys(layer) {
         return Err(secret_refusal(
+            object,
             &format!("guarding {object}, which holds keys that we do not know,"),
             "pass the values with -f",
         ));

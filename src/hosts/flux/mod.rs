@@ -12,7 +12,8 @@ use serde_json::{Value as Json, json};
 
 pub use release::Release;
 
-use crate::evaluation::Facts;
+use crate::evaluation::{Evaluation, Facts};
+use crate::findings::{Code, Draft};
 use crate::fleet::{Kind, Object};
 use crate::objects::{Amendment, Manifest};
 use crate::reading::Reading;
@@ -39,7 +40,21 @@ pub fn compile(job: &Job) -> Result<Compiled, Error> {
     let facts = Facts::new(&reading)?;
     let evaluation = facts.evaluate()?;
     let warnings = evaluation.warnings()?;
-    let rewrite = Rewrite::new(&evaluation);
+    let patches =
+        patches(&facts, &evaluation).map_err(|fault| Error::Refused(evaluation.finish([&*fault])))?;
+    let mut inputs = evaluation.cx.fleet.inventory.inputs();
+    Ok(Compiled {
+        entry: (!patches.is_empty()).then(|| json!({ "kustomize": { "patches": patches } })),
+        warnings,
+        reads_local_config: inputs.any(|object| object.kind == Kind::Tenant && object.is_consumed()),
+    })
+}
+
+/// What no patch can or may express.
+type Fault = Box<Draft>;
+
+fn patches<'a>(facts: &Facts, evaluation: &'a Evaluation<'a>) -> Result<Vec<Json>, Fault> {
+    let rewrite = Rewrite::new(evaluation);
     let objects: BTreeMap<Place, &Object> =
         evaluation.cx.fleet.inventory.inputs().map(|object| (object.place, object)).collect();
     let mut namesakes: HashMap<(Kind, &str), Vec<&Object>> = HashMap::new();
@@ -49,7 +64,7 @@ pub fn compile(job: &Job) -> Result<Compiled, Error> {
     let mut patches = Vec::new();
     for (place, &object) in &objects {
         let edit = rewrite.edits.get(place);
-        let mut operations = guards::guards(&facts, &evaluation, object, edit.is_some())?;
+        let mut operations = guards::guards(facts, evaluation, object, edit.is_some())?;
         if let Some(edit) = edit {
             operations.extend(changes(&rewrite, object, edit, patches.len())?);
         }
@@ -59,13 +74,7 @@ pub fn compile(job: &Job) -> Result<Compiled, Error> {
             patches.push(json!({ "target": target, "patch": patch_text(object, operations)? }));
         }
     }
-    Ok(Compiled {
-        entry: (!patches.is_empty()).then(|| json!({ "kustomize": { "patches": patches } })),
-        warnings,
-        reads_local_config: objects
-            .values()
-            .any(|object| object.kind == Kind::Tenant && object.is_consumed()),
-    })
+    Ok(patches)
 }
 
 fn changes<'a>(
@@ -73,11 +82,12 @@ fn changes<'a>(
     object: &Object,
     edit: &Edit<Insert<'a>>,
     number: usize,
-) -> Result<Vec<Json>, Error> {
+) -> Result<Vec<Json>, Fault> {
     if let Some(Insert::Replica { namespace, source, .. }) =
         edit.inserts.iter().find(|insert| matches!(insert, Insert::Replica { .. }))
     {
         return Err(secret_refusal(
+            source,
             &format!("copying {source} to {namespace}"),
             "take the Secret out of the chart, and copy it by other means",
         ));
@@ -100,7 +110,7 @@ fn pointer(parent: &str, key: &str) -> String {
 
 /// A target that matches nothing is silent, so it names the namespace only
 /// where it must. A changed namespace then fails a guard instead.
-fn target(object: &Object, namesakes: &[&Object]) -> Result<Json, Error> {
+fn target(object: &Object, namesakes: &[&Object]) -> Result<Json, Fault> {
     // To kustomize, an object without a namespace is in `default`.
     let written = |object: &Object| {
         object.node.path("metadata.namespace").stated().map_or("default".into(), |name| name.value)
@@ -109,9 +119,12 @@ fn target(object: &Object, namesakes: &[&Object]) -> Result<Json, Error> {
         other.place == object.place || object.kind.is_namespaced() && written(other) != written(object)
     };
     if object.name.is_empty() || !namesakes.iter().all(is_apart) {
-        return Err(Error::Usage(format!(
-            "no kustomize target can single out {object}; give it a name or a namespace of its own"
-        )));
+        let draft = Draft::new(
+            Code::DuplicateObject,
+            object.at,
+            format!("no kustomize target can single out {object}"),
+        );
+        return Err(draft.help("give it a name or a namespace of its own").into());
     }
     let mut target = json!({ "kind": object.kind, "name": literal(&object.name) });
     match object.kind.group() {
@@ -130,18 +143,19 @@ fn literal(name: &str) -> String {
     name.chars().flat_map(|c| r"\.+*?()|[]{}^$".contains(c).then_some('\\').into_iter().chain([c])).collect()
 }
 
-fn patch_text(object: &Object, operations: Vec<Json>) -> Result<String, Error> {
+fn patch_text(object: &Object, operations: Vec<Json>) -> Result<String, Fault> {
     let text = format!("{MARKER}\n{}", to_yaml(&operations));
     // "PRIVATE KEY", and the three ways that base64 can spell "PRIVATE KEY-----".
     if ["PRIVATE KEY", "UFJJVkFURSBLRVkt", "BSSVZBVEUgS0VZL", "QUklWQVRFIEtFWS"]
         .iter()
         .any(|sign| text.contains(sign))
     {
-        return Err(secret_refusal(&format!("patching {object}"), "keep the key out of that object"));
+        return Err(secret_refusal(object, &format!("patching {object}"), "keep the key out of that object"));
     }
     Ok(text)
 }
 
-fn secret_refusal(doing: &str, way_out: &str) -> Error {
-    Error::Usage(format!("{doing} would put key material into the HelmRelease; {way_out}"))
+fn secret_refusal(object: &Object, doing: &str, way_out: &'static str) -> Fault {
+    let message = format!("{doing} would put key material into the HelmRelease");
+    Draft::new(Code::InvalidValue, object.at.hidden(), message).help(way_out).into()
 }
