@@ -118,7 +118,8 @@ impl Judge<'_> {
         let itself = |tenant: Option<&str>| vec![Stake::of(tenant, object.is_input())];
         let namespace = Some(object.namespace.as_str()).filter(|namespace| !namespace.is_empty());
         let has_values = values.origin.is_some();
-        let is_wildcard_secret = !object.name.is_empty() && object.name == values.text(Key::WildcardSecret);
+        let is_named_so = !object.name.is_empty() && object.name == values.text(Key::WildcardSecret);
+        let is_wildcard_secret = has_values && (is_named_so || object.is_replica());
         // Without a namespace it might be a tenant's.
         let might_be_refused = || namespace.is_none() && outsiders::fault(object, values).is_some();
         match object.kind {
@@ -135,11 +136,12 @@ impl Judge<'_> {
             }
             Kind::GatewayClass => self.if_busy(None),
             Kind::Namespace => self.of_namespace(object),
-            Kind::Secret if object.is_replica() && has_values && self.cx.fleet.has_tenant_in_input() => {
+            Kind::Secret
+                if is_wildcard_secret && object.is_input() && self.cx.fleet.has_tenant_in_input() =>
+            {
                 itself(namespace)
             }
             Kind::Secret if object.name == CARRIER_SECRET && namespace.is_some() => self.if_busy(None),
-            Kind::Secret if is_wildcard_secret => self.if_busy(namespace),
             kind if Kind::OWNABLE.contains(&kind) || kind.is_route() => self.of_neighbour(object),
             _ => Vec::new(),
         }

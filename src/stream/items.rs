@@ -179,7 +179,7 @@ fn no_object(file: File, root: &Node) -> Error {
 fn ambiguous_head<'a>(node: &'a Node, wanted: &impl Fn(Head) -> bool) -> Option<&'a Entry> {
     let all = |key: &'static str| node.entries().iter().filter(move |entry| entry.key == key);
     // A few are enough: more of them make the head ambiguous by their number.
-    let texts = |key| all(key).filter_map(|entry| entry.node.as_str()).take(8);
+    let texts = |key| all(key).filter_map(|entry| entry.node.as_str()).take(8).chain([""]);
     let any_is_wanted = all("kind").chain(all("apiVersion")).count() > 8
         || texts("kind")
             .any(|kind| texts("apiVersion").any(|api_version| wanted(Head { api_version, kind })));

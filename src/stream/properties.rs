@@ -70,6 +70,11 @@ mod tests {
     ];
 
     #[test]
+    fn a_merge_cannot_blank_the_kind() {
+        splitter_agrees_with_libyaml("kind: Gateway\n<<: {kind: }");
+    }
+
+    #[test]
     fn the_fast_path_agrees_with_a_full_parse() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..60_000 {

@@ -143,6 +143,16 @@ fn an_object_that_would_be_dropped_may_not_be_there_twice() {
 }
 
 #[test]
+fn a_malformed_wildcard_secret_is_not_copied() {
+    let input = tenant("tenant-root/acme", "ingress: true")
+        + &tls_secret("tenant-root/wildcard-tls")
+        + "stringData: x\n";
+    assert!(
+        tenantgate::render(&job(&input).set(MODES[2].1)).unwrap_err().to_string().contains("invalid-value")
+    );
+}
+
+#[test]
 fn a_replica_goes_with_an_empty_name_and_never_with_an_omitted_one() {
     let keeps = |set| {
         ids(&job(&(request("") + &tls_secret(REPLICA))).set(set))
