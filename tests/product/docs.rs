@@ -17,11 +17,11 @@ fn the_examples_run_and_print_what_is_shown() {
     let folder = Folder::new();
     assert!(blocks("README.md", "run").len() >= 3);
     for block in pages().iter().flat_map(|page| blocks(page, "run")) {
-        let Some(session) = block.strip_prefix("$ ") else {
+        let Some(transcript) = block.strip_prefix("$ ") else {
             run(&mut shell(&folder, &block), "").ok();
             continue;
         };
-        for example in session.split("\n$ ") {
+        for example in transcript.split("\n$ ") {
             let joined = example.replace("\\\n", "");
             let (command, shown) = joined.split_once('\n').unwrap_or((&joined, ""));
             let printed = run(&mut shell(&folder, &format!("exec 2>&1\n{command}")), "").stdout;

@@ -3,7 +3,7 @@
 use crate::cluster::Cluster;
 use crate::support::docs::{blocks, shell};
 use crate::support::{Folder, each, id, objects, repository, run};
-use crate::tools::Helm;
+use crate::tools::{Helm, VALUES_FILE};
 
 /// Runs the blocks of `page` that have this tag, as one script, and returns what they print.
 fn follow(helm: &Helm, folder: &Folder, page: &str, tag: &str) -> String {
@@ -68,10 +68,22 @@ fn the_hand_over_from_cozystacks_controller_works_as_written() {
         let request = cluster.list("tenantgateways,gateways -A");
         assert_eq!(request.iter().map(id).collect::<Vec<_>>(), ["TenantGateway tenant-acme/cozystack"]);
 
+        cluster.add_namespaces(&["tenant-root"]);
+        cluster
+            .kubectl(
+                &format!("-n tenant-root create secret generic cozystack-values --from-file={VALUES_FILE}"),
+                "",
+            )
+            .ok();
+        assert!(
+            follow(&helm, &folder, "docs/cozystack.md", "reports")
+                .contains("acme.example.org  cilium  http01")
+        );
+
         // No controller runs, so the test makes what Cozystack's would.
         let mut owner = serde_json::json!({ "controller": true, "name": "cozystack", "uid": request[0]["metadata"]["uid"] });
         (owner["apiVersion"], owner["kind"]) = (request[0]["apiVersion"].clone(), request[0]["kind"].clone());
-        let values = ["-f", crate::tools::VALUES_FILE, "--tenant", "tenant-acme"];
+        let values = ["-f", VALUES_FILE, "--tenant", "tenant-acme"];
         for mut object in objects(&cluster.tenantgate(&values, &request[0].to_string()).ok()) {
             let labels = serde_json::json!({ "cozystack.io/managed-by": "cozystack-controller" });
             let name = object["metadata"]["name"].take();
