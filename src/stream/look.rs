@@ -29,15 +29,19 @@ pub fn is_empty(document: &str) -> bool {
 }
 
 fn scan(document: &str) -> Option<Look<'_>> {
-    let mut body = lines(document).peekable();
-    if let Some(marker) = body.next_if(|line| is_start_marker(line)) {
-        is_blank(&marker[3..]).then_some(())?;
+    let mut body = lines(document);
+    if is_start_marker(document) {
+        is_blank(&body.next()?[3..]).then_some(())?;
     }
     let (mut api_version, mut kind) = (None, None);
     let (mut started, mut may_continue, mut may_be_enclosed) = (false, false, false);
-    for line in body {
+    loop {
         let head_is_whole = kind.is_some() && api_version.is_some();
-        if head_is_whole && !may_continue && line.starts_with(' ') || is_blank(line) {
+        if head_is_whole && !may_continue {
+            body.skip_indented();
+        }
+        let Some(line) = body.next() else { break };
+        if is_blank(line) {
             continue;
         }
         let entry = plain_entry(line);

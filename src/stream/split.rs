@@ -25,36 +25,65 @@ fn json_value_len(text: &str) -> Option<usize> {
 }
 
 fn first_document_len(text: &str) -> usize {
-    let mut offset = 0;
     // Directives stand before the `---` of their own document.
     let (mut in_prefix, mut has_directive) = (true, false);
-    for line in lines(text) {
-        if is_start_marker(line) && offset > 0 && !(in_prefix && has_directive) {
-            return offset;
+    let mut lines = lines(text);
+    while let Some(line) = lines.next() {
+        let end = text.len() - lines.rest.len();
+        if is_start_marker(line) && end > line.len() && !(in_prefix && has_directive) {
+            return end - line.len();
         }
-        offset += line.len();
         if line.strip_prefix("...").is_some_and(|rest| rest.starts_with(BLANKS) && is_blank(rest)) {
-            return offset;
+            return end;
         }
         if in_prefix {
             has_directive |= line.starts_with('%');
             in_prefix = line.starts_with('%') || is_blank(line);
+        } else {
+            lines.skip_indented();
         }
     }
-    offset
+    text.len()
 }
 
 pub(super) const BLANKS: [char; 4] = [' ', '\t', '\r', '\n'];
 
-/// The lines of `text`, each with its line feed.
-pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        let end = memchr::memchr(b'\n', rest.as_bytes()).map_or(rest.len(), |at| at + 1);
+/// The lines of a text, each with its line feed.
+pub(super) struct Lines<'a> {
+    pub rest: &'a str,
+}
+
+pub(super) fn lines(text: &str) -> Lines<'_> {
+    Lines { rest: text }
+}
+
+impl<'a> Iterator for Lines<'a> {
+    type Item = &'a str;
+
+    fn next(&mut self) -> Option<&'a str> {
+        let end = memchr::memchr(b'\n', self.rest.as_bytes()).map_or(self.rest.len(), |at| at + 1);
         let line;
-        (line, rest) = rest.split_at(end);
+        (line, self.rest) = self.rest.split_at(end);
         (end > 0).then_some(line)
-    })
+    }
+}
+
+impl Lines<'_> {
+    /// Moves past the lines that start with a space, which are nearly all of a large document.
+    pub fn skip_indented(&mut self) {
+        const BLOCK: usize = 64;
+        let bytes = self.rest.as_bytes();
+        let [b' ', following @ ..] = bytes else { return };
+        let ends_here = |(&byte, &next): (&u8, &u8)| (byte == b'\n') & (next != b' ');
+        // Whole blocks are tested without a branch, which lets the compiler vectorise.
+        let blocks = bytes.as_chunks::<BLOCK>().0.iter().zip(following.as_chunks::<BLOCK>().0);
+        let is_clear = |(a, b): &(&[u8; BLOCK], &[u8; BLOCK])| {
+            !a.iter().zip(*b).fold(false, |any, pair| any | ends_here(pair))
+        };
+        let clear = blocks.take_while(is_clear).count() * BLOCK;
+        let end = bytes[clear..].iter().zip(&following[clear..]).position(ends_here);
+        self.rest = end.map_or("", |end| &self.rest[clear + end + 1..]);
+    }
 }
 
 /// `---#` is no marker in YAML, but Helm and kubectl split there, and they decide what is applied.
@@ -85,6 +114,14 @@ mod tests {
             documents("%YAML 1.1\n---\na: 1\n----\n---#c\n"),
             ["%YAML 1.1\n---\na: 1\n----\n", "---#c\n"]
         );
+    }
+
+    #[test]
+    fn a_marker_is_found_wherever_it_falls_in_a_block() {
+        for length in 0..200 {
+            let first = format!("a:\nb:\n  é\n {}\n", "x".repeat(length));
+            assert_eq!(documents(&format!("{first}---\n{first}")), [first.clone(), format!("---\n{first}")]);
+        }
     }
 
     #[test]
