@@ -120,6 +120,13 @@ pub fn decide<'a>(
     Ok(decisions)
 }
 
+impl Gateway<'_> {
+    /// False for one that is refused, as well as for one at an edge.
+    pub fn terminates_tls(&self) -> bool {
+        self.design.as_ref().is_some_and(|design| !design.mode.is_edge())
+    }
+}
+
 impl<'a> Decisions<'a> {
     /// Takes the design from every Gateway in a namespace that has an error.
     fn refuse(&mut self, purpose: Purpose, drafts: &[Draft]) {

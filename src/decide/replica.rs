@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Context, Decisions};
+use super::{Context, Decisions, Gateway};
 use crate::findings::{Code, Draft};
 use crate::fleet::{Kind, Object, Tenant};
 use crate::values::Key;
@@ -68,7 +68,7 @@ impl<'a> Replicas<'a> {
             return replicas;
         }
         let name = values.get(Key::WildcardSecret);
-        let is_switched_off = name.is_stated && name.text.value.is_empty();
+        let is_switched_off = values.withdraws_replicas();
         let copies = fleet
             .inventory
             .of_kind(Kind::Secret)
@@ -132,11 +132,7 @@ fn need(tenant: &Tenant, decisions: &Decisions, is_unlisted: bool) -> Need {
         || gateways.iter().any(|gateway| gateway.design.is_none())
     {
         Need::Refused
-    } else if gateways
-        .iter()
-        .filter_map(|gateway| gateway.design.as_ref())
-        .any(|design| !design.mode.is_edge())
-    {
+    } else if gateways.iter().any(Gateway::terminates_tls) {
         Need::Gateway
     } else if tenant.owns_ingress {
         Need::Ingress

@@ -6,6 +6,7 @@ use super::changes::LEFTOVER;
 use super::plan::Sides;
 use super::planned::{Action, Note, ObjectChange, TenantChange};
 use crate::checks::delete_secrets;
+use crate::decide::Gateway;
 use crate::fleet::Kind;
 use crate::text::join_some;
 use crate::values::Key;
@@ -58,11 +59,7 @@ pub fn advise(sides: Sides, changes: &[ObjectChange], tenants: &[TenantChange]) 
     let old_secret = sides.before.cx.values.text(Key::WildcardSecret);
     let was_serving = |change: &ObjectChange| {
         let gateways = sides.before.decisions.gateways_in(change.namespace.as_deref().unwrap_or_default());
-        change.name == old_secret
-            && gateways
-                .iter()
-                .filter_map(|gateway| gateway.design.as_ref())
-                .any(|design| !design.mode.is_edge())
+        change.name == old_secret && gateways.iter().any(Gateway::terminates_tls)
     };
     note("secret-window", touched(Action::Delete, Kind::Secret, &was_serving), &|names| {
         format!(

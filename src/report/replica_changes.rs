@@ -11,13 +11,8 @@ use crate::values::Key;
 /// They are listed by need, since their source is rarely in the input.
 pub fn list(Sides { before, after }: Sides, namespace: &str, changes: &mut Vec<ObjectChange>) {
     let [(old_name, old_need, was_withdrawn), (name, need, is_withdrawn)] = [before, after].map(|side| {
-        let (setting, need) =
-            (side.cx.values.get(Key::WildcardSecret), side.decisions.replicas.need(namespace));
-        (
-            setting.text.value.as_str(),
-            need,
-            need == Need::None || setting.is_stated && setting.text.value.is_empty(),
-        )
+        let (values, need) = (side.cx.values, side.decisions.replicas.need(namespace));
+        (values.text(Key::WildcardSecret), need, need == Need::None || values.withdraws_replicas())
     });
     let inventory = &after.cx.fleet.inventory;
     let mut copies: Vec<&str> = inventory
@@ -38,11 +33,7 @@ pub fn list(Sides { before, after }: Sides, namespace: &str, changes: &mut Vec<O
         add(Action::Create, name, need.reason());
     }
     let terminating = |side: &Evaluation| {
-        side.decisions
-            .gateways_in(namespace)
-            .iter()
-            .filter(|gateway| gateway.design.as_ref().is_some_and(|design| !design.mode.is_edge()))
-            .count()
+        side.decisions.gateways_in(namespace).iter().filter(|gateway| gateway.terminates_tls()).count()
     };
     for copy in copies.into_iter().filter(|_| !was_withdrawn) {
         if is_withdrawn {

@@ -119,6 +119,11 @@ impl Values {
         self.lists(Key::EdgeClasses, class)
     }
 
+    /// Whether the wildcard Secret's name is stated as empty. Leaving it out withdraws nothing.
+    pub fn withdraws_replicas(&self) -> bool {
+        self.get(Key::WildcardSecret).is_stated && self.text(Key::WildcardSecret).is_empty()
+    }
+
     pub fn is_publisher(&self, namespace: &str) -> bool {
         self.text(Key::Publisher) == namespace
     }
