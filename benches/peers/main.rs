@@ -110,7 +110,7 @@ impl Bench {
         let input = self.write("fleet.yaml", &inputs::as_stream(&inputs::fleet(10_000)));
         let [ours, theirs] =
             self.medians([&Self::ours("render", &input), &self.peer("common/bin/yq", ". fleet.yaml")], 3);
-        self.faster("10,000 Tenants, 50,000 routes; `yq .`", ours, theirs, 6.0);
+        self.faster("10,000 Tenants, 50,000 routes; `yq .`", ours, theirs, 5.0);
         let ratio = ours.peak_bytes as f64 / size(&input) as f64;
         let cells = [megabytes(ours.peak_bytes), megabytes(size(&input))];
         self.row("its peak memory; the input", cells, ratio, "at most 8", ratio <= 8.0);

@@ -99,21 +99,21 @@ impl Builder {
     }
 
     /// An `anchor` of 0 is none.
-    pub fn scalar(&mut self, value: Value, at: Loc, bytes: usize, anchor: usize) -> Step {
+    fn scalar(&mut self, value: Value, at: Loc, bytes: usize, anchor: usize) -> Step {
         self.push(Node { at, value }, Extent { bytes: bytes + 1, depth: 0 }, anchor)
     }
 
     /// Starts a map or a list.
-    pub fn open(&mut self, at: Loc, anchor: usize) -> Step {
+    fn open(&mut self, at: Loc, anchor: usize) -> Step {
         self.open.push(Open { at, anchor, first_child: self.done.len(), extent: Extent::default() });
         if self.open.len() > DEEPEST { Err(TOO_DEEP) } else { Ok(()) }
     }
 
-    pub fn close_list(&mut self, end: Loc) -> Step {
+    fn close_list(&mut self, end: Loc) -> Step {
         self.close(end, |this, first| Ok(Value::List(this.done.drain(first..).collect())))
     }
 
-    pub fn close_map(&mut self, end: Loc) -> Step {
+    fn close_map(&mut self, end: Loc) -> Step {
         self.close(end, Self::take_map)
     }
 

@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value as Json, json};
 
 use super::block::{Opener, block_end, dash_of, indented, is_flow, line_and_column};
-use super::{File, Node, parse, simple, to_yaml};
+use super::{File, Node, parse, to_yaml};
 
 /// `added` takes the place of the first of `removed`, or ends the list.
 pub struct ListEdit {
@@ -104,6 +104,5 @@ pub fn edited(text: &str, objects: fn(&Node) -> Vec<Node>, edits: &[(usize, &Lis
 
 /// Helm's parser is a port of libyaml, and stricter than ours about tabs and empty keys.
 fn is_read_by_helm(text: &str) -> bool {
-    simple::read(File { id: 0, name: "", text }, 0..text.len()).is_some()
-        || serde_yaml::from_str::<IgnoredAny>(text).is_ok()
+    serde_yaml::from_str::<IgnoredAny>(text).is_ok()
 }

@@ -14,7 +14,6 @@ mod position;
 pub mod properties;
 mod quoting;
 mod scalar;
-mod simple;
 mod splice;
 mod split;
 mod write;

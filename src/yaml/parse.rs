@@ -11,7 +11,7 @@ use granit_parser::{ErrorKind, Event, Parser, ScanError};
 use super::Unreadable;
 use super::build::{Builder, Document, TOO_DEEP};
 use super::peek::find_odd_break;
-use super::{File, Node, simple, split};
+use super::{File, Node, split};
 
 /// What is parsed may be kept, so this bounds the memory of a whole run, to under 2 GiB.
 const MOST_NODES: usize = 12_000_000;
@@ -50,17 +50,6 @@ pub(super) fn odd_break(file: File, at: usize) -> Unreadable {
 
 /// `parsed` counts the keys and values of the whole run.
 pub(super) fn parse_with_odd_breaks(
-    file: File,
-    range: Range<usize>,
-    parsed: &AtomicUsize,
-) -> Result<Document, Unreadable> {
-    match simple::read(file, range.clone()) {
-        Some(mut builder) => count(file, &mut builder, parsed).map(|()| builder.finish()),
-        None => parse_in_full(file, range, parsed),
-    }
-}
-
-pub(super) fn parse_in_full(
     file: File,
     mut range: Range<usize>,
     parsed: &AtomicUsize,

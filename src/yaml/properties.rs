@@ -3,9 +3,8 @@
 
 use serde::Deserialize;
 
-use super::parse::parse_in_full;
 use super::peek::{Peek, find_odd_break, peek};
-use super::{File, Head, ListEdit, Node, Reader, edited, long_list, parse, simple, split};
+use super::{File, Head, ListEdit, Node, Reader, edited, long_list, parse, split};
 
 /// The documents tile the text, and we see every wanted object that libyaml
 /// sees, whose Go port is what Helm and Kubernetes parse with.
@@ -55,17 +54,6 @@ pub fn peek_agrees_with_parser(text: &str) {
             Peek::Doubtful => {}
         }
     }
-}
-
-/// What the shortcut reads, the full parser reads too, to the last position. Returns whether the shortcut did.
-pub fn the_shortcut_agrees_with_the_parser(text: &str) -> bool {
-    let file = File { id: 0, name: "", text };
-    let Some(short) = simple::read(file, 0..text.len()).map(|builder| builder.finish()) else { return false };
-    let full =
-        parse_in_full(file, 0..text.len(), &0.into()).unwrap_or_else(|error| panic!("{text:?}: {error}"));
-    assert_eq!(format!("{:?}", short.root), format!("{:?}", full.root), "{text:?}");
-    assert_eq!(short.has_repeated_key, full.has_repeated_key, "{text:?}");
-    true
 }
 
 /// A List that is cut has the items that it has when it is parsed whole. Returns whether it could be cut.
@@ -161,38 +149,6 @@ mod tests {
             || [["", "  ", "- "][random.usize(..3)], LINES[random.usize(..LINES.len())], "\n"].concat();
         let lists = (0..30_000).map(|_| format!("kind: List\nitems:\n- {}{}{}", line(), line(), line()));
         assert!(lists.filter(|list| a_cut_list_keeps_its_items(list)).count() > 1000);
-    }
-
-    #[test]
-    fn the_shortcut_agrees_with_a_full_parse() {
-        let mut random = fastrand::Rng::with_seed(3);
-        let usual = ["a:", "a:", "b: c", "d: 1", "- e", "- f: no", "- g:", "h: \"i: j\"", "- 'k'", "l: \"\""];
-        let odd = [
-            "",
-            "# c",
-            "m",
-            "- - n",
-            "-",
-            "o:p",
-            "q: r s",
-            "t: ",
-            "u: 'v''",
-            "w: \"\\n\"",
-            "---",
-            "x: -",
-            "y: z # c",
-        ];
-        let mut line = || {
-            let texts = if random.u8(..12) == 0 { &odd[..] } else { &usual };
-            [
-                ["", "", "", "  ", "  ", "    ", " "][random.usize(..7)],
-                texts[random.usize(..texts.len())],
-                "\n",
-            ]
-            .concat()
-        };
-        let texts = (0..200_000).map(|n| (0..=n % 7).map(|_| line()).collect::<String>());
-        assert!(texts.filter(|text| the_shortcut_agrees_with_the_parser(text)).count() > 20_000);
     }
 
     #[test]
