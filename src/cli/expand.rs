@@ -9,6 +9,7 @@ use super::console::{Console, Status};
 use super::load::{Loader, NoInput};
 use crate::findings::Code;
 use crate::pipeline::{Job, Task, evaluate};
+use crate::threads::Threads;
 use crate::yaml::{Edit, splice};
 
 pub fn expand(options: &ExpandOptions, console: &mut Console) -> Result<Status> {
@@ -25,5 +26,7 @@ pub fn expand(options: &ExpandOptions, console: &mut Console) -> Result<Status> 
     console.findings(&findings);
     let files: Vec<_> = sources.iter().zip(0..).map(|(source, id)| source.as_file(id)).collect();
     let edits: BTreeMap<_, Edit<()>> = BTreeMap::new();
-    console.deliver(|out| splice(out, &files, &edits, &[], 1, |()| Vec::<()>::new())).map(|()| Status::Fine)
+    console
+        .deliver(|out| splice(out, &files, &edits, &[], Threads::default(), |()| Vec::<()>::new()))
+        .map(|()| Status::Fine)
 }

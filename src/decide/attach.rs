@@ -8,7 +8,6 @@ use super::verdict::{Reason, Verdict};
 use crate::cluster::{Cluster, Object, ParentRef};
 use crate::kubernetes::{Kind, Listener, ParentId, ParentKind};
 use crate::platform::ROOT_NAMESPACE;
-use crate::threads;
 
 /// A Gateway or a ListenerSet, with what decides whether a route attaches to it.
 pub struct Parent<'a, Admits> {
@@ -60,7 +59,7 @@ fn shares_a_hostname(listener: &Listener, route: &Object) -> bool {
 
 /// Gives each route its verdict on each Gateway that it names.
 pub fn judge_routes<'a>(cx: Context<'a>, desired: &mut Desired<'a>) {
-    let verdicts = threads::map(cx.threads, &desired.gateways, |gateway| on_gateway(cx, desired, gateway));
+    let verdicts = cx.threads.map(&desired.gateways, |gateway| on_gateway(cx, desired, gateway));
     for (gateway, verdicts) in desired.gateways.iter_mut().zip(verdicts) {
         gateway.verdicts = verdicts;
     }

@@ -6,6 +6,7 @@ pub use crate::cluster::Purpose;
 use crate::findings::{Draft, Strictness};
 use crate::platform::Platform;
 use crate::policy::ClassRule;
+use crate::threads::Threads;
 
 /// Which objects `render` writes for a request.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,8 +29,7 @@ pub struct Context<'a> {
     pub emit: Emit,
     pub purpose: Purpose,
     pub strictness: &'a Strictness,
-    /// How many threads the work is worth.
-    pub threads: usize,
+    pub threads: Threads,
 }
 
 impl<'a> Context<'a> {

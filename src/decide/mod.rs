@@ -47,7 +47,6 @@ use self::desired::NoGateway;
 use crate::cluster::{Author, Object, Request, TenantWithoutGateway};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Kind, ParentId};
-use crate::threads;
 use crate::yaml::Entry;
 
 /// For a stream, fails with the entry if an object that decides something repeats a key.
@@ -92,16 +91,19 @@ pub fn decide<'a>(cx: Context<'a>) -> Result<Desired<'a>, Box<Entry>> {
 fn design_gateways<'a>(cx: Context<'a>, drafts: &mut Vec<Draft>) -> Desired<'a> {
     let mut owned = ownership::assign(cx);
     let writers = ownership::certificates_by_secret(cx);
-    let gateway = |request: &'a Request<'a>, drafts: &mut Vec<Draft>| {
+    let gateway = |request: &'a Request<'a>| {
+        let mut found = Vec::new();
+        let drafts = &mut found;
         let owned = owned.get(&request.id()).cloned().unwrap_or_default();
         let class = class::resolve(cx, request, drafts);
         let design = class.as_ref().and_then(|class| layout::design(cx, request, class, drafts));
         if let Some(design) = &design {
             ownership::check(cx, design, &owned, &writers, drafts);
         }
-        Gateway { request, class, design, owned, verdicts: Vec::new(), live: None }
+        (Gateway { request, class, design, owned, verdicts: Vec::new(), live: None }, found)
     };
-    let gateways = threads::map_with_notes(cx.threads, &cx.cluster.requests.all, drafts, gateway);
+    let (gateways, found) = cx.threads.map_pairs(&cx.cluster.requests.all, gateway);
+    drafts.extend(found.into_iter().flatten());
     owned.retain(|&id, _| cx.cluster.requests.position(id).is_none());
     let no_gateway = |tenant: &'a TenantWithoutGateway<'a>| {
         let names = tenant.overruled.iter().map(|form| form.name.as_str()).chain([cx.gateway_name()]);

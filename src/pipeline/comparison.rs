@@ -7,7 +7,6 @@ use crate::cluster::{Class, Cluster, Object, Origin};
 use crate::findings::{Code, Error};
 use crate::kubernetes::{Kind, ParentId};
 use crate::text::quote;
-use crate::threads::both;
 use crate::yaml::Located;
 
 /// The two sides of a plan.
@@ -32,13 +31,10 @@ impl Sides<'_> {
 pub fn compare<T>(job: &Job, change: &Change, view: impl FnOnce(Sides) -> T) -> Result<T, Error> {
     let documents = Documents::read(job, Task::Plan(change))?;
     let read = |highest| Values::read(&documents, highest);
-    let (old, new) = both(documents.threads, || read(Origin::Input), || read(Origin::Change));
+    let (old, new) = documents.threads.both(|| read(Origin::Input), || read(Origin::Change));
     let ((old_values, old_inventory), (new_values, new_inventory)) = (old?, new?);
-    let (old, mut new) = both(
-        documents.threads,
-        || old_values.cluster(old_inventory),
-        || new_values.cluster(new_inventory.clone()),
-    );
+    let (old, mut new) =
+        documents.threads.both(|| old_values.cluster(old_inventory), || new_values.cluster(new_inventory));
     let old_default = old_values.platform.classes.default_name();
     old_default.iter().for_each(|default| unpin(&mut new, default));
     for (namespace, class) in &change.moves {
@@ -94,7 +90,7 @@ fn decide_both<'a, T>(
     old_values.platform.classes.default_name().iter().for_each(|default| unpin(&mut old, default));
     let (old, new) = (old_values.fitted(old), new_values.fitted(new));
     let (before, after) =
-        both(new_values.documents.threads, || old_values.decide(&old), || new_values.decide(&new));
+        new_values.documents.threads.both(|| old_values.decide(&old), || new_values.decide(&new));
     let (before, after) = (before?, after?);
     before.check_tenant().or_else(|_| after.check_tenant())?;
     let result = view(Sides { before: &before, after: &after });

@@ -12,7 +12,7 @@ use crate::findings::{Code, Draft, Error};
 use crate::kubernetes::{Kind, annotations};
 use crate::platform::{CARRIER_SECRET, Layer, parse_set};
 use crate::text::Str;
-use crate::threads;
+use crate::threads::{Threads, append};
 use crate::yaml::{File, Head, INPUT_LIMIT, Item, Node, Place, Reader, Value, parse, parse_all, split};
 
 /// About what a small object takes to write down.
@@ -37,8 +37,8 @@ pub struct Documents<'a> {
     pub objects: Vec<Object>,
     /// How many documents of the input are more than comments.
     pub count: usize,
-    /// How many threads the work on them is worth.
-    pub threads: usize,
+    /// The threads that the work on these objects is worth.
+    pub threads: Threads,
     /// The whole input, if that is a KRM `ResourceList`.
     pub resource_list: Option<Node>,
     pub release_namespace: Option<Str>,
@@ -65,7 +65,7 @@ impl<'a> Documents<'a> {
             files,
             objects,
             count: 0,
-            threads: 1,
+            threads: Threads::default(),
             resource_list: None,
             release_namespace: None,
             operator_values,
@@ -112,7 +112,7 @@ impl<'a> Documents<'a> {
                 files.iter().map(|file| Draft::new(Code::ReleaseNotExpanded, file.loc(0..0), message)),
             );
         }
-        documents.threads = threads::for_length(documents.objects.len() * BYTES_AN_OBJECT);
+        documents.threads = Threads::for_length(documents.objects.len() * BYTES_AN_OBJECT);
         documents.fill_in_namespaces();
         if documents.purpose() == Purpose::Report {
             implied::add(&mut documents.objects, std::mem::take(&mut documents.listed_tenants).concat());
@@ -263,11 +263,7 @@ impl<'a> Documents<'a> {
         if reads_releases {
             snapshots::check_whole(file, &read.items)?;
         }
-        if self.objects.is_empty() {
-            self.objects = read.items;
-        } else {
-            self.objects.extend(read.items);
-        }
+        append(&mut self.objects, read.items);
         Ok(read.documents)
     }
 

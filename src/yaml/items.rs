@@ -9,7 +9,7 @@ use super::parse::{odd_break, parse_with_odd_breaks};
 use super::peek::{Peek, find_odd_break, peek};
 use super::{Entry, File, Head, Node, Value, split};
 use crate::text::quote;
-use crate::threads::{self, append};
+use crate::threads::{Threads, append};
 
 /// Where an object stands in the input; the order is that of the output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -53,17 +53,14 @@ impl<Wanted: Fn(Head) -> bool + Sync> Reader<'_, Wanted> {
         &self,
         convert: impl Fn(Item, &mut Vec<T>) -> Result<(), Unreadable> + Sync,
     ) -> Result<Items<T>, Unreadable> {
-        let length = self.file.text.len();
-        let count = threads::for_length(length);
-        let share = length.div_ceil(count);
-        let mut all = Items { items: Vec::new(), documents: 0 };
-        for part in threads::each(count, |index| self.read_part(index * share..(index + 1) * share, &convert))
-        {
-            let part = part?;
-            append(&mut all.items, part.items);
-            all.documents += part.documents;
-        }
-        Ok(all)
+        let (ranges, documents) = (Vec::from_iter(split(self.file.text)), AtomicUsize::new(0));
+        let items = Threads::for_length(self.file.text.len()).try_collect(&ranges, |_, range, items| {
+            if self.read_document(range.clone(), &convert, items)? {
+                documents.fetch_add(1, Ordering::Relaxed);
+            }
+            Ok(())
+        })?;
+        Ok(Items { items, documents: documents.into_inner() })
     }
 
     /// None if the document is no long List, or has anything that takes a look at the whole.
@@ -73,60 +70,49 @@ impl<Wanted: Fn(Head) -> bool + Sync> Reader<'_, Wanted> {
         convert: &(impl Fn(Item, &mut Vec<T>) -> Result<(), Unreadable> + Sync),
     ) -> Option<Vec<T>> {
         let list = long_list::cut(self.file, range.clone())?;
-        let (count, counted) = (threads::for_length(range.len()), self.nodes.load(Ordering::Relaxed));
-        let (share, nodes) = (list.items.len().div_ceil(count), AtomicUsize::new(counted));
-        let part = |index: usize| {
-            let mut converted = Vec::new();
-            for (number, piece) in list.items.iter().enumerate().skip(index * share).take(share) {
-                let document = parse_with_odd_breaks(self.file, piece.clone(), &nodes).ok()?;
-                let [node] = document.root.items() else { return None };
-                let head = Head::of(node);
-                if document.has_repeated_key
-                    || node.entry("items").is_some()
-                    || matches!(head.kind, "" | "List")
-                {
-                    return None;
-                }
-                if (self.wanted)(head) {
-                    let place =
-                        Place { file: self.file.id, document: range.start as u32, item: number as u32 };
-                    convert(Item { node, place, root: &list.head, repeated_key: None }, &mut converted)
-                        .ok()?;
-                }
+        // The List's keys and values are counted apart, since it may yet be read again as a whole.
+        let counted = self.nodes.load(Ordering::Relaxed);
+        let nodes = AtomicUsize::new(counted);
+        let read_item = |index: usize, piece: &Range<usize>, converted: &mut Vec<T>| {
+            let document = parse_with_odd_breaks(self.file, piece.clone(), &nodes).ok()?;
+            let [node] = document.root.items() else { return None };
+            let head = Head::of(node);
+            if document.has_repeated_key || node.entry("items").is_some() || matches!(head.kind, "" | "List")
+            {
+                return None;
             }
-            Some(converted)
+            if (self.wanted)(head) {
+                let place = Place { file: self.file.id, document: range.start as u32, item: index as u32 };
+                convert(Item { node, place, root: &list.head, repeated_key: None }, converted).ok()?;
+            }
+            Some(())
         };
-        let mut all = Vec::new();
-        for part in threads::each(count, part) {
-            append(&mut all, part?);
-        }
+        let all = Threads::for_length(range.len())
+            .try_collect(&list.items, |index, piece, converted| read_item(index, piece, converted).ok_or(()))
+            .ok()?;
         self.nodes.fetch_add(nodes.into_inner() - counted, Ordering::Relaxed);
         Some(all)
     }
 
-    /// The documents that start within `starts`.
-    fn read_part<T: Send>(
+    /// Adds the objects of one document to `items`. Returns whether the document is more than comments.
+    fn read_document<T: Send>(
         &self,
-        starts: Range<usize>,
+        range: Range<usize>,
         convert: &(impl Fn(Item, &mut Vec<T>) -> Result<(), Unreadable> + Sync),
-    ) -> Result<Items<T>, Unreadable> {
-        let mut part = Items { items: Vec::new(), documents: 0 };
-        let ranges = split(self.file.text).skip_while(|range| range.start < starts.start);
-        for range in ranges.take_while(|range| range.start < starts.end) {
-            let text = &self.file.text[range.clone()];
-            part.documents += usize::from(match find_odd_break(text) {
-                None if text.len() >= LONG_LIST
-                    && let Some(items) = self.long_list(range.clone(), convert) =>
-                {
-                    append(&mut part.items, items);
-                    true
-                }
-                None => self.document(self.file, range, &mut |item| convert(item, &mut part.items))?,
-                Some(_) if self.is_unwanted_either_way(text) => true,
-                Some(at) => return Err(odd_break(self.file, range.start + at)),
-            });
+        items: &mut Vec<T>,
+    ) -> Result<bool, Unreadable> {
+        let text = &self.file.text[range.clone()];
+        match find_odd_break(text) {
+            None if text.len() >= LONG_LIST
+                && let Some(of_list) = self.long_list(range.clone(), convert) =>
+            {
+                append(items, of_list);
+                Ok(true)
+            }
+            None => self.document(self.file, range, &mut |item| convert(item, items)),
+            Some(_) if self.is_unwanted_either_way(text) => Ok(true),
+            Some(at) => Err(odd_break(self.file, range.start + at)),
         }
-        Ok(part)
     }
 
     /// Whether a document holds nothing wanted, whether or not its odd line breaks count as such.

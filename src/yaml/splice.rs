@@ -10,7 +10,7 @@ use super::list_edit::{ListEdit, edited};
 use super::peek::{Peek, peek};
 use super::split::{is_blank, is_start_marker, lines};
 use super::{File, Place, parse, split, to_documents};
-use crate::threads;
+use crate::threads::Threads;
 
 const INSERTS_AT_ONCE: usize = 256;
 
@@ -31,7 +31,7 @@ pub fn splice<T: Sync, Object: Serialize>(
     files: &[File],
     edits: &BTreeMap<Place, Edit<T>>,
     appended: &[T],
-    threads: usize,
+    threads: Threads,
     expand: impl Fn(&T) -> Vec<Object> + Sync,
 ) -> io::Result<()> {
     if let ([file], true) = (files, edits.is_empty() && appended.is_empty()) {
@@ -41,7 +41,7 @@ pub fn splice<T: Sync, Object: Serialize>(
     let inserts: Vec<&T> = edits.values().flat_map(|edit| &edit.inserts).chain(appended).collect();
     let mut texts = inserts
         .chunks(INSERTS_AT_ONCE)
-        .flat_map(|some| threads::map(threads, some, |insert| to_documents(&expand(insert))));
+        .flat_map(|some| threads.map(some, |insert| to_documents(&expand(insert))));
     let mut insert =
         |writer: &mut Writer, count| texts.by_ref().take(count).try_for_each(|text| writer.documents(&text));
     let edits: Vec<_> = edits.iter().collect();

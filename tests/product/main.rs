@@ -13,6 +13,7 @@ mod guarantees;
 mod isolation;
 mod issuance;
 mod krm;
+mod large_input;
 mod layers;
 mod losses;
 mod neighbours;

@@ -19,7 +19,6 @@ pub use secrets::delete_secrets;
 use super::context::Context;
 use super::desired::Desired;
 use crate::findings::Draft;
-use crate::threads::both;
 
 pub fn add(cx: Context, desired: &Desired, drafts: &mut Vec<Draft>) {
     inputs::check(cx, drafts);
@@ -34,7 +33,7 @@ pub fn add(cx: Context, desired: &Desired, drafts: &mut Vec<Draft>) {
         losses::check(cx, desired, &mut drafts);
         drafts
     };
-    let ((), of_names) = both(cx.threads, || routes::check(cx, desired, drafts), of_names);
+    let ((), of_names) = cx.threads.both(|| routes::check(cx, desired, drafts), of_names);
     drafts.extend(of_names);
     live::check(cx, desired, drafts);
     secrets::check(cx, desired, drafts);

@@ -14,7 +14,6 @@ use crate::cluster::Object;
 use crate::findings::{Code, Draft, Error, Severity};
 use crate::pipeline::{Change, Job, Sides, compare, compare_jobs};
 use crate::text::count;
-use crate::threads::both;
 
 pub fn plan(job: &Job, change: &Change) -> Result<Plan, Error> {
     let mut plan = compare(job, change, |sides| between(sides, job))?;
@@ -30,7 +29,7 @@ fn between(sides: Sides, job: &Job) -> Plan {
     let is_shown = |namespace: &str| job.tenant.as_ref().is_none_or(|tenant| tenant == namespace);
     let others = || (tenants(sides), routes(sides), sides.after.finish(&introduced(sides)));
     let (changes, (mut tenants, mut routes, findings)) =
-        both(sides.after.documents.threads, || objects::between(sides, job.tenant.as_deref()), others);
+        sides.after.documents.threads.both(|| objects::between(sides, job.tenant.as_deref()), others);
 
     let owner = |namespace: &str| sides.before.cx.cluster.tree.get(namespace)?.owner.as_deref();
     let is_affected = |namespace: &str| is_shown(namespace) || owner(namespace).is_some_and(is_shown);

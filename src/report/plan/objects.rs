@@ -12,7 +12,6 @@ use crate::kubernetes::{Hostname, Kind, Listener, ParentId, labels};
 use crate::manifests::{self, Derived};
 use crate::pipeline::{Evaluation, Sides};
 use crate::text::{Str, join};
-use crate::threads;
 use crate::yaml::to_yaml;
 
 /// The `why` of a Secret that outlives its Certificate.
@@ -36,7 +35,7 @@ pub fn between(sides: Sides, only: Option<&str>) -> Vec<ObjectChange> {
         .filter(|(namespace, _)| is_shown(namespace) && !sides.is_held(namespace))
         .collect();
     let of_gateway = |&(namespace, name): &(&str, &str)| GatewayChange::new(sides, namespace, name).list();
-    changes.extend(threads::map(after.cx.threads, &gateways, of_gateway).into_iter().flatten());
+    changes.extend(after.cx.threads.map(&gateways, of_gateway).into_iter().flatten());
     for (namespace, _) in
         after.desired.replicas.needs.iter().filter(|(namespace, need)| {
             **need != Need::Refused && after.desired.refusals.of(namespace).is_none()
