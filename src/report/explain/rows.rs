@@ -1,11 +1,14 @@
 //! The rows of an explanation: one for each tenant, and one for each route on each parent.
 
+use compact_str::ToCompactString;
+
 use super::model::{Certificate, Listener, Live, Ready, Route, Tenant, Why};
 use crate::cluster;
 use crate::decide::{self, CertMode, Gateway, Issuer, Verdict, unready_reason};
 use crate::kubernetes::{self, Hostname, Kind, ParentId};
 use crate::pipeline::Evaluation;
 use crate::platform::{Paths, Platform};
+use crate::text::Str;
 
 pub fn tenants(evaluation: &Evaluation) -> Vec<Tenant> {
     landings(evaluation).into_iter().map(|(tenant, gateway)| row(evaluation, tenant, gateway)).collect()
@@ -130,24 +133,44 @@ pub fn listener(listener: &kubernetes::Listener) -> Listener {
     }
 }
 
-/// Sorted by namespace, name, kind and Gateway.
+/// One route on one parent. The reports list their routes in the order of these fields.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct RouteKey<'a> {
+    pub namespace: &'a str,
+    pub name: &'a str,
+    pub kind: &'static str,
+    /// As `namespace/name`.
+    pub parent: Str,
+    pub parent_kind: Option<&'static str>,
+}
+
+impl<'a> RouteKey<'a> {
+    pub fn of(verdict: &Verdict<'a>) -> Self {
+        let (route, parent) = (verdict.route, verdict.parent());
+        Self {
+            namespace: &route.namespace,
+            name: &route.name,
+            kind: route.kind.name(),
+            parent: parent.to_compact_string(),
+            parent_kind: parent_kind(parent),
+        }
+    }
+}
+
 pub fn routes(evaluation: &Evaluation) -> Vec<Route> {
     let desired = &evaluation.desired;
-    let served = desired.accepted().flat_map(|(gateway, design)| {
-        gateway
-            .verdicts
-            .iter()
-            .enumerate()
-            .map(|(index, verdict)| Route { live: live(gateway, index), ..route(verdict, &design.listeners) })
-    });
-    let stranded = desired.without_parent.iter().map(|verdict| route(verdict, &[]));
-    let of_others = desired
-        .others
-        .iter()
-        .flat_map(|parent| parent.verdicts.iter().map(|verdict| route(verdict, &parent.listeners)));
-    let mut routes: Vec<Route> = served.chain(stranded).chain(of_others).collect();
-    routes.sort_by(|a, b| identity(a).cmp(&identity(b)));
-    routes
+    let mut rows = Vec::new();
+    for (gateway, design) in desired.accepted() {
+        for (index, verdict) in gateway.verdicts.iter().enumerate() {
+            rows.push((verdict, &design.listeners[..], live(gateway, index)));
+        }
+    }
+    rows.extend(desired.without_parent.iter().map(|verdict| (verdict, &[][..], None)));
+    for parent in &desired.others {
+        rows.extend(parent.verdicts.iter().map(|verdict| (verdict, &parent.listeners[..], None)));
+    }
+    rows.sort_by_cached_key(|(verdict, ..)| RouteKey::of(verdict));
+    rows.into_iter().map(|(verdict, listeners, live)| Route { live, ..route(verdict, listeners) }).collect()
 }
 
 /// For the verdict of `gateway` with this index.
@@ -156,11 +179,7 @@ pub fn live(gateway: &Gateway, index: usize) -> Option<Live> {
     Some(Live { accepted: reason.is_accepted(), reason: reason.name() })
 }
 
-fn identity(route: &Route) -> impl Ord {
-    (&route.namespace, &route.name, route.kind, &route.gateway, route.parent_kind)
-}
-
-pub fn parent_kind(parent: ParentId) -> Option<&'static str> {
+fn parent_kind(parent: ParentId) -> Option<&'static str> {
     Some(parent.kind.kind()).filter(|kind| *kind != Kind::Gateway).map(Kind::name)
 }
 

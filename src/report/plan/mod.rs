@@ -6,13 +6,13 @@ mod notes;
 mod objects;
 mod replicas;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use self::model::{Action, ObjectChange, Plan, RouteChange, RouteState, TenantChange, TenantState};
-use super::explain::rows;
+use super::explain::rows::{self, RouteKey};
 use crate::cluster::Object;
 use crate::findings::{Code, Draft, Error, Severity};
-use crate::pipeline::{Change, Job, Sides, compare, compare_jobs};
+use crate::pipeline::{Change, Evaluation, Job, Sides, compare, compare_jobs};
 use crate::text::count;
 
 pub fn plan(job: &Job, change: &Change) -> Result<Plan, Error> {
@@ -135,35 +135,32 @@ fn tenants(sides: Sides) -> Vec<TenantChange> {
         .collect()
 }
 
-fn routes(sides: Sides) -> Vec<RouteChange> {
-    let mut pairs: HashMap<_, [RouteState; 2]> =
-        HashMap::with_capacity(sides.after.cx.cluster.inventory.all().len());
-    for (index, side) in [sides.before, sides.after].into_iter().enumerate() {
-        for verdict in side.desired.verdicts() {
-            let route = (&verdict.route.namespace, &verdict.route.name, verdict.route.kind.name());
-            pairs.entry((route, verdict.parent())).or_default()[index] =
-                RouteState { accepted: verdict.reason.is_accepted(), reason: Some(verdict.reason.name()) };
-        }
-    }
-    let is_refused =
-        |namespace| sides.before.desired.refusals.of(namespace).is_some() || sides.is_held(namespace);
-    let flipped = pairs
-        .into_iter()
-        .filter(|((_, parent), [before, after])| before != after && !is_refused(parent.namespace));
-    let changes = flipped.map(|(((namespace, name, kind), parent), [before, after])| RouteChange {
-        kind,
-        namespace: namespace.to_string(),
-        name: name.to_string(),
-        gateway: parent.to_string(),
-        parent_kind: rows::parent_kind(parent),
+fn routes<'a>(sides: Sides<'a>) -> Vec<RouteChange> {
+    let states = |side: &'a Evaluation<'a>| {
+        let is_refused = move |namespace| {
+            sides.before.desired.refusals.of(namespace).is_some() || sides.is_held(namespace)
+        };
+        let verdicts = side.desired.verdicts().filter(move |verdict| !is_refused(verdict.parent().namespace));
+        verdicts.map(|verdict| {
+            let reason = verdict.reason;
+            (
+                RouteKey::of(verdict),
+                RouteState { accepted: reason.is_accepted(), reason: Some(reason.name()) },
+            )
+        })
+    };
+    let pairs = paired(states(sides.before), states(sides.after)).into_iter();
+    let flipped = pairs.filter(|(_, (before, after))| before != after);
+    let change = |(key, (before, after)): (RouteKey, _)| RouteChange {
+        kind: key.kind,
+        namespace: key.namespace.into(),
+        name: key.name.into(),
+        gateway: key.parent.into(),
+        parent_kind: key.parent_kind,
         before,
         after,
-    });
-    let mut changes: Vec<_> = changes.collect();
-    changes.sort_by_cached_key(|one| {
-        (one.namespace.clone(), one.name.clone(), one.kind, one.gateway.clone(), one.parent_kind)
-    });
-    changes
+    };
+    flipped.map(change).collect()
 }
 
 fn summary(
