@@ -82,7 +82,7 @@ pub use yaml::properties;
 /// [`Error::Refused`] with every finding if one of them is an error. There is
 /// no partial result, since Helm would prune whatever it lacked.
 pub fn render(job: &Job) -> Result<Rendered, Error> {
-    targets::render::with_outcome(job, usize::MAX, |outcome| outcome.into_rendered())?
+    targets::render::with_outcome(job, |outcome| outcome.into_rendered())?
 }
 
 /// Judges every tenant in the job's input and state, as `tenantgate check` does.

@@ -1,5 +1,6 @@
 //! Standard output, standard error and the exit status.
 
+use std::borrow::Borrow;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
@@ -12,7 +13,7 @@ use crate::report::formats::{self, Page, Terminal};
 use crate::text::{printable, without_ci_commands};
 
 /// A render prints every error and this many warnings; `check` and `--report` give the rest.
-pub const MOST_WARNINGS: usize = 100;
+const MOST_WARNINGS: usize = 100;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Status {
@@ -92,21 +93,22 @@ impl Console<'_> {
         }
     }
 
-    /// The findings of a command whose stdout is taken.
-    pub fn findings(&mut self, findings: &[Finding]) {
-        self.first_findings(findings, 0);
-    }
-
-    pub fn first_findings(&mut self, findings: &[Finding], further_warnings: usize) {
-        if findings.is_empty() {
+    /// The findings of a command whose stdout is taken. The errors must come first.
+    pub fn findings(&mut self, mut findings: impl ExactSizeIterator<Item = impl Borrow<Finding>>) {
+        let (total, mut errors, mut warnings) = (findings.len(), 0, 0);
+        if total == 0 {
             return;
         }
-        let errors = findings.iter().filter(|finding| finding.is_error()).count();
         let mut page = Page::new(self.err_terminal);
-        formats::findings(&mut page, findings.iter().take(errors + MOST_WARNINGS));
-        formats::tally(&mut page, findings, further_warnings);
+        while warnings < MOST_WARNINGS
+            && let Some(finding) = findings.next()
+        {
+            formats::findings(&mut page, [finding.borrow()]);
+            if finding.borrow().is_error() { errors += 1 } else { warnings += 1 }
+        }
+        formats::counts(&mut page, errors, total - errors);
         self.complain(&page.finish());
-        if findings.len() + further_warnings > errors + MOST_WARNINGS {
+        if errors + warnings < total {
             self.note(&format!(
                 "Only {MOST_WARNINGS} warnings are shown; `tenantgate check` and --report give them all."
             ));
@@ -117,7 +119,7 @@ impl Console<'_> {
     pub fn conclude(&mut self, result: Result<Status>) -> Status {
         result.unwrap_or_else(|error| match error.downcast_ref() {
             Some(Error::Refused(findings)) => {
-                self.findings(findings);
+                self.findings(findings.iter());
                 Status::Refused
             }
             _ => {

@@ -23,7 +23,7 @@ pub fn expand(options: &ExpandOptions, console: &mut Console) -> Result<Status> 
         Ok(evaluation
             .finish(evaluation.desired.drafts.iter().filter(|draft| draft.code == Code::ReleaseNotExpanded)))
     })?;
-    console.findings(&findings);
+    console.findings(findings.iter());
     let files: Vec<_> = sources.iter().zip(0..).map(|(source, id)| source.as_file(id)).collect();
     let edits: BTreeMap<_, Edit<()>> = BTreeMap::new();
     console

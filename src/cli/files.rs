@@ -43,9 +43,9 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
 }
 
 /// Writes the file of `--report`, if one was asked for.
-pub fn write_report(path: Option<&Path>, findings: &[Finding]) -> Result<()> {
+pub fn write_report(path: Option<&Path>, findings: impl Iterator<Item = Finding>) -> Result<()> {
     match path {
-        Some(path) => write_atomically(path, formats::json(&Check::of(findings.to_vec()))?.as_bytes()),
+        Some(path) => write_atomically(path, formats::json(&Check::of(findings.collect()))?.as_bytes()),
         None => Ok(()),
     }
 }
@@ -53,7 +53,7 @@ pub fn write_report(path: Option<&Path>, findings: &[Finding]) -> Result<()> {
 /// Passes `result` on, after writing the report if it is a refusal.
 pub fn reported<T>(path: Option<&Path>, result: Result<T, Error>) -> Result<T> {
     if let Err(Error::Refused(findings)) = &result {
-        write_report(path, findings)?;
+        write_report(path, findings.iter().cloned())?;
     }
     Ok(result?)
 }

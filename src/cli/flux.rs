@@ -36,8 +36,8 @@ pub fn flux(options: &FluxOptions, console: &mut Console) -> Result<Status> {
 fn compiled(job: &Job, options: &FluxOptions, console: &mut Console) -> Result<Compiled> {
     let report = options.job.report.as_deref();
     let compiled = reported(report, compile(job))?;
-    write_report(report, &compiled.warnings)?;
-    console.findings(&compiled.warnings);
+    write_report(report, compiled.warnings.iter().cloned())?;
+    console.findings(compiled.warnings.iter());
     Ok(compiled)
 }
 

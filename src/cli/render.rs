@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::args::{Inputs, RenderOptions};
-use super::console::{Console, MOST_WARNINGS, Status};
+use super::console::{Console, Status};
 use super::files::{reported, write_report};
 use super::folder;
 use super::load::Loader;
@@ -22,13 +22,13 @@ pub fn render(inputs: &Inputs, options: &RenderOptions, console: &mut Console) -
     job.output_folder = options.output_dir.as_deref().map(folder::earlier_output);
     let report = options.job.report.as_deref();
     let finish = |outcome: Outcome| {
-        write_report(report, &outcome.findings)?;
-        console.first_findings(&outcome.findings, outcome.further_warnings);
+        write_report(report, outcome.findings.iter())?;
+        console.findings(outcome.findings.iter());
         match &options.output_dir {
             Some(path) => folder::fill(path, &outcome, console)?,
             None => console.deliver(|out| outcome.write(out))?,
         }
-        Ok(Status::of(&outcome.findings))
+        Ok(if outcome.is_refused() { Status::Refused } else { Status::Fine })
     };
-    reported(report, with_outcome(&job, report.map_or(MOST_WARNINGS, |_| usize::MAX), finish))?
+    reported(report, with_outcome(&job, finish))?
 }

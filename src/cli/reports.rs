@@ -25,7 +25,7 @@ pub fn check(options: &ReportOptions, output: CheckFormat, console: &mut Console
     let form = match output {
         CheckFormat::Text => Form::Text(&|page| {
             formats::findings(page, &report.findings);
-            formats::tally(page, &report.findings, 0);
+            formats::tally(page, &report.findings);
         }),
         CheckFormat::Json => Form::Json,
         CheckFormat::Markdown => Form::Markdown(template::CHECK),
@@ -51,7 +51,7 @@ pub fn explain(
         ExplainFormat::Json => Form::Json,
         ExplainFormat::Markdown => Form::Markdown(template::EXPLAIN),
         ExplainFormat::Mermaid => {
-            console.findings(&report.findings);
+            console.findings(report.findings.iter());
             Form::Done(formats::mermaid(&report))
         }
     };
@@ -130,7 +130,7 @@ fn of_values(job: &Job, console: &mut Console, write: impl FnOnce(&Evaluation) -
             Ok((write(evaluation), findings))
         }
     })?;
-    console.findings(&warnings);
+    console.findings(warnings.iter());
     Ok(text)
 }
 
@@ -193,7 +193,7 @@ fn print(
                 .map_err(|error| anyhow!("the template fails: {error}"))?
         }
     };
-    write_report(options.job.report.as_deref(), findings)?;
+    write_report(options.job.report.as_deref(), findings.iter().cloned())?;
     console.show(text)?;
     Ok(Status::of(findings))
 }

@@ -8,6 +8,7 @@ mod refusals;
 mod strictness;
 
 use std::fmt;
+use std::ops::Range;
 
 use serde::Serialize;
 
@@ -46,21 +47,12 @@ pub struct Finding {
     pub template: Option<String>,
     #[serde(skip)]
     pub(crate) excerpt: Option<Excerpt>,
-    /// The namespaces that it touches, sorted; empty for all of them.
-    #[serde(skip)]
-    pub(crate) touches: Vec<Str>,
 }
 
 impl Finding {
     /// Whether this finding refuses the render.
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
-    }
-
-    pub(crate) fn concerns(&self, namespace: &str) -> bool {
-        self.touches.is_empty()
-            || self.touches.binary_search_by(|touched| touched.as_str().cmp(namespace)).is_ok()
-            || self.tenant.as_deref() == Some(namespace)
     }
 
     /// The file, unless it is `<stdin>` or an option such as `<--set>`.
@@ -85,43 +77,66 @@ impl fmt::Display for Finding {
     }
 }
 
-pub struct Findings {
-    pub listed: Vec<Finding>,
-    /// Those that were only counted.
-    pub further_warnings: usize,
+/// The findings of one run: errors first, then in the order of the files.
+///
+/// A [`Finding`] is made only when it is asked for, since looking up its line takes time and a
+/// render prints only the first few warnings.
+pub struct Findings<'a> {
+    /// Sorted, so that the drafts with one cause stand together.
+    drafts: Vec<&'a Draft>,
+    /// For each finding, its severity and where its drafts are.
+    causes: Vec<(Severity, Range<usize>)>,
+    locator: Locator<'a>,
 }
 
-/// Drafts with one cause become one finding. Errors come first, then file order.
-pub fn finish<'d>(
-    drafts: impl IntoIterator<Item = &'d Draft>,
-    strictness: &Strictness,
-    locator: &Locator,
-    most_warnings: usize,
-) -> Findings {
-    let mut drafts: Vec<_> =
-        drafts.into_iter().filter(|draft| strictness.severity(draft).is_some()).collect();
-    drafts.sort_by_key(|draft| draft.cause());
-    let gravest =
-        |drafts: &'_ [&'d Draft]| drafts.iter().filter_map(|draft| strictness.severity(draft)).min();
-    let mut causes: Vec<_> = drafts
-        .chunk_by(|a, b| a.cause() == b.cause())
-        .filter_map(|drafts| Some((gravest(drafts)?, drafts)))
-        .collect();
-    causes.sort_by_key(|(severity, drafts)| (*severity, drafts[0].at));
-    let errors = causes.partition_point(|(severity, _)| *severity == Severity::Error);
-    let shown = causes.iter().take(errors.saturating_add(most_warnings));
-    let listed: Vec<_> = shown.map(|(severity, drafts)| merge(*severity, drafts, locator)).collect();
-    Findings { further_warnings: causes.len() - listed.len(), listed }
+impl<'a> Findings<'a> {
+    /// Drafts with one cause become one finding. With `only`, just those that concern that tenant are kept.
+    pub fn new(
+        drafts: impl IntoIterator<Item = &'a Draft>,
+        strictness: &Strictness,
+        locator: Locator<'a>,
+        only: Option<&str>,
+    ) -> Self {
+        let mut drafts: Vec<_> =
+            drafts.into_iter().filter(|draft| strictness.severity(draft).is_some()).collect();
+        drafts.sort_by_key(|draft| draft.cause());
+        let (mut causes, mut start) = (Vec::new(), 0);
+        for same in drafts.chunk_by(|a, b| a.cause() == b.cause()) {
+            if only.is_none_or(|tenant| concerns(same, tenant)) {
+                let gravest = same.iter().filter_map(|draft| strictness.severity(draft)).min();
+                causes.extend(gravest.map(|severity| (severity, start..start + same.len())));
+            }
+            start += same.len();
+        }
+        causes.sort_by_key(|(severity, range)| (*severity, drafts[range.start].at));
+        Self { drafts, causes, locator }
+    }
+
+    pub fn has_error(&self) -> bool {
+        self.causes.first().is_some_and(|(severity, _)| *severity == Severity::Error)
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Finding> {
+        let causes = self.causes.iter();
+        causes.map(|(severity, range)| merge(*severity, &self.drafts[range.clone()], &self.locator))
+    }
+
+    pub fn to_vec(&self) -> Vec<Finding> {
+        self.iter().collect()
+    }
+}
+
+/// Whether drafts with one cause touch this tenant or all tenants, or blame this tenant.
+fn concerns(drafts: &[&Draft], tenant: &str) -> bool {
+    drafts[0].culprit.as_deref() == Some(tenant)
+        || drafts.iter().any(|draft| draft.tenant.as_ref().is_none_or(|touched| touched == tenant))
 }
 
 /// `drafts` is never empty, and all of them have one cause.
 fn merge(severity: Severity, drafts: &[&Draft], locator: &Locator) -> Finding {
     let first = drafts[0];
-    let mut touches: Vec<Str> =
-        drafts.iter().map(|draft| draft.tenant.clone()).collect::<Option<_>>().unwrap_or_default();
-    touches.sort();
-    touches.dedup();
-    let tenant = first.culprit.as_ref().or(if touches.len() == 1 { touches.first() } else { None });
+    let touches_one = drafts.iter().all(|draft| draft.tenant == first.tenant);
+    let tenant = first.culprit.as_ref().or(first.tenant.as_ref().filter(|_| touches_one));
     let mut help = printable(&first.help).into_owned();
     if let Some(command) = &first.command {
         help = format!("{help}\n{}", printable(command));
@@ -138,7 +153,6 @@ fn merge(severity: Severity, drafts: &[&Draft], locator: &Locator) -> Finding {
         column: position.as_ref().map(|position| position.column),
         template: position.as_ref().and_then(|position| position.template).map(str::to_owned),
         excerpt: position.and_then(|position| position.excerpt),
-        touches,
     }
 }
 

@@ -6,7 +6,7 @@ use super::documents::{Documents, Task};
 use super::job::Job;
 use crate::cluster::{Cluster, Inventory, Object, Origin};
 use crate::decide::{Context, Desired, Fits, decide, fit};
-use crate::findings::{self, Draft, Error, Finding, Findings, Locator, Strictness};
+use crate::findings::{Draft, Error, Finding, Findings, Locator, Strictness};
 use crate::platform::{Layer, Platform, Provided};
 use crate::text::quote;
 
@@ -117,26 +117,15 @@ impl Evaluation<'_> {
         self.finish(&self.desired.drafts)
     }
 
-    pub fn finish<'d>(&self, drafts: impl IntoIterator<Item = &'d Draft>) -> Vec<Finding> {
-        self.finish_some(drafts, usize::MAX).listed
+    pub fn finish<'d>(&'d self, drafts: impl IntoIterator<Item = &'d Draft>) -> Vec<Finding> {
+        self.sorted(drafts).to_vec()
     }
 
-    /// Beyond `most_warnings` they may be only counted, which spares finding their lines.
-    pub fn finish_some<'d>(
-        &self,
-        drafts: impl IntoIterator<Item = &'d Draft>,
-        most_warnings: usize,
-    ) -> Findings {
-        let (documents, tenant) = (self.documents, self.documents.job.tenant.as_ref());
+    /// Like [`Self::finish`], without looking up any line yet.
+    pub fn sorted<'d>(&'d self, drafts: impl IntoIterator<Item = &'d Draft>) -> Findings<'d> {
+        let documents = self.documents;
         let locator = Locator::new(&documents.files).with_made_files(documents.made_from.clone());
-        let mut findings = findings::finish(
-            drafts,
-            self.cx.strictness,
-            &locator,
-            tenant.map_or(most_warnings, |_| usize::MAX),
-        );
-        findings.listed.retain(|finding| tenant.is_none_or(|tenant| finding.concerns(tenant)));
-        findings
+        Findings::new(drafts, self.cx.strictness, locator, documents.job.tenant.as_deref())
     }
 
     /// The warnings, or a refusal with every finding.

@@ -6,6 +6,7 @@ use super::render::Outcome;
 use super::stream::tenant_manifests;
 use crate::findings::Error;
 use crate::kubernetes::syntax::is_label;
+use crate::pipeline::Evaluation;
 
 /// The first line of each file. Only files that start with it are ever replaced or removed.
 pub const HEADER: &str = "# Written by tenantgate. Edits here are overwritten.\n";
@@ -14,13 +15,14 @@ pub const HEADER: &str = "# Written by tenantgate. Edits here are overwritten.\n
 pub const REGISTERED: &str = "# From the registry, tenantgate.tenants.\n";
 
 pub struct Layout<'a> {
-    outcome: &'a Outcome<'a>,
+    evaluation: &'a Evaluation<'a>,
+    is_refused: bool,
     /// The namespaces whose file is written.
     pub written: BTreeSet<&'a str>,
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(outcome: &'a Outcome<'a>) -> Self {
+    pub fn new(outcome: &Outcome<'a>) -> Self {
         let refusals = &outcome.evaluation.desired.refusals;
         let requests = outcome
             .evaluation
@@ -28,7 +30,11 @@ impl<'a> Layout<'a> {
             .accepted()
             .map(|(gateway, _)| gateway.request)
             .filter(|request| request.is_rendered);
-        let mut layout = Self { outcome, written: BTreeSet::new() };
+        let mut layout = Self {
+            evaluation: outcome.evaluation,
+            is_refused: outcome.is_refused(),
+            written: BTreeSet::new(),
+        };
         let namespaces = requests.map(|request| request.namespace.as_str());
         layout.written =
             namespaces.filter(|name| refusals.of(name).is_none() && layout.is_in_scope(name)).collect();
@@ -37,10 +43,10 @@ impl<'a> Layout<'a> {
 
     /// What the input lacks, if it does not speak of tenants at all, and the registry cannot stand in for it.
     pub fn lack(&self, would_remove_unregistered: impl FnOnce() -> bool) -> Option<&'static str> {
-        let evaluation = self.outcome.evaluation;
+        let evaluation = self.evaluation;
         let has_tenant = evaluation.cx.cluster.inventory.inputs().any(|object| object.is_request_form());
         if has_tenant
-            || self.outcome.is_refused()
+            || self.is_refused
             || !evaluation.cx.platform.registry.is_empty() && !would_remove_unregistered()
         {
             return None;
@@ -51,18 +57,18 @@ impl<'a> Layout<'a> {
     /// A valid namespace is also a safe file name.
     fn is_in_scope(&self, namespace: &str) -> bool {
         is_label(namespace)
-            && self.outcome.evaluation.documents.job.tenant.as_ref().is_none_or(|only| only == namespace)
+            && self.evaluation.documents.job.tenant.as_ref().is_none_or(|only| only == namespace)
     }
 
     pub fn content(&self, namespace: &str) -> Result<String, Error> {
-        let origin = self.outcome.evaluation.cx.platform.registry.get(namespace).map_or("", |_| REGISTERED);
-        Ok(format!("{HEADER}{origin}{}", tenant_manifests(self.outcome.evaluation, namespace)?))
+        let origin = self.evaluation.cx.platform.registry.get(namespace).map_or("", |_| REGISTERED);
+        Ok(format!("{HEADER}{origin}{}", tenant_manifests(self.evaluation, namespace)?))
     }
 
     /// Whether the file that we once wrote for `namespace` is to go. After an error, none is.
     pub fn is_gone(&self, namespace: &str) -> bool {
         self.is_in_scope(namespace)
-            && self.outcome.evaluation.cx.cluster.requests.in_namespace(namespace).is_empty()
-            && !self.outcome.is_refused()
+            && self.evaluation.cx.cluster.requests.in_namespace(namespace).is_empty()
+            && !self.is_refused
     }
 }

@@ -27,33 +27,23 @@ impl std::fmt::Debug for Rendered {
 /// A render that has been decided and not yet written.
 pub struct Outcome<'a> {
     pub evaluation: &'a Evaluation<'a>,
-    pub findings: Vec<Finding>,
-    /// The warnings that `findings` leaves out.
-    pub further_warnings: usize,
+    pub findings: Findings<'a>,
     /// With `--tenant`, all that there is to write.
     of_tenant: Option<String>,
 }
 
 /// Evaluates `job`, and lends the outcome to `finish`.
-pub fn with_outcome<T>(
-    job: &Job,
-    most_warnings: usize,
-    finish: impl FnOnce(Outcome) -> T,
-) -> Result<T, Error> {
+pub fn with_outcome<T>(job: &Job, finish: impl FnOnce(Outcome) -> T) -> Result<T, Error> {
     evaluate(job, Task::Render, |evaluation| {
         let of_tenant = job.tenant.as_ref().map(|tenant| tenant_manifests(evaluation, tenant)).transpose()?;
-        // A KRM host gets them all.
-        let most_warnings =
-            if evaluation.documents.resource_list.is_some() { usize::MAX } else { most_warnings };
-        let Findings { listed, further_warnings } =
-            evaluation.finish_some(&evaluation.desired.drafts, most_warnings);
-        Ok(finish(Outcome { evaluation, findings: listed, further_warnings, of_tenant }))
+        let findings = evaluation.sorted(&evaluation.desired.drafts);
+        Ok(finish(Outcome { evaluation, findings, of_tenant }))
     })
 }
 
 impl Outcome<'_> {
     pub fn is_refused(&self) -> bool {
-        self.findings.iter().any(Finding::is_error)
+        self.findings.has_error()
     }
 
     /// After a refusal this writes nothing, except to a KRM host, which expects its results.
@@ -65,7 +55,7 @@ impl Outcome<'_> {
                     self.evaluation.documents.file(list.at.file),
                     list,
                     edits().as_ref(),
-                    &self.findings,
+                    &self.findings.to_vec(),
                 )
                 .as_bytes(),
             ),
@@ -76,13 +66,13 @@ impl Outcome<'_> {
 
     pub fn into_rendered(self) -> Result<Rendered, Error> {
         if self.is_refused() {
-            return Err(Error::Refused(self.findings));
+            return Err(Error::Refused(self.findings.to_vec()));
         }
         let mut bytes = Vec::new();
         let written =
             self.write(&mut bytes).and_then(|()| String::from_utf8(bytes).map_err(io::Error::other));
         let manifests =
             written.map_err(|error| Error::Usage(format!("the output could not be written: {error}")))?;
-        Ok(Rendered { manifests, warnings: self.findings })
+        Ok(Rendered { manifests, warnings: self.findings.to_vec() })
     }
 }

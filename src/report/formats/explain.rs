@@ -32,7 +32,7 @@ pub fn explanation(page: &mut Page, report: &Explanation, detail: Detail) {
     }
     if !report.findings.is_empty() {
         super::findings::findings(page, &report.findings);
-        super::findings::tally(page, &report.findings, 0);
+        super::findings::tally(page, &report.findings);
     }
 }
 

@@ -56,15 +56,12 @@ fn one(terminal: Terminal, renderer: &Renderer, finding: &Finding) -> String {
 }
 
 /// The closing count.
-pub fn tally(page: &mut Page, findings: &[Finding], further_warnings: usize) {
+pub fn tally(page: &mut Page, findings: &[Finding]) {
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
+    counts(page, errors, findings.len() - errors);
+}
+
+pub fn counts(page: &mut Page, errors: usize, warnings: usize) {
     page.gap();
-    page.line(
-        BOLD,
-        &format!(
-            "{}, {}",
-            count(errors, "error"),
-            count(findings.len() - errors + further_warnings, "warning")
-        ),
-    );
+    page.line(BOLD, &format!("{}, {}", count(errors, "error"), count(warnings, "warning")));
 }
