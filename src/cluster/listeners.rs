@@ -69,11 +69,11 @@ impl Object {
 
     /// The namespaces whose ListenerSets this Gateway admits.
     pub fn set_namespaces(&self) -> Option<Selector> {
-        Some(self.body.gateway()?.allowed_listeners.namespaces.selector(&self.namespace, "None"))
+        Some(self.body.gateway()?.spec.allowed_listeners.namespaces.selector(&self.namespace, "None"))
     }
 
     /// The Gateway that this ListenerSet names.
     pub fn set_parent(&self) -> Option<ParentRef> {
-        ParentRef::new((*self.body.listener_set()?.parent).clone())
+        ParentRef::new((*self.body.listener_set()?.spec.parent).clone())
     }
 }

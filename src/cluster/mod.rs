@@ -18,7 +18,7 @@ use std::collections::HashMap;
 pub use author::Author;
 pub use inventory::{Inventory, equal_range};
 pub use metadata::SetUse;
-pub use object::{Object, Origin};
+pub use object::{Content, Object, Origin};
 pub use request::{AttachBy, Class, Request};
 pub use requests::{Purpose, Requests, TenantWithoutGateway};
 pub use route::{MOST_PARENTS, ParentRef, Role, Route, RouteSpec};

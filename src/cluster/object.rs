@@ -27,6 +27,28 @@ pub enum Origin {
     Change,
 }
 
+/// What is kept of an object's YAML, besides the fields that were read from it.
+#[derive(Clone, Debug)]
+pub enum Content {
+    Whole(Node),
+    /// Only where it stood. A large platform has too many Tenants and routes to keep them whole.
+    Dropped(Loc),
+}
+
+impl Content {
+    pub fn whole(&self) -> Option<&Node> {
+        if let Self::Whole(node) = self { Some(node) } else { None }
+    }
+
+    /// Where the object starts and ends.
+    pub fn span(&self) -> Loc {
+        match self {
+            Self::Whole(node) => node.at,
+            Self::Dropped(span) => *span,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Object {
     pub kind: Kind,
@@ -41,8 +63,7 @@ pub struct Object {
     pub origin: Origin,
     /// A Helm hook is judged by the class rule, and otherwise passed by.
     pub is_hook: bool,
-    /// The whole document, for writing it again. Null for a Tenant or route that is only read: there are too many.
-    pub node: Node,
+    pub content: Content,
     pub body: Body,
     /// Empty unless this is a route.
     pub route: Route,
@@ -95,7 +116,7 @@ impl Object {
             place: item.place,
             origin,
             is_hook: false,
-            node: node.clone(),
+            content: Content::Whole(node.clone()),
             body,
             route,
             labels: metadata.labels,
@@ -121,9 +142,9 @@ impl Object {
         fitted
     }
 
-    /// As the API server writes it, so that an earlier time sorts first.
+    /// When this ListenerSet was created. The API server writes times so that an earlier one sorts first.
     pub fn created(&self) -> Option<&str> {
-        self.node.path("metadata.creationTimestamp").as_str()
+        self.body.listener_set()?.metadata.created.text()
     }
 
     /// The annotations and fields that a class's settings once put on this Gateway, and which go unless they
@@ -154,11 +175,6 @@ impl Object {
     pub fn annotations(&self) -> &Annotations {
         static NONE: LazyLock<Annotations> = LazyLock::new(Annotations::default);
         self.annotations.as_deref().unwrap_or_else(|| &NONE)
-    }
-
-    /// Any label, for selectors that we did not write.
-    pub fn label(&self, key: &str) -> Option<&str> {
-        self.node.get("metadata").get("labels").get(key).as_str()
     }
 
     pub fn is_ours(&self) -> bool {
@@ -239,7 +255,7 @@ impl Object {
             Kind::Tenant | Kind::TenantGateway => true,
             Kind::Gateway => {
                 // An annotation of a wrong type counts too, so that it is refused and not passed by.
-                !self.node.path("metadata.annotations").get(annotations::APEX).is_null()
+                self.body.gateway().is_some_and(|gateway| !gateway.metadata.annotations.apex.is_null())
                     || self.is_managed() && self.stated_owner().is_none_or(|owner| owner == self.name)
             }
             _ => false,

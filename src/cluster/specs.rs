@@ -5,7 +5,7 @@
 use super::route::WrittenParentRef;
 use crate::fields::{Field, Form, Map, Port, Reader, SAME_MAP, Stated, Text, Unchecked, fields};
 use crate::findings::Denial;
-use crate::kubernetes::Kind;
+use crate::kubernetes::{Kind, annotations};
 use crate::platform::{CarriedValues, Platform};
 use crate::yaml::{Located, Node};
 
@@ -21,6 +21,7 @@ fields! {
     }
 
     pub struct TenantGatewaySpec: WarnOfSlips {
+        written: Node = SAME_MAP,
         apex: Stated = "apex",
         choice: ClassChoice = SAME_MAP,
         cert_mode: Stated = "certMode",
@@ -36,10 +37,41 @@ fields! {
         class: Node = "gatewayClassName",
     }
 
+    pub struct Namespace {
+        metadata: Unchecked<AllLabels> = "metadata",
+    }
+
+    pub struct AllLabels {
+        labels: Map = "labels",
+    }
+
+    pub struct Gateway {
+        metadata: Unchecked<GatewayMetadata> = "metadata",
+        spec: GatewaySpec = "spec",
+    }
+
+    pub struct GatewayMetadata {
+        annotations: GatewayAnnotations = "annotations",
+    }
+
+    pub struct GatewayAnnotations {
+        /// Of whatever type.
+        apex: Node = annotations::APEX,
+    }
+
     pub struct GatewaySpec {
         choice: ClassChoice = SAME_MAP,
         listeners: Vec<WrittenListener> = "listeners",
-    allowed_listeners: Unchecked<Allowed> = ALLOWED_LISTENERS,
+        allowed_listeners: Unchecked<Allowed> = ALLOWED_LISTENERS,
+    }
+
+    pub struct ListenerSet {
+        metadata: Unchecked<Age> = "metadata",
+        spec: ListenerSetSpec = "spec",
+    }
+
+    pub struct Age {
+        created: Stated = "creationTimestamp",
     }
 
     pub struct ListenerSetSpec {
@@ -171,12 +203,20 @@ fields! {
     }
 
     pub struct SnapshotSpec {
+        written: Node = SAME_MAP,
         /// How many objects follow. Version 1 did not say.
         objects: Option<usize> = "objects",
         /// Besides the TLS Secrets, those of these names were listed.
         secret_names: Vec<Located> = "secretNames",
         listed: Vec<Located> = "listed",
         unreadable: Vec<Located> = "unreadable",
+    }
+}
+
+impl Namespace {
+    /// Any label, since selectors that we did not write can ask for any.
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.metadata.labels.0.get(key).as_str()
     }
 }
 
@@ -273,10 +313,11 @@ macro_rules! bodies {
 }
 
 bodies! {
+    Namespace namespace Namespace = SAME_MAP;
     Tenant tenant TenantSpec = "spec";
     TenantGateway tenant_gateway TenantGatewaySpec = "spec";
-    Gateway gateway GatewaySpec = "spec";
-    ListenerSet listener_set ListenerSetSpec = "spec";
+    Gateway gateway Gateway = SAME_MAP;
+    ListenerSet listener_set ListenerSet = SAME_MAP;
     Certificate certificate CertificateSpec = "spec";
     ClusterIssuer cluster_issuer IssuerSpec = "spec";
     GatewayClass gateway_class GatewayClass = SAME_MAP;
@@ -297,7 +338,7 @@ impl Body {
         let choice = match self {
             Self::Tenant(tenant) => return Some(("gatewayClass", &tenant.class)),
             Self::TenantGateway(request) => &request.choice,
-            Self::Gateway(gateway) => &gateway.choice,
+            Self::Gateway(gateway) => &gateway.spec.choice,
             _ => &self.helm_release()?.values,
         };
         Some(("gatewayClassName", &choice.class))
@@ -305,8 +346,8 @@ impl Body {
 
     /// Empty unless this is a Gateway or a ListenerSet.
     pub fn listeners(&self) -> &[WrittenListener] {
-        let of_set = || self.listener_set().map_or(&[][..], |set| &set.listeners);
-        self.gateway().map_or_else(of_set, |gateway| &gateway.listeners)
+        let of_set = || self.listener_set().map_or(&[][..], |set| &set.spec.listeners);
+        self.gateway().map_or_else(of_set, |gateway| &gateway.spec.listeners)
     }
 }
 

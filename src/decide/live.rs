@@ -27,7 +27,7 @@ pub fn judge<'a>(
             let labelled = live.filter(|_| key != labels::NAMESPACE_NAME);
             labelled.map_or_else(
                 || namespace_labels::after_render(cx, desired, design, namespace, key),
-                |live| live.label(key),
+                |live| live.body.namespace()?.label(key),
             )
         })
     };

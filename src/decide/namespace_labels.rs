@@ -88,7 +88,7 @@ pub fn known_label<'a>(
     match desired.relabelled.get(namespace) {
         _ if key == labels::NAMESPACE_NAME => Some(namespace),
         Some(relabel) if key == labels::NAMESPACE_GATEWAY => relabel.gateway,
-        _ => cx.cluster.inventory.namespace(namespace)?.label(key),
+        _ => cx.cluster.inventory.namespace(namespace)?.body.namespace()?.label(key),
     }
 }
 

@@ -13,7 +13,7 @@ use crate::findings::{Code, Draft};
 use crate::kubernetes::Kind;
 use crate::platform::CARRIER_SECRET;
 use crate::text::{Str, quote};
-use crate::yaml::Entry;
+use crate::yaml::{Entry, Node};
 
 /// A tenant whose result depends on an object.
 struct Dependent {
@@ -98,14 +98,18 @@ fn own_drafts(cx: Context, object: &Object) -> Vec<Draft> {
 /// Folders of manifests often repeat a Namespace. That is an error only if the copies disagree.
 fn is_harmless_duplicate(duplicate: &Object, first: &Object) -> bool {
     match duplicate.kind {
-        Kind::Namespace => Labels::keys()
-            .iter()
-            .all(|key| duplicate.label(key).unwrap_or_default() == first.label(key).unwrap_or_default()),
+        Kind::Namespace => Labels::keys().iter().all(|key| {
+            let [again, first] = [duplicate, first]
+                .map(|copy| copy.body.namespace().and_then(|namespace| namespace.label(key)));
+            again.unwrap_or_default() == first.unwrap_or_default()
+        }),
         kind if kind.is_route() => {
             !duplicate.is_managed() && !first.is_managed() && duplicate.route.says_the_same_as(&first.route)
         }
         Kind::Secret => duplicate.name == CARRIER_SECRET,
-        Kind::GatewayClass => duplicate.node.to_json() == first.node.to_json(),
+        Kind::GatewayClass => {
+            duplicate.content.whole().map(Node::to_json) == first.content.whole().map(Node::to_json)
+        }
         kind => matches!(kind, Kind::ClusterValues | Kind::Snapshot | Kind::Package),
     }
 }

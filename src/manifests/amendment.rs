@@ -7,6 +7,7 @@ use crate::cluster::Object;
 use crate::decide::{Desired, Relabel, names};
 use crate::kubernetes::{Kind, labels};
 use crate::platform::Platform;
+use crate::yaml::Node;
 
 /// Sets `key` in the map at `parent`, which exists. A null removes it.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,15 +20,16 @@ pub struct Amendment {
 
 /// What changes in an object that is otherwise its author's.
 pub fn amendments(platform: &Platform, desired: &Desired, object: &Object) -> Vec<Amendment> {
+    let Some(whole) = object.content.whole() else { return Vec::new() };
     match (object.kind, desired.relabelled.get(object.name.as_str())) {
-        (Kind::Namespace, Some(relabel)) => namespace_labels(object, relabel),
-        (Kind::ClusterIssuer, _) if object.is_ours() => solvers(object, platform),
+        (Kind::Namespace, Some(relabel)) => namespace_labels(whole, relabel),
+        (Kind::ClusterIssuer, _) if object.is_ours() => solvers(whole, &object.name, platform),
         _ => Vec::new(),
     }
 }
 
 pub fn amended(object: &Object, amendments: &[Amendment]) -> Json {
-    let mut json = object.node.to_json();
+    let mut json = object.content.whole().map(Node::to_json).unwrap_or_default();
     for Amendment { parent, key, value } in amendments {
         if let Some(map) = json.pointer_mut(parent).and_then(Json::as_object_mut) {
             match value {
@@ -39,9 +41,9 @@ pub fn amended(object: &Object, amendments: &[Amendment]) -> Json {
     json
 }
 
-fn namespace_labels(namespace: &Object, relabel: &Relabel) -> Vec<Amendment> {
+fn namespace_labels(namespace: &Node, relabel: &Relabel) -> Vec<Amendment> {
     let mut amendments = Vec::new();
-    if !namespace.node.path("metadata.labels").is_map() {
+    if !namespace.path("metadata.labels").is_map() {
         amendments.push(Amendment { parent: "/metadata".into(), key: "labels", value: json!({}) });
     }
     let label = |key, value| Amendment { parent: "/metadata/labels".into(), key, value };
@@ -51,15 +53,15 @@ fn namespace_labels(namespace: &Object, relabel: &Relabel) -> Vec<Amendment> {
 }
 
 /// Derives each HTTP-01 solver of an ACME ClusterIssuer, or adds one if it has no solver at all.
-fn solvers(issuer: &Object, platform: &Platform) -> Vec<Amendment> {
-    let acme = issuer.node.path("spec.acme");
+fn solvers(issuer: &Node, name: &str, platform: &Platform) -> Vec<Amendment> {
+    let acme = issuer.path("spec.acme");
     if acme.is_map() && acme.get("solvers").items().is_empty() {
-        let value = json!([{ "http01": http01(&Json::Null, platform, &issuer.name) }]);
+        let value = json!([{ "http01": http01(&Json::Null, platform, name) }]);
         return vec![Amendment { parent: "/spec/acme".into(), key: "solvers", value }];
     }
-    let amendment = |(index, solver): (usize, &crate::yaml::Node)| {
+    let amendment = |(index, solver): (usize, &Node)| {
         let written = solver.entry("http01")?.node.to_json();
-        let value = http01(&written, platform, &issuer.name);
+        let value = http01(&written, platform, name);
         (value != written).then(|| Amendment {
             parent: format!("/spec/acme/solvers/{index}"),
             key: "http01",

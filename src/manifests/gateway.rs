@@ -62,8 +62,10 @@ impl<'a> GatewaySpec<'a> {
                 || key == "listeners"
                 || earlier.is_some_and(|earlier| earlier.has_from_class(key))
         };
-        let mut underived =
-            earlier.map(|earlier| others_in(earlier.node.get("spec"), is_derived)).unwrap_or_default();
+        let mut underived = earlier
+            .and_then(|earlier| earlier.content.whole())
+            .map(|whole| others_in(whole.get("spec"), is_derived))
+            .unwrap_or_default();
         underived.extend(class_fields(design).map(|(key, value)| (key.into(), value)));
         Self {
             gateway_class_name: &design.class.name,

@@ -133,7 +133,9 @@ pub(super) fn metadata<'a>(
     mut annotations: Vec<Setting<'a>>,
     earlier: Option<&'a Object>,
 ) -> Metadata<'a> {
-    let old = earlier.map_or(Node::absent(), |earlier| earlier.node.get("metadata"));
+    let old = earlier
+        .and_then(|earlier| earlier.content.whole())
+        .map_or(Node::absent(), |whole| whole.get("metadata"));
     let mut others = others_in(old, |key| {
         ["name", "namespace", "labels", "annotations"].contains(&key) || SERVER_SET.contains(&key)
     });

@@ -14,8 +14,9 @@ pub fn replica(source: &Object, namespace: &str, earlier: Option<&Object>) -> Js
     let mut secret = head(Kind::Secret);
     let labels = vec![(labels::REPLICA, Some("true".into()))];
     secret["metadata"] = json!(metadata(namespace, source.name.clone(), labels, Vec::new(), earlier));
-    for field in Secret::keys().into_iter().filter(|field| !source.node.get(field).is_null()) {
-        secret[field] = without_nulls(source.node.get(field).to_json());
+    let Some(whole) = source.content.whole() else { return secret };
+    for field in Secret::keys().into_iter().filter(|field| !whole.get(field).is_null()) {
+        secret[field] = without_nulls(whole.get(field).to_json());
     }
     secret
 }

@@ -6,14 +6,14 @@ use std::sync::atomic::AtomicUsize;
 use super::job::{Change, Job};
 use super::source::Source;
 use super::{implied, snapshots};
-use crate::cluster::{Inventory, Object, Origin};
+use crate::cluster::{Content, Inventory, Object, Origin};
 use crate::decide::Purpose;
 use crate::findings::{Code, Draft, Error};
 use crate::kubernetes::{Kind, annotations};
 use crate::platform::{CARRIER_SECRET, Layer, parse_set};
 use crate::text::Str;
 use crate::threads::{Threads, append};
-use crate::yaml::{File, Head, INPUT_LIMIT, Item, Node, Place, Reader, Value, parse, parse_all, split};
+use crate::yaml::{File, Head, INPUT_LIMIT, Item, Node, Place, Reader, parse, parse_all, split};
 
 /// About what a small object takes to write down.
 const BYTES_AN_OBJECT: usize = 256;
@@ -134,7 +134,7 @@ impl<'a> Documents<'a> {
             release.kind == Kind::HelmRelease
                 && release.is_input()
                 && !release.is_gateway_release()
-                && !implied::is_tenant_release(&release.node)
+                && !release.content.whole().is_some_and(implied::is_tenant_release)
                 && !self.job.gaps.expanded.contains(&(
                     if release.namespace.is_empty() { "default" } else { &release.namespace }.into(),
                     release.name.to_string(),
@@ -272,10 +272,10 @@ impl<'a> Documents<'a> {
         let Some(kind) = Kind::of(Head::of(item.node)) else { return };
         let mut object = Object::read(kind, item, origin);
         object.is_hook = is_hook;
-        // Flux guards these by their exact text, so only it needs them whole.
+        // These are never written afresh. Only a Flux patch needs them whole, to guard their exact text.
         let is_only_read = kind == Kind::Tenant || kind.is_route() && !object.is_managed();
         if is_only_read && !matches!(self.task, Task::Flux) {
-            object.node.value = Value::Null;
+            object.content = Content::Dropped(item.node.at);
         }
         let state = object.body.cluster_values().filter(|_| !is_hook).map(|spec| spec.state.clone());
         let of_state = if object.is_input() { Origin::Carried } else { origin };
@@ -325,7 +325,8 @@ impl<'a> Documents<'a> {
             };
             let namespace =
                 namespace.filter(|name| !name.is_empty() && Some(name) != self.release_namespace.as_ref());
-            match Layer::in_object(self.file(object.place.file), &object.node) {
+            let Some(whole) = object.content.whole() else { continue };
+            match Layer::in_object(self.file(object.place.file), whole) {
                 Ok(layer) => carriers.extend(layer.map(|layer| (object, Layer { namespace, ..layer }))),
                 Err(error) if self.operator_values.is_empty() => return Err(error),
                 Err(_ignored_anyway) => {}

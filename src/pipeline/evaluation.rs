@@ -60,9 +60,9 @@ impl<'a> Values<'a> {
         let provided = Provided { operator: &documents.operator_values, stream: &stream, overlays };
         let mut platform = Platform::read(&provided, documents.release_namespace.as_deref());
         for draft in &mut platform.drafts {
-            let before = carriers.partition_point(|(carrier, _)| carrier.node.at <= draft.at);
+            let before = carriers.partition_point(|(carrier, _)| carrier.content.span() <= draft.at);
             let holder = carriers[..before].last().map(|(carrier, _)| carrier);
-            if let Some(carrier) = holder.filter(|carrier| carrier.node.at.contains(draft.at)) {
+            if let Some(carrier) = holder.filter(|carrier| carrier.content.span().contains(draft.at)) {
                 *draft = carrier.apply_allow(draft.clone());
             }
         }

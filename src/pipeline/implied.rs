@@ -39,19 +39,20 @@ pub fn is_tenant_release(release: &Node) -> bool {
 }
 
 pub fn of_release(release: &Object) -> Vec<Object> {
-    let (metadata, values) = (release.node.get("metadata"), release.node.path("spec.values"));
-    if is_tenant_release(&release.node) {
+    let Some(whole) = release.content.whole() else { return Vec::new() };
+    let (metadata, values) = (whole.get("metadata"), whole.path("spec.values"));
+    if is_tenant_release(whole) {
         let name = text(release.at, release.name.strip_prefix("tenant-").unwrap_or(&release.name));
         let namespace = text(release.at.hidden(), &release.namespace);
         let metadata = map(
-            release.node.at,
+            whole.at,
             [("name", name), ("namespace", namespace), ("annotations", metadata.get("annotations").clone())],
         );
         return vec![tenant(metadata, values.clone(), release.place, release.origin)];
     }
     let chart = ["spec.chart.spec.chart", "spec.chartRef.name"]
         .into_iter()
-        .find_map(|path| release.node.path(path).as_str());
+        .find_map(|path| whole.path(path).as_str());
     match chart.and_then(|chart| chart.trim_end_matches('/').rsplit('/').next()) {
         Some("platform") => of_chart_values(values, release.origin),
         _ => Vec::new(),

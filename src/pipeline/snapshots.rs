@@ -25,7 +25,7 @@ pub fn check_whole(file: File, objects: &[Object]) -> Result<(), Unreadable> {
     let parts = objects.chunk_by(|_, next| next.kind != Kind::Snapshot);
     for (opening, following) in parts.filter_map(<[_]>::split_first) {
         let Some(spec) = opening.body.snapshot() else { continue };
-        let says_nothing = opening.node.get("spec").entries().iter().all(|entry| entry.node.is_null());
+        let says_nothing = spec.written.entries().iter().all(|entry| entry.node.is_null());
         if says_nothing || spec.objects.is_some_and(|announced| following.len() < announced) {
             let reason = format!(
                 "this snapshot is cut short after {} of its objects; take it again, or remove spec.objects \

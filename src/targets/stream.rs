@@ -10,7 +10,7 @@ use crate::findings::Error;
 use crate::kubernetes::Kind;
 use crate::manifests::{self, Amendment, Manifest};
 use crate::pipeline::Evaluation;
-use crate::yaml::{self, Edit, Place};
+use crate::yaml::{self, Edit, Node, Place};
 
 pub enum Insert<'a> {
     /// A Gateway's whole set.
@@ -96,7 +96,8 @@ impl<'a> Edits<'a> {
                 .get(Kind::Secret, namespace, &source.name)
                 .filter(|secret| secret.is_input());
             if let Some(earlier) = earlier {
-                if manifests::replica(source, namespace, Some(earlier)) == earlier.node.to_json() {
+                let written = earlier.content.whole().map(Node::to_json);
+                if written == Some(manifests::replica(source, namespace, Some(earlier))) {
                     continue;
                 }
                 self.remove(earlier);

@@ -31,7 +31,7 @@ pub fn check(cx: Context, design: &Design) -> Vec<Draft> {
         }
         if let Some(spec) = form.body.tenant_gateway() {
             ignored.certificates(spec);
-            ignored.unknown_keys(form);
+            ignored.unknown_keys(form, spec);
         }
     }
     let is_written_by_hand = request.forms.iter().all(|form| !form.is_managed());
@@ -107,9 +107,9 @@ impl Ignored<'_> {
     }
 
     /// A key that looks like a slip has its own warning.
-    fn unknown_keys(&mut self, form: &Object) {
+    fn unknown_keys(&mut self, form: &Object, spec: &TenantGatewaySpec) {
         let known = TenantGatewaySpec::keys();
-        for entry in form.node.get("spec").entries().iter().take(100) {
+        for entry in spec.written.entries().iter().take(100) {
             let is_slip = form.drafts().iter().any(|draft| draft.at == entry.key_at);
             if !known.contains(&entry.key.as_str()) && !is_slip && !entry.node.is_null() {
                 self.add(&quote(&entry.key), entry.key_at, "tenantgate does not read that field");

@@ -59,7 +59,7 @@ fn between(sides: Sides, job: &Job) -> Plan {
 fn is_mended_by_cozystack(sides: Sides, draft: &Draft) -> bool {
     let requests =
         draft.tenant.iter().flat_map(|tenant| sides.after.cx.cluster.requests.in_namespace(tenant));
-    let is_in = |object: &Object| object.node.at.contains(draft.at);
+    let is_in = |object: &Object| object.content.span().contains(draft.at);
     match draft.code {
         // One that refuses a render must refuse the plan too.
         _ if sides.after.cx.strictness.severity(draft) == Some(Severity::Error) => false,

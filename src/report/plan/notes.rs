@@ -91,7 +91,7 @@ pub fn advise(sides: Sides, changes: &[ObjectChange], tenants: &[TenantChange]) 
     );
     let is_pinned = |issuer: &&Object| {
         let mut drafts = sides.after.desired.drafts.iter();
-        drafts.any(|draft| draft.code == Code::SolverPinMismatch && issuer.node.at.contains(draft.at))
+        drafts.any(|draft| draft.code == Code::SolverPinMismatch && issuer.content.span().contains(draft.at))
     };
     note(
         "solver-pin",

@@ -12,7 +12,7 @@ use crate::kubernetes::{Hostname, Kind, Listener, ParentId, labels};
 use crate::manifests::{self, Derived};
 use crate::pipeline::{Evaluation, Sides};
 use crate::text::{Str, join};
-use crate::yaml::to_yaml;
+use crate::yaml::{Node, to_yaml};
 
 /// The `why` of a Secret that outlives its Certificate.
 pub const LEFTOVER: &str = "left over: a Certificate does not own its Secret";
@@ -118,7 +118,7 @@ impl Member<'_> {
         match self {
             Self::Derived(derived) => json!(derived),
             Self::Existing(object) => {
-                let mut json = object.node.to_json();
+                let mut json = object.content.whole().map(Node::to_json).unwrap_or_default();
                 json.pointer_mut("/spec/listeners").into_iter().for_each(|listeners| *listeners = json!([]));
                 json
             }

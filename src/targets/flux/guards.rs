@@ -3,12 +3,12 @@
 
 use serde_json::{Value as Json, json};
 
-use super::entry::{Inexpressible, pointer, secret_refusal};
+use super::entry::{ChartObject, Inexpressible, pointer, secret_refusal};
 use crate::cluster::metadata::{
     NamespaceLabels, OwnershipLabels, RequestAnnotations, RouteAnnotations, SecretLabels,
 };
 use crate::cluster::specs::ClassChoice;
-use crate::cluster::{Object, Role, RouteSpec};
+use crate::cluster::{Role, RouteSpec};
 use crate::fields::{Field, Map};
 use crate::kubernetes::{Kind, Protocol};
 use crate::pipeline::Evaluation;
@@ -16,7 +16,11 @@ use crate::platform::{CarriedValues, OWN_KEY, TOP_LEVEL_KEYS, holds_only_read_ke
 use crate::yaml::Head;
 
 /// Empty for an object that decides nothing and is not edited.
-pub fn guards(evaluation: &Evaluation, object: &Object, is_edited: bool) -> Result<Vec<Json>, Inexpressible> {
+pub fn guards(
+    evaluation: &Evaluation,
+    object: &ChartObject,
+    is_edited: bool,
+) -> Result<Vec<Json>, Inexpressible> {
     let Evaluation { cx, desired, .. } = evaluation;
     let claims_hostnames = || {
         let mut gateways = object.parents().filter_map(|(parent, _)| desired.gateway(parent));
@@ -48,34 +52,34 @@ pub fn guards(evaluation: &Evaluation, object: &Object, is_edited: bool) -> Resu
 }
 
 /// Its rules count only if they are what keeps it on `http`.
-fn of_fitted_route(route: &Object) -> Vec<Json> {
+fn of_fitted_route(route: &ChartObject) -> Vec<Json> {
     let rules = (route.route.role != Role::Serves).then(|| test(route, &["spec", "rules"]));
     let annotations = RouteAnnotations::keys().into_iter().map(|key| annotation(route, key));
     in_spec::<RouteSpec>(route).into_iter().chain(rules).chain(annotations).collect()
 }
 
 /// kustomize adds annotations of its own before it patches, so that map always exists.
-fn annotation(object: &Object, key: &str) -> Json {
+fn annotation(object: &ChartObject, key: &str) -> Json {
     operation(
         pointer("/metadata/annotations", key),
-        object.node.path("metadata.annotations").get(key).to_kustomize_json(),
+        object.whole.path("metadata.annotations").get(key).to_kustomize_json(),
     )
 }
 
 /// A test for each field that `Fields` reads from the spec.
-fn in_spec<Fields: Field>(object: &Object) -> Vec<Json> {
+fn in_spec<Fields: Field>(object: &ChartObject) -> Vec<Json> {
     Fields::keys().into_iter().map(|key| test(object, &["spec", key])).collect()
 }
 
 /// A chart's lookups are empty offline and filled under Flux, so an empty `state` is not guarded.
-fn of_carrier(carrier: &Object) -> Result<Vec<Json>, Inexpressible> {
+fn of_carrier(carrier: &ChartObject) -> Result<Vec<Json>, Inexpressible> {
     let state = carrier.body.cluster_values().map_or(&[][..], |spec| &spec.state);
     let holds_key = |Map(item): &Map| {
         Head::of(item).kind == Kind::Secret.name()
             && ["data", "stringData"].iter().any(|key| !item.get(key).is_null())
     };
     if state.iter().any(holds_key) {
-        let doing = format!("guarding the Secret in the state of {carrier}");
+        let doing = format!("guarding the Secret in the state of {}", carrier.object);
         return Err(secret_refusal(carrier, &doing, "leave its data out"));
     }
     let mut tests =
@@ -86,7 +90,7 @@ fn of_carrier(carrier: &Object) -> Result<Vec<Json>, Inexpressible> {
 }
 
 /// A Secret or Package is guarded only if the values come from it alone.
-fn carried_values(evaluation: &Evaluation, object: &Object) -> Result<Vec<Json>, Inexpressible> {
+fn carried_values(evaluation: &Evaluation, object: &ChartObject) -> Result<Vec<Json>, Inexpressible> {
     let has_better_source = evaluation.cx.platform.is_from_operator
         || evaluation.carriers.iter().any(|(carrier, _)| carrier.kind == Kind::ClusterValues);
     let Some((_, layer)) =
@@ -105,17 +109,17 @@ fn carried_values(evaluation: &Evaluation, object: &Object) -> Result<Vec<Json>,
     if !holds_only_read_keys(layer) {
         return Err(secret_refusal(
             object,
-            &format!("guarding {object}, which holds keys that we do not know,"),
+            &format!("guarding {}, which holds keys that we do not know,", object.object),
             "pass the values with -f",
         ));
     }
     let field =
-        if object.node.get("stringData").entry("values.yaml").is_some() { "stringData" } else { "data" };
+        if object.whole.get("stringData").entry("values.yaml").is_some() { "stringData" } else { "data" };
     Ok(vec![test(object, &[field, "values.yaml"])])
 }
 
 /// Only the labels and annotations that are read: Helm and Flux change others from one render to the next.
-fn of_metadata(object: &Object) -> Vec<Json> {
+fn of_metadata(object: &ChartObject) -> Vec<Json> {
     let labels = match object.kind {
         Kind::ClusterValues | Kind::Snapshot => return Vec::new(),
         Kind::Namespace => NamespaceLabels::keys(),
@@ -135,8 +139,8 @@ fn of_metadata(object: &Object) -> Vec<Json> {
 }
 
 /// DNS solvers stay out of the patch, since they may hold credentials.
-fn of_solvers(issuer: &Object) -> Vec<Json> {
-    let solvers = issuer.node.path("spec.acme.solvers").items();
+fn of_solvers(issuer: &ChartObject) -> Vec<Json> {
+    let solvers = issuer.whole.path("spec.acme.solvers").items();
     if solvers.is_empty() {
         return vec![test(issuer, &["spec", "acme", "solvers"])];
     }
@@ -147,8 +151,8 @@ fn of_solvers(issuer: &Object) -> Vec<Json> {
 }
 
 /// A test against null passes for an absent key, but only if its parent exists.
-fn test(object: &Object, path: &[&str]) -> Json {
-    let (mut node, mut at) = (&object.node, String::new());
+fn test(object: &ChartObject, path: &[&str]) -> Json {
+    let (mut node, mut at) = (object.whole, String::new());
     for key in path {
         (node, at) = (node.get(key), pointer(&at, key));
         if node.is_null() {

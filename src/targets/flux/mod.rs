@@ -14,7 +14,7 @@ use serde_json::{Value as Json, json};
 pub use entry::Compiled;
 pub use release::{Release, is_our_entry};
 
-use self::entry::{Inexpressible, MARKER, pointer, secret_refusal};
+use self::entry::{ChartObject, Inexpressible, MARKER, pointer, secret_refusal};
 use super::stream::{Edits, Insert};
 use crate::cluster::Object;
 use crate::findings::{Code, Draft, Error};
@@ -60,9 +60,10 @@ fn patches<'a>(evaluation: &'a Evaluation<'a>) -> Result<Vec<Json>, Inexpressibl
     let mut patches = Vec::new();
     for (place, &object) in &objects {
         let edit = edits.by_place.get(place);
-        let mut operations = guards::guards(evaluation, object, edit.is_some())?;
+        let in_chart = ChartObject::new(object)?;
+        let mut operations = guards::guards(evaluation, &in_chart, edit.is_some())?;
         if let Some(edit) = edit {
-            operations.extend(changes(&edits, object, edit, patches.len())?);
+            operations.extend(changes(&edits, &in_chart, edit, patches.len())?);
         }
         if !operations.is_empty() {
             let target = target(object, &namesakes)?;
@@ -74,7 +75,7 @@ fn patches<'a>(evaluation: &'a Evaluation<'a>) -> Result<Vec<Json>, Inexpressibl
 
 fn changes<'a>(
     edits: &Edits<'a>,
-    object: &Object,
+    object: &ChartObject,
     edit: &Edit<Insert<'a>>,
     number: usize,
 ) -> Result<Vec<Json>, Inexpressible> {
@@ -99,8 +100,8 @@ fn changes<'a>(
     let metadata = json!({ "name": format!("tenantgate-{number}") });
     let add = |path: &str, value| json!({ "op": "add", "path": path, "value": value });
     if let Some(change) = &edit.change {
-        let fitted = change.applied_to(object.node.to_kustomize_json());
-        let mut operations = vec![match object.node.get("spec").is_map() {
+        let fitted = change.applied_to(object.whole.to_kustomize_json());
+        let mut operations = vec![match object.whole.get("spec").is_map() {
             true => add(&pointer("/spec", change.key), fitted["spec"][change.key].clone()),
             false => add("/spec", fitted["spec"].clone()),
         }];
@@ -126,7 +127,7 @@ fn changes<'a>(
         }
         return Ok(operations);
     }
-    let kept = edit.keeps.then(|| Manifest::Other(object.node.to_kustomize_json()));
+    let kept = edit.keeps.then(|| Manifest::Other(object.whole.to_kustomize_json()));
     let items: Vec<Manifest> = kept.into_iter().chain(inserted()).collect();
     let list = json!({ "apiVersion": "v1", "kind": "List", "metadata": metadata, "items": items });
     Ok(vec![json!({ "op": "replace", "path": "", "value": list })])
