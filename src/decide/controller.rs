@@ -7,9 +7,9 @@ use crate::findings::{Code, Draft};
 use crate::platform::{Conventions, Ports};
 
 pub fn check(cx: Context, design: &Design, errors: &mut Vec<Draft>) {
-    let Some(values_at) = cx.platform.own_values_at.filter(|_| cx.emit == Emit::TenantGateway) else {
+    if cx.emit != Emit::TenantGateway {
         return;
-    };
+    }
     let mut refuse = |setting: String, at| {
         let message = format!(
             "{setting} cannot be honoured by Cozystack's controller, which makes the Gateway under --emit \
@@ -28,7 +28,7 @@ pub fn check(cx: Context, design: &Design, errors: &mut Vec<Draft>) {
         ("shareWildcard", design.mode.granting_namespace().is_some()),
     ];
     for (key, _) in of_platform.into_iter().filter(|(_, is_set)| *is_set) {
-        refuse(format!("tenantgate.{key}"), cx.platform.own_value_at(key).or(values_at));
+        refuse(format!("tenantgate.{key}"), cx.platform.own_value_at(key));
     }
     if let Some(issuer) = design.mode.issuer_ref() {
         refuse(format!("the issuerRef {}", issuer.name), issuer.at);

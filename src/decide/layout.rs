@@ -119,7 +119,9 @@ fn with_members<'a>(
         );
     }
     // Without `tenantgate:` values, the owner's routes earn nothing under an inheriting tenant's own domain.
-    let further = children.iter().filter(|child| cx.platform.own_values_at.is_some() && !own.contains(child));
+    let further = children
+        .iter()
+        .filter(|child| cx.platform.dialect.serves_outside_domains_in_full() && !own.contains(child));
     let (attached, of_owner) =
         (attached(request, cx.platform), Domains::from_iter(own.iter().chain(further)));
     for namespace in attached.iter().chain([&request.namespace]) {

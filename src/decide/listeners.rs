@@ -51,8 +51,10 @@ pub fn lay_out(cx: Context, design: &Design) -> (Vec<Listener>, Vec<Certificate>
 /// Whether an inheriting tenant's domain gets a listener for its bare name, besides the one for its wildcard.
 pub fn has_apex_listener(cx: Context, design: &Design, domain: &Hostname) -> bool {
     // Otherwise the Gateway's own wildcard matches it, which under isolation does not admit that tenant.
-    let is_outside =
-        || cx.platform.own_values_at.is_some() && design.own_domains().all(|own| !domain.is_within(own));
+    let is_outside = || {
+        cx.platform.dialect.serves_outside_domains_in_full()
+            && design.own_domains().all(|own| !domain.is_within(own))
+    };
     (cx.platform.isolation || is_outside()) && design.passthrough.iter().all(|(_, held)| held != domain)
 }
 
@@ -76,7 +78,7 @@ impl<'a> Builder<'a> {
         let is_taken = |route: &&RouteKind| {
             route.is_in_cozystack
                 || cx.emit != Emit::TenantGateway
-                    && (cx.platform.own_values_at.is_some() || is_named(route.kind))
+                    && (cx.platform.dialect.expects(route) || is_named(route.kind))
         };
         let [http_kinds, tls_kinds] = [true, false].map(|for_http| {
             let listed = ROUTE_KINDS.iter().filter(|route| lists_all || route.is_http == for_http);

@@ -79,9 +79,7 @@ fn own_drafts(cx: Context, object: &Object) -> Vec<Draft> {
     }
     for kind in object.body.snapshot().into_iter().flat_map(|snapshot| &snapshot.unreadable) {
         let route = Kind::named(&kind.value).and_then(Kind::as_route);
-        if route.is_some_and(|route| {
-            route.is_http && (route.is_in_cozystack || cx.platform.own_values_at.is_some())
-        }) {
+        if route.is_some_and(|route| route.is_http && cx.platform.dialect.expects(route)) {
             let message = format!(
                 "the snapshot could not list {}s, so a render from it would drop listeners",
                 kind.value

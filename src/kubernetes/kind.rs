@@ -114,8 +114,7 @@ pub struct RouteKind {
     pub is_http: bool,
     /// The most that any version of Gateway API allows.
     pub most_hostnames: usize,
-    /// Whether Cozystack's listeners take it. A platform without `tenantgate:` values need not know of the
-    /// others.
+    /// Whether the listeners of Cozystack's controller admit it.
     pub is_in_cozystack: bool,
 }
 

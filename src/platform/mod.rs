@@ -3,6 +3,7 @@
 mod certificates;
 mod classes;
 mod conventions;
+mod dialect;
 mod own_values;
 mod registry;
 mod schema;
@@ -14,6 +15,7 @@ use std::collections::BTreeMap;
 pub use certificates::{Acme, Certificates, IssuerRef, Provider, Solver};
 pub use classes::{ClassSettings, Classes, Ports, read_class};
 pub use conventions::{COZYSTACK_GATEWAY, Conventions, ROOT_NAMESPACE};
+pub use dialect::Dialect;
 pub use own_values::Sharing;
 pub use registry::{Entry, Registry};
 pub use schema::schema;
@@ -44,8 +46,7 @@ pub struct Platform {
     pub fits_routes: bool,
     /// What the values deny and allow.
     pub strictness: Strictness,
-    /// Where the `tenantgate:` values start, if there are any. Without them the output is as Cozystack's.
-    pub own_values_at: Option<Loc>,
+    pub dialect: Dialect,
     /// `_namespace.host`, by the namespace that it describes.
     pub namespace_hosts: BTreeMap<Str, Located>,
     pub paths: Paths,
@@ -107,7 +108,7 @@ impl Platform {
             isolation: own.isolation,
             fits_routes: own.fits_routes,
             strictness,
-            own_values_at: (!settings.own.is_null()).then(|| settings.own.blame()),
+            dialect: if settings.own.is_null() { Dialect::Cozystack } else { Dialect::Extended },
             namespace_hosts: settings.namespace_hosts(release),
             paths: Paths {
                 default_class: settings.get(Key::ClassName).is_stated.then(|| path(Key::ClassName)),
@@ -140,7 +141,7 @@ impl Platform {
 
     /// Where a key under `tenantgate:` stands.
     pub fn own_value_at(&self, key: &str) -> Loc {
-        self.settings.own.entry(key).map_or(Loc::NOWHERE, |entry| entry.key_at)
+        self.settings.own.entry(key).map_or(self.settings.own.blame(), |entry| entry.key_at)
     }
 
     pub fn issuer_of(&self, class: &str) -> Option<&IssuerRef> {

@@ -12,7 +12,7 @@ use crate::cluster::{Role, RouteSpec};
 use crate::fields::{Field, Map};
 use crate::kubernetes::{Kind, Protocol};
 use crate::pipeline::Evaluation;
-use crate::platform::{CarriedValues, OWN_KEY, TOP_LEVEL_KEYS, holds_only_read_keys};
+use crate::platform::{CarriedValues, Dialect, OWN_KEY, TOP_LEVEL_KEYS, holds_only_read_keys};
 use crate::yaml::Head;
 
 /// Empty for an object that decides nothing and is not edited.
@@ -102,7 +102,7 @@ fn carried_values(evaluation: &Evaluation, object: &ChartObject) -> Result<Vec<J
         return Ok(deduplicated(
             TOP_LEVEL_KEYS
                 .into_iter()
-                .chain(evaluation.cx.platform.own_values_at.map(|_| OWN_KEY))
+                .chain((evaluation.cx.platform.dialect == Dialect::Extended).then_some(OWN_KEY))
                 .map(|key| test(object, &["spec", "components", "platform", "values", key])),
         ));
     }
