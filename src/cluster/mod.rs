@@ -2,6 +2,7 @@
 
 mod apexes;
 mod author;
+mod domain_rights;
 mod inventory;
 mod listeners;
 pub mod metadata;
@@ -16,6 +17,7 @@ mod tree_builder;
 use std::collections::HashMap;
 
 pub use author::Author;
+pub use domain_rights::DomainRights;
 pub use inventory::{Inventory, equal_range};
 pub use metadata::SetUse;
 pub use object::{Content, Object, Origin};
@@ -47,6 +49,7 @@ pub struct Cluster<'o> {
     pub inventory: Inventory<'o>,
     pub tree: Tree<'o>,
     pub requests: Requests<'o>,
+    pub rights: DomainRights,
     /// What is wrong with the requests and the tree.
     pub drafts: Vec<Draft>,
     routes: HashMap<ParentId<'o>, Vec<&'o Object>>,
@@ -57,7 +60,8 @@ impl<'o> Cluster<'o> {
         let mut drafts = Vec::new();
         let mut requests = Requests::gather(&inventory, platform, purpose, &mut drafts);
         let tree = tree_builder::build(&inventory, &mut requests, platform, &mut drafts);
-        Self { routes: routes_by_parent(&inventory), inventory, tree, requests, drafts }
+        let rights = DomainRights::new(platform, &tree, &requests);
+        Self { rights, routes: routes_by_parent(&inventory), inventory, tree, requests, drafts }
     }
 
     /// Puts each route that `fitted` gives a replacement for in the place of the input's.

@@ -143,6 +143,19 @@ impl<'o> Request<'o> {
         ParentId::gateway(&self.namespace, &self.name)
     }
 
+    /// The namespaces that are no tenant's, and whose routes its Gateway admits all the same.
+    ///
+    /// A Namespace's label can name only one Gateway, so those on the platform's own list attach to the
+    /// publishing tenant alone.
+    pub fn attached_namespaces(&self, platform: &Platform) -> Vec<Str> {
+        let (is_publisher, of_platform) =
+            (platform.is_publisher(&self.namespace), &platform.publishing.attached);
+        let listed = self.attached.as_ref().or(is_publisher.then_some(of_platform)).into_iter().flatten();
+        let may_attach = |name: &&Str| is_publisher || of_platform.iter().all(|entry| entry.value != **name);
+        let names: indexmap::IndexSet<&Str> = listed.map(|entry| &entry.value).filter(may_attach).collect();
+        names.into_iter().cloned().collect()
+    }
+
     /// The spec of a TenantGateway that someone else wrote. In one of ours, the spec is only output.
     pub fn written_spec(&self) -> Option<&'o TenantGatewaySpec> {
         self.form(Kind::TenantGateway).filter(|form| !form.is_ours())?.body.tenant_gateway()

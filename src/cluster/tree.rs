@@ -45,6 +45,13 @@ impl Tenant<'_> {
         self.owner.as_ref() == Some(&self.namespace)
     }
 
+    /// The namespace whose Gateway it inherits. None if it has its own, or no valid place in the tree.
+    pub fn inherits_from(&self) -> Option<&Str> {
+        let has_place =
+            !self.is_only_labelled && !self.is_disowned && (self.error.is_none() || self.apex.is_some());
+        self.owner.as_ref().filter(|_| has_place && !self.owns_gateway())
+    }
+
     /// Whether an entry or a Tenant says what it has, and not only labels or a request.
     pub fn is_described(&self) -> bool {
         self.object.is_some() || self.entry.is_some()
@@ -63,13 +70,8 @@ impl Tenant<'_> {
 impl<'o> Tree<'o> {
     pub(super) fn new(tenants: BTreeMap<Str, Tenant<'o>>) -> Self {
         let mut inheritors: HashMap<Str, Vec<Str>> = HashMap::new();
-        let has_place = |tenant: &&Tenant| {
-            !tenant.is_only_labelled
-                && !tenant.is_disowned
-                && (tenant.error.is_none() || tenant.apex.is_some())
-        };
-        for tenant in tenants.values().filter(has_place).filter(|tenant| !tenant.owns_gateway()) {
-            if let Some(owner) = &tenant.owner {
+        for tenant in tenants.values() {
+            if let Some(owner) = tenant.inherits_from() {
                 inheritors.entry(owner.clone()).or_default().push(tenant.namespace.clone());
             }
         }

@@ -27,7 +27,7 @@ pub fn settle<'a>(cx: Context<'a>, desired: &mut Desired<'a>) {
         }
     }
     let rank = |name: &Hostname, route: &'a Object| {
-        let is_rightful = desired.hostname_rule.may_publish(&route.namespace, name);
+        let is_rightful = cx.cluster.rights.anywhere().may_publish(&route.namespace, name);
         (!is_rightful, !cx.platform.conventions.is_platform_namespace(&route.namespace), &route.namespace)
     };
     let mut winners: HashMap<&Hostname, &Object> = HashMap::with_capacity(serving.len());

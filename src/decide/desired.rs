@@ -9,7 +9,6 @@ use super::verdict::Verdict;
 use crate::cluster::{Object, Request, Requests, Tenant, TenantWithoutGateway, equal_range};
 use crate::findings::{Draft, Refusals};
 use crate::kubernetes::{Hostname, Listener, ParentId};
-use crate::policy::HostnameRule;
 use crate::text::Str;
 use crate::yaml::{Loc, Located};
 
@@ -20,8 +19,6 @@ pub struct Desired<'a> {
     /// The verdicts of routes whose Gateway does not exist.
     pub without_parent: Vec<Verdict<'a>>,
     pub others: Vec<OtherParent<'a>>,
-    /// Which names each namespace may publish, on whatever Gateway.
-    pub hostname_rule: HostnameRule,
     pub conflicts: Vec<Conflict<'a>>,
     /// The Namespaces of the input whose labels change.
     pub relabelled: BTreeMap<&'a str, Relabel<'a>>,
@@ -170,14 +167,12 @@ impl<'a> Desired<'a> {
         gateways: Vec<Gateway<'a>>,
         withdrawn: Vec<NoGateway<'a>>,
     ) -> Self {
-        let (without_parent, hostname_rule, conflicts, relabelled, replicas, refusals, drafts) =
-            Default::default();
+        let (without_parent, conflicts, relabelled, replicas, refusals, drafts) = Default::default();
         Self {
             gateways,
             withdrawn,
             without_parent,
             others: Vec::new(),
-            hostname_rule,
             conflicts,
             relabelled,
             replicas,

@@ -97,7 +97,7 @@ impl<'a> Fitter<'a> {
     fn new(cx: Context<'a>) -> Self {
         let requests = cx.cluster.requests.all.iter().enumerate().rev();
         let attaching = requests.flat_map(|(position, request)| {
-            layout::attached(request, cx.platform).into_iter().map(move |namespace| (namespace, position))
+            request.attached_namespaces(cx.platform).into_iter().map(move |namespace| (namespace, position))
         });
         Self { cx, attaching: attaching.collect(), outlines: HashMap::new() }
     }

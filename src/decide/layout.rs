@@ -13,7 +13,7 @@ use crate::cluster::{AttachBy, Request, Route, Tenant};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, Protocol, RouteKind, syntax};
 use crate::platform::Platform;
-use crate::policy::{Domains, HostnameRule};
+use crate::policy::Domains;
 use crate::text::{Str, quote};
 use crate::yaml::{Loc, Located};
 
@@ -42,48 +42,6 @@ pub fn design<'a>(
     design.filter(|_| is_sound)
 }
 
-/// A namespace may publish within its own domains. One that owns a Gateway may also within those
-/// of the tenants that inherit it, and a namespace that is attached to it may do the same.
-pub fn hostname_rule(cx: Context) -> HostnameRule {
-    let mut rule = HostnameRule::default();
-    let domains_of = |tenant: &'_ Tenant| Domains::from_iter(tenant.domains().map(|domain| &domain.value));
-    for tenant in cx.cluster.tree.tenants().filter(|tenant| tenant.apex.is_some()) {
-        rule.grant(
-            &tenant.namespace,
-            if tenant.is_disowned { Domains::default() } else { domains_of(tenant) },
-        );
-    }
-    // Each namespace's domains are joined once, since it may hold thousands of Gateways.
-    for requests in cx.cluster.requests.all.chunk_by(|a, b| a.namespace == b.namespace) {
-        let Some(tenant) = requests.first().and_then(|request| cx.cluster.tree.get(&request.namespace))
-        else {
-            continue;
-        };
-        let mut of_namespace = Vec::new();
-        for request in requests.iter().filter(|_| !tenant.is_disowned) {
-            let is_granted = |apex: &&Hostname| {
-                tenant.entry.is_none()
-                    || request.asked_by.entry().is_some() && tenant.hostname() == Some(apex)
-            };
-            let further = cx
-                .cluster
-                .inheritors_of(request)
-                .chain(request.asked_by.entry().map(|_| tenant))
-                .flat_map(Tenant::domains);
-            let served: Vec<&Hostname> =
-                request.apex.iter().filter(is_granted).chain(further.map(|domain| &domain.value)).collect();
-            attached(request, cx.platform)
-                .iter()
-                .for_each(|namespace| rule.extend(namespace, &served.iter().copied().collect()));
-            of_namespace.extend(served);
-        }
-        if !of_namespace.is_empty() {
-            rule.extend(&tenant.namespace, &of_namespace.into_iter().collect());
-        }
-    }
-    rule
-}
-
 /// The design without its listeners, which depend on the routes.
 pub fn outline<'a>(
     cx: Context<'a>,
@@ -108,27 +66,13 @@ fn with_members<'a>(
 ) -> Design<'a> {
     let extra_hosts = request.asked_by.entry().into_iter().flat_map(|entry| &entry.extra_hosts);
     let own = Domains::from_iter(std::iter::once(&apex).chain(extra_hosts.map(|host| &host.value)));
-    let (mut members, mut children) = (HostnameRule::default(), BTreeSet::new());
-    for tenant in cx.cluster.inheritors_of(request).filter(|tenant| syntax::is_label(&tenant.namespace)) {
-        let domains = tenant.domains().map(|domain| &domain.value);
-        children.extend(domains.filter(|domain| own.iter().all(|own| own != *domain)).cloned());
-        let domains = tenant.domains().map(|domain| &domain.value);
-        members.grant(
-            &tenant.namespace,
-            domains.chain((tenant.apex.is_none() && !cx.platform.isolation).then_some(&apex)).collect(),
-        );
-    }
-    // Without `tenantgate:` values, the owner's routes earn nothing under an inheriting tenant's own domain.
-    let further = children
-        .iter()
-        .filter(|child| cx.platform.dialect.serves_outside_domains_in_full() && !own.contains(child));
-    let (attached, of_owner) =
-        (attached(request, cx.platform), Domains::from_iter(own.iter().chain(further)));
-    for namespace in attached.iter().chain([&request.namespace]) {
-        if *namespace == request.namespace || members.domains(namespace).is_none() {
-            members.grant(namespace, of_owner.clone());
-        }
-    }
+    let inheritors = cx.cluster.inheritors_of(request).filter(|tenant| syntax::is_label(&tenant.namespace));
+    let domains = inheritors.flat_map(Tenant::domains).map(|domain| &domain.value);
+    let children: BTreeSet<_> =
+        domains.filter(|domain| own.iter().all(|own| own != *domain)).cloned().collect();
+    let position = cx.cluster.requests.position(request.id());
+    let members = position.map(|position| cx.cluster.rights.on_gateway(position)).unwrap_or_default();
+    let attached = request.attached_namespaces(cx.platform);
     // Registered namespaces get no label, except for Cozystack's controller, which knows no other way.
     let is_registered = |(namespace, _): (&str, _)| cx.platform.registry.get(namespace).is_some();
     let selects_by_name = request.attach_by == AttachBy::Name
@@ -177,16 +121,6 @@ fn check_routes(cx: Context, design: &Design, errors: &mut Vec<Draft>) {
             errors.push(Draft::new(Code::InvalidValue, route.at, message).help("split the route"));
         }
     }
-}
-
-/// A namespace's label names one Gateway, so the platform's namespaces go to the publishing tenant alone.
-pub fn attached(request: &Request, platform: &Platform) -> Vec<Str> {
-    let (is_publisher, of_platform) =
-        (platform.is_publisher(&request.namespace), &platform.publishing.attached);
-    let listed = request.attached.as_ref().or(is_publisher.then_some(of_platform)).into_iter().flatten();
-    let counts = |name: &&Str| is_publisher || of_platform.iter().all(|entry| entry.value != **name);
-    let names: indexmap::IndexSet<&Str> = listed.map(|entry| &entry.value).filter(counts).collect();
-    names.into_iter().cloned().collect()
 }
 
 fn passthrough(platform: &Platform, design: &Design, errors: &mut Vec<Draft>) -> Vec<(Str, Hostname)> {

@@ -68,7 +68,6 @@ pub fn decide<'a>(cx: Context<'a>) -> Result<Desired<'a>, Box<Entry>> {
     desired.refuse(cx, drafts.iter().filter(|draft| draft.is_error()));
     desired.replicas = replica::decide(cx, &desired, &mut drafts);
     desired.refuse(cx, drafts.iter().filter(|draft| draft.is_error()));
-    desired.hostname_rule = layout::hostname_rule(cx);
     attach::judge_routes(cx, &mut desired);
     desired.others = other_parents::judge(cx, &desired);
     let live = |gateway: &Gateway<'a>| live::judge(cx, &desired, gateway, gateway.design.as_ref()?);

@@ -5,8 +5,8 @@ use serde_json::{Value as Json, json};
 use crate::cluster::{Cluster, PolicyAction};
 use crate::kubernetes::{Kind, labels};
 use crate::platform::Platform;
+use crate::policy::Domains;
 use crate::policy::cel::{Policy, Rules, judged_kinds};
-use crate::policy::{Domains, HostnameRule};
 
 const API_VERSION: &str = "admissionregistration.k8s.io/v1";
 
@@ -29,29 +29,15 @@ pub fn admission(
 
 /// Only the registry's domains go in. Any other tenant's are in its Namespace's host label.
 fn rules<'a>(platform: &'a Platform, cluster: &Cluster, release: Option<(&'a str, &'a str)>) -> Rules<'a> {
-    let (mut registered, mut besides_label) = (HostnameRule::default(), HostnameRule::default());
-    let mut inherited: std::collections::BTreeMap<&str, Vec<_>> = Default::default();
-    for (tenant, entry) in cluster.tree.tenants().filter_map(|tenant| Some((tenant, tenant.entry?))) {
-        let domains =
-            tenant.apex.iter().chain(&entry.host).chain(&entry.extra_hosts).map(|domain| &domain.value);
-        let has_apex = tenant.apex.is_some() || entry.host.is_some();
-        if has_apex { &mut registered } else { &mut besides_label }
-            .grant(&tenant.namespace, domains.clone().collect());
-        // A parent that the values do not know is taken to own the Gateway.
-        let unknown_parent = tenant
-            .parent
-            .as_ref()
-            .filter(|parent| !entry.has_gateway && platform.registry.get(parent).is_none());
-        if let Some(owner) =
-            tenant.owner.as_ref().or(unknown_parent).filter(|owner| **owner != tenant.namespace)
-        {
-            inherited.entry(owner).or_default().extend(domains);
-        }
-    }
-    for (owner, domains) in inherited {
-        let rule = if registered.domains(owner).is_some() { &mut registered } else { &mut besides_label };
-        rule.extend(owner, &Domains::from_iter(domains));
-    }
+    let rule = cluster.rights.by_registry();
+    let has_registered_apex = |(namespace, _): &(&str, &Domains)| {
+        let tenant = cluster.tree.get(namespace);
+        tenant.is_some_and(|tenant| {
+            tenant.entry.is_some_and(|entry| tenant.apex.is_some() || entry.host.is_some())
+        })
+    };
+    let registered = rule.iter().filter(has_registered_apex).collect();
+    let besides_label = rule.iter().filter(|row| !has_registered_apex(row)).collect();
     Rules { platform, registered, besides_label, release }
 }
 

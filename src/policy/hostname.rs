@@ -16,6 +16,10 @@ impl Domains {
         self.0.iter().any(|domain| name.is_within(domain))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Those that lie within no other.
     pub fn outermost(&self) -> impl Iterator<Item = &Hostname> {
         let all: HashSet<&str> = self.iter().map(Hostname::as_str).collect();
@@ -40,44 +44,42 @@ impl fmt::Display for Domains {
     }
 }
 
-/// The domains of each namespace. One that is not listed may publish nothing.
+/// The domains of each namespace, sorted by namespace. One that is not listed may publish nothing.
 #[derive(Debug, Default)]
 pub struct HostnameRule(Vec<(Str, Domains)>);
 
 impl HostnameRule {
-    /// The list is sorted. Most have one entry, for which a tree would take ten times the room.
-    fn position(&self, namespace: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|(listed, _)| listed.as_str().cmp(namespace))
-    }
-
-    /// Replaces what `namespace` had.
-    pub fn grant(&mut self, namespace: &str, domains: Domains) {
-        match self.position(namespace) {
-            Ok(index) => self.0[index].1 = domains,
-            Err(_) if self.0.is_empty() => self.0 = vec![(namespace.into(), domains)],
-            Err(index) => self.0.insert(index, (namespace.into(), domains)),
-        }
-    }
-
-    /// Adds to what `namespace` has.
-    pub fn extend(&mut self, namespace: &str, more: &Domains) {
-        match self.position(namespace).ok().map(|index| &mut self.0[index].1) {
-            Some(own) if more.iter().all(|domain| own.contains(domain)) => {}
-            Some(own) => *own = own.iter().chain(more.iter()).collect(),
-            None => self.grant(namespace, more.clone()),
-        }
-    }
-
     pub fn may_publish(&self, namespace: &str, name: &Hostname) -> bool {
         self.domains(namespace).is_some_and(|domains| domains.contains(name))
     }
 
     pub fn domains(&self, namespace: &str) -> Option<&Domains> {
-        self.position(namespace).ok().map(|index| &self.0[index].1)
+        let index = self.0.binary_search_by(|(listed, _)| listed.as_str().cmp(namespace)).ok()?;
+        Some(&self.0[index].1)
     }
 
     /// Sorted by namespace.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Domains)> {
         self.0.iter().map(|(namespace, domains)| (namespace.as_str(), domains))
+    }
+}
+
+/// A namespace that comes several times gets all of its domains.
+impl<'a> FromIterator<(&'a str, &'a Domains)> for HostnameRule {
+    fn from_iter<I: IntoIterator<Item = (&'a str, &'a Domains)>>(rights: I) -> Self {
+        let mut rights = Vec::from_iter(rights);
+        rights.sort_by_key(|(namespace, _)| *namespace);
+        let joined = |of_namespace: &[(&str, &Domains)]| {
+            let mut stated = of_namespace.iter().map(|(_, domains)| *domains).filter(|one| !one.is_empty());
+            let first = stated.next().cloned().unwrap_or_default();
+            let further: Vec<_> =
+                stated.flat_map(Domains::iter).filter(|domain| !first.contains(domain)).collect();
+            let domains = if further.is_empty() { first } else { first.iter().chain(further).collect() };
+            (of_namespace[0].0.into(), domains)
+        };
+        let mut rule: Vec<_> = rights.chunk_by(|a, b| a.0 == b.0).map(joined).collect();
+        // Each Gateway has a rule of its own, and most have one entry.
+        rule.shrink_to_fit();
+        Self(rule)
     }
 }

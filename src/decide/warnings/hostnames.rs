@@ -17,8 +17,7 @@ use crate::yaml::Loc;
 pub fn check(cx: Context, desired: &Desired, drafts: &mut Vec<Draft>) {
     let inventory = &cx.cluster.inventory;
     for object in inventory.all().iter().chain(&inventory.hooks) {
-        let Some(domains) = domains_of(cx, desired, &object.namespace).filter(|_| !is_derived(cx, object))
-        else {
+        let Some(domains) = domains_of(cx, &object.namespace).filter(|_| !is_derived(cx, object)) else {
             continue;
         };
         let gateway = || object.parents().find_map(|(parent, _)| desired.gateway(parent)?.design.as_ref());
@@ -32,7 +31,7 @@ pub fn check(cx: Context, desired: &Desired, drafts: &mut Vec<Draft>) {
         for verdict in &gateway.verdicts {
             let author = Author::Object(verdict.route);
             drafts.extend(
-                hostless(cx, desired, &design.listeners, verdict)
+                hostless(cx, &design.listeners, verdict)
                     .map(|draft| enforce(cx, Some(design), author, draft)),
             );
             drafts.extend(
@@ -44,7 +43,7 @@ pub fn check(cx: Context, desired: &Desired, drafts: &mut Vec<Draft>) {
             let draft = outside(claimant, hostname.value.as_str(), hostname.at, domains);
             if !claimant.kind().is_some_and(Kind::is_route) {
                 drafts.push(enforce(cx, Some(design), *claimant, draft));
-            } else if desired.hostname_rule.may_publish(claimant.namespace(), &hostname.value) {
+            } else if cx.cluster.rights.anywhere().may_publish(claimant.namespace(), &hostname.value) {
                 // Its namespace may publish the name, though not on this Gateway.
                 drafts.push(design.request.about(about_route(cx, *claimant, draft)));
             }
@@ -55,8 +54,7 @@ pub fn check(cx: Context, desired: &Desired, drafts: &mut Vec<Draft>) {
         for verdict in &parent.verdicts {
             let author = Author::Object(verdict.route);
             drafts.extend(
-                hostless(cx, desired, &parent.listeners, verdict)
-                    .map(|draft| enforce(cx, None, author, draft)),
+                hostless(cx, &parent.listeners, verdict).map(|draft| enforce(cx, None, author, draft)),
             );
         }
     }
@@ -71,10 +69,15 @@ pub fn check(cx: Context, desired: &Desired, drafts: &mut Vec<Draft>) {
 }
 
 /// None for a namespace that the rule says nothing of. Under isolation, an unknown tenant may publish nothing.
-fn domains_of(cx: Context, desired: &Desired, namespace: &str) -> Option<Domains> {
+fn domains_of(cx: Context, namespace: &str) -> Option<Domains> {
     let is_unknown_tenant =
         || cx.platform.isolation && cx.platform.conventions.is_tenant_namespace(namespace);
-    desired.hostname_rule.domains(namespace).cloned().or_else(|| is_unknown_tenant().then(Domains::default))
+    cx.cluster
+        .rights
+        .anywhere()
+        .domains(namespace)
+        .cloned()
+        .or_else(|| is_unknown_tenant().then(Domains::default))
 }
 
 /// Whether a render replaces or drops it, so that what it says now does not matter.
@@ -152,9 +155,9 @@ fn enforce(cx: Context, gateway: Option<&Design>, offender: Author, draft: Draft
     draft
 }
 
-fn hostless(cx: Context, desired: &Desired, listeners: &[Listener], verdict: &Verdict) -> Option<Draft> {
+fn hostless(cx: Context, listeners: &[Listener], verdict: &Verdict) -> Option<Draft> {
     let route = verdict.route;
-    let domains = route.route.takes_any_hostname().then(|| domains_of(cx, desired, &route.namespace))??;
+    let domains = route.route.takes_any_hostname().then(|| domains_of(cx, &route.namespace))??;
     let mut attached = verdict.listeners.iter().filter_map(|&index| listeners.get(index));
     let listener =
         attached.find(|listener| !listener.hostname.as_ref().is_some_and(|name| domains.contains(name)))?;
