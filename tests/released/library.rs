@@ -1,11 +1,11 @@
-//! A program that names every public item of version 1, with the type that it had.
+//! A program that names every public item of each release, with the type that it had.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fmt::{Debug, Display};
 use std::hash::Hash;
 
 use serde::Serialize;
-use tenantgate::explanation::{self, Certificate, Host, Listener, Path, Ready, Route, Tenant, Why};
+use tenantgate::explanation::{self, Certificate, Host, Listener, Live, Path, Ready, Route, Tenant, Why};
 use tenantgate::planned::{
     self, Action, Note, ObjectChange, RouteChange, RouteState, TenantChange, TenantState,
 };
@@ -13,14 +13,14 @@ use tenantgate::{
     Change, Check, Code, Emit, Error, Explanation, Finding, Job, Plan, Rendered, Severity, Source,
 };
 
-use crate::stored;
+use crate::release::{Release, V1, V2};
 
-fn source(name: &str) -> Source {
-    Source::new(name, stored(name)).unwrap()
+fn source(release: Release, name: &str) -> Source {
+    Source::new(name, release.stored(name)).unwrap()
 }
 
-fn job() -> Job {
-    Job::new().input(source("input.yaml")).values(source("values.yaml"))
+fn job(release: Release) -> Job {
+    Job::new().input(source(release, "input.yaml")).values(source(release, "values.yaml"))
 }
 
 /// Compiles only while the struct has each field with that type.
@@ -38,7 +38,7 @@ fn is_comparable<T: Eq>() {}
 fn is_hashable<T: Hash>() {}
 fn is_error<T: std::error::Error + Send + Sync + 'static>() {}
 
-/// It is enough that this compiles.
+/// The items of version 1. It is enough that this compiles.
 const _: fn() = || {
     has_fields! {
         Rendered { manifests: String, warnings: Vec<Finding> }
@@ -106,11 +106,24 @@ const _: fn() = || {
     is_error::<Error>();
 };
 
+/// The items that version 2 added. It is enough that this compiles.
+const _: fn() = || {
+    has_fields! {
+        Route { parent_kind: Option<&'static str>, live: Option<Live> }
+        Live { accepted: bool, reason: &'static str }
+        Path { listener_set: Option<String>, listener_is_live: Option<bool> }
+        Plan { skipped: Vec<String> }
+        RouteChange { parent_kind: Option<&'static str> }
+    }
+    let _: fn(&Job, &Job) -> Result<Plan, Error> = tenantgate::plan_between;
+    is_report::<Live>();
+};
+
 #[test]
 fn every_code_is_still_a_variant() {
     use Code::*;
     #[rustfmt::skip]
-    let variants = [
+    let of_version_1 = [
         ValuesMissing, NamespaceMissing, ApexMissing, InvalidValue, InvalidName, CommaInClassName, NonStringClass,
         BlankClass, ClassNotSelectable, PublishingClassMismatch, UnsupportedSolver, UnsupportedDns01Provider,
         UnsupportedIssuer, Dns01SettingMissing, TenantNamespaceAttached, DuplicateObject, ForeignObject,
@@ -121,17 +134,27 @@ fn every_code_is_still_a_variant() {
         LeftoverSecret, AcmeRateLimit, GatewayClassIgnored, CertModeOverridden, ValuesIgnored, UnknownKey,
         NothingToRender,
     ];
-    let listed: String = variants.iter().map(|code| format!("{} {code}\n", code.severity())).collect();
-    assert_eq!(listed, stored("codes.txt"));
+    #[rustfmt::skip]
+    let of_version_2 = [
+        HostnameUnpublished, FieldIgnored, Dns01Credentials, ChallengeNotAdmitted, NameNotIssuable,
+        NamespaceNotAttached, HostlessRoute, ApexConflict, ApexNotGranted, RouteShadowed, ListenerConflict,
+        ListenerSetNotAllowed, GatewayStale, RouteDetached, ReleaseNotExpanded,
+    ];
     let all: HashSet<Code> = Code::ALL.iter().copied().collect();
-    assert!(variants.iter().all(|code| all.contains(code) && code.name().parse::<Code>().unwrap() == *code));
+    for (release, variants) in [(V1, &of_version_1[..]), (V2, &of_version_2[..])] {
+        let listed: String = variants.iter().map(|code| format!("{} {code}\n", code.severity())).collect();
+        assert_eq!(listed, release.stored("codes.txt"));
+        assert!(
+            variants.iter().all(|code| all.contains(code) && code.name().parse::<Code>().unwrap() == *code)
+        );
+    }
 }
 
 #[test]
 fn a_job_takes_every_option() {
-    let job = job()
+    let job = job(V1)
         .set("publishing.certificates.solver=http01")
-        .state(source("snapshot.yaml"))
+        .state(source(V1, "snapshot.yaml"))
         .namespace(String::from("tenant-acme"))
         .tenant("tenant-acme")
         .emit(Emit::Objects)
@@ -139,7 +162,7 @@ fn a_job_takes_every_option() {
         .allow(Code::NoHostnames);
     let rendered = tenantgate::render(&job).unwrap();
     assert!(
-        rendered.manifests.len() > 100 && stored("folder/tenant-acme.yaml").ends_with(&rendered.manifests)
+        rendered.manifests.len() > 100 && V1.stored("folder/tenant-acme.yaml").ends_with(&rendered.manifests)
     );
     assert_eq!(tenantgate::explain(&job).unwrap().tenants[0].cert_mode, Some("http01"));
     let host = tenantgate::explain_host(&job, "shop.acme.example.org").unwrap().host.unwrap();
@@ -149,21 +172,34 @@ fn a_job_takes_every_option() {
 #[test]
 fn a_change_takes_every_option() {
     let change = Change::new()
-        .values(source("values.yaml"))
+        .values(source(V1, "values.yaml"))
         .set("publishing.certificates.solver=dns01")
-        .input(source("input.yaml"))
+        .input(source(V1, "input.yaml"))
         .move_tenant("tenant-acme", String::from("edge-tunnel"));
     let modes: BTreeSet<_> =
-        tenantgate::plan(&job(), &change).unwrap().tenants.iter().map(|row| row.after.cert_mode).collect();
+        tenantgate::plan(&job(V1), &change).unwrap().tenants.iter().map(|row| row.after.cert_mode).collect();
     assert_eq!(modes, [Some("dns01"), Some("edge")].into());
 }
 
 #[test]
+fn a_job_with_a_registry_renders_the_stored_stream() {
+    assert_eq!(tenantgate::render(&job(V2)).unwrap().manifests, V2.stored("streams/http01.yaml"));
+}
+
+#[test]
+fn a_plan_between_two_jobs_shows_a_removal() {
+    let before = job(V2).input(source(V2, "late-routes.yaml"));
+    let changes = tenantgate::plan_between(&before, &job(V2)).unwrap().changes;
+    let set = changes.iter().find(|change| change.kind == "ListenerSet").unwrap();
+    assert_eq!((set.action, set.namespace.as_deref()), (Action::Delete, Some("team-web")));
+}
+
+#[test]
 fn each_error_keeps_its_shape() {
-    let Err(Error::Refused(findings)) = tenantgate::render(&job().deny_warnings()) else { panic!() };
+    let Err(Error::Refused(findings)) = tenantgate::render(&job(V1).deny_warnings()) else { panic!() };
     assert!(findings[0].is_error() && findings[0].severity == Severity::Error);
     assert!(findings[0].to_string().starts_with("error["));
-    assert_eq!(tenantgate::check(&job()).unwrap().findings[0].severity, Severity::Warning);
+    assert_eq!(tenantgate::check(&job(V1)).unwrap().findings[0].severity, Severity::Warning);
 
     let Err(Error::Unreadable { file, line, reason, .. }) = Source::new("f", &b"\n\xff"[..]) else {
         panic!()
@@ -171,6 +207,6 @@ fn each_error_keeps_its_shape() {
     let (_, _): (&String, &String) = (&file, &reason);
     assert_eq!((file.as_str(), line), ("f", Some(2usize)));
 
-    let Err(Error::Usage(message)) = tenantgate::check(&job().allow(Code::BlankClass)) else { panic!() };
+    let Err(Error::Usage(message)) = tenantgate::check(&job(V1).allow(Code::BlankClass)) else { panic!() };
     assert!(message.contains("blank-class"));
 }
