@@ -1,27 +1,133 @@
-//! The charts under the values that earlier releases took.
+//! What earlier releases stored, under today's charts and on a real API server.
 
-use serde_json::Value as Json;
+#[path = "../released/compare.rs"]
+mod compare;
+#[path = "../released/release.rs"]
+mod release;
 
-use crate::support::{id, objects, repository};
+use serde_json::{Value as Json, json};
+
+use self::compare::{assert_same_policies, is_admission, still_holds};
+use self::release::{V1, V2};
+use crate::cluster::{Cluster, eventually};
+use crate::support::{PROGRAM, command, id, objects, run};
 use crate::tools::Helm;
-
-const V1: &str = "fixtures/released/v1";
 
 #[test]
 fn the_released_chart_values_give_the_same_objects() {
-    let sorted = |stream: &str| {
-        let mut all: Vec<Json> = objects(stream);
-        all.sort_by_key(id);
-        all
+    let besides_policies = |all: &[Json]| {
+        let mut others: Vec<Json> = all.iter().filter(|object| !is_admission(object)).cloned().collect();
+        others.sort_by_key(id);
+        others
     };
+    let installs = [
+        (V1, "platform", "tenant-acme"),
+        (V1, "tenant-gateway", "tenant-acme"),
+        (V2, "platform", "infra"),
+        (V2, "tenant-gateway", "team-pay"),
+    ];
     for helm in Helm::both(None) {
-        for chart in ["platform", "tenant-gateway"] {
+        for (release, chart, namespace) in installs {
+            let folder = release.folder;
             let output = helm.run(&format!(
-                "template r charts/{chart} -n tenant-acme -f {V1}/values.yaml -f {V1}/{chart}-chart-values.yaml \
-                 --post-renderer tenantgate"
+                "template r charts/{chart} -n {namespace} -f {folder}/values.yaml \
+                 -f {folder}/{chart}-chart-values.yaml --post-renderer tenantgate"
             ));
-            let stored = std::fs::read_to_string(repository(&format!("{V1}/streams/{chart}-chart.yaml")));
-            assert_eq!(sorted(&output.ok()), sorted(&stored.unwrap()), "{chart}");
+            let new = objects(&output.ok());
+            let old = objects(&release.stored(&format!("streams/{chart}-chart.yaml")));
+            assert_eq!(besides_policies(&new), besides_policies(&old), "{folder}: {chart}");
+            assert_same_policies(&old, &new);
+            assert_eq!(new.iter().any(is_admission), old.iter().any(is_admission), "{folder}: {chart}");
         }
     }
+}
+
+/// This value changes no rendered object, so the test reads the ClusterValues that the filter would get.
+#[test]
+fn protect_live_routes_still_decides_whether_a_detached_route_is_an_error() {
+    let helm = Helm::new(3, None);
+    for chart in ["platform", "tenant-gateway"] {
+        let is_denied = |options: &str| {
+            let all = objects(
+                &helm.run(&format!("template r charts/{chart} -f {}/values.yaml {options}", V2.folder)).ok(),
+            );
+            let carrier = json!({ "kind": "ClusterValues", "spec": { "deny": ["route-detached"] } });
+            all.iter().any(|object| still_holds(&carrier, object))
+        };
+        let turned_off = format!("-f {}/{chart}-chart-values.yaml", V2.folder);
+        assert_eq!([is_denied(""), is_denied(&turned_off)], [true, false], "{chart}");
+    }
+}
+
+#[test]
+fn a_release_is_still_expanded_with_a_named_chart() {
+    let helm = Helm::new(3, None);
+    let printed = |arguments: &str| {
+        let arguments =
+            format!("{arguments} {}/repository --chart tenant-gateway=charts/tenant-gateway", V2.folder);
+        objects(&run(helm.configure(&mut command(PROGRAM)).args(arguments.split(' ')), "").ok())
+    };
+    let ids: Vec<String> = printed("expand").iter().map(id).collect();
+    assert!(ids.iter().any(|id| id == "TenantGateway team-pay/cozystack"), "{ids:?}");
+
+    // The registry's `hostnames` would outrank those of the release, so they are taken away.
+    let values = format!("-f {}/values.yaml --set tenantgate.tenants.team-pay.hostnames=null", V2.folder);
+    let report = printed(&format!("explain {values} --expand -o json")).remove(0);
+    let tenant = json!({ "gateway": "team-pay/web", "listeners": [{ "hostname": "shop.pay.example.org" }] });
+    assert!(still_holds(&json!({ "tenants": [tenant] }), &report), "{report:#}");
+}
+
+#[test]
+fn todays_policies_replace_the_stored_ones_and_admit_the_stored_objects() {
+    let cluster = Cluster::plain();
+    cluster.add_namespaces(&["infra", "team-pay", "team-refunds", "team-web", "team-new"]);
+    let try_route = |namespace: &str, hostname: &str| {
+        let route = json!({
+            "apiVersion": "gateway.networking.k8s.io/v1",
+            "kind": "HTTPRoute",
+            "metadata": { "name": "probe", "namespace": namespace },
+            "spec": { "parentRefs": [{ "name": "web" }], "hostnames": [hostname] },
+        });
+        cluster.kubectl("create --dry-run=server -f -", &route.to_string())
+    };
+    let denial = "ValidatingAdmissionPolicy 'tenantgate";
+    let uids = || -> Vec<Json> {
+        let all = cluster.list("validatingadmissionpolicies,validatingadmissionpolicybindings");
+        all.iter().map(|object| object["metadata"]["uid"].clone()).collect()
+    };
+
+    // The stored policy denies every name in team-new, which its registry does not have.
+    cluster.apply(&V2.stored("policy.yaml"));
+    eventually(|| {
+        let answer = try_route("team-new", "new.example.org");
+        if answer.stderr.contains(denial) { Ok(()) } else { Err(format!("not denied: {answer:?}")) }
+    });
+    cluster.apply(&V2.stored("streams/http01.yaml"));
+    let stored_uids = uids();
+
+    // Today's policy registers team-new. Once that name is admitted, the stored policy is out of force.
+    let today = V2.printed("policy -f values.yaml --set tenantgate.tenants.team-new.host=new.example.org");
+    cluster.apply(&json!({ "apiVersion": "v1", "kind": "List", "items": today }).to_string());
+    eventually(|| {
+        let answer = try_route("team-new", "new.example.org");
+        if answer.status == 0 { Ok(()) } else { Err(answer.stderr) }
+    });
+    let uids_now = uids();
+    assert!(stored_uids.len() == 2 && stored_uids.iter().all(|uid| uids_now.contains(uid)));
+    try_route("team-web", "www.pay.example.org").fails(1, denial);
+
+    // The live objects can still be changed and deleted, and those of every mode can be created.
+    let live = V2.stored("streams/http01.yaml");
+    cluster.kubectl("label -f - example.org/changed=true", &live).ok();
+    cluster.kubectl("delete -f -", &live).ok();
+    let create = |options: &str, stream: &str| {
+        let stream = V2.stored(&format!("streams/{stream}.yaml"));
+        cluster.kubectl(&format!("create --dry-run=server {options} -f -"), &stream).ok();
+    };
+    for (mode, _) in V2.modes() {
+        create("", mode);
+        create("-n team-web", &format!("application-{mode}"));
+    }
+    create("", "own-issuer");
+    create("", "tenant-gateway-chart");
 }
