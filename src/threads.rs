@@ -80,9 +80,14 @@ impl Threads {
     }
 }
 
-/// Adds `more` to the end of `all`. If `all` is empty, nothing is copied.
-pub fn append<T>(all: &mut Vec<T>, more: Vec<T>) {
-    if all.is_empty() { *all = more } else { all.extend(more) }
+/// Adds `more` to the end of `all`. If `more` is much the longer, its memory is reused, so that it is never held twice.
+pub fn append<T>(all: &mut Vec<T>, mut more: Vec<T>) {
+    if all.len() < more.len() / 2 {
+        std::mem::swap(all, &mut more);
+        all.splice(..0, more);
+    } else {
+        all.extend(more);
+    }
 }
 
 #[cfg(test)]

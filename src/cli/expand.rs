@@ -21,7 +21,7 @@ pub fn expand(options: &ExpandOptions, console: &mut Console) -> Result<Status> 
     let sources = std::mem::take(&mut job.inputs);
     let findings = evaluate(&job, Task::Report, |evaluation| {
         Ok(evaluation
-            .finish(evaluation.desired.drafts.iter().filter(|draft| draft.code == Code::ReleaseNotExpanded)))
+            .finish(evaluation.decision.drafts.iter().filter(|draft| draft.code == Code::ReleaseNotExpanded)))
     })?;
     console.findings(findings.iter());
     let files: Vec<_> = sources.iter().zip(0..).map(|(source, id)| source.as_file(id)).collect();

@@ -122,7 +122,7 @@ pub fn policy(options: &ValuesOptions, action: PolicyAction, console: &mut Conso
 /// Reports what is wrong with the values themselves. A registered tenant's findings are `check`'s to give.
 fn of_values(job: &Job, console: &mut Console, write: impl FnOnce(&Evaluation) -> String) -> Result<String> {
     let (text, warnings) = evaluate(job, Task::Values, |evaluation| {
-        let drafts = evaluation.desired.drafts.iter();
+        let drafts = evaluation.decision.drafts.iter();
         let findings = evaluation.finish(drafts.filter(|draft| draft.code != Code::NothingToRender));
         if findings.iter().any(Finding::is_error) {
             Err(Error::Refused(findings))

@@ -10,7 +10,7 @@ use super::inventory::Inventory;
 use super::object::{Object, Origin};
 use super::requests::Requests;
 use super::tree::Tenant;
-use crate::findings::{Code, Draft};
+use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Hostname, Kind};
 use crate::platform::{Platform, ROOT_NAMESPACE};
 use crate::policy::Domains;
@@ -38,19 +38,18 @@ impl<'a, 'o> Judge<'a, 'o> {
     /// Returns the namespaces that earn nothing.
     pub fn judge(&self, drafts: &mut Vec<Draft>) -> HashSet<Str> {
         let claims: Vec<Claim> = self.tenants.values().flat_map(|tenant| self.claims_of(tenant)).collect();
-        let (mut disowned, is_idle) = (HashSet::new(), !self.requests.renders_anything());
+        let (mut disowned, renders_anything) = (HashSet::new(), self.requests.renders_anything());
         let mut raise = |claim: &Claim, draft: Draft, is_offender: bool| {
             let (author, namespace) = (claim.author, &claim.tenant.namespace);
             let is_enforced = self.platform.isolation && is_offender;
             disowned.extend((is_enforced && claim.tenant.entry.is_none()).then(|| namespace.clone()));
-            let mut draft = author.apply_allow(draft.culprit(namespace));
+            let draft = author.apply_allow(draft.culprit(namespace));
             let gateway = claim.tenant.owner.as_ref().and_then(|owner| self.requests.main(owner));
             drafts.push(match (author.object().is_some_and(Object::is_input), gateway) {
-                (true, _) if is_enforced => draft.tenant(namespace).enforced(),
+                (true, _) if is_enforced => draft.stops(Scope::tenant(namespace)).enforced(),
                 (_, Some(gateway)) => gateway.about(draft),
                 (is_input, None) => {
-                    draft.is_about_state = is_idle || !is_input;
-                    draft.tenant(namespace)
+                    draft.stops(Scope::tenant(namespace).if_in_output(is_input && renders_anything))
                 }
             });
         };

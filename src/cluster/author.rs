@@ -20,6 +20,10 @@ impl<'o> Author<'o> {
         if let Self::Object(object) = self { Some(object) } else { None }
     }
 
+    pub fn route(self) -> Option<&'o Object> {
+        self.object().filter(|object| object.kind.is_route())
+    }
+
     pub fn entry(self) -> Option<&'o Entry> {
         if let Self::Entry(entry) = self { Some(entry) } else { None }
     }

@@ -1,10 +1,16 @@
 //! The listeners that a Gateway or a ListenerSet has as it is written, with Gateway API's defaults filled in.
 
+use std::sync::Arc;
+
 use super::object::Object;
 use super::route::ParentRef;
-use super::specs::{AllowedNamespaces, WrittenKind, WrittenListener};
-use crate::kubernetes::{Hostname, Kind, Listener, Operator, Protocol, Requirement, Selector};
+use super::specs::{AllowedNamespaces, ListenerTls, WrittenKind, WrittenListener};
+use crate::fields::Field;
+use crate::kubernetes::{
+    CertificateSource, Hostname, Kind, Listener, Operator, OtherFields, Protocol, Requirement, Selector,
+};
 use crate::text::Str;
+use crate::yaml::Node;
 
 impl AllowedNamespaces {
     /// `own` is the parent's namespace. What the API server would refuse selects nothing.
@@ -48,16 +54,41 @@ impl WrittenListener {
             port: self.port.as_ref()?.0,
             protocol: Protocol::named(self.protocol.text()?),
             hostname: self.hostname.text().map_or(Some(None), |name| Hostname::parse(name).map(Some))?,
-            secret: self.secrets().next().map(Str::from),
-            secret_namespace: self
-                .tls
-                .secrets
-                .first()
-                .and_then(|secret| secret.namespace.text())
-                .map(Str::from),
+            certificate: self.certificate(namespace),
+            other_fields: self.other_fields().map(Arc::new),
             namespaces: self.allowed.namespaces.selector(namespace, "Same").into(),
             kinds: (!kinds.is_empty()).then(|| kinds.iter().filter_map(kind).collect()),
         })
+    }
+
+    fn certificate(&self, own_namespace: &str) -> Option<CertificateSource> {
+        let first = self.tls.secrets.first().filter(|_| self.tls.mode.text() != Some("Passthrough"))?;
+        let namespace = first.namespace.text().filter(|namespace| *namespace != own_namespace);
+        Some(CertificateSource::Secret {
+            name: first.name.text()?.into(),
+            namespace: namespace.map(Str::from),
+        })
+    }
+
+    fn other_fields(&self) -> Option<OtherFields> {
+        let besides = |map: &Node, known: Vec<&str>| {
+            let others =
+                map.entries().iter().filter(|entry| !known.contains(&&*entry.key) && !entry.node.is_null());
+            others.map(|entry| (entry.key.to_string(), entry.node.to_json())).collect()
+        };
+        let tls = self.written.get("tls");
+        let fields = OtherFields {
+            of_listener: besides(&self.written, Self::keys()),
+            of_tls: besides(tls, ListenerTls::keys()),
+            further_certificates: tls
+                .get("certificateRefs")
+                .items()
+                .iter()
+                .skip(1)
+                .map(Node::to_json)
+                .collect(),
+        };
+        (fields != OtherFields::default()).then_some(fields)
     }
 }
 

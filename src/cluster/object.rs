@@ -7,7 +7,7 @@ use super::metadata::{Annotations, Labels, Metadata, OwnerReference};
 use super::route::{ParentRef, Route, RouteSpec};
 use super::specs::Body;
 use crate::fields::Reader;
-use crate::findings::{Code, Draft};
+use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Kind, ParentId, annotations, labels};
 use crate::platform::Conventions;
 use crate::text::Str;
@@ -270,9 +270,7 @@ impl Object {
 
     /// `draft`, as a finding about this object that touches the tenant in `namespace`.
     pub fn about(&self, draft: Draft, namespace: &str) -> Draft {
-        let mut draft = self.apply_allow(draft.tenant(namespace));
-        draft.is_about_state = !self.is_input();
-        draft
+        self.apply_allow(draft.stops(Scope::tenant(namespace).if_in_output(self.is_input())))
     }
 }
 

@@ -4,7 +4,7 @@ use super::author::Author;
 use super::metadata::RequestAnnotations;
 use super::object::Object;
 use super::specs::TenantGatewaySpec;
-use crate::findings::{Code, Draft};
+use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Hostname, Kind, ParentId, annotations, syntax};
 use crate::platform::{Platform, read_class};
 use crate::text::{Str, quote};
@@ -107,10 +107,12 @@ impl<'o> Request<'o> {
 
     /// `draft`, as a finding about this request.
     pub fn about(&self, draft: Draft) -> Draft {
-        let mut draft =
-            self.forms.iter().fold(draft.tenant(&self.namespace), |draft, form| form.apply_allow(draft));
-        draft.is_about_state = !self.is_rendered;
-        draft
+        self.forms.iter().fold(draft.stops(self.scope()), |draft, form| form.apply_allow(draft))
+    }
+
+    /// Whom a finding about this request stops.
+    pub fn scope(&self) -> Scope {
+        Scope::tenant(&self.namespace).if_in_output(self.is_rendered)
     }
 
     pub fn form(&self, kind: Kind) -> Option<&'o Object> {

@@ -6,7 +6,7 @@ use super::author::Author;
 use super::inventory::{Inventory, equal_range};
 use super::object::Object;
 use super::request::{Request, declared_hostnames};
-use crate::findings::Draft;
+use crate::findings::{Draft, Scope};
 use crate::kubernetes::{Hostname, Kind, ParentId};
 use crate::platform::{COZYSTACK_GATEWAY, Platform};
 use crate::text::Str;
@@ -64,9 +64,7 @@ impl<'o> TenantWithoutGateway<'o> {
 
     /// `draft`, as a finding about this tenant.
     pub fn about(&self, draft: Draft) -> Draft {
-        let mut draft = self.tenant.apply_allow(draft.tenant(&self.namespace));
-        draft.is_about_state = !self.is_rendered;
-        draft
+        self.tenant.apply_allow(draft.stops(Scope::tenant(&self.namespace).if_in_output(self.is_rendered)))
     }
 }
 

@@ -80,6 +80,7 @@ fields! {
     }
 
     pub struct WrittenListener {
+        written: Node = SAME_MAP,
         name: Option<Located> = "name",
         hostname: Unchecked<Stated> = "hostname",
         protocol: Unchecked<Stated> = "protocol",
@@ -115,6 +116,7 @@ fields! {
     }
 
     pub struct ListenerTls {
+        mode: Stated = "mode",
         secrets: Vec<Named> = "certificateRefs",
     }
 

@@ -12,7 +12,7 @@ use super::object::Object;
 use super::request::Request;
 use super::requests::Requests;
 use super::tree::{Tenant, Tree};
-use crate::findings::{Code, Draft};
+use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Hostname, Kind, labels, syntax};
 use crate::platform::{Entry, Platform, ROOT_NAMESPACE};
 use crate::text::{Str, near_miss, quote};
@@ -44,9 +44,12 @@ pub fn build<'o>(
             (None, None) => builder.by_labels(&namespace),
         };
         if let Some((error, source)) = tenant.error.clone().zip(tenant.source) {
-            let mut error = source.apply_allow(error.tenant(&namespace));
-            error.is_about_state = source.is_state() || tenant.entry.is_some() && !requests.renders_registry;
-            errors.push(error);
+            let is_in_output = match source {
+                Author::Object(object) => object.is_input(),
+                Author::Entry(_) => requests.renders_registry,
+            };
+            errors
+                .push(source.apply_allow(error.stops(Scope::tenant(&namespace).if_in_output(is_in_output))));
         }
         builder.tenants.insert(namespace, tenant);
     }
@@ -59,11 +62,10 @@ pub fn build<'o>(
         }
     }
     // A stream that asks for no Gateway passes, whatever its Tenants' parents are.
-    let is_idle = !requests.renders_anything();
-    drafts.extend(errors.into_iter().map(|mut error| {
-        error.is_about_state |= is_idle;
-        error
-    }));
+    if !requests.renders_anything() {
+        errors.iter_mut().for_each(|error| error.scope = Scope::ReportsOnly(error.tenant().cloned()));
+    }
+    drafts.extend(errors);
     for namespace in (Judge { inventory, requests, platform, tenants: &tenants }).judge(drafts) {
         tenants.entry(namespace).and_modify(|tenant| tenant.is_disowned = true);
     }

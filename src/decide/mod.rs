@@ -1,156 +1,124 @@
-//! The core: [`decide`] turns a platform and a cluster into the desired objects. It is pure.
+//! The core. [`decide`] turns a platform and a cluster into a [`Decision`]: the objects to write, what
+//! becomes of each route, and every finding. It reads no file and keeps no state.
 
-mod attach;
-mod certificate;
-mod claims;
-mod class;
-mod conflicts;
-mod context;
-mod controller;
-mod design;
-mod desired;
-mod fits;
-mod fitting;
-mod handwritten;
-mod held_back;
-mod layout;
-mod limits;
-mod listeners;
-mod live;
-mod mode;
+// Each module uses only those above it.
+
+// The names of the objects and listeners that we derive.
 pub mod names;
-mod namespace_labels;
-mod object_errors;
-mod other_parents;
+
+// What every rule may look at.
+mod context;
+
+// Which existing objects are ours, and which Gateway they belong to.
 mod ownership;
-mod rationing;
-mod replica;
-mod sets;
-mod verdict;
-mod warnings;
 
-pub use certificate::Certificate;
-pub use context::{Context, Emit, Purpose};
-pub use design::{Design, Wanted};
-pub use desired::{Desired, Gateway, Need, OtherParent, Relabel};
-pub use fits::{BroughtSet, Fit, Fits};
-pub use fitting::{fit, references_by_route};
-pub use mode::{CertMode, Issuer};
-pub use ownership::has_derived_name;
-pub use sets::is_replaced as is_replaced_set_part;
-pub use verdict::Verdict;
-pub use warnings::{delete_secrets, unready_reason};
+// The design of one Gateway: its class, mode, members, listeners and certificates.
+mod gateway;
 
-use std::collections::HashSet;
+// Fitted routes, and the ListenerSets that they bring.
+mod applications;
 
-use self::desired::NoGateway;
-use crate::cluster::{Author, Object, Request, TenantWithoutGateway};
+// The result, which the modules below fill in and read.
+mod decision;
+
+// What tenants' namespaces need: their labels, and their copies of the wildcard Secret.
+mod tenancy;
+
+// Which routes attach to which listeners.
+mod serving;
+
+// The errors that are not about a Gateway's own design, and whom they stop.
+mod refusals;
+
+// The warnings. They read the decision and never change it.
+mod checks;
+
+pub use applications::{fit_routes, references_by_route};
+pub use checks::{delete_secrets, unready_reason};
+pub use context::{BroughtSet, Context, Emit, Fit, Fits, Purpose};
+pub use decision::{DecidedGateway, Decision, Need, OtherParent, Relabel, Verdict};
+pub use gateway::{CertMode, Design, Issuer, OwnIssuer, Wanted};
+pub use ownership::{has_derived_name, is_outdated_set_part, is_owned};
+
+use self::decision::NoGateway;
+use crate::cluster::{Request, TenantWithoutGateway};
 use crate::findings::{Code, Draft};
-use crate::kubernetes::{Kind, ParentId};
+use crate::kubernetes::ParentId;
+use crate::threads::append;
 use crate::yaml::Entry;
 
-/// For a stream, fails with the entry if an object that decides something repeats a key.
-pub fn decide<'a>(cx: Context<'a>) -> Result<Desired<'a>, Box<Entry>> {
-    let missing = values_missing(cx);
-    let mut drafts: Vec<Draft> = missing
-        .iter()
-        .chain(&cx.platform.drafts)
-        .chain(&cx.cluster.drafts)
-        .chain(&cx.fits.drafts)
-        .cloned()
-        .collect();
-    let mut desired = design_gateways(cx, &mut drafts);
-    answer_for_fitted_routes(cx, &desired, &mut drafts);
-    ownership::check_grant_names(cx, &desired, &mut drafts);
-    object_errors::raise(cx, &desired, &mut drafts)?;
-    handwritten::judge(cx, &desired, &mut drafts);
-    desired.relabelled = namespace_labels::decide(cx, &desired, &mut drafts);
-    desired.refuse(cx, drafts.iter().filter(|draft| draft.is_error()));
-    desired.replicas = replica::decide(cx, &desired, &mut drafts);
-    desired.refuse(cx, drafts.iter().filter(|draft| draft.is_error()));
-    attach::judge_routes(cx, &mut desired);
-    desired.others = other_parents::judge(cx, &desired);
-    let live = |gateway: &Gateway<'a>| live::judge(cx, &desired, gateway, gateway.design.as_ref()?);
-    let all_live: Vec<_> = desired.gateways.iter().map(live).collect();
-    desired.gateways.iter_mut().zip(all_live).for_each(|(gateway, live)| gateway.live = live);
-    conflicts::settle(cx, &mut desired);
-    if missing.is_some() {
+/// The routes of `cx` are already fitted, so every step sees them as the output has them.
+///
+/// For a stream, this fails with the repeated key if an object that decides something states a key twice.
+pub fn decide<'a>(cx: Context<'a>) -> Result<Decision<'a>, Box<Entry>> {
+    let values_missing = refusals::values_missing(cx);
+    let found_earlier = [&cx.platform.drafts, &cx.cluster.drafts, &cx.fits.drafts].into_iter().flatten();
+    let mut drafts: Vec<Draft> = values_missing.iter().chain(found_earlier).cloned().collect();
+
+    // Each Gateway is designed on its own, so that no tenant's design depends on another's errors.
+    let mut decision = design_gateways(cx, &mut drafts);
+
+    // These errors need the designs, to know which tenants depend on an object.
+    refusals::stop_releases_of_fitted_routes(cx, &decision, &mut drafts);
+    refusals::check_grant_names(cx, &decision, &mut drafts);
+    refusals::raise_object_errors(cx, &decision, &mut drafts)?;
+    refusals::check_unmanaged_classes(cx, &decision, &mut drafts);
+
+    // A label can be too long, which refuses its tenant. So the labels come before the first refusals.
+    decision.relabelled = tenancy::namespace_labels(cx, &decision, &mut drafts);
+    decision.refuse(cx, drafts.iter().filter(|draft| draft.is_error()));
+
+    // A refused tenant keeps its copy of the wildcard Secret, so the copies come after the refusals.
+    // A foreign Secret in the place of a copy can then refuse a further tenant.
+    decision.replicas = tenancy::wildcard_copies(cx, &decision, &mut drafts);
+    decision.refuse(cx, drafts.iter().filter(|draft| draft.is_error()));
+
+    // Routes attach by the new labels, and only to Gateways that are not refused.
+    serving::attach_routes(cx, &mut decision);
+
+    if values_missing.is_some() {
         // Whatever else was found rests on defaults that may not be the platform's.
         drafts.retain(|draft| matches!(draft.code, Code::ValuesMissing | Code::NamespaceMissing));
     } else {
-        warnings::add(cx, &desired, &mut drafts);
+        // Both need to know where the routes attach, and neither changes that.
+        let (of_hostnames, warnings) = cx
+            .threads
+            .both(|| refusals::enforce_hostname_rule(cx, &decision), || checks::run(cx, &decision, &drafts));
+        drafts.extend(of_hostnames);
+        append(&mut drafts, warnings);
     }
+
+    // The last refusals come now, since isolation and --deny turn some of those findings into errors.
     drafts.retain(|draft| cx.answers_for(draft));
-    drafts.extend(held_back::ancestors(cx, &desired, &drafts));
-    desired.refuse(cx, drafts.iter());
-    desired.drafts = drafts;
-    Ok(desired)
+    drafts.extend(refusals::hold_back_ancestors(cx, &decision, &drafts));
+    decision.refuse(cx, drafts.iter());
+    decision.drafts = drafts;
+    Ok(decision)
 }
 
-fn design_gateways<'a>(cx: Context<'a>, drafts: &mut Vec<Draft>) -> Desired<'a> {
-    let mut owned = ownership::assign(cx);
-    let writers = ownership::certificates_by_secret(cx);
-    let gateway = |request: &'a Request<'a>| {
-        let mut found = Vec::new();
-        let drafts = &mut found;
+fn design_gateways<'a>(cx: Context<'a>, drafts: &mut Vec<Draft>) -> Decision<'a> {
+    let requests = &cx.cluster.requests;
+    let mut owned = ownership::objects_by_gateway(cx);
+    let writers = refusals::certificates_by_secret(cx);
+    let design_one = |request: &'a Request<'a>| {
+        let mut errors = Vec::new();
         let owned = owned.get(&request.id()).cloned().unwrap_or_default();
-        let class = class::resolve(cx, request, drafts);
-        let design = class.as_ref().and_then(|class| layout::design(cx, request, class, drafts));
+        let class = gateway::resolve_class(cx, request, &mut errors);
+        let design = class.as_ref().and_then(|class| gateway::design(cx, request, class, &mut errors));
         if let Some(design) = &design {
-            ownership::check(cx, design, &owned, &writers, drafts);
+            refusals::check_foreign_objects(cx, design, &owned, &writers, &mut errors);
         }
-        (Gateway { request, class, design, owned, verdicts: Vec::new(), live: None }, found)
+        (DecidedGateway { request, class, design, owned, verdicts: Vec::new(), live: None }, errors)
     };
-    let (gateways, found) = cx.threads.map_pairs(&cx.cluster.requests.all, gateway);
-    drafts.extend(found.into_iter().flatten());
-    owned.retain(|&id, _| cx.cluster.requests.position(id).is_none());
-    let no_gateway = |tenant: &'a TenantWithoutGateway<'a>| {
+    let (gateways, errors) = cx.threads.map_pairs(&requests.all, design_one);
+    drafts.extend(errors.into_iter().flatten());
+
+    // A tenant that no longer asks for a Gateway loses whatever was made for it.
+    owned.retain(|&id, _| requests.position(id).is_none());
+    let withdraw = |tenant: &'a TenantWithoutGateway<'a>| {
         let names = tenant.overruled.iter().map(|form| form.name.as_str()).chain([cx.gateway_name()]);
         let owned = names.filter_map(|name| owned.remove(&ParentId::gateway(&tenant.namespace, name)));
         NoGateway { tenant, owned: owned.flatten().collect() }
     };
-    Desired::new(
-        &cx.cluster.requests,
-        gateways,
-        cx.cluster.requests.without_gateway.iter().map(no_gateway).collect(),
-    )
-}
-
-/// A route cannot be fitted to a refused Gateway, so that Gateway's errors are the release's too.
-fn answer_for_fitted_routes(cx: Context, desired: &Desired, drafts: &mut [Draft]) {
-    let refused = cx.fits.routes.values().filter_map(|fit| {
-        let gateway = desired.gateways.get(fit.gateway)?;
-        (fit.references.is_empty() || gateway.design.is_none()).then_some(&gateway.request.namespace)
-    });
-    let refused: HashSet<_> = refused.collect();
-    for draft in drafts.iter_mut().filter(|draft| draft.is_error()) {
-        draft.is_about_state &= !draft.tenant.as_ref().is_some_and(|tenant| refused.contains(tenant));
-    }
-}
-
-fn values_missing(cx: Context) -> Option<Draft> {
-    if cx.platform.origin.is_some() {
-        return None;
-    }
-    // Without a namespace these make no request, and would once they had one.
-    let asks = |object: &Object| match object.kind {
-        Kind::ClusterIssuer => object.is_ours(),
-        Kind::ClusterValues => object.body.cluster_values().is_some_and(|spec| spec.policy.is_some()),
-        // A report that passed it would read as "its class is allowed".
-        Kind::Gateway if cx.purpose == Purpose::Report && handwritten::is_judged(object, cx.platform) => true,
-        // Unfitted, it might be served in plain text.
-        kind if kind.is_route() => object.annotations().route.fit() == Some(true),
-        Kind::Tenant => object.namespace.is_empty() && object.body.tenant().is_some_and(|spec| spec.gateway),
-        _ => object.namespace.is_empty() && object.is_request_form(),
-    };
-    let requests = cx.cluster.requests.all.iter();
-    let judged = requests.filter(|request| request.is_rendered || cx.purpose == Purpose::Report);
-    let others = cx.cluster.inventory.inputs().filter(|object| asks(object));
-    let hooks = cx.cluster.inventory.hooks.iter().copied();
-    let others = others.chain(
-        hooks.filter(|hook| cx.purpose == Purpose::Report && handwritten::is_judged_hook(hook, cx.platform)),
-    );
-    let first = judged.map(|request| request.asked_by).chain(others.map(Author::Object)).next()?;
-    let message = format!("{first} needs the platform's values, and there are none");
-    Some(Draft::new(Code::ValuesMissing, first.at(), message))
+    Decision::new(requests, gateways, requests.without_gateway.iter().map(withdraw).collect())
 }

@@ -15,6 +15,8 @@ pub const HTTP_LISTENER: &str = "http";
 /// The listener of a ListenerSet that ends TLS.
 pub const SET_HTTPS_LISTENER: &str = "https";
 
+const REDIRECT_SUFFIX: &str = "-http-redirect";
+
 pub fn listener_set(gateway: &str, hostname: &Hostname) -> Str {
     format_compact!("{gateway}-{}", hostname.slug())
 }
@@ -51,6 +53,11 @@ pub fn host_listener(slug: &str) -> Str {
     format_compact!("https-{slug}")
 }
 
+/// Whether `http01` can give this name to the listener for `hostname`.
+pub fn is_host_listener(name: &str, hostname: &Hostname) -> bool {
+    name == host_listener(&hostname.slug()) || name == host_listener(&hostname.long_slug())
+}
+
 pub fn passthrough_listener(service: &str) -> Str {
     format_compact!("tls-{service}")
 }
@@ -80,9 +87,14 @@ pub fn host_certificate(gateway: &str, slug: &str) -> Str {
 /// The redirect route with this index, counted from 0.
 pub fn redirect(gateway: &str, index: usize) -> Str {
     match index {
-        0 => format_compact!("{gateway}-http-redirect"),
-        _ => format_compact!("{gateway}-http-redirect-{}", index + 1),
+        0 => format_compact!("{gateway}{REDIRECT_SUFFIX}"),
+        _ => format_compact!("{gateway}{REDIRECT_SUFFIX}-{}", index + 1),
     }
+}
+
+/// The Gateway whose first redirect route has this name.
+pub fn gateway_of_first_redirect(name: &str) -> Option<&str> {
+    name.strip_suffix(REDIRECT_SUFFIX)
 }
 
 /// Whether some mode gives a Certificate or TLS Secret of `gateway` this name.

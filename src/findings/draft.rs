@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Code, Severity};
+use super::{Code, Scope, Severity};
 use crate::text::Str;
 use crate::yaml::Loc;
 
@@ -13,12 +13,9 @@ pub struct Draft {
     pub message: String,
     pub help: Cow<'static, str>,
     pub command: Option<Box<str>>,
-    /// The namespace that it touches; none for all of them.
-    pub tenant: Option<Str>,
+    pub scope: Scope,
     /// The tenant to name, when the cause lies with another than the one touched.
     pub culprit: Option<Str>,
-    /// It concerns a request that only `--state` holds, so `render` leaves it out.
-    pub is_about_state: bool,
     /// An object that it concerns lists the code in `tenantgate/allow`.
     pub is_allowed_there: bool,
     /// A warning that isolation makes an error, which nothing can then allow.
@@ -37,9 +34,8 @@ impl Draft {
             message,
             help: code.help().into(),
             command: None,
-            tenant: None,
+            scope: Scope::Everyone,
             culprit: None,
-            is_about_state: false,
             is_allowed_there: false,
             is_enforced: false,
             subject: None,
@@ -62,8 +58,13 @@ impl Draft {
         Self { command: Some(command.into()), ..self }
     }
 
-    pub fn tenant(self, namespace: &str) -> Self {
-        Self { tenant: Some(namespace.into()), ..self }
+    pub fn stops(self, scope: Scope) -> Self {
+        Self { scope, ..self }
+    }
+
+    /// The namespace that it touches; none for all of them.
+    pub fn tenant(&self) -> Option<&Str> {
+        self.scope.namespace()
     }
 
     pub fn enforced(self) -> Self {

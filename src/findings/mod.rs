@@ -5,6 +5,7 @@ mod draft;
 mod error;
 mod locate;
 mod refusals;
+mod scope;
 mod strictness;
 
 use std::fmt;
@@ -17,6 +18,7 @@ pub use draft::Draft;
 pub use error::Error;
 pub use locate::{Excerpt, Locator};
 pub use refusals::Refusals;
+pub use scope::Scope;
 pub use strictness::{Denial, Strictness};
 
 use crate::text::{Str, printable};
@@ -129,14 +131,14 @@ impl<'a> Findings<'a> {
 /// Whether drafts with one cause touch this tenant or all tenants, or blame this tenant.
 fn concerns(drafts: &[&Draft], tenant: &str) -> bool {
     drafts[0].culprit.as_deref() == Some(tenant)
-        || drafts.iter().any(|draft| draft.tenant.as_ref().is_none_or(|touched| touched == tenant))
+        || drafts.iter().any(|draft| draft.tenant().is_none_or(|touched| touched == tenant))
 }
 
 /// `drafts` is never empty, and all of them have one cause.
 fn merge(severity: Severity, drafts: &[&Draft], locator: &Locator) -> Finding {
     let first = drafts[0];
-    let touches_one = drafts.iter().all(|draft| draft.tenant == first.tenant);
-    let tenant = first.culprit.as_ref().or(first.tenant.as_ref().filter(|_| touches_one));
+    let touches_one = drafts.iter().all(|draft| draft.tenant() == first.tenant());
+    let tenant = first.culprit.as_ref().or(first.tenant().filter(|_| touches_one));
     let mut help = printable(&first.help).into_owned();
     if let Some(command) = &first.command {
         help = format!("{help}\n{}", printable(command));

@@ -16,7 +16,7 @@ impl Refusals {
     pub fn new<'d>(drafts: impl IntoIterator<Item = &'d Draft>, strictness: &Strictness) -> Self {
         let mut refusals = Self::default();
         for error in drafts.into_iter().filter(|draft| strictness.severity(draft) == Some(Severity::Error)) {
-            match &error.tenant {
+            match error.tenant() {
                 Some(namespace) => refusals.by_namespace.entry(namespace.clone()).or_insert(error.code),
                 None => refusals.everyone.get_or_insert(error.code),
             };

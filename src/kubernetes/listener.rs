@@ -3,7 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Hostname, Kind, Selector};
+use serde_json::{Map, Value as Json};
+
+use super::{CertificateSource, Hostname, Kind, Selector};
 use crate::text::Str;
 
 /// What can have listeners.
@@ -110,17 +112,32 @@ pub struct Listener {
     pub protocol: Protocol,
     /// None matches every name.
     pub hostname: Option<Hostname>,
-    /// The Secret with which it ends TLS.
-    pub secret: Option<Str>,
-    /// Where that Secret is, if not in the parent's own namespace.
-    pub secret_namespace: Option<Str>,
+    /// None unless TLS ends at this listener.
+    pub certificate: Option<CertificateSource>,
     /// The namespaces whose routes it admits.
     pub namespaces: Arc<Selector>,
     /// The route kinds that it lists; none stands for all that its protocol carries.
     pub kinds: Option<Arc<[Kind]>>,
+    /// None if there are none, as on every derived listener.
+    pub other_fields: Option<Arc<OtherFields>>,
+}
+
+/// The fields of a listener that we do not interpret. They are written out again as they were read.
+#[derive(Debug, Default, PartialEq)]
+pub struct OtherFields {
+    pub of_listener: Map<String, Json>,
+    /// Such as `options`.
+    pub of_tls: Map<String, Json>,
+    /// The entries of `tls.certificateRefs` after the first.
+    pub further_certificates: Vec<Json>,
 }
 
 impl Listener {
+    /// The name of the Secret with which it ends TLS.
+    pub fn secret(&self) -> Option<&str> {
+        self.certificate.as_ref().map(CertificateSource::secret_name)
+    }
+
     /// Whether it matches every request that `name` does.
     pub fn takes_all_for(&self, name: &Hostname) -> bool {
         self.hostname.as_ref().is_none_or(|own| own.matches(name))

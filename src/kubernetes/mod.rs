@@ -1,6 +1,7 @@
 //! The vocabulary of Kubernetes and Gateway API: kinds, names, labels and listeners. Knows nothing of tenants.
 
 pub mod annotations;
+mod certificate;
 mod hostname;
 mod kind;
 pub mod labels;
@@ -8,7 +9,8 @@ mod listener;
 mod selector;
 pub mod syntax;
 
+pub use certificate::{Certificate, CertificateSource, IssuerRef};
 pub use hostname::Hostname;
 pub use kind::{Kind, ROUTE_KINDS, RouteKind};
-pub use listener::{Listener, ParentId, ParentKind, Protocol, Transport};
+pub use listener::{Listener, OtherFields, ParentId, ParentKind, Protocol, Transport};
 pub use selector::{Operator, Requirement, Selector};

@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 
-use super::references::{ParentRef, Reference, Under};
-use crate::decide::{Certificate, Design, names};
-use crate::kubernetes::{Hostname, Kind};
-use crate::platform::{Acme, IssuerRef, Provider};
+use super::references::{ParentRef, Under};
+use crate::cluster::Request;
+use crate::decide::{OwnIssuer, names};
+use crate::kubernetes::{Certificate, Hostname, IssuerRef};
+use crate::platform::Provider;
 use crate::text::Str;
 
 #[derive(Serialize)]
@@ -31,9 +32,8 @@ enum Solver<'a> {
 }
 
 impl<'a> IssuerSpec<'a> {
-    pub fn new(design: &'a Design, acme: Acme, email: Option<&'a str>) -> Self {
-        let request = design.request;
-        let solver = match design.mode.provider() {
+    pub fn new(request: &'a Request, issuer: OwnIssuer<'a>, email: Option<&'a str>) -> Self {
+        let solver = match issuer.provider {
             Some(provider) => Solver::Dns01(Under(provider.name(), provider)),
             _ => {
                 let parent =
@@ -42,7 +42,9 @@ impl<'a> IssuerSpec<'a> {
             }
         };
         let private_key_secret_ref = Under("name", names::account_secret(&request.name));
-        Self { acme: AcmeSpec { server: acme.server(), email, private_key_secret_ref, solvers: [solver] } }
+        Self {
+            acme: AcmeSpec { server: issuer.acme.server(), email, private_key_secret_ref, solvers: [solver] },
+        }
     }
 }
 
@@ -50,22 +52,16 @@ impl<'a> IssuerSpec<'a> {
 #[serde(rename_all = "camelCase")]
 pub struct CertificateSpec<'a> {
     secret_name: &'a str,
-    issuer_ref: IssuerReference<'a>,
+    issuer_ref: &'a IssuerRef,
     dns_names: &'a [Hostname],
 }
 
-#[derive(Serialize)]
-#[serde(untagged)]
-enum IssuerReference<'a> {
-    Own(Reference),
-    Named(&'a IssuerRef),
-}
-
 impl<'a> CertificateSpec<'a> {
-    pub fn new(design: &'a Design, certificate: &'a Certificate) -> Self {
-        let own =
-            || IssuerReference::Own(Reference::to(Kind::Issuer, Some(names::issuer(&design.request.name))));
-        let issuer_ref = design.mode.issuer_ref().map_or_else(own, IssuerReference::Named);
-        Self { secret_name: &certificate.name, issuer_ref, dns_names: &certificate.dns_names }
+    pub fn new(certificate: &'a Certificate) -> Self {
+        Self {
+            secret_name: &certificate.name,
+            issuer_ref: &certificate.issuer,
+            dns_names: &certificate.dns_names,
+        }
     }
 }

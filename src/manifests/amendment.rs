@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::references::ParentRef;
 use crate::cluster::Object;
-use crate::decide::{Desired, Relabel, names};
+use crate::decide::{Decision, Relabel, names};
 use crate::kubernetes::{Kind, labels};
 use crate::platform::Platform;
 use crate::yaml::Node;
@@ -19,9 +19,9 @@ pub struct Amendment {
 }
 
 /// What changes in an object that is otherwise its author's.
-pub fn amendments(platform: &Platform, desired: &Desired, object: &Object) -> Vec<Amendment> {
+pub fn amendments(platform: &Platform, decision: &Decision, object: &Object) -> Vec<Amendment> {
     let Some(whole) = object.content.whole() else { return Vec::new() };
-    match (object.kind, desired.relabelled.get(object.name.as_str())) {
+    match (object.kind, decision.relabelled.get(object.name.as_str())) {
         (Kind::Namespace, Some(relabel)) => namespace_labels(whole, relabel),
         (Kind::ClusterIssuer, _) if object.is_ours() => solvers(whole, &object.name, platform),
         _ => Vec::new(),

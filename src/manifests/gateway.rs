@@ -10,7 +10,6 @@ use super::references::{ParentRef, Reference};
 use crate::cluster::Object;
 use crate::decide::{Design, names};
 use crate::kubernetes::{Hostname, Kind, Listener, ParentKind, Protocol, Selector};
-use crate::text::Str;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -31,15 +30,27 @@ pub struct ListenerSpec<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     hostname: Option<&'a Hostname>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    tls: Option<Tls>,
+    tls: Option<Tls<'a>>,
     allowed_routes: AllowedRoutes<'a>,
+    #[serde(flatten)]
+    other_fields: Option<&'a Map<String, Json>>,
 }
 
 #[derive(Serialize)]
-#[serde(tag = "mode", rename_all_fields = "camelCase")]
-enum Tls {
-    Terminate { certificate_refs: [Reference; 1] },
-    Passthrough,
+#[serde(rename_all = "camelCase")]
+struct Tls<'a> {
+    mode: &'static str,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    certificate_refs: Vec<CertificateRef<'a>>,
+    #[serde(flatten)]
+    other_fields: Option<&'a Map<String, Json>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum CertificateRef<'a> {
+    Secret(Reference),
+    AsWritten(&'a Json),
 }
 
 #[derive(Serialize)]
@@ -75,23 +86,38 @@ impl<'a> GatewaySpec<'a> {
     }
 }
 
+impl<'a> Tls<'a> {
+    fn of(listener: &'a Listener) -> Option<Self> {
+        let mode = match (listener.protocol, &listener.certificate) {
+            (Protocol::Https, _) | (_, Some(_)) => "Terminate",
+            (Protocol::Tls, None) => "Passthrough",
+            _ => return None,
+        };
+        let first = listener.certificate.iter().map(|source| {
+            let secret = Reference::to(Kind::Secret, Some(source.secret_name().into()));
+            CertificateRef::Secret(secret.in_namespace(source.secret_namespace()))
+        });
+        let other = listener.other_fields.as_deref();
+        let further =
+            other.into_iter().flat_map(|other| &other.further_certificates).map(CertificateRef::AsWritten);
+        Some(Self {
+            mode,
+            certificate_refs: first.chain(further).collect(),
+            other_fields: other.map(|other| &other.of_tls),
+        })
+    }
+}
+
 impl<'a> ListenerSpec<'a> {
     pub fn new(listener: &'a Listener) -> Self {
-        let terminate = |secret: &Str| Tls::Terminate {
-            certificate_refs: [Reference::to(Kind::Secret, Some(secret.clone()))
-                .in_namespace(listener.secret_namespace.as_deref())],
-        };
         let kinds = listener.kinds.iter().flat_map(|kinds| kinds.iter());
         Self {
             name: &listener.name,
             port: listener.port,
             protocol: listener.protocol.name(),
             hostname: listener.hostname.as_ref(),
-            tls: listener
-                .secret
-                .as_ref()
-                .map(terminate)
-                .or((listener.protocol == Protocol::Tls).then_some(Tls::Passthrough)),
+            tls: Tls::of(listener),
+            other_fields: listener.other_fields.as_ref().map(|other| &other.of_listener),
             allowed_routes: AllowedRoutes {
                 namespaces: Namespaces { from: "Selector", selector: &listener.namespaces },
                 kinds: kinds.map(|&kind| Reference::to(kind, None)).collect(),
@@ -122,5 +148,32 @@ impl RedirectSpec<'_> {
             hostnames,
             rules: &REDIRECT_RULES,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cluster::specs::WrittenListener;
+    use crate::fields::{Field, Reader};
+    use crate::yaml::{File, parse_all};
+
+    #[test]
+    fn a_listener_keeps_the_fields_that_we_do_not_interpret() {
+        let text = "
+name: https
+port: 443
+protocol: HTTPS
+tls:
+  mode: Terminate
+  certificateRefs: [{group: '', kind: Secret, name: rsa, namespace: certs}, {name: ecdsa}]
+  options: {example.com/min-version: '1.3'}
+allowedRoutes: {namespaces: {from: Selector, selector: {matchLabels: {team: pay}}}}
+fieldOfALaterVersion: [1]
+";
+        let written = parse_all(File { id: 0, name: "", text }).unwrap().remove(0);
+        let listener =
+            WrittenListener::read(&written, &mut Reader::default()).unwrap().as_listener("net").unwrap();
+        assert_eq!(json!(ListenerSpec::new(&listener)), written.to_json());
     }
 }

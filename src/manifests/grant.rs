@@ -5,9 +5,10 @@ use serde_json::{Value as Json, json};
 use super::references::Reference;
 use crate::kubernetes::Kind;
 
-pub fn grant_spec(tenant: &str, secret: &str) -> Json {
+pub fn grant_spec(tenant: &str, secrets: &[&str]) -> Json {
+    let to: Vec<_> = secrets.iter().map(|&secret| Reference::to(Kind::Secret, Some(secret.into()))).collect();
     json!({
         "from": [{ "group": Kind::Gateway.group(), "kind": Kind::Gateway, "namespace": tenant }],
-        "to": [Reference::to(Kind::Secret, Some(secret.into()))],
+        "to": to,
     })
 }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json, json};
 
 use crate::cluster::Object;
 use crate::cluster::specs::ALLOWED_LISTENERS;
-use crate::decide::{BroughtSet, Design};
+use crate::decide::{BroughtSet, Design, Wanted};
 use crate::kubernetes::{Kind, annotations, labels};
 use crate::text::Str;
 use crate::yaml::{Located, Node};
@@ -63,25 +63,33 @@ pub(super) fn solver_parent(parent: Option<(Kind, &str)>) -> Vec<Setting<'static
     ]
 }
 
-pub(super) fn of_derived<'a>(
-    kind: Kind,
-    namespace: &'a str,
-    name: Str,
+pub(super) fn of_wanted<'a>(
     design: &Design<'a>,
+    wanted: &Wanted<'a>,
+    name: Str,
     earlier: Option<&'a Object>,
 ) -> Metadata<'a> {
     let request = design.request;
-
-    let solves_here = design.mode.is_http01() && design.mode.issuer_ref().is_some();
-    let annotations = match kind {
-        Kind::Gateway => [class_annotations(design, earlier), record(kind, design)].concat(),
-        Kind::TenantGateway => record(kind, design),
-        Kind::Certificate => solver_parent(solves_here.then_some((Kind::Gateway, &request.name))),
+    let annotations = match wanted {
+        Wanted::Gateway => [class_annotations(design, earlier), record(Kind::Gateway, design)].concat(),
+        Wanted::Certificate(certificate) => {
+            solver_parent(certificate.directs_challenges.then_some((Kind::Gateway, &request.name)))
+        }
         _ => Vec::new(),
     };
-    let mut labels = ownership(&request.name);
+    metadata(wanted.namespace(&request.namespace), name, gateway_labels(&request.name), annotations, earlier)
+}
+
+pub(super) fn of_tenant_gateway<'a>(design: &Design<'a>, earlier: Option<&'a Object>) -> Metadata<'a> {
+    let (request, annotations) = (design.request, record(Kind::TenantGateway, design));
+    metadata(&request.namespace, request.name.clone(), gateway_labels(&request.name), annotations, earlier)
+}
+
+/// The labels of an object that belongs to the Gateway itself, and not to a route.
+fn gateway_labels(gateway: &str) -> Vec<Setting<'static>> {
+    let mut labels = ownership(gateway);
     labels.push((labels::FOR_ROUTE, None));
-    metadata(namespace, name, labels, annotations, earlier)
+    labels
 }
 
 fn ownership(gateway: &str) -> Vec<Setting<'static>> {

@@ -31,7 +31,6 @@ use crate::cluster::Object;
 use crate::decide::{BroughtSet, Design, Emit, Wanted, names};
 use crate::kubernetes::{Kind, ParentKind};
 use crate::platform::Platform;
-use crate::text::Str;
 
 /// An object on its way out.
 #[derive(Serialize)]
@@ -82,7 +81,7 @@ pub fn derive_set<'a>(
     let part = |kind: Kind| {
         let spec = match kind {
             Kind::ListenerSet => Spec::ListenerSet(ListenerSetSpec::new(set, design.request.id())),
-            Kind::Certificate => Spec::Certificate(CertificateSpec::new(design, set.certificate.as_ref()?)),
+            Kind::Certificate => Spec::Certificate(CertificateSpec::new(set.certificate()?)),
             _ => Spec::Redirect(RedirectSpec::new(
                 ParentKind::ListenerSet,
                 &set.name,
@@ -106,32 +105,32 @@ pub fn derive<'a>(
     earlier: impl Fn(Kind, &str) -> Option<&'a Object>,
 ) -> Vec<Derived<'a>> {
     let (own, gateway) = (design.request.namespace.as_str(), &design.request.name);
-    let mut set = Vec::with_capacity(design.certificates.len() + 4);
-    let mut add = |kind: Kind, namespace: &'a str, name: Str, spec| {
-        let earlier = earlier(kind, &name);
-        let metadata = metadata::of_derived(kind, namespace, name, design, earlier);
+    let mut set = Vec::with_capacity(design.listeners.len() + 3);
+    let mut add = |kind: Kind, metadata, spec| {
         set.push(Derived { api_version: kind.head().api_version, kind, metadata, spec });
     };
     if emit != Emit::Objects {
-        add(Kind::TenantGateway, own, gateway.clone(), Spec::TenantGateway(TenantGatewaySpec::new(design)));
+        let metadata = metadata::of_tenant_gateway(design, earlier(Kind::TenantGateway, gateway));
+        add(Kind::TenantGateway, metadata, Spec::TenantGateway(TenantGatewaySpec::new(design)));
     }
     if emit != Emit::TenantGateway {
         for (name, wanted) in design.wanted() {
-            let (kind, namespace) = (wanted.kind(), wanted.namespace(own));
+            let (kind, earlier) = (wanted.kind(), earlier(wanted.kind(), &name));
+            let metadata = metadata::of_wanted(design, &wanted, name, earlier);
             let spec = match wanted {
-                Wanted::Gateway => Spec::Gateway(GatewaySpec::new(design, earlier(kind, gateway))),
-                Wanted::Issuer(acme) => {
-                    Spec::Issuer(IssuerSpec::new(design, acme, platform.certificates.acme_email.as_deref()))
-                }
-                Wanted::Certificate(certificate) => {
-                    Spec::Certificate(CertificateSpec::new(design, certificate))
-                }
+                Wanted::Gateway => Spec::Gateway(GatewaySpec::new(design, earlier)),
+                Wanted::Issuer(issuer) => Spec::Issuer(IssuerSpec::new(
+                    design.request,
+                    issuer,
+                    platform.certificates.acme_email.as_deref(),
+                )),
+                Wanted::Certificate(certificate) => Spec::Certificate(CertificateSpec::new(certificate)),
                 Wanted::Redirect(hostnames) => {
                     Spec::Redirect(RedirectSpec::new(ParentKind::Gateway, gateway, hostnames))
                 }
-                Wanted::Grant { secret, .. } => Spec::Grant(grant::grant_spec(own, secret)),
+                Wanted::Grant { secrets, .. } => Spec::Grant(grant::grant_spec(own, &secrets)),
             };
-            add(kind, namespace, name, spec);
+            add(kind, metadata, spec);
         }
     }
     set

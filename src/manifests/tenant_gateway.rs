@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::references::Under;
 use crate::decide::Design;
 use crate::kubernetes::Hostname;
-use crate::platform::{Acme, Provider};
+use crate::platform::Provider;
 use crate::text::Str;
 
 #[derive(Serialize)]
@@ -37,19 +37,19 @@ impl<'a> TenantGatewaySpec<'a> {
     pub fn new(design: &'a Design) -> Self {
         let wildcard_secret_ref = design.mode.secret().map(|secret| Under("name", secret));
         let dns01 = design
-            .mode
-            .provider()
+            .own_issuer()
+            .and_then(|issuer| issuer.provider)
             .map(|provider| Dns01 { provider: provider.name(), settings: Under(provider.name(), provider) });
         let services = || design.passthrough.iter().map(|(service, _)| service).collect();
         Self {
             apex: &design.apex,
             gateway_class_name: &design.class.name,
             cert_mode: design.mode.name(),
-            issuer_name: design.mode.acme().map(Acme::name),
+            issuer_name: design.own_issuer().map(|issuer| issuer.acme.name()),
             wildcard_secret_ref,
             dns01,
             attached_namespaces: &design.attached,
-            tls_passthrough_services: (!design.mode.is_edge()).then(services),
+            tls_passthrough_services: (!design.class.is_edge).then(services),
         }
     }
 }

@@ -20,10 +20,10 @@ impl Sides<'_> {
     /// Whether a refusal keeps this namespace's Gateways as they are. What a removed tenant
     /// leaves behind may be refused, and its Gateway goes all the same.
     pub fn is_held(self, namespace: &str) -> bool {
-        let Evaluation { cx, desired, .. } = self.after;
+        let Evaluation { cx, decision, .. } = self.after;
         let is_removed = cx.cluster.tree.get(namespace).is_none()
             && cx.cluster.requests.in_namespace(namespace).is_empty();
-        desired.refusals.of(namespace).is_some() && !is_removed
+        decision.refusals.of(namespace).is_some() && !is_removed
     }
 }
 
@@ -42,7 +42,7 @@ pub fn compare<T>(job: &Job, change: &Change, view: impl FnOnce(Sides) -> T) -> 
     }
     decide_both((&old_values, old), (&new_values, new), |sides| {
         // Without values there is no "before", and an empty plan would read as "nothing changes".
-        let lacks_values = sides.before.desired.drafts.iter().any(|draft| draft.code == Code::ValuesMissing);
+        let lacks_values = sides.before.decision.drafts.iter().any(|draft| draft.code == Code::ValuesMissing);
         if lacks_values && sides.after.cx.platform.origin.is_some() {
             return Err(Error::Usage("plan needs the present values as well; pass them with -f".into()));
         }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use super::documents::{Documents, Task};
 use super::job::Job;
 use crate::cluster::{Cluster, Inventory, Object, Origin};
-use crate::decide::{Context, Desired, Fits, decide, fit};
+use crate::decide::{Context, Decision, Fits, decide, fit_routes};
 use crate::findings::{Draft, Error, Finding, Findings, Locator, Strictness};
 use crate::platform::{Layer, Platform, Provided};
 use crate::text::quote;
@@ -16,7 +16,7 @@ pub struct Evaluation<'a> {
     /// The objects of the input that hold values.
     pub carriers: &'a [(&'a Object, Layer)],
     pub cx: Context<'a>,
-    pub desired: Desired<'a>,
+    pub decision: Decision<'a>,
 }
 
 /// Reads and decides `job`, and lends the result to `view`.
@@ -94,7 +94,7 @@ impl<'a> Values<'a> {
 
     /// `cluster` with its routes as the output has them.
     pub fn fitted(&'a self, mut cluster: Cluster<'a>) -> Cluster<'a> {
-        let fits = self.fits.get_or_init(|| fit(self.context(&cluster, &Fits::default())));
+        let fits = self.fits.get_or_init(|| fit_routes(self.context(&cluster, &Fits::default())));
         if !fits.routes.is_empty() {
             cluster.replace_routes(|route| Some(&fits.of(route)?.route));
         }
@@ -104,17 +104,17 @@ impl<'a> Values<'a> {
     pub fn decide(&'a self, cluster: &'a Cluster<'a>) -> Result<Evaluation<'a>, Error> {
         let Self { documents, carriers, .. } = self;
         let cx = self.context(cluster, self.fits.get_or_init(Fits::default));
-        let mut desired =
+        let mut decision =
             decide(cx).map_err(|entry| documents.file(entry.key_at.file).repeated_key(&entry))?;
-        desired.drafts.extend(documents.unexpanded.iter().cloned());
-        Ok(Evaluation { documents, carriers, cx, desired })
+        decision.drafts.extend(documents.unexpanded.iter().cloned());
+        Ok(Evaluation { documents, carriers, cx, decision })
     }
 }
 
 impl Evaluation<'_> {
     /// The findings, narrowed to the job's tenant if it names one.
     pub fn findings(&self) -> Vec<Finding> {
-        self.finish(&self.desired.drafts)
+        self.finish(&self.decision.drafts)
     }
 
     pub fn finish<'d>(&'d self, drafts: impl IntoIterator<Item = &'d Draft>) -> Vec<Finding> {
@@ -138,7 +138,7 @@ impl Evaluation<'_> {
     pub(super) fn check_tenant(&self) -> Result<(), Error> {
         let Some(tenant) = self.documents.job.tenant.as_deref() else { return Ok(()) };
         let tree = &self.cx.cluster.tree;
-        if tree.get(tenant).is_some() || self.desired.refusals.of(tenant).is_some() {
+        if tree.get(tenant).is_some() || self.decision.refusals.of(tenant).is_some() {
             return Ok(());
         }
         let near = crate::text::nearest(tenant, tree.tenants().map(|tenant| tenant.namespace.as_str()));

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::own_values::{IssuerValues, OwnValues, Sharing};
 use super::values::{Key, OWN_KEY, Settings};
 use crate::findings::{Code, Draft};
-use crate::kubernetes::{Kind, syntax};
+use crate::kubernetes::{IssuerRef, Kind, syntax};
 use crate::text::{Str, join, quote};
 use crate::yaml::{Loc, Located};
 
@@ -42,37 +42,24 @@ pub enum Solver {
     Dns01,
 }
 
-/// An issuer that the operator runs, as a Certificate refers to it.
-#[derive(Debug, Serialize)]
-pub struct IssuerRef {
-    pub group: Str,
-    pub kind: Str,
-    pub name: Str,
-    #[serde(skip)]
-    pub at: Loc,
-}
-
-impl IssuerRef {
-    /// External issuers follow cert-manager's naming, as in `AWSPCAClusterIssuer`.
-    pub fn is_cluster_wide(&self) -> bool {
-        self.kind.contains("Cluster")
-    }
-    /// `path` and `at` are those of the map that holds it.
-    pub(super) fn read(values: IssuerValues, path: &str, at: Loc, drafts: &mut Vec<Draft>) -> Option<Self> {
-        let Some(name) = values.name else {
-            drafts.push(
-                Draft::new(Code::InvalidValue, at, format!("{path}.issuerRef has no valid name"))
-                    .help("name the issuer"),
-            );
-            return None;
-        };
-        Some(Self {
-            group: values.group.map_or(Kind::ClusterIssuer.group().into(), |group| group.0.value),
-            kind: values.kind.map_or(Kind::ClusterIssuer.name().into(), |kind| kind.0.value),
-            name: name.0.value,
-            at: name.0.at,
-        })
-    }
+/// Reads an `issuerRef` of the values. `path` and `at` are those of the map that holds it.
+pub(super) fn read_issuer(
+    values: IssuerValues,
+    path: &str,
+    at: Loc,
+    drafts: &mut Vec<Draft>,
+) -> Option<IssuerRef> {
+    let Some(name) = values.name else {
+        let message = format!("{path}.issuerRef has no valid name");
+        drafts.push(Draft::new(Code::InvalidValue, at, message).help("name the issuer"));
+        return None;
+    };
+    Some(IssuerRef {
+        group: values.group.map_or(Kind::ClusterIssuer.group().into(), |group| group.0.value),
+        kind: values.kind.map_or(Kind::ClusterIssuer.name().into(), |kind| kind.0.value),
+        name: name.0.value,
+        at: name.0.at,
+    })
 }
 
 /// One of Let's Encrypt's servers.
@@ -125,7 +112,7 @@ impl Certificates {
             wildcard: wildcard.map(|_| WildcardSecret { name: stated.text.clone(), errors: of_name.errors }),
             sharing: own.share_wildcard.as_ref().map(|sharing| sharing.0.value).unwrap_or_default(),
             issuer: own.issuer.clone().and_then(|issuer| {
-                IssuerRef::read(issuer, OWN_KEY, settings.own.get("issuerRef").blame(), drafts)
+                read_issuer(issuer, OWN_KEY, settings.own.get("issuerRef").blame(), drafts)
             }),
             acme_email: own.acme_email.as_ref().map(|address| address.0.value.clone()),
             solver: reader().finish(Reader::solver),

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::certificates::IssuerRef;
+use super::certificates::read_issuer;
 use super::own_values::ClassValues;
 use super::values::{Key, Settings};
 use crate::findings::{Code, Draft};
+use crate::kubernetes::IssuerRef;
 use crate::text::Str;
 use crate::yaml::{Loc, Located, Node};
 
@@ -56,7 +57,7 @@ impl ClassSettings {
         Self {
             at,
             ports,
-            issuer: value.issuer.and_then(|issuer| IssuerRef::read(issuer, &path, at, drafts)),
+            issuer: value.issuer.and_then(|issuer| read_issuer(issuer, &path, at, drafts)),
             annotations: value.annotations.0.into_iter().map(|(key, text)| (key, text.value.value)).collect(),
             infrastructure: value.infrastructure.map(|map| map.0),
             has_listener_sets: value.has_listener_sets,

@@ -12,7 +12,7 @@ mod values;
 
 use std::collections::BTreeMap;
 
-pub use certificates::{Acme, Certificates, IssuerRef, Provider, Solver};
+pub use certificates::{Acme, Certificates, Provider, Solver};
 pub use classes::{ClassSettings, Classes, Ports, read_class};
 pub use conventions::{COZYSTACK_GATEWAY, Conventions, ROOT_NAMESPACE};
 pub use dialect::Dialect;
@@ -28,7 +28,7 @@ use self::own_values::OwnValues;
 use self::values::{Key, Settings};
 use crate::fields::Reader;
 use crate::findings::{Code, Draft, Strictness};
-use crate::kubernetes::{Hostname, Kind, syntax};
+use crate::kubernetes::{Hostname, IssuerRef, Kind, syntax};
 use crate::text::{Str, quote};
 use crate::yaml::{Loc, Located};
 

@@ -23,10 +23,10 @@ pub struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub fn new(outcome: &Outcome<'a>) -> Self {
-        let refusals = &outcome.evaluation.desired.refusals;
+        let refusals = &outcome.evaluation.decision.refusals;
         let requests = outcome
             .evaluation
-            .desired
+            .decision
             .accepted()
             .map(|(gateway, _)| gateway.request)
             .filter(|request| request.is_rendered);

@@ -36,7 +36,7 @@ pub struct Outcome<'a> {
 pub fn with_outcome<T>(job: &Job, finish: impl FnOnce(Outcome) -> T) -> Result<T, Error> {
     evaluate(job, Task::Render, |evaluation| {
         let of_tenant = job.tenant.as_ref().map(|tenant| tenant_manifests(evaluation, tenant)).transpose()?;
-        let findings = evaluation.sorted(&evaluation.desired.drafts);
+        let findings = evaluation.sorted(&evaluation.decision.drafts);
         Ok(finish(Outcome { evaluation, findings, of_tenant }))
     })
 }

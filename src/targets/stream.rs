@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use crate::cluster::specs::ClusterValuesSpec;
 use crate::cluster::{Author, Object, PolicyAction};
-use crate::decide::{BroughtSet, Context, Design, Gateway, is_replaced_set_part};
+use crate::decide::{BroughtSet, Context, DecidedGateway, Design, is_outdated_set_part};
 use crate::findings::Error;
 use crate::kubernetes::Kind;
 use crate::manifests::{self, Amendment, Manifest};
@@ -14,7 +14,7 @@ use crate::yaml::{self, Edit, Node, Place};
 
 pub enum Insert<'a> {
     /// A Gateway's whole set.
-    Set(&'a Gateway<'a>, &'a Design<'a>),
+    Set(&'a DecidedGateway<'a>, &'a Design<'a>),
     /// What a route brings for one hostname.
     ListenerSet(&'a BroughtSet, &'a Design<'a>),
     Amended(&'a Object, Vec<Amendment>),
@@ -37,7 +37,7 @@ pub struct Edits<'a> {
 
 impl<'a> Edits<'a> {
     pub fn new(evaluation: &'a Evaluation<'a>) -> Self {
-        let Evaluation { cx, desired, .. } = evaluation;
+        let Evaluation { cx, decision, .. } = evaluation;
         let mut edits = Self { evaluation, by_place: BTreeMap::new(), appended: Vec::new() };
         let asker = cx.cluster.inventory.asker_for_registry().filter(|carrier| carrier.is_input());
         let asks_for_policies = |carrier: &'a Object| {
@@ -48,7 +48,7 @@ impl<'a> Edits<'a> {
             Some((carrier, policies)) if carrier.is_input() => edits.insert(carrier, policies),
             other => edits.appended.extend(other.map(|(_, policies)| policies)),
         }
-        for (gateway, design) in desired.accepted().filter(|(gateway, _)| gateway.request.is_rendered) {
+        for (gateway, design) in decision.accepted().filter(|(gateway, _)| gateway.request.is_rendered) {
             let earlier = || {
                 gateway.request.forms.iter().chain(&gateway.owned).copied().filter(|object| object.is_input())
             };
@@ -58,15 +58,15 @@ impl<'a> Edits<'a> {
                 None => edits.appended.push(Insert::Set(gateway, design)),
             }
         }
-        for gone in desired.withdrawn.iter().filter(|gone| gone.tenant.is_rendered) {
+        for gone in decision.withdrawn.iter().filter(|gone| gone.tenant.is_rendered) {
             let objects = gone.tenant.overruled.iter().chain(&gone.owned);
             objects
                 .filter(|object| object.is_input() && object.kind != Kind::Tenant)
                 .for_each(|object| edits.remove(object));
         }
         for object in cx.cluster.inventory.inputs() {
-            let amendments = manifests::amendments(cx.platform, desired, object);
-            if object.is_consumed() || !amendments.is_empty() || is_replaced_set_part(*cx, object) {
+            let amendments = manifests::amendments(cx.platform, decision, object);
+            if object.is_consumed() || !amendments.is_empty() || is_outdated_set_part(*cx, object) {
                 edits.remove(object);
             }
             if !amendments.is_empty() {
@@ -77,7 +77,7 @@ impl<'a> Edits<'a> {
             edits.edit(fit.route.place).change = Some(manifests::parent_refs(fit).into());
         }
         for set in &cx.fits.sets {
-            let insert = desired.design_at(set.gateway).map(|design| Insert::ListenerSet(set, design));
+            let insert = decision.design_at(set.gateway).map(|design| Insert::ListenerSet(set, design));
             edits.edit(set.route).inserts.extend(insert);
         }
         edits.add_replicas();
@@ -85,10 +85,10 @@ impl<'a> Edits<'a> {
     }
 
     fn add_replicas(&mut self) {
-        let Evaluation { cx, desired, .. } = self.evaluation;
-        desired.replicas.dropped.iter().for_each(|replica| self.remove(replica));
-        let Some(source) = desired.replicas.source else { return };
-        for tenant in &desired.replicas.written {
+        let Evaluation { cx, decision, .. } = self.evaluation;
+        decision.replicas.dropped.iter().for_each(|replica| self.remove(replica));
+        let Some(source) = decision.replicas.source else { return };
+        for tenant in &decision.replicas.written {
             let namespace = tenant.namespace.as_str();
             let earlier = cx
                 .cluster
@@ -168,7 +168,7 @@ impl<'a> Edits<'a> {
     }
 }
 
-fn set_of<'a>(cx: Context<'a>, gateway: &Gateway<'a>, design: &'a Design) -> Vec<Manifest<'a>> {
+fn set_of<'a>(cx: Context<'a>, gateway: &DecidedGateway<'a>, design: &'a Design) -> Vec<Manifest<'a>> {
     let earlier = |kind, name: &str| {
         let mut known = gateway.request.forms.iter().chain(&gateway.owned).copied();
         known.find(|object| object.kind == kind && object.name == name && object.is_input())
@@ -178,7 +178,7 @@ fn set_of<'a>(cx: Context<'a>, gateway: &Gateway<'a>, design: &'a Design) -> Vec
 
 /// The derived objects of one tenant, and nothing else.
 pub fn tenant_manifests(evaluation: &Evaluation, namespace: &str) -> Result<String, Error> {
-    let gateways = evaluation.desired.gateways_in(namespace);
+    let gateways = evaluation.decision.gateways_in(namespace);
     if !gateways.is_empty() && !gateways.iter().any(|gateway| gateway.request.is_rendered) {
         return Err(Error::Usage(format!(
             "only --state asks for a Gateway in {namespace}, and state is never rendered"

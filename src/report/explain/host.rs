@@ -4,16 +4,16 @@ use std::cmp::Reverse;
 
 use super::model::{Host, Live, Path, Route};
 use super::rows;
-use crate::decide::{Design, Gateway, OtherParent, Verdict};
-use crate::kubernetes::{Hostname, Kind, Listener, Protocol};
+use crate::decide::{DecidedGateway, Design, OtherParent, Verdict};
+use crate::kubernetes::{CertificateSource, Hostname, Kind, Listener, Protocol};
 use crate::pipeline::Evaluation;
 
 pub fn trace(evaluation: &Evaluation, host: &Hostname) -> Host {
     let mut paths: Vec<_> = evaluation
-        .desired
+        .decision
         .accepted()
         .filter_map(|(gateway, design)| through(gateway, design, host))
-        .chain(evaluation.desired.others.iter().filter_map(|parent| through_other(evaluation, parent, host)))
+        .chain(evaluation.decision.others.iter().filter_map(|parent| through_other(evaluation, parent, host)))
         .collect();
     paths.sort_by_key(|(closeness, _)| Reverse(*closeness));
     let around = evaluation
@@ -62,7 +62,7 @@ fn best<'a>(
 fn tls_ends(listener: &Listener) -> &'static str {
     match listener.protocol {
         Protocol::Http => "edge",
-        _ if listener.secret.is_none() => "backend",
+        _ if listener.certificate.is_none() => "backend",
         _ => "gateway",
     }
 }
@@ -71,7 +71,7 @@ fn through_other(evaluation: &Evaluation, parent: &OtherParent, host: &Hostname)
     let speaks_tls = |listener: &Listener| matches!(listener.protocol, Protocol::Https | Protocol::Tls);
     let (listener, routes) = best(&parent.listeners, &parent.verdicts, host, speaks_tls, |_| None)?;
     let (gateway, inventory) = (parent.gateway(), &evaluation.cx.cluster.inventory);
-    let ours = evaluation.desired.gateway(gateway).and_then(|ours| Some(ours.class.as_ref()?.name.as_str()));
+    let ours = evaluation.decision.gateway(gateway).and_then(|ours| Some(ours.class.as_ref()?.name.as_str()));
     let written = || inventory.get(Kind::Gateway, gateway.namespace, gateway.name)?.body.class()?.1.as_str();
     let is_brought = parent.object.is_none_or(|object| object.is_set_part());
     let path = Path {
@@ -80,7 +80,7 @@ fn through_other(evaluation: &Evaluation, parent: &OtherParent, host: &Hostname)
         gateway_class_name: ours.or_else(written).unwrap_or_default().into(),
         listener: rows::listener(listener),
         tls_ends: tls_ends(listener),
-        certificate: listener.secret.as_deref().filter(|_| is_brought).map(str::to_owned),
+        certificate: listener.secret().filter(|_| is_brought).map(str::to_owned),
         listener_is_live: None,
         covered: is_brought.then_some(true),
         routes,
@@ -88,7 +88,7 @@ fn through_other(evaluation: &Evaluation, parent: &OtherParent, host: &Hostname)
     Some((listener.specificity(), path))
 }
 
-fn through(gateway: &Gateway, design: &Design, host: &Hostname) -> Option<Ranked> {
+fn through(gateway: &DecidedGateway, design: &Design, host: &Hostname) -> Option<Ranked> {
     let (listener, routes) = best(
         &design.listeners,
         &gateway.verdicts,
@@ -96,10 +96,7 @@ fn through(gateway: &Gateway, design: &Design, host: &Hostname) -> Option<Ranked
         |listener| listener.hostname.is_some(),
         |index| rows::live(gateway, index),
     )?;
-    let certificate =
-        design.certificates.iter().find(|certificate| listener.secret.as_deref() == Some(&certificate.name));
-    let names =
-        certificate.map_or_else(|| design.wildcard_names(), |certificate| certificate.dns_names.clone());
+    let certificate = listener.certificate.as_ref().and_then(CertificateSource::ordered);
     let path = Path {
         gateway: gateway.request.id().to_string(),
         gateway_class_name: design.class.name.to_string(),
@@ -113,7 +110,7 @@ fn through(gateway: &Gateway, design: &Design, host: &Hostname) -> Option<Ranked
         }),
         tls_ends: tls_ends(listener),
         certificate: certificate.map(|certificate| certificate.name.to_string()),
-        covered: listener.secret.as_deref().map(|_| names.iter().any(|name| name.covers(host))),
+        covered: listener.certificate.as_ref().map(|source| design.is_covered(source, host)),
         routes,
     };
     Some((listener.specificity(), path))

@@ -4,7 +4,7 @@ use compact_str::ToCompactString;
 
 use super::model::{Certificate, Listener, Live, Ready, Route, Tenant, Why};
 use crate::cluster;
-use crate::decide::{self, CertMode, Gateway, Issuer, Verdict, unready_reason};
+use crate::decide::{CertMode, DecidedGateway, Issuer, OwnIssuer, Verdict, unready_reason};
 use crate::kubernetes::{self, Hostname, Kind, ParentId};
 use crate::pipeline::Evaluation;
 use crate::platform::{Paths, Platform};
@@ -15,29 +15,31 @@ pub fn tenants(evaluation: &Evaluation) -> Vec<Tenant> {
 }
 
 /// Each tenant with each Gateway of its own, or else with the one that it inherits.
-pub fn landings<'a>(evaluation: &'a Evaluation) -> Vec<(&'a cluster::Tenant<'a>, Option<&'a Gateway<'a>>)> {
-    let desired = &evaluation.desired;
+pub fn landings<'a>(
+    evaluation: &'a Evaluation,
+) -> Vec<(&'a cluster::Tenant<'a>, Option<&'a DecidedGateway<'a>>)> {
+    let decision = &evaluation.decision;
     let mut rows = Vec::new();
     for tenant in evaluation.cx.cluster.tree.tenants() {
-        let own = desired.gateways_in(&tenant.namespace);
+        let own = decision.gateways_in(&tenant.namespace);
         rows.extend(own.iter().map(|gateway| (tenant, Some(gateway))));
         // The platform's attached namespaces carry the gateway label too, and are no tenants.
         let is_tenant = tenant.is_described()
             || tenant.apex.is_some()
             || evaluation.cx.platform.conventions.is_tenant_namespace(&tenant.namespace);
         if own.is_empty() && is_tenant {
-            rows.push((tenant, tenant.owner.as_ref().and_then(|owner| desired.main_gateway(owner))));
+            rows.push((tenant, tenant.owner.as_ref().and_then(|owner| decision.main_gateway(owner))));
         }
     }
     rows
 }
 
-fn row(evaluation: &Evaluation, tenant: &cluster::Tenant, gateway: Option<&Gateway>) -> Tenant {
-    let Evaluation { cx, desired, .. } = evaluation;
+fn row(evaluation: &Evaluation, tenant: &cluster::Tenant, gateway: Option<&DecidedGateway>) -> Tenant {
+    let Evaluation { cx, decision, .. } = evaluation;
     let own = gateway.filter(|gateway| gateway.request.namespace == tenant.namespace);
     let own_design = own.and_then(|gateway| gateway.design.as_ref());
     let design = gateway.and_then(|gateway| gateway.design.as_ref());
-    let refused = desired.refusals.of(&tenant.namespace);
+    let refused = decision.refusals.of(&tenant.namespace);
     let (status, reason) = match design {
         _ if refused.is_some() => ("False", "Refused"),
         None if gateway.is_some() => ("False", "Refused"),
@@ -47,7 +49,7 @@ fn row(evaluation: &Evaluation, tenant: &cluster::Tenant, gateway: Option<&Gatew
         }
         Some(design) => unready_reason(*cx, design).map_or(("True", "Ready"), |reason| ("False", reason)),
     };
-    let certificate = |certificate: &decide::Certificate| Certificate {
+    let certificate = |certificate: &kubernetes::Certificate| Certificate {
         name: certificate.name.to_string(),
         dns_names: certificate.dns_names.iter().map(Hostname::to_string).collect(),
     };
@@ -70,15 +72,15 @@ fn row(evaluation: &Evaluation, tenant: &cluster::Tenant, gateway: Option<&Gatew
         refused,
         ready: Ready { status, reason },
         listeners: own_design.iter().flat_map(|design| &design.listeners).map(listener).collect(),
-        certificates: own_design.iter().flat_map(|design| &design.certificates).map(certificate).collect(),
+        certificates: own_design.iter().flat_map(|design| design.certificates()).map(certificate).collect(),
         inherited_listeners: inherited.filter(serves_it).map(listener).collect(),
         wildcard_replica: cx.platform.certificates.wildcard.is_some()
-            && desired.replicas.need(&tenant.namespace).keeps_copy(),
+            && decision.replicas.need(&tenant.namespace).keeps_copy(),
         why: gateway.map(|gateway| why(cx.platform, tenant, gateway)).unwrap_or_default(),
     }
 }
 
-fn why(platform: &Platform, tenant: &cluster::Tenant, gateway: &Gateway) -> Why {
+fn why(platform: &Platform, tenant: &cluster::Tenant, gateway: &DecidedGateway) -> Why {
     let inherits = gateway.request.namespace != tenant.namespace;
 
     let class =
@@ -116,7 +118,7 @@ fn why_mode(paths: &Paths, mode: CertMode) -> (String, Vec<&'static str>) {
         CertMode::Dns01(Issuer::Named(issuer)) | CertMode::Http01(Issuer::Named(issuer)) => {
             (format!("{}, from the {} {}", by_solver(), issuer.kind, issuer.name), acme[1..].to_vec())
         }
-        CertMode::Dns01(Issuer::Own(_, Some(provider))) => {
+        CertMode::Dns01(Issuer::Own(OwnIssuer { provider: Some(provider), .. })) => {
             (format!("{}, through {}", by_solver(), provider.name()), Vec::new())
         }
         CertMode::Dns01(_) | CertMode::Http01(_) => (by_solver(), vec![Paths::DNS01]),
@@ -129,7 +131,7 @@ pub fn listener(listener: &kubernetes::Listener) -> Listener {
         port: listener.port,
         protocol: listener.protocol.name(),
         hostname: listener.hostname.as_ref().map(Hostname::to_string),
-        secret: listener.secret.as_deref().map(str::to_owned),
+        secret: listener.secret().map(str::to_owned),
     }
 }
 
@@ -158,15 +160,15 @@ impl<'a> RouteKey<'a> {
 }
 
 pub fn routes(evaluation: &Evaluation) -> Vec<Route> {
-    let desired = &evaluation.desired;
+    let decision = &evaluation.decision;
     let mut rows = Vec::new();
-    for (gateway, design) in desired.accepted() {
+    for (gateway, design) in decision.accepted() {
         for (index, verdict) in gateway.verdicts.iter().enumerate() {
             rows.push((verdict, &design.listeners[..], live(gateway, index)));
         }
     }
-    rows.extend(desired.without_parent.iter().map(|verdict| (verdict, &[][..], None)));
-    for parent in &desired.others {
+    rows.extend(decision.without_parent.iter().map(|verdict| (verdict, &[][..], None)));
+    for parent in &decision.others {
         rows.extend(parent.verdicts.iter().map(|verdict| (verdict, &parent.listeners[..], None)));
     }
     rows.sort_by_cached_key(|(verdict, ..)| RouteKey::of(verdict));
@@ -174,7 +176,7 @@ pub fn routes(evaluation: &Evaluation) -> Vec<Route> {
 }
 
 /// For the verdict of `gateway` with this index.
-pub fn live(gateway: &Gateway, index: usize) -> Option<Live> {
+pub fn live(gateway: &DecidedGateway, index: usize) -> Option<Live> {
     let reason = gateway.live.as_ref()?.verdicts.get(index)?.reason;
     Some(Live { accepted: reason.is_accepted(), reason: reason.name() })
 }

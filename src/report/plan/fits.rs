@@ -19,7 +19,7 @@ pub fn objects(sides: Sides, is_listed: impl Fn(&str) -> bool) -> Vec<ObjectChan
         let mut objects = BTreeMap::new();
         for set in sets {
             for object in side
-                .desired
+                .decision
                 .design_at(set.gateway)
                 .into_iter()
                 .flat_map(|design| manifests::derive_set(design, set, |_, _| None))
@@ -56,7 +56,7 @@ pub fn refit(sides: Sides, is_shown: impl Fn(&str) -> bool) -> Option<Note> {
         }
         None => {
             sides.after.cx.platform.fits_routes
-                && sides.after.desired.refusals.of(&route.namespace).is_none()
+                && sides.after.decision.refusals.of(&route.namespace).is_none()
                 && sides.after.cx.cluster.inventory.get(route.kind, &route.namespace, &route.name).is_some()
         }
     };

@@ -58,7 +58,7 @@ fn between(sides: Sides, job: &Job) -> Plan {
 /// Whether `draft` is about something that Cozystack's own charts write afresh under the new values.
 fn is_mended_by_cozystack(sides: Sides, draft: &Draft) -> bool {
     let requests =
-        draft.tenant.iter().flat_map(|tenant| sides.after.cx.cluster.requests.in_namespace(tenant));
+        draft.tenant().into_iter().flat_map(|tenant| sides.after.cx.cluster.requests.in_namespace(tenant));
     let is_in = |object: &Object| object.content.span().contains(draft.at);
     match draft.code {
         // One that refuses a render must refuse the plan too.
@@ -73,23 +73,22 @@ fn is_mended_by_cozystack(sides: Sides, draft: &Draft) -> bool {
 
 fn introduced(sides: Sides) -> Vec<Draft> {
     let known: HashSet<_> =
-        sides.before.desired.drafts.iter().map(|draft| (draft.cause(), &draft.tenant)).collect();
+        sides.before.decision.drafts.iter().map(|draft| (draft.cause(), draft.tenant())).collect();
     let is_new = |draft: &&Draft| match draft.code {
         Code::ValuesMissing | Code::ReleaseNotExpanded => true,
         // Any change makes the live Gateway stale.
         Code::GatewayStale => false,
         _ if is_mended_by_cozystack(sides, draft) => false,
-        _ => !known.contains(&(draft.cause(), &draft.tenant)),
+        _ => !known.contains(&(draft.cause(), draft.tenant())),
     };
     let old_default = sides.before.cx.platform.classes.default_name().unwrap_or_default();
-    let advise =
-        |draft: &Draft| match draft.tenant.as_ref().filter(|tenant| notes::is_stranded_pin(sides, tenant)) {
-            Some(_) if draft.code == Code::ClassNotSelectable => {
-                draft.clone().help(notes::safe_order(old_default))
-            }
-            _ => draft.clone(),
-        };
-    sides.after.desired.drafts.iter().filter(is_new).map(advise).collect()
+    let advise = |draft: &Draft| match draft.tenant().filter(|tenant| notes::is_stranded_pin(sides, tenant)) {
+        Some(_) if draft.code == Code::ClassNotSelectable => {
+            draft.clone().help(notes::safe_order(old_default))
+        }
+        _ => draft.clone(),
+    };
+    sides.after.decision.drafts.iter().filter(is_new).map(advise).collect()
 }
 
 /// Pairs the rows of both sides by `key`.
@@ -115,7 +114,7 @@ fn tenants(sides: Sides) -> Vec<TenantChange> {
                 gateway_class_name: gateway
                     .and_then(|gateway| Some(gateway.class.as_ref()?.name.to_string())),
                 cert_mode: gateway.and_then(|gateway| Some(gateway.design.as_ref()?.mode.name())),
-                refused: side.desired.refusals.of(&tenant.namespace),
+                refused: side.decision.refusals.of(&tenant.namespace),
             };
             ((tenant.namespace.as_str(), further), state)
         })
@@ -123,7 +122,7 @@ fn tenants(sides: Sides) -> Vec<TenantChange> {
     // The inheritors of a refused tenant go on as they were.
     let owner_is_refused = |namespace: &str| {
         let owner = sides.after.cx.cluster.tree.get(namespace).and_then(|tenant| tenant.owner.as_ref());
-        owner.is_some_and(|owner| sides.after.desired.refusals.of(owner).is_some())
+        owner.is_some_and(|owner| sides.after.decision.refusals.of(owner).is_some())
     };
     let differing = paired(states(sides.before), states(sides.after)).into_iter().filter(
         |((namespace, _), (before, after))| {
@@ -138,9 +137,10 @@ fn tenants(sides: Sides) -> Vec<TenantChange> {
 fn routes<'a>(sides: Sides<'a>) -> Vec<RouteChange> {
     let states = |side: &'a Evaluation<'a>| {
         let is_refused = move |namespace| {
-            sides.before.desired.refusals.of(namespace).is_some() || sides.is_held(namespace)
+            sides.before.decision.refusals.of(namespace).is_some() || sides.is_held(namespace)
         };
-        let verdicts = side.desired.verdicts().filter(move |verdict| !is_refused(verdict.parent().namespace));
+        let verdicts =
+            side.decision.verdicts().filter(move |verdict| !is_refused(verdict.parent().namespace));
         verdicts.map(|verdict| {
             let reason = verdict.reason;
             (

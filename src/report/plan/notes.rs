@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::model::{Action, Note, ObjectChange, TenantChange};
 use super::objects::LEFTOVER;
 use crate::cluster::Object;
-use crate::decide::{Gateway, delete_secrets};
+use crate::decide::{DecidedGateway, delete_secrets};
 use crate::findings::Code;
 use crate::kubernetes::Kind;
 use crate::pipeline::Sides;
@@ -16,7 +16,7 @@ use crate::text::{join_some, printable};
 pub fn is_stranded_pin(Sides { before, after }: Sides, namespace: &str) -> bool {
     let old_default = before.cx.platform.classes.default_name().unwrap_or_default();
     let mut classes =
-        after.desired.gateways_in(namespace).iter().filter_map(|gateway| gateway.class.as_ref());
+        after.decision.gateways_in(namespace).iter().filter_map(|gateway| gateway.class.as_ref());
     classes.any(|class| class.is_pinned && class.name == old_default)
         && after.cx.class_rule().selectable(namespace).all(|class| class != old_default)
 }
@@ -70,8 +70,8 @@ pub fn advise(sides: Sides, changes: &[ObjectChange], tenants: &[TenantChange]) 
     });
     let old_secret = sides.before.cx.platform.certificates.wildcard_name().unwrap_or_default();
     let was_serving = |change: &ObjectChange| {
-        let gateways = sides.before.desired.gateways_in(change.namespace.as_deref().unwrap_or_default());
-        change.name == old_secret && gateways.iter().any(Gateway::terminates_tls)
+        let gateways = sides.before.decision.gateways_in(change.namespace.as_deref().unwrap_or_default());
+        change.name == old_secret && gateways.iter().any(DecidedGateway::terminates_tls)
     };
     note("secret-window", touched(Action::Delete, Kind::Secret, &was_serving), &|names| {
         format!(
@@ -90,7 +90,7 @@ pub fn advise(sides: Sides, changes: &[ObjectChange], tenants: &[TenantChange]) 
         },
     );
     let is_pinned = |issuer: &&Object| {
-        let mut drafts = sides.after.desired.drafts.iter();
+        let mut drafts = sides.after.decision.drafts.iter();
         drafts.any(|draft| draft.code == Code::SolverPinMismatch && issuer.content.span().contains(draft.at))
     };
     note(

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use super::model::{Action, ObjectChange};
 use super::{fits, replicas};
 use crate::cluster::Object;
-use crate::decide::{Design, Emit, Need, has_derived_name};
+use crate::decide::{Design, Emit, Need, has_derived_name, is_owned};
 use crate::kubernetes::{Hostname, Kind, Listener, ParentId, labels};
 use crate::manifests::{self, Derived};
 use crate::pipeline::{Evaluation, Sides};
@@ -20,11 +20,11 @@ pub const LEFTOVER: &str = "left over: a Certificate does not own its Secret";
 /// With `only`, just what belongs to the tenant in that namespace.
 pub fn between(sides: Sides, only: Option<&str>) -> Vec<ObjectChange> {
     let Sides { before, after } = sides;
-    if after.desired.refusals.is_total() {
+    if after.decision.refusals.is_total() {
         return Vec::new();
     }
     let is_shown = |namespace: &str| only.is_none_or(|only| only == namespace);
-    let is_listed = |namespace: &str| is_shown(namespace) && after.desired.refusals.of(namespace).is_none();
+    let is_listed = |namespace: &str| is_shown(namespace) && after.decision.refusals.of(namespace).is_none();
     let mut changes = amended(sides);
     changes.retain(|change| is_listed(&change.name));
     let requests = before.cx.cluster.requests.all.iter().chain(&after.cx.cluster.requests.all);
@@ -36,11 +36,9 @@ pub fn between(sides: Sides, only: Option<&str>) -> Vec<ObjectChange> {
         .collect();
     let of_gateway = |&(namespace, name): &(&str, &str)| GatewayChange::new(sides, namespace, name).list();
     changes.extend(after.cx.threads.map(&gateways, of_gateway).into_iter().flatten());
-    for (namespace, _) in
-        after.desired.replicas.needs.iter().filter(|(namespace, need)| {
-            **need != Need::Refused && after.desired.refusals.of(namespace).is_none()
-        })
-    {
+    for (namespace, _) in after.decision.replicas.needs.iter().filter(|(namespace, need)| {
+        **need != Need::Refused && after.decision.refusals.of(namespace).is_none()
+    }) {
         replicas::list(sides, namespace, &mut changes);
     }
     changes.extend(fits::objects(sides, is_listed));
@@ -58,12 +56,12 @@ fn amended(Sides { before, after }: Sides) -> Vec<ObjectChange> {
             .inventory
             .of_kind(kind)
             .iter()
-            .filter(|object| after.desired.refusals.of(&object.name).is_none())
+            .filter(|object| after.decision.refusals.of(&object.name).is_none())
         {
             let Some(old) = before.cx.cluster.inventory.get(kind, "", &new.name) else { continue };
             let (was, is) = (
-                manifests::amendments(before.cx.platform, &before.desired, old),
-                manifests::amendments(after.cx.platform, &after.desired, new),
+                manifests::amendments(before.cx.platform, &before.decision, old),
+                manifests::amendments(after.cx.platform, &after.decision, new),
             );
             if was == is {
                 continue;
@@ -129,7 +127,7 @@ impl Member<'_> {
 impl<'a> GatewayChange<'a> {
     fn new(sides: Sides<'a>, namespace: &'a str, name: &'a str) -> Self {
         let design = |side: &'a Evaluation<'a>| {
-            side.desired.gateway(ParentId::gateway(namespace, name))?.design.as_ref()
+            side.decision.gateway(ParentId::gateway(namespace, name))?.design.as_ref()
         };
         Self { sides, namespace, name, old: design(sides.before), new: design(sides.after) }
     }
@@ -152,7 +150,7 @@ impl<'a> GatewayChange<'a> {
             let owned = self
                 .sides
                 .before
-                .desired
+                .decision
                 .gateway(ParentId::gateway(self.namespace, self.name))
                 .into_iter()
                 .flat_map(|gateway| &gateway.owned);
@@ -265,11 +263,11 @@ impl<'a> GatewayChange<'a> {
     fn why_deleted(&self, kind: Kind) -> String {
         match (self.new, kind) {
             (None, _) => "the tenant no longer owns a Gateway".into(),
-            (Some(design), Kind::REDIRECT) if design.mode.is_edge() => {
+            (Some(design), Kind::REDIRECT) if design.class.is_edge => {
                 "the edge is expected to redirect".into()
             }
             (Some(_), Kind::ReferenceGrant) => "the Gateway no longer uses that namespace's Secret".into(),
-            (Some(design), Kind::Issuer) if design.mode.issuer_ref().is_some() => {
+            (Some(design), Kind::Issuer) if design.named_issuer().is_some() => {
                 "the issuerRef takes its place".into()
             }
             (Some(design), _) if design.mode.issuer().is_none() && kind != Kind::REDIRECT => {
@@ -311,7 +309,7 @@ impl<'a> GatewayChange<'a> {
             inventory.with_prefix(kind, self.namespace, if is_main { "" } else { self.name })
         });
         all.filter(move |object| {
-            !object.is_managed()
+            !is_owned(self.sides.after.cx, object)
                 && (is_main && object.kind != Kind::REDIRECT || has_derived_name(object, self.name))
         })
         .map(|object| {

@@ -8,7 +8,7 @@ use crate::pipeline::{Evaluation, Sides};
 /// They are listed by need, since their source is rarely in the input.
 pub fn list(Sides { before, after }: Sides, namespace: &str, changes: &mut Vec<ObjectChange>) {
     let [(old_name, old_need, was_withdrawn), (name, need, is_withdrawn)] = [before, after].map(|side| {
-        let (certificates, need) = (&side.cx.platform.certificates, side.desired.replicas.need(namespace));
+        let (certificates, need) = (&side.cx.platform.certificates, side.decision.replicas.need(namespace));
         (
             certificates.wildcard_name().unwrap_or_default(),
             need,
@@ -40,7 +40,7 @@ pub fn list(Sides { before, after }: Sides, namespace: &str, changes: &mut Vec<O
         add(Action::Create, name, need.reason());
     }
     let terminating = |side: &Evaluation| {
-        side.desired.gateways_in(namespace).iter().filter(|gateway| gateway.terminates_tls()).count()
+        side.decision.gateways_in(namespace).iter().filter(|gateway| gateway.terminates_tls()).count()
     };
     for copy in copies.into_iter().filter(|_| !was_withdrawn) {
         if is_withdrawn {

@@ -21,12 +21,12 @@ pub fn guards(
     object: &ChartObject,
     is_edited: bool,
 ) -> Result<Vec<Json>, Inexpressible> {
-    let Evaluation { cx, desired, .. } = evaluation;
+    let Evaluation { cx, decision, .. } = evaluation;
     let claims_hostnames = || {
-        let mut gateways = object.parents().filter_map(|(parent, _)| desired.gateway(parent));
+        let mut gateways = object.parents().filter_map(|(parent, _)| decision.gateway(parent));
         gateways.any(|gateway| {
             gateway.request.is_rendered
-                && gateway.design.as_ref().is_some_and(|design| design.mode.is_http01())
+                && gateway.design.as_ref().is_some_and(|design| design.has_listener_per_hostname())
         })
     };
     let is_in_tree = || cx.cluster.requests.renders_anything() && cx.cluster.tree.get(&object.name).is_some();

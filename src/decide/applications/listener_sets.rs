@@ -1,0 +1,181 @@
+//! The ListenerSets that a release brings, one for each hostname of its fitted routes.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use crate::cluster::{Object, Request, SetUse};
+use crate::decide::context::{BroughtSet, Context, Fits};
+use crate::decide::gateway::{Design, OVER_QUOTA};
+use crate::decide::{names, ownership};
+use crate::findings::{Code, Draft};
+use crate::kubernetes::{Certificate, CertificateSource, Hostname, Kind, Listener, Protocol, Selector};
+use crate::text::Str;
+use crate::yaml::Located;
+
+/// Whether a fitted route of `namespace` is served through a ListenerSet for this name.
+pub fn is_served_by_set(design: &Design, namespace: &str, name: &Hostname) -> bool {
+    design.settings.has_listener_sets
+        && design.has_listener_per_hostname()
+        && design.can_earn_listener(name)
+        && design.members.may_publish(namespace, name)
+}
+
+/// Collects the sets while the routes are fitted.
+pub struct NewSets<'a> {
+    cx: Context<'a>,
+    /// By namespace and name.
+    sets: BTreeMap<(Str, Str), BroughtSet>,
+    /// For each namespace, the names of the sets that count against its `maxHostnames`.
+    counted: HashMap<Str, HashSet<Str>>,
+    drafts: Vec<Draft>,
+}
+
+impl<'a> NewSets<'a> {
+    pub fn new(cx: Context<'a>) -> Self {
+        Self { cx, sets: BTreeMap::new(), counted: HashMap::new(), drafts: Vec::new() }
+    }
+
+    /// Adds the set for one hostname of `route`. Returns whether there is a set that the route can name.
+    pub fn add_listener_set(
+        &mut self,
+        design: &Design,
+        gateway: usize,
+        route: &Object,
+        hostname: &Located<Hostname>,
+    ) -> bool {
+        if route.annotations().route.set_use() == Some(SetUse::Existing) {
+            return true;
+        }
+        let (namespace, name) =
+            (&route.namespace, names::listener_set(&design.request.name, &hostname.value));
+        if let Some(added) = self.sets.get(&(namespace.clone(), name.clone())) {
+            if added.hostname != hostname.value {
+                let message = format!(
+                    "{} and {} would both have the ListenerSet {}",
+                    added.hostname,
+                    hostname.value,
+                    added.id()
+                );
+                self.report(
+                    route,
+                    Draft::new(Code::DuplicateObject, hostname.at, message).help("choose another hostname"),
+                );
+            }
+            return true;
+        }
+        if !self.count_against_quota(namespace, &name) {
+            let message =
+                format!("{route} asks for {}, which gets no ListenerSet: {OVER_QUOTA}", hostname.value);
+            self.report(route, Draft::new(Code::HostnameUnpublished, hostname.at, message));
+            return false;
+        }
+        if !design.named_issuer().is_some_and(|issuer| issuer.is_cluster_wide()) {
+            let message = format!(
+                "{route} needs a ListenerSet, and the class {} has no issuerRef of a cluster-wide kind",
+                design.class.name
+            );
+            let help = "set tenantgate.issuerRef to a ClusterIssuer: the Certificate stands in the route's namespace";
+            self.report(route, Draft::new(Code::InvalidValue, design.settings.at, message).help(help));
+        }
+        let source = certificate_source(design, route, &name, &hostname.value);
+        let set = BroughtSet {
+            namespace: namespace.clone(),
+            listeners: listeners(design, namespace, &hostname.value, source),
+            name,
+            gateway,
+            hostname: hostname.value.clone(),
+            route: route.place,
+            at: hostname.at,
+        };
+        for error in foreign_objects(self.cx, design.request, &set) {
+            self.report(route, error);
+        }
+        self.sets.insert((set.namespace.clone(), set.name.clone()), set);
+        true
+    }
+
+    /// Returns false if the tenant already has as many sets as its `maxHostnames` allows. Live sets count too.
+    fn count_against_quota(&mut self, namespace: &Str, set: &Str) -> bool {
+        let Some(quota) = self.cx.platform.registry.get(namespace).and_then(|entry| entry.most_hostnames)
+        else {
+            return true;
+        };
+        let counted = self.counted.entry(namespace.clone()).or_insert_with(|| {
+            let live = ownership::lasting_sets(self.cx, namespace).filter(|set| !set.is_input());
+            live.map(|set| set.name.clone()).collect()
+        });
+        counted.contains(set) || counted.len() < quota && counted.insert(set.clone())
+    }
+
+    fn report(&mut self, route: &Object, draft: Draft) {
+        self.drafts.push(route.about(draft, &route.namespace));
+    }
+
+    pub fn finish(self, fits: &mut Fits) {
+        fits.sets = self.sets.into_values().collect();
+        fits.drafts.extend(self.drafts);
+    }
+}
+
+fn certificate_source(design: &Design, route: &Object, set: &str, hostname: &Hostname) -> CertificateSource {
+    let name = names::set_part(Kind::Certificate, set);
+    // In the Gateway's own namespace, the set's Certificate has the same name as the Gateway's for that
+    // hostname. While the hostname is moving, that Certificate still belongs to the Gateway's release.
+    let is_held_by_gateway = route.annotations().route.set_use() == Some(SetUse::Moving)
+        && route.namespace == design.request.namespace
+        && !design.request.is_rendered;
+    if is_held_by_gateway {
+        return CertificateSource::Secret { name, namespace: None };
+    }
+    let (dns_names, issuer) = (vec![hostname.clone()], design.issuer_ref());
+    CertificateSource::Ordered(Certificate { name, dns_names, issuer, directs_challenges: true }.into())
+}
+
+/// A listener for the redirect and the challenge, and one for HTTPS. Both admit `namespace` alone.
+fn listeners(
+    design: &Design,
+    namespace: &str,
+    hostname: &Hostname,
+    source: CertificateSource,
+) -> [Listener; 2] {
+    let (ports, namespaces) = (design.settings.ports, Arc::new(Selector::names([namespace])));
+    let listener = |name: &str, port, protocol, certificate| Listener {
+        name: name.into(),
+        port,
+        protocol,
+        hostname: Some(hostname.clone()),
+        certificate,
+        namespaces: namespaces.clone(),
+        kinds: None,
+        other_fields: None,
+    };
+    [
+        listener(names::HTTP_LISTENER, ports.http, Protocol::Http, None),
+        listener(names::SET_HTTPS_LISTENER, ports.https, Protocol::Https, Some(source)),
+    ]
+}
+
+/// An error for each existing object that has the name of the set or of one of its parts, and must stay.
+fn foreign_objects(cx: Context, gateway: &Request, set: &BroughtSet) -> Vec<Draft> {
+    let makes_way = |object: &Object| {
+        if !object.is_managed() {
+            return false;
+        }
+        if !object.is_input() || object.is_set_part() {
+            return true;
+        }
+        // Any other object of the input would be in the output beside ours, unless it is the Gateway's.
+        // Then either the Gateway's render drops it, or the set brings no Certificate to take its place.
+        let is_not_brought = object.kind == Kind::Certificate && set.certificate().is_none();
+        ownership::owner(cx, object) == Some(gateway.id()) && (gateway.is_rendered || is_not_brought)
+    };
+    let existing = Kind::OF_SET
+        .into_iter()
+        .filter_map(|kind| cx.cluster.inventory.get(kind, &set.namespace, &names::set_part(kind, &set.name)));
+    let error = |object: &Object| {
+        let message =
+            format!("{object} is not ours, and the ListenerSet for {} needs that name", set.hostname);
+        Draft::new(Code::ForeignObject, object.at, message).help("rename or remove it")
+    };
+    existing.filter(|object| !makes_way(object)).map(error).collect()
+}

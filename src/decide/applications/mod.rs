@@ -1,0 +1,91 @@
+//! Fitting an application's routes: writing their `parentRefs`, and bringing the ListenerSets that those name.
+
+mod listener_sets;
+mod parent_refs;
+
+use self::listener_sets::NewSets;
+use self::parent_refs::{Fitter, NewParents};
+use super::context::{Context, Fit, Fits};
+use super::gateway::Design;
+use crate::cluster::{MOST_PARENTS, Object, ParentRef};
+use crate::findings::{Code, Draft};
+use crate::kubernetes::{Hostname, Protocol, ROUTE_KINDS, annotations};
+use crate::yaml::Located;
+
+/// Fits the routes of the input.
+pub fn fit_routes(cx: Context) -> Fits {
+    let mut fits = Fits::default();
+    if !cx.platform.fits_routes {
+        return fits;
+    }
+    let (mut fitter, mut sets) = (Fitter::new(cx), NewSets::new(cx));
+    let mut routes: Vec<&Object> =
+        cx.cluster.inventory.inputs().filter(|route| may_be_fitted(route)).collect();
+    routes.sort_unstable_by_key(|route| route.place);
+    for route in routes {
+        if fitter.gateway_of(route).is_none() {
+            fits.drafts.extend(no_gateway_known(cx, route));
+            continue;
+        }
+        let add_set = |design: &Design, gateway, name: &Located<Hostname>| {
+            sets.add_listener_set(design, gateway, route, name)
+        };
+        let Some(NewParents { gateway, replaced, references }) = fitter.new_parents(route, add_set) else {
+            continue;
+        };
+        let count = route.route.written_parents - replaced.len() + references.len();
+        if count > MOST_PARENTS {
+            let message =
+                format!("{route} would have {count} parents once it is fitted; the limit is {MOST_PARENTS}");
+            let draft = Draft::new(Code::InvalidValue, route.at, message).help("split the route");
+            fits.drafts.push(route.about(draft, &route.namespace));
+        }
+        let fitted = route.with_parents(&replaced, &references);
+        fits.routes.insert(route.place, Fit { route: fitted, gateway, replaced, references });
+    }
+    sets.finish(&mut fits);
+    fits
+}
+
+/// Whether this is an application's HTTPRoute or GRPCRoute that has not opted out of fitting.
+pub fn may_be_fitted(object: &Object) -> bool {
+    Protocol::Https.carries(object.kind)
+        && !object.is_managed()
+        && object.annotations().route.fit() != Some(false)
+}
+
+/// Each route of the input or the state that fitting would touch, with the parentRefs that it would get.
+pub fn references_by_route<'a>(cx: Context<'a>) -> Vec<(&'a Object, Vec<ParentRef>)> {
+    if !cx.platform.fits_routes {
+        return Vec::new();
+    }
+    let mut fitter = Fitter::new(cx);
+    let routes = ROUTE_KINDS.iter().flat_map(|route| cx.cluster.inventory.of_kind(route.kind));
+    let routes = routes.filter(|route| may_be_fitted(route));
+    routes.filter_map(|&route| Some((route, fitter.new_parents(route, |_, _, _| true)?.references))).collect()
+}
+
+/// The finding for a route that counts on being fitted, in a namespace that has no Gateway.
+fn no_gateway_known(cx: Context, route: &Object) -> Option<Draft> {
+    let code = if route.namespace.is_empty() {
+        // That has an error of its own.
+        return None;
+    } else if route.annotations().route.fit() == Some(true) {
+        Code::InvalidValue
+    } else if route.route.written_parents == 0
+        && cx.platform.conventions.is_tenant_namespace(&route.namespace)
+    {
+        Code::RouteNotAccepted
+    } else {
+        return None;
+    };
+    let message = format!(
+        "{route} cannot be fitted: no Gateway is known for the namespace {:.253}",
+        route.namespace.as_str()
+    );
+    let help = format!(
+        "register the namespace, pass --state, or annotate the route {}: \"false\"",
+        annotations::FIT
+    );
+    Some(route.about(Draft::new(code, route.at, message).help(help), &route.namespace))
+}

@@ -1,0 +1,41 @@
+//! Credentials that a tenant's own Issuer needs for its DNS provider, and may lack.
+
+use crate::decide::context::Context;
+use crate::decide::decision::Decision;
+use crate::decide::gateway::Design;
+use crate::findings::{Code, Draft};
+use crate::kubernetes::Kind;
+use crate::platform::Provider;
+
+pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+    for (_, design) in decision.accepted() {
+        drafts.extend(missing_credentials(cx, design).map(|draft| design.request.about(draft)));
+    }
+}
+
+fn missing_credentials(cx: Context, design: &Design) -> Option<Draft> {
+    let provider = design.own_issuer()?.provider?;
+    let (inventory, namespace) = (&cx.cluster.inventory, &design.request.namespace);
+    let message = match (provider, provider.secret()) {
+        (Provider::Route53 { access_key_id: None, .. }, None) => {
+            "Route 53 has no credentials, and a tenant's Issuer gets ambient ones only if cert-manager runs \
+             with --issuer-ambient-credentials"
+        }
+        (Provider::Route53 { access_key_id, .. }, secret) if access_key_id.is_some() != secret.is_some() => {
+            "Route 53 has only one of accessKeyID and secretName, and cert-manager fails without the other"
+        }
+        (_, Some(secret))
+            if inventory.has_all_secrets_named(secret)
+                && inventory.get(Kind::Secret, namespace, secret).is_none() =>
+        {
+            let message = format!(
+                "the DNS provider's Secret {secret} is not in {namespace}, where its Issuer looks for it"
+            );
+            return Some(
+                Draft::new(Code::Dns01Credentials, design.request.at(), message).help("copy it there"),
+            );
+        }
+        _ => return None,
+    };
+    Some(Draft::new(Code::Dns01Credentials, cx.platform.certificates.provider_at, message))
+}

@@ -1,0 +1,18 @@
+//! Routes that serve a hostname to which another namespace has the better claim.
+
+use crate::cluster::Author;
+use crate::decide::context::Context;
+use crate::decide::decision::Decision;
+use crate::decide::refusals::blame_author;
+use crate::findings::{Code, Draft};
+
+pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+    for conflict in &decision.conflicts {
+        let message = format!(
+            "{} claims {}, which {} holds (HostnameConflict)",
+            conflict.loser, conflict.hostname.value, conflict.winner
+        );
+        let draft = Draft::new(Code::HostnameConflict, conflict.hostname.at, message);
+        drafts.push(conflict.gateway.about(blame_author(cx, Author::Object(conflict.loser), draft)));
+    }
+}

@@ -1,0 +1,144 @@
+//! Where the class names in the values disagree with the GatewayClasses that the cluster has.
+
+use crate::cluster::Object;
+use crate::decide::context::Context;
+use crate::decide::decision::Decision;
+use crate::decide::gateway::Design;
+use crate::findings::{Code, Draft};
+use crate::kubernetes::{Kind, Protocol};
+use crate::text::{join_some, near_miss, nearest, quote};
+use crate::yaml::Located;
+
+const CILIUM_CONTROLLER: &str = "io.cilium/gateway-controller";
+
+pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+    unknown_class_settings(cx, drafts);
+    classes_not_installed(cx, decision, drafts);
+    for entry in &cx.platform.classes.edge {
+        drafts.extend(unknown_edge_class(cx, entry));
+        drafts.extend(cilium_as_edge_class(cx, entry));
+    }
+    drafts.extend(decision.accepted().filter_map(|(_, design)| class_lacks_tls_routes(cx, design)));
+}
+
+fn installed_names<'a>(cx: Context<'a>) -> impl Iterator<Item = &'a str> {
+    cx.cluster.inventory.of_kind(Kind::GatewayClass).iter().map(|class| class.name.as_str())
+}
+
+/// Without any GatewayClass in the input or the state, nothing is known about what is installed.
+fn knows_classes(cx: Context) -> bool {
+    installed_names(cx).next().is_some()
+}
+
+fn allowed_names<'a>(cx: Context<'a>) -> Vec<&'a str> {
+    cx.class_rule().all().iter().map(|class| class.value.as_str()).collect()
+}
+
+fn unknown_class_settings(cx: Context, drafts: &mut Vec<Draft>) {
+    let allowed = allowed_names(cx);
+    for (name, settings) in &cx.platform.classes.configured {
+        if !allowed.contains(&name.as_str())
+            && let Some(meant) = near_miss(name, allowed.iter().copied())
+        {
+            let message =
+                format!("tenantgate.classes has settings for {name}, a class that no tenant may name");
+            drafts.push(
+                Draft::new(Code::UnknownKey, settings.at, message).help(format!("did you mean {meant}?")),
+            );
+        }
+    }
+}
+
+fn classes_not_installed(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+    if !knows_classes(cx) {
+        return;
+    }
+    for class in cx.class_rule().all().into_iter().filter(|class| installed(cx, &class.value).is_none()) {
+        let users = decision.accepted().filter(|(_, design)| design.class.name == class.value);
+        let users = join_some(users.map(|(gateway, _)| &gateway.request.namespace));
+        let effect = if users.is_empty() {
+            String::new()
+        } else {
+            format!(", so nothing will serve {users} (GatewayNotAccepted)")
+        };
+        let message = format!(
+            "the class {} is not installed{effect}; installed: {}",
+            quote(&class.value),
+            join_some(installed_names(cx))
+        );
+        drafts.push(suggest(
+            Draft::new(Code::ClassNotInstalled, class.at, message),
+            class,
+            installed_names(cx),
+        ));
+    }
+}
+
+fn unknown_edge_class(cx: Context, entry: &Located) -> Option<Draft> {
+    let (candidates, problem) = if knows_classes(cx) {
+        (installed_names(cx).collect(), "not installed")
+    } else {
+        (allowed_names(cx), "neither the default nor selectable")
+    };
+    if candidates.contains(&entry.value.as_str()) {
+        return None;
+    }
+    let message =
+        format!("the edge class {} is {problem}, so no tenant's TLS ends at its edge", quote(&entry.value));
+    Some(suggest(Draft::new(Code::EdgeClassUnknown, entry.at, message), entry, candidates.into_iter()))
+}
+
+fn cilium_as_edge_class(cx: Context, entry: &Located) -> Option<Draft> {
+    if entry.value != "cilium" && !has_cilium_controller(cx, &entry.value) {
+        return None;
+    }
+    let message = format!(
+        "{} is Cilium's and is listed as an edge class, so its Gateways serve plain HTTP on a public address",
+        quote(&entry.value)
+    );
+    Some(Draft::new(Code::EdgeClassTerminatesLocally, entry.at, message))
+}
+
+fn class_lacks_tls_routes(cx: Context, design: &Design) -> Option<Draft> {
+    let class = installed(cx, &design.class.name).filter(|class| lacks_tls_routes(class, design))?;
+    let message = format!(
+        "the class {} does not list TLSRoute in its supported features, so nothing serves passthrough \
+         listeners on it (GatewayClassUnsupported)",
+        quote(&class.name)
+    );
+    Some(design.request.about(class.apply_allow(Draft::new(Code::ClassLacksTlsroute, class.at, message))))
+}
+
+/// Adds the candidate that the class's name is probably a slip for.
+fn suggest<'a>(draft: Draft, class: &Located, candidates: impl Iterator<Item = &'a str>) -> Draft {
+    let draft = draft.subject(class.value.to_string());
+    match nearest(&class.value, candidates) {
+        Some(meant) => draft.did_you_mean(meant),
+        None => draft,
+    }
+}
+
+fn installed<'a>(cx: Context<'a>, class: &str) -> Option<&'a Object> {
+    cx.cluster.inventory.get(Kind::GatewayClass, "", class)
+}
+
+pub fn has_cilium_controller(cx: Context, class: &str) -> bool {
+    let class = installed(cx, class).and_then(|class| class.body.gateway_class());
+    class.is_some_and(|class| class.spec.controller.text() == Some(CILIUM_CONTROLLER))
+}
+
+/// A class that lists no features predates the field, and is not judged.
+fn lacks_tls_routes(class: &Object, design: &Design) -> bool {
+    let features = || class.body.gateway_class().into_iter().flat_map(|class| class.features());
+    !design.passthrough.is_empty()
+        && features().next().is_some()
+        && !features().flatten().filter_map(Kind::named).any(|kind| Protocol::Tls.carries(kind))
+}
+
+/// The reason in the status of a Gateway that would not become ready. It assumes that GatewayClasses are known.
+pub fn unready_reason(cx: Context, design: &Design) -> Option<&'static str> {
+    match installed(cx, &design.class.name) {
+        None => Some("GatewayNotAccepted"),
+        Some(class) => lacks_tls_routes(class, design).then_some("GatewayClassUnsupported"),
+    }
+}

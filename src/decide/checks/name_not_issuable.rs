@@ -1,0 +1,36 @@
+//! Names that Let's Encrypt refuses.
+
+use crate::decide::context::Context;
+use crate::decide::decision::Decision;
+use crate::decide::gateway::Design;
+use crate::findings::{Code, Draft};
+use crate::kubernetes::Hostname;
+
+const MOST_LABELS: usize = 10;
+
+pub fn check(_: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+    for (_, design) in decision.accepted() {
+        drafts.extend(names_not_issuable(design).map(|draft| design.request.about(draft)));
+    }
+}
+
+fn names_not_issuable(design: &Design) -> impl Iterator<Item = Draft> {
+    design.certificates_of_own_issuer().into_iter().filter_map(|certificate| {
+        let (name, why) =
+            certificate.dns_names.iter().find_map(|name| Some((name, why_not_issuable(name)?)))?;
+        let message = format!("Let's Encrypt will not issue {name} for {}: {why}", design.request.id());
+        Some(Draft::new(Code::NameNotIssuable, design.request.at(), message))
+    })
+}
+
+fn why_not_issuable(name: &Hostname) -> Option<&'static str> {
+    let name = name.as_str().trim_start_matches("*.");
+    if name.split('.').count() > MOST_LABELS {
+        Some("it has over 10 labels")
+    } else if name.split('.').any(|label| label.get(2..4) == Some("--") && !label.starts_with("xn")) {
+        Some("a label with hyphens in its third and fourth places is reserved")
+    } else {
+        let is_public = || psl::suffix(name.as_bytes()).is_some_and(|suffix| suffix.is_known());
+        (!name.ends_with(".example") && !is_public()).then_some("its top-level domain is not a public one")
+    }
+}

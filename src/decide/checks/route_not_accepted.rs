@@ -1,0 +1,201 @@
+//! Routes that attach to no listener of a parent that they name.
+
+use crate::cluster::{Author, Object, SetUse};
+use crate::decide::context::Context;
+use crate::decide::decision::{Decision, OtherParent, Reason, Verdict};
+use crate::decide::gateway::Design;
+use crate::decide::refusals::{about_route_on, blame_author};
+use crate::findings::{Code, Draft, Scope};
+use crate::kubernetes::{Kind, ParentId, Protocol, labels};
+use crate::policy::Domains;
+use crate::text::{join_some, near_miss, quote};
+
+pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+    for (gateway, design) in decision.accepted() {
+        for verdict in gateway.verdicts.iter().filter(is_rejected) {
+            drafts.extend(
+                by_our_gateway(design, verdict).map(|draft| about_route_on(cx, design, verdict.route, draft)),
+            );
+        }
+    }
+    drafts.extend(decision.without_parent.iter().map(|verdict| about_missing_parent(cx, verdict)));
+}
+
+/// For the routes of ListenerSets and hand-written Gateways.
+pub fn check_on_other_parents(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+    for parent in &decision.others {
+        for verdict in parent.verdicts.iter().filter(is_rejected) {
+            // A render answers for such a route only if it wrote the route's parentRefs.
+            let scope = Scope::tenant(parent.id.namespace).if_in_output(cx.fits.of(verdict.route).is_some());
+            drafts.push(
+                blame_author(cx, Author::Object(verdict.route), by_other_parent(cx, parent, verdict))
+                    .stops(scope),
+            );
+        }
+    }
+}
+
+fn is_rejected(verdict: &&Verdict) -> bool {
+    !verdict.reason.is_accepted()
+}
+
+fn about_missing_parent(cx: Context, verdict: &Verdict) -> Draft {
+    let (inventory, ParentId { namespace, name, .. }) = (&cx.cluster.inventory, verdict.parent());
+    let tenant = cx.cluster.tree.get(namespace).and_then(|tenant| tenant.source);
+    // A render answers for it if it writes the route, or takes the Gateway away.
+    let is_pruned = inventory
+        .get(Kind::Gateway, namespace, name)
+        .is_some_and(|gateway| inventory.is_of_this_release(gateway));
+    let is_tenant_in_input = tenant.and_then(Author::object).is_some_and(Object::is_input);
+    let scope =
+        Scope::tenant(namespace).if_in_output(verdict.route.is_input() || is_pruned || is_tenant_in_input);
+    let draft = blame_author(cx, Author::Object(verdict.route), no_gateway(cx, verdict)).stops(scope);
+    match tenant {
+        Some(tenant) => tenant.apply_allow(draft),
+        None => draft,
+    }
+}
+
+fn no_gateway(cx: Context, verdict: &Verdict) -> Draft {
+    let ParentId { namespace, name, .. } = verdict.parent();
+    let requests = &cx.cluster.requests;
+    if name == cx.gateway_name() && requests.tenant_without_gateway(namespace).is_some() {
+        let help = match cx.cluster.tree.get(namespace).and_then(|tenant| tenant.owner.as_ref()) {
+            Some(owner) => {
+                format!("set the parentRef's namespace to {owner}, whose Gateway this tenant inherits")
+            }
+            None => "give the tenant `gateway: true`".into(),
+        };
+        return rejection(verdict, "that tenant has no Gateway of its own").help(help);
+    }
+    let draft = rejection(verdict, &format!("there is no such {}", verdict.parent().kind.kind()));
+    match requests.main(namespace).and_then(|main| near_miss(name, [main.name.as_str()])) {
+        Some(meant) => draft.did_you_mean(meant),
+        None => draft,
+    }
+}
+
+/// The finding, which points at the part of the route that is to blame.
+fn rejection(verdict: &Verdict, why: &str) -> Draft {
+    let (Verdict { route, reference: parent, reason, .. }, gateway) = (verdict, verdict.parent());
+    let at = match reason {
+        Reason::NoMatchingParent => parent.section.as_ref().map(|section| section.at),
+        Reason::NoMatchingListenerHostname => route.route.hostnames.first().map(|hostname| hostname.at),
+        _ => None,
+    };
+    let message = format!("{route} is not accepted by {gateway} ({}): {why}", reason.name());
+    Draft::new(Code::RouteNotAccepted, at.unwrap_or(parent.at), message).subject(format!("{route} {gateway}"))
+}
+
+fn by_our_gateway(design: &Design, verdict: &Verdict) -> Option<Draft> {
+    const EARN_A_LISTENER: &str = "give the route a hostname under its tenant's apex that is no wildcard";
+    let route = verdict.route;
+    let listeners =
+        || join_some(design.listeners.iter().map(|listener| format!("{}:{}", listener.name, listener.port)));
+    let has_earned_nothing = design.has_listener_per_hostname()
+        && Protocol::Https.carries(route.kind)
+        && verdict.reference.section.is_none()
+        && design.certificate_sources().next().is_none();
+    let (why, help): (String, String) = match verdict.reason {
+        Reason::Accepted | Reason::HostnameConflict => return None,
+        // The route is moving to a ListenerSet, and names the Gateway only in case that still has the listener.
+        _ if design.settings.has_listener_sets
+            && route.annotations().route.set_use() == Some(SetUse::Moving) =>
+        {
+            return None;
+        }
+        Reason::NoMatchingParent | Reason::NotAllowedByListeners
+            if Protocol::Tls.carries(route.kind) && design.class.is_edge =>
+        {
+            (
+                "an edge Gateway has no TLS listener".into(),
+                "remove the route, or move the tenant to a class that ends TLS at the Gateway".into(),
+            )
+        }
+        Reason::NoMatchingParent
+            if has_earned_nothing && verdict.reference.port == Some(design.settings.ports.https) =>
+        {
+            ("no HTTPS listener exists".into(), EARN_A_LISTENER.into())
+        }
+        Reason::NoMatchingParent => {
+            let section = verdict
+                .reference
+                .section_name()
+                .map(|section| format!(" named {}", quote(section)))
+                .unwrap_or_default();
+            let port = verdict.reference.port.map(|port| format!(" on port {port}")).unwrap_or_default();
+            (
+                format!("it has no listener{section}{port}"),
+                format!(
+                    "drop or correct the pin; under {} the listeners are {}",
+                    design.mode.name(),
+                    listeners()
+                ),
+            )
+        }
+        Reason::NotAllowedByListeners if !design.is_member(&route.namespace) => (
+            "its namespace neither inherits this Gateway nor is attached to it".into(),
+            "name the Gateway that this namespace inherits or, for a platform namespace, add it to \
+             gateway.attachedNamespaces"
+                .into(),
+        ),
+        Reason::NotAllowedByListeners if has_earned_nothing => (
+            "no HTTPS listener exists, and `http` does not admit its namespace".into(),
+            EARN_A_LISTENER.into(),
+        ),
+        Reason::NotAllowedByListeners => (
+            format!("no listener that it addresses admits a {} from its namespace", route.kind),
+            format!(
+                "check its sectionName and the namespace's label {}; the listeners are {}",
+                labels::NAMESPACE_GATEWAY,
+                listeners()
+            ),
+        ),
+        Reason::NoMatchingListenerHostname => {
+            let hostnames = route.route.hostnames.iter().map(|name| name.value.to_string());
+            let invalid = route.route.invalid_hostnames.iter().map(|name| quote(&name.value));
+            let rule = if design.has_listener_per_hostname() {
+                "; under http01 a wildcard or a passthrough name earns no listener"
+            } else {
+                ""
+            };
+            (
+                format!("no listener serves {}", join_some(hostnames.chain(invalid))),
+                format!(
+                    "use a hostname under {}{rule}",
+                    design
+                        .members
+                        .domains(&route.namespace)
+                        .map_or(design.apex.to_string(), Domains::to_string)
+                ),
+            )
+        }
+    };
+    Some(rejection(verdict, &why).help(help))
+}
+
+fn by_other_parent(cx: Context, parent: &OtherParent, verdict: &Verdict) -> Draft {
+    let route = verdict.route;
+    let why = match verdict.reason {
+        _ if !parent.is_admitted => "its Gateway does not admit that ListenerSet".into(),
+        Reason::NoMatchingParent => "it has no such listener".into(),
+        Reason::NotAllowedByListeners => {
+            format!("no listener that it addresses admits a {} from its namespace", route.kind)
+        }
+        _ => {
+            format!("no listener serves {}", join_some(route.route.hostnames.iter().map(|name| &name.value)))
+        }
+    };
+    let mut help = match join_some(
+        parent.listeners.iter().map(|listener| format!("{:.253}:{}", listener.name.as_str(), listener.port)),
+    ) {
+        listeners if listeners.is_empty() => "none of its listeners is usable".to_owned(),
+        listeners => format!("its usable listeners are {listeners}"),
+    };
+    if verdict.reason == Reason::NotAllowedByListeners
+        && cx.cluster.inventory.namespace(&route.namespace).is_none()
+    {
+        help += "; the route's Namespace is not known, and counts as having no labels";
+    }
+    rejection(verdict, &why).help(help)
+}

@@ -1,0 +1,79 @@
+//! Input that has no effect at all: requests that are overruled, and values with nothing to render.
+
+use crate::cluster::{Author, Object, TenantWithoutGateway};
+use crate::decide::context::{Context, Purpose};
+use crate::findings::{Code, Draft};
+use crate::kubernetes::Kind;
+use crate::text::quote;
+
+/// `found` holds the findings of the earlier steps.
+pub fn check(cx: Context, found: &[Draft], drafts: &mut Vec<Draft>) {
+    overruled_requests(cx, drafts);
+    if !cx.platform.fits_routes {
+        unfitted_routes(cx, drafts);
+    }
+    // An object without a namespace might have been a request, and has its own error.
+    if !has_work(cx) && found.iter().all(|draft| draft.code != Code::NamespaceMissing) {
+        drafts.extend(nothing_to_render(cx));
+    }
+}
+
+/// What a tenant without a Gateway states about one.
+fn overruled_requests(cx: Context, drafts: &mut Vec<Draft>) {
+    for without in &cx.cluster.requests.without_gateway {
+        let TenantWithoutGateway { namespace, tenant, overruled, .. } = without;
+        for form in overruled.iter().filter(|form| !form.is_managed()) {
+            let message = format!("{form} has no effect: {tenant} asks for no Gateway");
+            drafts.push(form.about(Draft::new(Code::FieldIgnored, form.at, message), namespace));
+        }
+        let class = match tenant {
+            Author::Entry(entry) => entry.class.as_ref().map(|class| (quote(&class.value), class.at)),
+            Author::Object(object) => {
+                let class = object.body.class().map(|(_, class)| class);
+                class
+                    .filter(|class| !class.is_null() && class.as_str() != Some(""))
+                    .map(|class| (class.describe(), class.blame()))
+            }
+        };
+        if let Some((class, at)) = class {
+            let message =
+                format!("{namespace} has no Gateway of its own, so its gatewayClass, {class}, is ignored");
+            drafts.push(without.about(Draft::new(Code::GatewayClassIgnored, at, message)));
+        }
+    }
+}
+
+fn unfitted_routes(cx: Context, drafts: &mut Vec<Draft>) {
+    for route in cx.cluster.inventory.inputs().filter(|route| route.annotations().route.fit() == Some(true)) {
+        let message = format!("{route} asks to be fitted, and the values do not allow that");
+        let draft = Draft::new(Code::FieldIgnored, route.at, message).help("set tenantgate.fitRoutes: true");
+        drafts.push(route.about(draft, &route.namespace));
+    }
+}
+
+fn has_work(cx: Context) -> bool {
+    let requests = &cx.cluster.requests;
+    let is_work = |object: &Object| match object.kind {
+        Kind::ClusterIssuer => object.is_ours(),
+        kind if kind.is_route() => cx.platform.fits_routes,
+        Kind::HelmRelease => object.is_gateway_release(),
+        kind => kind != Kind::Tenant && object.is_request_form(),
+    };
+    requests.renders_anything()
+        || cx.purpose == Purpose::Report && !requests.all.is_empty()
+        || cx.cluster.inventory.inputs().any(is_work)
+}
+
+/// Only for values that the operator gave. A chart may well carry values and ask for nothing.
+fn nothing_to_render(cx: Context) -> Option<Draft> {
+    let origin = cx.platform.origin.filter(|_| cx.platform.is_from_operator)?;
+    let draft = Draft::new(
+        Code::NothingToRender,
+        origin,
+        "values were given, and nothing in the input asks for a Gateway",
+    );
+    if cx.platform.registry.is_empty() {
+        return Some(draft);
+    }
+    Some(draft.help("to render the registered tenants, use --output-dir, --tenant or charts/platform"))
+}

@@ -1,0 +1,46 @@
+//! Listeners that use the operator's wildcard Secret, in a namespace that lacks it.
+
+use std::collections::HashSet;
+
+use crate::decide::context::Context;
+use crate::decide::decision::Decision;
+use crate::findings::{Code, Draft};
+use crate::kubernetes::{CertificateSource, Kind};
+
+pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+    if !cx.cluster.inventory.is_complete(Kind::Secret) {
+        return;
+    }
+    let Some(wildcard) = &cx.platform.certificates.wildcard else { return };
+    let (name, publisher) = (&wildcard.name, cx.platform.publishing.namespace.as_str());
+    let exists_in = |namespace| cx.cluster.inventory.get(Kind::Secret, namespace, &name.value).is_some();
+    let written: HashSet<&str> =
+        decision.replicas.written.iter().map(|tenant| tenant.namespace.as_str()).collect();
+    for (gateway, design) in decision.accepted() {
+        let is_wildcard =
+            |source: &&CertificateSource| source.ordered().is_none() && source.secret_name() == name.value;
+        let Some(source) = design.certificate_sources().find(is_wildcard) else { continue };
+        let namespace = source.secret_namespace().unwrap_or(&gateway.request.namespace);
+        if exists_in(namespace) || written.contains(namespace) {
+            continue;
+        }
+        // If the original is missing too, all tenants get the same message, and so share one finding.
+        let draft = if exists_in(publisher) {
+            let message = format!(
+                "{namespace} has no copy of the wildcard Secret {}, so its HTTPS listeners cannot serve",
+                name.value
+            );
+            Draft::new(Code::WildcardSecretMissing, name.at, message).help(format!(
+                "copy it from {publisher}, or put it into the input with its data to have the copies written"
+            ))
+        } else {
+            let message = format!(
+                "the wildcard Secret {publisher}/{} does not exist, so the HTTPS listeners that need it \
+                 cannot serve",
+                name.value
+            );
+            Draft::new(Code::WildcardSecretMissing, name.at, message)
+        };
+        drafts.push(gateway.request.about(draft));
+    }
+}

@@ -1,0 +1,63 @@
+//! The result of fitting: the input's routes with their new parents, and the ListenerSets that they bring.
+
+use std::collections::HashMap;
+
+use crate::cluster::{Object, ParentRef};
+use crate::findings::Draft;
+use crate::kubernetes::{Certificate, Hostname, Listener, ParentId};
+use crate::text::Str;
+use crate::yaml::{Loc, Place};
+
+#[derive(Default)]
+pub struct Fits {
+    pub routes: HashMap<Place, Fit>,
+    /// Sorted by namespace and name.
+    pub sets: Vec<BroughtSet>,
+    pub drafts: Vec<Draft>,
+}
+
+pub struct Fit {
+    /// The route with its new parents.
+    pub route: Object,
+    /// The position of its Gateway among the requests.
+    pub gateway: usize,
+    /// The indexes of the written parentRefs that go.
+    pub replaced: Vec<usize>,
+    /// The parentRefs that take their place. Empty if the route's Gateway is refused.
+    pub references: Vec<ParentRef>,
+}
+
+/// The ListenerSet that a release brings for one hostname, with its Certificate and its redirect.
+pub struct BroughtSet {
+    pub namespace: Str,
+    pub name: Str,
+    /// The position of its Gateway among the requests.
+    pub gateway: usize,
+    pub hostname: Hostname,
+    pub listeners: [Listener; 2],
+    /// The first route that needs this set. The set follows that route in the output.
+    pub route: Place,
+    /// Where that route lists the hostname.
+    pub at: Loc,
+}
+
+impl BroughtSet {
+    /// None while the Gateway's own release still holds the Certificate of that name.
+    pub fn certificate(&self) -> Option<&Certificate> {
+        self.listeners.iter().find_map(|listener| listener.certificate.as_ref()?.ordered())
+    }
+
+    pub fn id(&self) -> ParentId<'_> {
+        ParentId::set(&self.namespace, &self.name)
+    }
+}
+
+impl Fits {
+    pub fn of(&self, route: &Object) -> Option<&Fit> {
+        self.routes.get(&route.place).filter(|_| route.is_input())
+    }
+
+    pub fn set(&self, id: ParentId) -> Option<&BroughtSet> {
+        self.sets.get(self.sets.binary_search_by(|set| set.id().cmp(&id)).ok()?)
+    }
+}

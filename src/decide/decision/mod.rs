@@ -1,0 +1,176 @@
+//! The result of [`decide`](super::decide).
+
+mod replicas;
+mod verdict;
+
+use std::collections::BTreeMap;
+
+pub use replicas::{Need, Replicas};
+pub use verdict::{Reason, Verdict};
+
+use super::context::Context;
+use super::gateway::{Design, ResolvedClass};
+use crate::cluster::{Object, Request, Requests, TenantWithoutGateway, equal_range};
+use crate::findings::{Draft, Refusals};
+use crate::kubernetes::{Hostname, Listener, ParentId};
+use crate::text::Str;
+use crate::yaml::{Loc, Located};
+
+pub struct Decision<'a> {
+    /// One for each request, in their order.
+    pub gateways: Vec<DecidedGateway<'a>>,
+    /// One for each tenant that asks for no Gateway.
+    pub withdrawn: Vec<NoGateway<'a>>,
+    /// The verdicts of routes whose Gateway does not exist.
+    pub without_parent: Vec<Verdict<'a>>,
+    /// The ListenerSets, and the Gateways that were written by hand.
+    pub others: Vec<OtherParent<'a>>,
+    pub conflicts: Vec<Conflict<'a>>,
+    /// The Namespaces of the input whose labels change.
+    pub relabelled: BTreeMap<&'a str, Relabel<'a>>,
+    pub replicas: Replicas<'a>,
+    pub refusals: Refusals,
+    /// Every error and warning.
+    pub drafts: Vec<Draft>,
+    requests: &'a Requests<'a>,
+}
+
+pub struct DecidedGateway<'a> {
+    pub request: &'a Request<'a>,
+    /// None if the class could not even be read.
+    pub class: Option<ResolvedClass>,
+    /// None if the tenant is refused.
+    pub design: Option<Design<'a>>,
+    /// The objects of the input and the state that belong to this Gateway.
+    pub owned: Vec<&'a Object>,
+    /// One for each route that names this Gateway.
+    pub verdicts: Vec<Verdict<'a>>,
+    pub live: Option<Live<'a>>,
+}
+
+/// A Gateway as it runs now.
+pub struct Live<'a> {
+    pub object: &'a Object,
+    pub listeners: Vec<Listener>,
+    /// One for each verdict on the rendered Gateway, in their order.
+    pub verdicts: Vec<Verdict<'a>>,
+}
+
+/// A ListenerSet, or a Gateway written by hand.
+pub struct OtherParent<'a> {
+    pub id: ParentId<'a>,
+    /// The namespace and name of a set's Gateway. For a Gateway, its own.
+    pub gateway: (Str, Str),
+    /// None for a set that the release brings.
+    pub object: Option<&'a Object>,
+    pub at: Loc,
+    /// Whether the Gateway admits it. If not, it has no listeners.
+    pub is_admitted: bool,
+    /// Those that can serve. The others are in `conflicts`.
+    pub listeners: Vec<Listener>,
+    pub conflicts: Vec<ListenerConflict>,
+    pub verdicts: Vec<Verdict<'a>>,
+}
+
+impl OtherParent<'_> {
+    pub fn gateway(&self) -> ParentId<'_> {
+        ParentId::gateway(&self.gateway.0, &self.gateway.1)
+    }
+}
+
+/// A listener that serves nothing, because another has its port or its name.
+pub struct ListenerConflict {
+    pub listener: Str,
+    /// The reason that Gateway API gives in the listener's status.
+    pub reason: &'static str,
+    /// The listener that wins, as a message names it.
+    pub rival: String,
+}
+
+/// A tenant that asks for no Gateway. The objects of one that it had earlier are dropped.
+pub struct NoGateway<'a> {
+    pub tenant: &'a TenantWithoutGateway<'a>,
+    pub owned: Vec<&'a Object>,
+}
+
+/// A name that a route serves on `gateway`, and that another namespace has the better claim to.
+pub struct Conflict<'a> {
+    pub hostname: &'a Located<Hostname>,
+    pub loser: &'a Object,
+    pub winner: &'a Object,
+    pub gateway: &'a Request<'a>,
+}
+
+/// What to set on one Namespace.
+pub struct Relabel<'a> {
+    /// None removes the label.
+    pub gateway: Option<&'a str>,
+    /// None leaves the label as it is.
+    pub host: Option<&'a Hostname>,
+}
+
+impl DecidedGateway<'_> {
+    /// False if the Gateway is refused, since its listeners are then unknown.
+    pub fn terminates_tls(&self) -> bool {
+        self.design.as_ref().is_some_and(|design| !design.class.is_edge)
+    }
+}
+
+impl<'a> Decision<'a> {
+    pub(super) fn new(
+        requests: &'a Requests<'a>,
+        gateways: Vec<DecidedGateway<'a>>,
+        withdrawn: Vec<NoGateway<'a>>,
+    ) -> Self {
+        Self {
+            gateways,
+            withdrawn,
+            without_parent: Vec::new(),
+            others: Vec::new(),
+            conflicts: Vec::new(),
+            relabelled: BTreeMap::new(),
+            replicas: Replicas::default(),
+            refusals: Refusals::default(),
+            drafts: Vec::new(),
+            requests,
+        }
+    }
+
+    /// Takes the design from every Gateway in a namespace that has an error or a denied warning.
+    pub(super) fn refuse<'d>(&mut self, cx: Context, drafts: impl Iterator<Item = &'d Draft>) {
+        self.refusals = Refusals::new(drafts.filter(|draft| cx.answers_for(draft)), cx.strictness);
+        for gateway in &mut self.gateways {
+            if self.refusals.of(&gateway.request.namespace).is_some() {
+                (gateway.design, gateway.verdicts) = (None, Vec::new());
+            }
+        }
+    }
+
+    pub fn gateways_in(&self, namespace: &str) -> &[DecidedGateway<'a>] {
+        equal_range(&self.gateways, |gateway| gateway.request.namespace.as_str().cmp(namespace))
+    }
+
+    pub fn gateway(&self, id: ParentId) -> Option<&DecidedGateway<'a>> {
+        self.gateways.get(self.requests.position(id)?)
+    }
+
+    /// The verdict of every route on every parent that it names.
+    pub fn verdicts(&self) -> impl Iterator<Item = &Verdict<'a>> {
+        let on_ours = self.gateways.iter().flat_map(|gateway| &gateway.verdicts);
+        on_ours.chain(&self.without_parent).chain(self.others.iter().flat_map(|parent| &parent.verdicts))
+    }
+
+    /// The design for the request at this position.
+    pub fn design_at(&self, position: usize) -> Option<&Design<'a>> {
+        self.gateways.get(position)?.design.as_ref()
+    }
+
+    pub fn main_gateway(&self, namespace: &str) -> Option<&DecidedGateway<'a>> {
+        self.gateways.get(self.requests.main_position(namespace)?)
+    }
+
+    /// The Gateways that were not refused.
+    pub fn accepted(&self) -> impl Iterator<Item = (&DecidedGateway<'a>, &Design<'a>)> {
+        self.gateways.iter().filter_map(|gateway| Some((gateway, gateway.design.as_ref()?)))
+    }
+}

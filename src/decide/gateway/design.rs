@@ -1,0 +1,152 @@
+//! Everything that one accepted Gateway is made from.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::class::ResolvedClass;
+use super::mode::{CertMode, Issuer, OwnIssuer};
+use crate::cluster::{Author, Request};
+use crate::decide::names;
+use crate::kubernetes::{
+    Certificate, CertificateSource, Hostname, IssuerRef, Kind, Listener, Selector, labels,
+};
+use crate::platform::ClassSettings;
+use crate::policy::{Domains, HostnameRule};
+use crate::text::Str;
+use crate::yaml::{Loc, Located};
+
+pub struct Design<'a> {
+    pub request: &'a Request<'a>,
+    pub class: ResolvedClass,
+    pub settings: &'a ClassSettings,
+    /// It decides which listeners are derived. To learn where a certificate comes from, ask the listener.
+    pub mode: CertMode<'a>,
+    pub apex: Hostname,
+    /// The owner's further domains.
+    pub extra_hosts: Vec<Hostname>,
+    /// Whether the listeners list their namespaces by name, instead of selecting the gateway label.
+    pub selects_by_name: bool,
+    /// The own, inheriting and attached namespaces, each with the domains that it may publish in here.
+    pub members: HostnameRule,
+    pub attached: Vec<Str>,
+    /// The domains of the inheriting tenants, except those that equal one of the owner's.
+    pub children: BTreeSet<Hostname>,
+    /// The services that get a passthrough listener, with their hostnames.
+    pub passthrough: Vec<(Str, Hostname)>,
+    /// Empty unless each hostname has a listener of its own.
+    pub claims: Claims<'a>,
+    /// The names that were asked for, and for which there was no room.
+    pub unpublished: Vec<Unpublished<'a>>,
+    pub listeners: Vec<Listener>,
+}
+
+/// The hostnames that routes and requests ask a listener for.
+#[derive(Default)]
+pub struct Claims<'a> {
+    /// Those that get one.
+    pub published: BTreeSet<&'a Hostname>,
+    pub outside: Vec<OutsideClaim<'a>>,
+}
+
+/// A hostname that lies outside the domains of whoever asks for it.
+pub struct OutsideClaim<'a> {
+    pub hostname: &'a Located<Hostname>,
+    pub claimant: Author<'a>,
+    pub domains: Domains,
+}
+
+pub struct Unpublished<'a> {
+    pub hostname: &'a Located<Hostname>,
+    pub claimant: Author<'a>,
+    /// The end of the finding's message.
+    pub why: &'static str,
+}
+
+impl<'a> Design<'a> {
+    /// Whether each hostname must earn a listener and a Certificate of its own, as under `http01`.
+    /// In the other modes each domain gets a wildcard listener.
+    pub fn has_listener_per_hostname(&self) -> bool {
+        matches!(self.mode, CertMode::Http01(_))
+    }
+
+    /// Whether a name could have a listener of its own. HTTP-01 cannot prove a wildcard, and the backend
+    /// of a passthrough service has its own certificate.
+    pub fn can_earn_listener(&self, name: &Hostname) -> bool {
+        !name.is_wildcard() && !self.is_passed_through(name)
+    }
+
+    pub fn is_passed_through(&self, name: &Hostname) -> bool {
+        self.passthrough.iter().any(|(_, held)| held == name)
+    }
+
+    /// The Issuer that we write beside this Gateway, if any.
+    pub fn own_issuer(&self) -> Option<OwnIssuer<'a>> {
+        if let Issuer::Own(own) = self.mode.issuer()? { Some(own) } else { None }
+    }
+
+    /// The `issuerRef` of the values, if the derived Certificates use it.
+    pub fn named_issuer(&self) -> Option<&'a IssuerRef> {
+        if let Issuer::Named(named) = self.mode.issuer()? { Some(named) } else { None }
+    }
+
+    /// The issuer that a derived Certificate refers to.
+    pub fn issuer_ref(&self) -> Arc<IssuerRef> {
+        let own = || IssuerRef {
+            group: Kind::Issuer.group().into(),
+            kind: Kind::Issuer.name().into(),
+            name: names::issuer(&self.request.name),
+            at: Loc::NOWHERE,
+        };
+        Arc::new(self.named_issuer().cloned().unwrap_or_else(own))
+    }
+
+    pub fn certificate_sources(&self) -> impl Iterator<Item = &CertificateSource> {
+        self.listeners.iter().filter_map(|listener| listener.certificate.as_ref())
+    }
+
+    /// The Certificates that the listeners order, sorted by name. Several listeners can share one.
+    pub fn certificates(&self) -> Vec<&Certificate> {
+        let mut certificates: Vec<_> =
+            self.certificate_sources().filter_map(CertificateSource::ordered).collect();
+        certificates.sort_by_key(|certificate| &certificate.name);
+        certificates.dedup_by_key(|certificate| &certificate.name);
+        certificates
+    }
+
+    /// Those of the Certificates that the Gateway's own Issuer orders from Let's Encrypt.
+    pub fn certificates_of_own_issuer(&self) -> Vec<&Certificate> {
+        if self.own_issuer().is_some() { self.certificates() } else { Vec::new() }
+    }
+
+    /// Whether the certificate from `source` is valid for `name`. We cannot see into the operator's
+    /// Secret, so it is taken to hold each of the Gateway's domains and their wildcards.
+    pub fn is_covered(&self, source: &CertificateSource, name: &Hostname) -> bool {
+        match source.ordered() {
+            Some(certificate) => certificate.dns_names.iter().any(|listed| listed.covers(name)),
+            None => self.all_domains().any(|domain| domain == name || name.parent() == Some(domain.as_str())),
+        }
+    }
+
+    /// The owner's apex, then its further domains.
+    pub fn own_domains(&self) -> impl Iterator<Item = &Hostname> + Clone {
+        std::iter::once(&self.apex).chain(&self.extra_hosts)
+    }
+
+    /// The owner's domains, then those of the inheriting tenants.
+    pub fn all_domains(&self) -> impl Iterator<Item = &Hostname> + Clone {
+        self.own_domains().chain(&self.children)
+    }
+
+    /// Selects the own, inheriting and attached namespaces.
+    pub fn member_selector(&self) -> Selector {
+        if self.selects_by_name {
+            Selector::names(self.members.iter().map(|(namespace, _)| namespace))
+        } else {
+            Selector::label(labels::NAMESPACE_GATEWAY, &self.request.namespace)
+        }
+    }
+
+    pub fn is_member(&self, namespace: &str) -> bool {
+        self.members.domains(namespace).is_some()
+    }
+}

@@ -1,0 +1,104 @@
+//! From a request to the [`Design`] of its Gateway.
+
+mod claims;
+mod class;
+mod controller_support;
+mod design;
+mod invalid_routes;
+mod limits;
+mod listeners;
+mod mode;
+mod passthrough;
+mod room;
+mod set_hostnames;
+mod slugs;
+mod wanted;
+
+pub use class::{ResolvedClass, class_violation, resolve_class};
+pub use design::{Design, OutsideClaim, Unpublished};
+pub use mode::{CertMode, Issuer, OwnIssuer};
+pub use passthrough::SHIPPED_SERVICES;
+pub use room::OVER_QUOTA;
+pub use set_hostnames::names_held_by_sets;
+pub use wanted::Wanted;
+
+use super::context::{Context, Emit};
+use crate::cluster::{AttachBy, Request, Tenant};
+use crate::findings::Draft;
+use crate::kubernetes::syntax;
+use crate::policy::{Domains, HostnameRule};
+
+/// The whole design. None if the request has an error, which is then added to `drafts`.
+pub fn design<'a>(
+    cx: Context<'a>,
+    request: &'a Request<'a>,
+    class: &ResolvedClass,
+    drafts: &mut Vec<Draft>,
+) -> Option<Design<'a>> {
+    let mut errors = Vec::new();
+    let mut design = outline(cx, request, class, &mut errors);
+    if let Some(design) = &mut design {
+        if design.has_listener_per_hostname() {
+            (design.claims, design.unpublished) = claims::collect(cx, design);
+        } else {
+            (design.children, design.unpublished) = room::share_among_children(cx, design);
+        }
+        invalid_routes::check(cx, design, &mut errors);
+        design.listeners = listeners::derive(cx, design);
+        limits::check(design, &mut errors);
+        controller_support::check(cx, design, &mut errors);
+    }
+    if !errors.is_empty() {
+        drafts.extend(errors.into_iter().map(|error| request.about(error)));
+        return None;
+    }
+    design
+}
+
+/// The design without its listeners. Fitting needs this much first, and the listeners depend on the fitted routes.
+pub fn outline<'a>(
+    cx: Context<'a>,
+    request: &'a Request<'a>,
+    class: &ResolvedClass,
+    errors: &mut Vec<Draft>,
+) -> Option<Design<'a>> {
+    let mode = match CertMode::derive(cx.platform, class, &request.namespace) {
+        Ok(mode) => mode,
+        Err(of_mode) => {
+            errors.extend(of_mode);
+            return None;
+        }
+    };
+    let apex = request.apex.clone()?;
+    let extra_hosts = request.asked_by.entry().into_iter().flat_map(|entry| &entry.extra_hosts);
+    let own = Domains::from_iter(std::iter::once(&apex).chain(extra_hosts.map(|host| &host.value)));
+    let inheritors = cx.cluster.inheritors_of(request).filter(|tenant| syntax::is_label(&tenant.namespace));
+    let of_inheritors = inheritors.flat_map(Tenant::domains).map(|domain| &domain.value);
+    let members = cx.cluster.rights.on_gateway(cx.cluster.requests.position(request.id())?);
+    let mut design = Design {
+        request,
+        class: class.clone(),
+        settings: cx.platform.classes.settings(&class.name),
+        mode,
+        apex,
+        extra_hosts: own.iter().skip(1).cloned().collect(),
+        selects_by_name: selects_by_name(cx, request, &members),
+        members,
+        attached: request.attached_namespaces(cx.platform),
+        children: of_inheritors.filter(|domain| own.iter().all(|own| own != *domain)).cloned().collect(),
+        passthrough: Vec::new(),
+        claims: Default::default(),
+        unpublished: Vec::new(),
+        listeners: Vec::new(),
+    };
+    design.passthrough = passthrough::services(cx.platform, &design, errors);
+    Some(design)
+}
+
+/// Whether the listeners list their namespaces by name, instead of selecting the gateway label.
+fn selects_by_name(cx: Context, request: &Request, members: &HostnameRule) -> bool {
+    // We put no label on a registered namespace. Cozystack's controller can only select by label.
+    let has_unlabelled_member = cx.emit != Emit::TenantGateway
+        && members.iter().any(|(namespace, _)| cx.platform.registry.get(namespace).is_some());
+    request.attach_by == AttachBy::Name || cx.platform.isolation || has_unlabelled_member
+}

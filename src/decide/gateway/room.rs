@@ -1,0 +1,159 @@
+//! Sharing out a Gateway's 64 listeners, so that one tenant's wishes cannot refuse another's Gateway.
+//!
+//! The names of the input always get a listener. Names that only the state asks for get the room that
+//! is left: first those that the Gateway serves already, then one from each namespace in turn.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::design::{Design, Unpublished};
+use super::limits::{MOST_CERTIFICATE_NAMES, MOST_LISTENERS};
+use super::listeners::{has_apex_listener, wildcard_names};
+use crate::cluster::Author;
+use crate::decide::context::Context;
+use crate::kubernetes::Hostname;
+use crate::yaml::Located;
+
+const FULL: &str = "the Gateway has no room for more listeners";
+
+pub const OVER_QUOTA: &str = "its tenant has as many as its maxHostnames allows";
+
+/// A name that a route or a tenant asks a listener for.
+pub struct Wish<'a> {
+    pub hostname: &'a Located<Hostname>,
+    pub claimant: Author<'a>,
+    /// A required name is always granted. If there is no room for it, the Gateway is refused.
+    pub is_required: bool,
+}
+
+impl<'a> Wish<'a> {
+    fn unmet(self, why: &'static str) -> Unpublished<'a> {
+        Unpublished { hostname: self.hostname, claimant: self.claimant, why }
+    }
+}
+
+type Granted<'a> = BTreeSet<&'a Hostname>;
+
+/// Under `http01`: the hostnames that get a listener, and those that do not.
+pub fn share_among_hostnames<'a>(
+    cx: Context,
+    design: &Design,
+    wishes: Vec<Wish<'a>>,
+) -> (Granted<'a>, Vec<Unpublished<'a>>) {
+    let room = MOST_LISTENERS.saturating_sub(fixed_listeners(design));
+    let (wishes, over_quota) = split_by_quota(cx, design, wishes);
+    let (granted, mut unpublished) =
+        grant(cx, design, wishes, |granted, _| (granted.len() >= room).then_some(FULL));
+    // Another tenant may have earned the same name within its own quota.
+    let unmet = over_quota.into_iter().filter(|wish| !granted.contains(&wish.hostname.value));
+    unpublished.extend(unmet.map(|wish| wish.unmet(OVER_QUOTA)));
+    (granted, unpublished)
+}
+
+/// In the other modes: the inheriting tenants' domains that get listeners, and those that do not.
+pub fn share_among_children<'a>(
+    cx: Context<'a>,
+    design: &Design<'a>,
+) -> (BTreeSet<Hostname>, Vec<Unpublished<'a>>) {
+    let mut wishes = Vec::new();
+    for tenant in cx.cluster.inheritors_of(design.request) {
+        let Some(claimant) = tenant.source else { continue };
+        let domains = tenant.domains().filter(|domain| design.children.contains(&domain.value));
+        wishes.extend(domains.map(|hostname| Wish { hostname, claimant, is_required: !claimant.is_state() }));
+    }
+    let of_owner = fixed_listeners(design) + 2 * design.own_domains().count();
+    let obstacle = |granted: &Granted, child: &Hostname| {
+        let children = granted.iter().copied().chain([child]);
+        let of_children: usize =
+            children.clone().map(|child| 1 + usize::from(has_apex_listener(cx, design, child))).sum();
+        if of_owner + of_children > MOST_LISTENERS {
+            return Some(FULL);
+        }
+        let is_certificate_full = design.own_issuer().is_some()
+            && wildcard_names(children.chain(design.own_domains())).len() > MOST_CERTIFICATE_NAMES;
+        is_certificate_full.then_some("the wildcard Certificate has no room for more names")
+    };
+    let (granted, unpublished) = grant(cx, design, wishes, obstacle);
+    (granted.into_iter().cloned().collect(), unpublished)
+}
+
+/// How many listeners the Gateway has whatever its tenants ask for: `http`, and the passthrough ones.
+fn fixed_listeners(design: &Design) -> usize {
+    usize::from(!design.class.is_edge) + design.passthrough.len()
+}
+
+/// The wishes within each tenant's `maxHostnames`, and those beyond it. Only the wishes of routes count.
+fn split_by_quota<'a>(cx: Context, design: &Design, wishes: Vec<Wish<'a>>) -> (Vec<Wish<'a>>, Vec<Wish<'a>>) {
+    let quota = |wish: &Wish| cx.platform.registry.get(&wish.claimant.route()?.namespace)?.most_hostnames;
+    let (limited, mut within): (Vec<_>, Vec<_>) = wishes.into_iter().partition(|wish| quota(wish).is_some());
+    let mut earned: HashMap<&str, Granted> = HashMap::new();
+    let mut beyond = Vec::new();
+    for wish in in_turn(cx, design, limited) {
+        let names = earned.entry(wish.claimant.namespace()).or_default();
+        if names.contains(&wish.hostname.value) || quota(&wish).is_some_and(|quota| names.len() < quota) {
+            names.insert(&wish.hostname.value);
+            within.push(wish);
+        } else {
+            beyond.push(wish);
+        }
+    }
+    (within, beyond)
+}
+
+/// Grants the required wishes, and then the others in turn. Given the names granted so far, `obstacle`
+/// says why there is no room for one more, or else returns none.
+fn grant<'a>(
+    cx: Context,
+    design: &Design,
+    wishes: Vec<Wish<'a>>,
+    obstacle: impl Fn(&Granted, &Hostname) -> Option<&'static str>,
+) -> (Granted<'a>, Vec<Unpublished<'a>>) {
+    let mut granted: Granted =
+        wishes.iter().filter(|wish| wish.is_required).map(|wish| &wish.hostname.value).collect();
+    let optional = wishes.into_iter().filter(|wish| !granted.contains(&wish.hostname.value)).collect();
+    let mut unpublished = Vec::new();
+    for wish in in_turn(cx, design, optional) {
+        let name = &wish.hostname.value;
+        if granted.contains(name) {
+            continue;
+        }
+        if design.own_issuer().is_some() && name.parent().is_none() {
+            unpublished.push(wish.unmet("Let's Encrypt issues no certificate for a name without a dot"));
+        } else if let Some(why) = obstacle(&granted, name) {
+            unpublished.push(wish.unmet(why));
+        } else {
+            granted.insert(name);
+        }
+    }
+    (granted, unpublished)
+}
+
+/// The wishes in the order in which they are met: the names that the Gateway serves already, then each
+/// namespace's first new name, then each one's second, and so on.
+fn in_turn<'a>(cx: Context, design: &Design, mut wishes: Vec<Wish<'a>>) -> Vec<Wish<'a>> {
+    if wishes.is_empty() {
+        return wishes;
+    }
+    let listeners = cx.cluster.earlier_gateways(design.request).flat_map(|gateway| gateway.body.listeners());
+    let served: HashSet<&str> = listeners.filter_map(|listener| listener.hostname.text()).collect();
+    let is_served = |name: &Hostname| {
+        if design.has_listener_per_hostname() {
+            served.contains(name.as_str())
+        } else {
+            served.contains(name.wildcard().as_str())
+        }
+    };
+    wishes.sort_by_key(|wish| (wish.claimant.namespace(), &wish.hostname.value));
+    let mut new_names: HashMap<&str, HashSet<&Hostname>> = HashMap::new();
+    let mut with_turn = Vec::new();
+    for wish in wishes {
+        let mut turn = 0;
+        if !is_served(&wish.hostname.value) {
+            let of_namespace = new_names.entry(wish.claimant.namespace()).or_default();
+            of_namespace.insert(&wish.hostname.value);
+            turn = of_namespace.len();
+        }
+        with_turn.push((turn, wish));
+    }
+    with_turn.sort_by_key(|(turn, _)| *turn);
+    with_turn.into_iter().map(|(_, wish)| wish).collect()
+}

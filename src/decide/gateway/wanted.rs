@@ -1,0 +1,84 @@
+//! The objects that a design stands for.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::design::Design;
+use super::mode::OwnIssuer;
+use crate::decide::names;
+use crate::kubernetes::{Certificate, Hostname, Kind};
+use crate::text::Str;
+
+/// Gateway API's limit on a route.
+const HOSTNAMES_PER_ROUTE: usize = 16;
+
+/// One object that the output holds for a Gateway.
+pub enum Wanted<'a> {
+    Gateway,
+    Issuer(OwnIssuer<'a>),
+    Certificate(&'a Certificate),
+    Redirect(Vec<Hostname>),
+    /// A ReferenceGrant in another namespace, which lets the Gateway use these Secrets of that namespace.
+    Grant {
+        namespace: &'a str,
+        secrets: Vec<&'a str>,
+    },
+}
+
+impl<'a> Wanted<'a> {
+    pub fn namespace(&self, of_gateway: &'a str) -> &'a str {
+        if let Self::Grant { namespace, .. } = self { namespace } else { of_gateway }
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Gateway => Kind::Gateway,
+            Self::Issuer(_) => Kind::Issuer,
+            Self::Certificate(_) => Kind::Certificate,
+            Self::Redirect(_) => Kind::REDIRECT,
+            Self::Grant { .. } => Kind::ReferenceGrant,
+        }
+    }
+}
+
+impl Design<'_> {
+    /// Each object with its name, in the order of the output.
+    pub fn wanted(&self) -> Vec<(Str, Wanted<'_>)> {
+        let gateway = &self.request.name;
+        let mut wanted = vec![(gateway.clone(), Wanted::Gateway)];
+        wanted.extend(self.own_issuer().map(|issuer| (names::issuer(gateway), Wanted::Issuer(issuer))));
+        wanted
+            .extend(self.certificates().into_iter().map(|one| (one.name.clone(), Wanted::Certificate(one))));
+        for (index, hostnames) in self.redirected_names().chunks(HOSTNAMES_PER_ROUTE).enumerate() {
+            wanted.push((names::redirect(gateway, index), Wanted::Redirect(hostnames.to_vec())));
+        }
+        for (namespace, secrets) in self.secrets_elsewhere() {
+            wanted.push((
+                names::grant(self.request.id()),
+                Wanted::Grant { namespace, secrets: Vec::from_iter(secrets) },
+            ));
+        }
+        wanted
+    }
+
+    /// The Secrets of other namespaces that the listeners use, by namespace.
+    pub fn secrets_elsewhere(&self) -> BTreeMap<&str, BTreeSet<&str>> {
+        let mut secrets: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+        for source in self.certificate_sources() {
+            if let Some(namespace) = source.secret_namespace() {
+                secrets.entry(namespace).or_default().insert(source.secret_name());
+            }
+        }
+        secrets
+    }
+
+    /// The names that the `http` listener redirects to HTTPS. At an edge, the edge does that.
+    fn redirected_names(&self) -> Vec<Hostname> {
+        if self.class.is_edge {
+            return Vec::new();
+        }
+        // A route's wildcard spans any number of labels, so the apex's takes in every domain below it.
+        let outside_apex = self.all_domains().filter(|domain| !domain.is_within(&self.apex));
+        let domains = std::iter::once(&self.apex).chain(outside_apex);
+        domains.flat_map(|domain| [domain.clone(), domain.wildcard()]).collect()
+    }
+}

@@ -1,0 +1,27 @@
+//! Which existing ListenerSets outlast this render.
+//!
+//! A set that a route brings has two further parts: its Certificate and its redirect.
+
+use crate::cluster::Object;
+use crate::decide::context::Context;
+use crate::decide::names;
+use crate::kubernetes::{Kind, ParentId};
+
+/// Whether an earlier render put this set, Certificate or redirect into the input, and it now leaves
+/// the stream. Either the set is written afresh, or no route of the input names it any more.
+pub fn is_outdated_set_part(cx: Context, object: &Object) -> bool {
+    if !(cx.platform.fits_routes && object.is_input() && object.is_set_part()) {
+        return false;
+    }
+    let set = ParentId::set(&object.namespace, names::set_of_part(object.kind, &object.name));
+    let is_still_named =
+        cx.cluster.routes_of(set).iter().any(|route| route.is_input() && !route.is_set_part());
+    cx.fits.set(set).is_some() || !is_still_named
+}
+
+/// The ListenerSets of a namespace, except those of this release's earlier revision, which Helm replaces or prunes.
+pub fn lasting_sets<'a>(cx: Context<'a>, namespace: &str) -> impl Iterator<Item = &'a Object> + use<'a> {
+    let inventory = &cx.cluster.inventory;
+    let sets = inventory.in_namespace(Kind::ListenerSet, namespace).iter().copied();
+    sets.filter(|set| !inventory.is_of_this_release(set))
+}

@@ -1,0 +1,120 @@
+//! Objects that are not ours, and that a Gateway's objects would overwrite or compete with.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::cluster::Object;
+use crate::decide::context::{Context, Emit};
+use crate::decide::decision::Decision;
+use crate::decide::gateway::Design;
+use crate::decide::names;
+use crate::decide::ownership::is_outdated_set_part;
+use crate::findings::{Code, Draft};
+use crate::kubernetes::{Kind, ParentId, labels};
+
+/// The Certificates that write to each Secret, by the Secret's namespace and name.
+pub type Writers<'a> = HashMap<(&'a str, &'a str), Vec<&'a Object>>;
+
+pub fn certificates_by_secret<'a>(cx: Context<'a>) -> Writers<'a> {
+    let mut writers = Writers::new();
+    for &certificate in cx.cluster.inventory.of_kind(Kind::Certificate) {
+        if let Some(secret) = certificate.body.certificate().and_then(|spec| spec.secret_name.text()) {
+            writers.entry((&certificate.namespace, secret)).or_default().push(certificate);
+        }
+    }
+    writers
+}
+
+/// `owned` are the existing objects that belong to this Gateway.
+pub fn check_foreign_objects(
+    cx: Context,
+    design: &Design,
+    owned: &[&Object],
+    writers: &Writers,
+    errors: &mut Vec<Draft>,
+) {
+    // Cozystack's controller then makes the objects, and does this check itself.
+    if cx.emit == Emit::TenantGateway {
+        return;
+    }
+    let (inventory, request) = (&cx.cluster.inventory, design.request);
+    let owned: HashSet<_> = owned.iter().map(|object| (object.kind, &object.name)).collect();
+    let is_foreign = |object: &Object| {
+        // When a hostname moves from a ListenerSet to the Gateway, the Gateway takes over the Certificate's name.
+        let is_handed_over = object.is_set_part() && (!object.is_input() || is_outdated_set_part(cx, object));
+        !owned.contains(&(object.kind, &object.name)) && !is_handed_over
+    };
+
+    let mut in_the_way = Vec::new();
+    for (name, wanted) in design.wanted() {
+        let existing = inventory.get(wanted.kind(), wanted.namespace(&request.namespace), &name);
+        if let Some(object) = existing.filter(|object| is_foreign(object)) {
+            errors.push(request.about(has_our_name(object, request.id())));
+            in_the_way.push(std::ptr::from_ref(object));
+        }
+    }
+
+    let account = design.own_issuer().map(|_| names::account_secret(&request.name));
+    for secret in design.certificates().into_iter().map(|ours| &ours.name).chain(&account) {
+        for &certificate in writers.get(&(&request.namespace, secret)).into_iter().flatten() {
+            if is_foreign(certificate) && !in_the_way.contains(&std::ptr::from_ref(certificate)) {
+                errors.extend(writes_our_secret(certificate, request.id()).map(|error| request.about(error)));
+            }
+        }
+    }
+
+    if request.is_rendered
+        && let Some(live) = inventory.live(Kind::Gateway, &request.namespace, &request.name)
+        && let Some(controller) = live.controller()
+    {
+        let message =
+            format!("{live} is run by Cozystack's controller, under the TenantGateway {controller:.253}");
+        errors.push(request.about(Draft::new(Code::ControllerOwnsGateway, live.at, message)));
+    }
+}
+
+fn has_our_name(object: &Object, gateway: ParentId) -> Draft {
+    let message = format!("{object} is not ours, and the Gateway {gateway} needs that name");
+    let help = format!(
+        "rename or remove it, or hand it over with the labels {}: {} and {}: {}",
+        labels::MANAGED_BY,
+        labels::US,
+        labels::TENANT_GATEWAY,
+        gateway.name
+    );
+    Draft::new(Code::ForeignObject, object.at, message).help(help)
+}
+
+fn writes_our_secret(certificate: &Object, gateway: ParentId) -> Option<Draft> {
+    let secret = certificate.body.certificate()?.secret_name.get()?;
+    let message = format!(
+        "{certificate} is not ours and writes to {}, a Secret of the Gateway {gateway}",
+        secret.value
+    );
+    Some(Draft::new(Code::ForeignObject, secret.at, message).help("give it another secretName"))
+}
+
+/// Every tenant's ReferenceGrant is in the publishing namespace, named `<gateway>-<namespace>`. A tenant
+/// could name a further Gateway so that its grant has the name of another tenant's. That is refused.
+pub fn check_grant_names(cx: Context, decision: &Decision, errors: &mut Vec<Draft>) {
+    for (_, design) in decision.accepted() {
+        let request = design.request;
+        if request.name == cx.gateway_name() || design.secrets_elsewhere().is_empty() {
+            continue;
+        }
+        let name = names::grant(request.id());
+        let mut readings =
+            name.match_indices('-').map(|(at, _)| ParentId::gateway(&name[at + 1..], &name[..at]));
+        // Any namespace may yet get a main Gateway.
+        let could_exist =
+            |other: ParentId| other.name == cx.gateway_name() || decision.gateway(other).is_some();
+        if let Some(other) = readings.find(|&other| other != request.id() && could_exist(other)) {
+            let message =
+                format!("the ReferenceGrant {name} for {} has the name of the one for {other}", request.id());
+            errors.push(
+                request.about(
+                    Draft::new(Code::DuplicateObject, request.at(), message).help("rename the Gateway"),
+                ),
+            );
+        }
+    }
+}

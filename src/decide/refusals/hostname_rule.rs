@@ -1,0 +1,179 @@
+//! Holds every route, listener and Certificate to the hostname rule.
+//!
+//! Breaking the rule is a warning. Under `isolation` it is an error, if the object is in the input.
+
+use super::blame::blame_author;
+use crate::cluster::{Author, Object};
+use crate::decide::context::{Context, Purpose};
+use crate::decide::decision::{Decision, Verdict};
+use crate::decide::gateway::{Design, OutsideClaim};
+use crate::decide::ownership::{is_outdated_set_part, is_owned, owner};
+use crate::findings::{Code, Draft, Scope};
+use crate::kubernetes::{Hostname, Kind, Listener, Protocol};
+use crate::policy::Domains;
+use crate::text::quote;
+use crate::yaml::Loc;
+
+pub fn enforce_hostname_rule(cx: Context, decision: &Decision) -> Vec<Draft> {
+    let (inventory, mut drafts) = (&cx.cluster.inventory, Vec::new());
+    if cx.platform.origin.is_none() {
+        return drafts;
+    }
+    for object in inventory.all().iter().chain(&inventory.hooks).filter(|object| !is_rewritten(cx, object)) {
+        let Some(domains) = domains_of(cx, &object.namespace) else { continue };
+        for draft in offences(cx, object, &domains) {
+            let gateway = object.parents().find_map(|(parent, _)| decision.gateway(parent)?.design.as_ref());
+            drafts.push(scoped(cx, gateway, Author::Object(object), draft));
+        }
+    }
+    for (gateway, design) in decision.accepted() {
+        for verdict in &gateway.verdicts {
+            drafts.extend(hostless_route(cx, Some(design), &design.listeners, verdict));
+        }
+        drafts.extend(design.claims.outside.iter().filter_map(|claim| outside_claim(cx, design, claim)));
+    }
+    // Without isolation, a render does not judge the routes of ListenerSets and hand-written Gateways.
+    if cx.platform.isolation || cx.purpose == Purpose::Report {
+        for parent in &decision.others {
+            drafts.extend(
+                parent
+                    .verdicts
+                    .iter()
+                    .filter_map(|verdict| hostless_route(cx, None, &parent.listeners, verdict)),
+            );
+        }
+    }
+    drafts
+}
+
+/// None if the rule does not apply to the namespace. Under isolation, a tenant that we know nothing of
+/// may publish nothing.
+fn domains_of(cx: Context, namespace: &str) -> Option<Domains> {
+    match cx.cluster.rights.anywhere().domains(namespace) {
+        Some(domains) => Some(domains.clone()),
+        None => (cx.platform.isolation && cx.platform.conventions.is_tenant_namespace(namespace))
+            .then(Domains::default),
+    }
+}
+
+/// Whether a render replaces or drops the object, so that the names which it has now do not matter.
+fn is_rewritten(cx: Context, object: &Object) -> bool {
+    if object.is_hook {
+        return false;
+    }
+    if object.is_request_form() || is_outdated_set_part(cx, object) {
+        return true;
+    }
+    // A managed object must say whose it is. One that only has a derived name is still judged.
+    let has_sure_owner = object.stated_owner().is_some() || !object.is_managed() && is_owned(cx, object);
+    if !has_sure_owner || !Kind::OWNABLE.contains(&object.kind) {
+        return false;
+    }
+    let Some(gateway) = owner(cx, object) else { return false };
+    let requests = &cx.cluster.requests;
+    let is_withdrawn = gateway.name == cx.gateway_name()
+        && requests.tenant_without_gateway(gateway.namespace).is_some_and(|tenant| tenant.is_rendered);
+    requests.position(gateway).is_some() || is_withdrawn
+}
+
+/// A finding for each name in `object` that lies outside `domains`.
+fn offences(cx: Context, object: &Object, domains: &Domains) -> Vec<Draft> {
+    let mut drafts = Vec::new();
+    let is_allowed = |name: &str| Hostname::parse(name).is_some_and(|name| domains.contains(&name));
+    if !object.route.parents.is_empty() {
+        let refused = object.route.hostnames.iter().filter(|name| !domains.contains(&name.value));
+        drafts.extend(refused.map(|name| outside(&object, name.value.as_str(), name.at, domains)));
+    }
+    for listener in object.body.listeners() {
+        let needs_hostname = cx.platform.isolation && listener.protocol.text() != Some(Protocol::Http.name());
+        match (listener.hostname.get(), &listener.name) {
+            (Some(name), _) if !is_allowed(&name.value) => {
+                drafts.push(outside(&object, &name.value, name.at, domains))
+            }
+            (None, Some(name)) if needs_hostname => {
+                let message = format!(
+                    "the listener {} of {object} has no hostname, and so takes every name",
+                    quote(&name.value)
+                );
+                drafts
+                    .push(Draft::new(Code::HostnameOutsideApex, name.at, message).help("give it a hostname"));
+            }
+            _ => {}
+        }
+    }
+    if let Some(certificate) = object.body.certificate().filter(|spec| spec.names_an_issuer_of(cx.platform)) {
+        let refused = certificate.names().filter(|name| !is_allowed(&name.value));
+        drafts.extend(refused.map(|name| outside(&object, &name.value, name.at, domains)));
+        if *certificate.is_ca {
+            let message = format!("{object} asks the platform's issuer for a CA, which could sign any name");
+            drafts.push(Draft::new(Code::HostnameOutsideApex, object.at, message).help("remove isCA"));
+        }
+    }
+    drafts
+}
+
+/// The finding for a name that earned no listener on this Gateway, because it lies outside its claimant's domains.
+fn outside_claim(cx: Context, design: &Design, claim: &OutsideClaim) -> Option<Draft> {
+    let OutsideClaim { hostname, claimant, domains } = claim;
+    let draft = outside(claimant, hostname.value.as_str(), hostname.at, domains);
+    if claimant.route().is_none() {
+        return Some(scoped(cx, Some(design), *claimant, draft));
+    }
+    // A route that may not publish the name anywhere has its finding already. One that may publish it on
+    // another Gateway breaks no rule, so this stays a warning under isolation too.
+    let may_publish_elsewhere =
+        cx.cluster.rights.anywhere().may_publish(claimant.namespace(), &hostname.value);
+    may_publish_elsewhere.then(|| design.request.about(blame_author(cx, *claimant, draft)))
+}
+
+fn outside(claimant: &impl std::fmt::Display, name: &str, at: Loc, domains: &Domains) -> Draft {
+    let subject = format!("{claimant} claims {name:.253}");
+    let message = if domains.is_empty() {
+        format!("{subject}, and its namespace has no domain")
+    } else {
+        format!("{subject}, which lies outside {domains}")
+    };
+    Draft::new(Code::HostnameOutsideApex, at, message).subject(subject)
+}
+
+/// A route without hostnames takes those of its listeners, which may be another tenant's.
+fn hostless_route(
+    cx: Context,
+    gateway: Option<&Design>,
+    listeners: &[Listener],
+    verdict: &Verdict,
+) -> Option<Draft> {
+    let route = verdict.route;
+    if !route.route.takes_any_hostname() {
+        return None;
+    }
+    let domains = domains_of(cx, &route.namespace)?;
+    let is_allowed =
+        |listener: &Listener| listener.hostname.as_ref().is_some_and(|name| domains.contains(name));
+    let listener = verdict.attached(listeners).find(|listener| !is_allowed(listener))?;
+    let names = listener.hostname.as_ref().map_or("every name", Hostname::as_str);
+    let message = format!(
+        "{route} has no hostnames, and so answers for {names} on the listener {} of {}",
+        listener.name,
+        verdict.parent()
+    );
+    let draft =
+        Draft::new(Code::HostlessRoute, route.at, message).subject(format!("{route} {}", verdict.parent()));
+    Some(scoped(cx, gateway, Author::Object(route), draft))
+}
+
+/// Says whom an offence stops. `gateway` is the Gateway of ours that the offender names, if any.
+fn scoped(cx: Context, gateway: Option<&Design>, offender: Author, draft: Draft) -> Draft {
+    let is_input = offender.object().is_some_and(Object::is_input);
+    let (draft, of_offender) =
+        (blame_author(cx, offender, draft), Scope::tenant(&offender.tenant_namespace()));
+    match gateway {
+        // The error stops the offender's tenant alone, so that a child cannot refuse its parent's Gateway.
+        _ if is_input && cx.platform.isolation => draft.stops(of_offender).enforced(),
+        // The warning is shown to whoever renders the offender or the Gateway.
+        Some(Design { request, .. }) => {
+            request.about(draft).stops(request.scope().if_in_output(is_input || request.is_rendered))
+        }
+        None => draft.stops(of_offender.if_in_output(is_input)),
+    }
+}

@@ -1,0 +1,78 @@
+//! Where a listener's certificate comes from.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::Hostname;
+use crate::text::Str;
+use crate::yaml::Loc;
+
+#[derive(Clone, Debug)]
+pub enum CertificateSource {
+    /// A Certificate that we write. cert-manager fills the Secret of the same name.
+    Ordered(Arc<Certificate>),
+    /// A Secret that someone else fills.
+    Secret {
+        name: Str,
+        /// None if it is in the listener's own namespace.
+        namespace: Option<Str>,
+    },
+}
+
+impl CertificateSource {
+    pub fn secret_name(&self) -> &str {
+        match self {
+            Self::Ordered(certificate) => &certificate.name,
+            Self::Secret { name, .. } => name,
+        }
+    }
+
+    /// None if the Secret is in the listener's own namespace.
+    pub fn secret_namespace(&self) -> Option<&str> {
+        match self {
+            Self::Ordered(_) => None,
+            Self::Secret { namespace, .. } => namespace.as_deref(),
+        }
+    }
+
+    pub fn ordered(&self) -> Option<&Certificate> {
+        if let Self::Ordered(certificate) = self { Some(certificate) } else { None }
+    }
+}
+
+/// A Gateway shows only which Secret a listener uses, so that is all that is compared.
+impl PartialEq for CertificateSource {
+    fn eq(&self, other: &Self) -> bool {
+        self.secret_name() == other.secret_name() && self.secret_namespace() == other.secret_namespace()
+    }
+}
+
+#[derive(Debug)]
+pub struct Certificate {
+    /// Also the name of its Secret.
+    pub name: Str,
+    pub dns_names: Vec<Hostname>,
+    pub issuer: Arc<IssuerRef>,
+    /// Whether it tells cert-manager to attach HTTP-01 challenges to the Gateway or ListenerSet that uses it.
+    /// An issuer that all tenants share cannot know that by itself.
+    pub directs_challenges: bool,
+}
+
+/// An issuer, as a Certificate refers to it.
+#[derive(Clone, Debug, Serialize)]
+pub struct IssuerRef {
+    pub group: Str,
+    pub kind: Str,
+    pub name: Str,
+    /// Where the values name it.
+    #[serde(skip)]
+    pub at: Loc,
+}
+
+impl IssuerRef {
+    /// External issuers follow cert-manager's naming, as in `AWSPCAClusterIssuer`.
+    pub fn is_cluster_wide(&self) -> bool {
+        self.kind.contains("Cluster")
+    }
+}
