@@ -71,6 +71,26 @@ fn a_redirect_that_lost_its_labels_is_still_its_releases() {
 }
 
 #[test]
+fn the_reports_count_a_redirect_that_lost_its_labels_as_ours() {
+    let mut live = objects(&render(&job(&family()).tenant("tenant-acme"))).remove(0);
+    live["metadata"]["annotations"]["meta.helm.sh/release-name"] = "platform".into();
+    live["metadata"]["annotations"]["meta.helm.sh/release-namespace"] = "ops".into();
+    let redirect = route("tenant-acme/cozystack-http-redirect", "tenant-acme", "acme.example.org");
+    let carrier =
+        object("tenantgate/v1alpha1", "ClusterValues", "c", "spec: {release: platform, namespace: ops}");
+    let job = with_state(&(family() + &carrier), &format!("{live}\n{redirect}"));
+
+    // Our own redirect gets no verdict, and the plan does not list it as someone else's.
+    assert!(tenantgate::explain(&job).unwrap().routes.is_empty());
+    let plan = tenantgate::plan(&job, &tenantgate::Change::new().set(MODES[1].1)).unwrap();
+    let of_redirect = plan.changes.iter().filter(|change| change.name == "cozystack-http-redirect");
+    assert_eq!(
+        of_redirect.map(|change| change.action).collect::<Vec<_>>(),
+        [tenantgate::planned::Action::Delete]
+    );
+}
+
+#[test]
 fn children_in_the_state_never_overfill_a_wildcard_gateway() {
     let flood: String = (0..70)
         .map(|n| tenant(&format!("tenant-acme-blog/c{n}"), &format!("host: c{n}.x.blog.acme.example.org")))
