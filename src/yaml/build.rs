@@ -7,7 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 use granit_parser::{Event, ScalarStyle, Tag};
 
 use super::node::repeated;
-use super::{Entry, Loc, Node, Value, scalar, split};
+use super::{Entry, Loc, Node, Value, split};
 
 const DEEPEST: usize = 128;
 /// Aliases may add this many times a document's length, and a little for short ones.
@@ -204,10 +204,10 @@ impl Builder {
 
 fn typed(text: &str, is_plain: bool, tag: Option<&Tag>) -> Step<Value> {
     let Some(tag) = tag else {
-        return Ok(if is_plain { scalar::resolve(text) } else { Value::Text(text.into()) });
+        return Ok(if is_plain { Value::unquoted(text) } else { Value::Text(text.into()) });
     };
     Ok(match tag.suffix_in_namespace("tag:yaml.org,2002:").as_deref() {
-        Some("null" | "bool" | "int" | "float") => scalar::resolve(text),
+        Some("null" | "bool" | "int" | "float") => Value::unquoted(text),
         // Kubernetes decodes it to a string, so it can spell a kind or a class.
         Some("binary") => {
             let bytes =

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde_json::Value as Json;
 
-use super::scalar::{self, Boolean};
-use super::{Loc, Located};
+use super::scalar::{self, Boolean, Scalar};
+use super::{File, Loc, Located, Unreadable};
 use crate::text::{Str, quote};
 
 #[derive(Clone, Debug)]
@@ -36,6 +36,17 @@ pub struct Entry {
     pub node: Node,
 }
 
+impl File<'_> {
+    pub fn repeated_key(&self, entry: &Entry) -> Unreadable {
+        let reason = format!(
+            "duplicate key {}: tools disagree on which one counts, so state it once \
+             (and put a `<<` merge before the keys that override it)",
+            quote(&entry.key)
+        );
+        self.unreadable(entry.key_at.start as usize, reason)
+    }
+}
+
 static ABSENT: Node = Node { at: Loc::NOWHERE, value: Value::Null };
 
 impl Default for Node {
@@ -47,7 +58,12 @@ impl Default for Node {
 impl Value {
     /// What `text` is when it is written without quotes.
     pub fn unquoted(text: &str) -> Self {
-        scalar::resolve(text)
+        match scalar::resolve(text) {
+            Scalar::Null => Self::Null,
+            Scalar::Bool(boolean) => Self::Bool(boolean),
+            Scalar::Number => Self::Number(text.into()),
+            Scalar::Text => Self::Text(text.into()),
+        }
     }
 
     pub fn as_str(&self) -> Option<&str> {

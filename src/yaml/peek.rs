@@ -88,7 +88,7 @@ fn simple_scalar(text: &str) -> Option<&str> {
     let word = unquoted('"').or_else(|| unquoted('\'')).unwrap_or(token);
     let is_word = word.starts_with(|c: char| c.is_ascii_alphabetic())
         && word.bytes().all(|b| b.is_ascii_alphanumeric() || b"./-".contains(&b))
-        && super::scalar::resolve(word).as_str().is_some();
+        && super::Value::unquoted(word).as_str().is_some();
     (is_word && is_blank(rest)).then_some(word)
 }
 

@@ -1,9 +1,8 @@
 //! Files, and positions in them.
+
 use std::ops::Range;
 
-use super::Entry;
-
-use crate::text::{Str, quote};
+use crate::text::Str;
 
 /// The most bytes that one call reads. It also keeps offsets within `u32`.
 pub const INPUT_LIMIT: usize = 256 << 20;
@@ -37,15 +36,6 @@ impl File<'_> {
     pub fn unreadable(&self, offset: usize, reason: impl Into<String>) -> Unreadable {
         let line = Some(line_of(self.text.as_bytes(), offset));
         Unreadable { file: self.name.into(), line, reason: reason.into() }
-    }
-
-    pub fn repeated_key(&self, entry: &Entry) -> Unreadable {
-        let reason = format!(
-            "duplicate key {}: tools disagree on which one counts, so state it once \
-             (and put a `<<` merge before the keys that override it)",
-            quote(&entry.key)
-        );
-        self.unreadable(entry.key_at.start as usize, reason)
     }
 }
 

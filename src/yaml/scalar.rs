@@ -1,7 +1,5 @@
 //! The types of unquoted scalars, as Helm and Kubernetes read them (YAML 1.1).
 
-use super::Value;
-
 /// One way to write a boolean.
 #[derive(Debug)]
 pub struct Boolean {
@@ -18,25 +16,28 @@ static BOOLEANS: [Boolean; 22] = booleans! {
     false: "false" "False" "FALSE" "no" "No" "NO" "off" "Off" "OFF" "n" "N";
 };
 
-pub fn resolve(plain: &str) -> Value {
+pub enum Scalar {
+    Null,
+    Bool(&'static Boolean),
+    Number,
+    Text,
+}
+
+pub fn resolve(plain: &str) -> Scalar {
     // Most are words, and too long for a null or a boolean.
     if plain.len() > 5 && plain.starts_with(|c: char| c.is_ascii_alphabetic()) {
-        return Value::Text(plain.into());
+        return Scalar::Text;
     }
     if matches!(plain, "" | "~" | "null" | "Null" | "NULL") {
-        return Value::Null;
+        return Scalar::Null;
     }
     if let Some(boolean) = BOOLEANS.iter().find(|boolean| boolean.written.bytes().eq(plain.bytes())) {
-        return Value::Bool(boolean);
+        return Scalar::Bool(boolean);
     }
     let is_unbounded = || {
         matches!(plain.trim_start_matches(['+', '-']), ".inf" | ".Inf" | ".INF" | ".nan" | ".NaN" | ".NAN")
     };
-    if number(plain).is_some() || is_unbounded() {
-        Value::Number(plain.into())
-    } else {
-        Value::Text(plain.into())
-    }
+    if number(plain).is_some() || is_unbounded() { Scalar::Number } else { Scalar::Text }
 }
 
 /// The finite number that `plain` spells: `12`, `1_000`, `0x1F`, `0644`, `1e3`.
@@ -72,7 +73,7 @@ mod tests {
             assert_eq!(number(text).unwrap().to_string(), value);
         }
         for text in ["1.2.3", "12:30", "2024-01-01", "-", "+inf", "0x"] {
-            assert_eq!(resolve(text).as_str(), Some(text));
+            assert!(matches!(resolve(text), Scalar::Text), "{text}");
         }
     }
 }
