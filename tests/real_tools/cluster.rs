@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::net::{SocketAddr, TcpListener};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -23,13 +24,25 @@ spec:
   - {name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
 ";
 
-pub struct Server(Child);
+pub struct Server {
+    process: Child,
+    log: String,
+}
 
 impl Server {
     /// Runs `command` until the result is dropped, with its output in the file `log`.
     pub fn start(command: &mut Command, log: &str) -> Self {
-        let log = File::create(log).unwrap();
-        Self(command.stdin(Stdio::null()).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap())
+        let file = File::create(log).unwrap();
+        let process = command.stdin(Stdio::null()).stdout(file.try_clone().unwrap()).stderr(file).spawn();
+        Self {
+            process: process.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}")),
+            log: log.into(),
+        }
+    }
+
+    /// What the server has printed so far.
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&std::fs::read(&self.log).unwrap_or_default()).into()
     }
 }
 
@@ -40,21 +53,34 @@ pub fn free_address() -> SocketAddr {
 
 /// Asks again until `attempt` succeeds, since servers act on a change a moment later.
 #[track_caller]
-pub fn eventually<T>(mut attempt: impl FnMut() -> Result<T, String>) -> T {
-    let deadline = Instant::now() + Duration::from_secs(60);
+pub fn eventually<T>(attempt: impl FnMut() -> Result<T, String>) -> T {
+    within(Duration::from_secs(60), Duration::from_millis(150), attempt)
+}
+
+/// Asks again after each `pause` until `attempt` succeeds, and fails the test after `limit`.
+#[track_caller]
+pub fn within<T>(limit: Duration, pause: Duration, mut attempt: impl FnMut() -> Result<T, String>) -> T {
+    let deadline = Instant::now() + limit;
     loop {
         match attempt() {
             Ok(result) => return result,
-            Err(reason) => assert!(Instant::now() < deadline, "still after a minute: {reason}"),
+            Err(reason) => assert!(Instant::now() < deadline, "still after {limit:?}: {reason}"),
         }
-        std::thread::sleep(Duration::from_millis(150));
+        std::thread::sleep(pause);
     }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+        // The log is about to be deleted, and often tells why the test failed.
+        if std::thread::panicking() {
+            let log = self.log();
+            let lines: Vec<&str> = log.lines().collect();
+            eprintln!("\nthe end of {}:", self.log);
+            lines[lines.len().saturating_sub(15)..].iter().for_each(|line| eprintln!("  {line:.400}"));
+        }
     }
 }
 
@@ -66,12 +92,17 @@ pub struct Cluster {
 }
 
 impl Cluster {
+    /// With no CRDs. `more` holds further arguments for the API server.
+    pub fn empty(more: &str) -> Self {
+        // Something else may take a port between its choice and its use.
+        Self::start(more)
+            .or_else(|_| Self::start(more))
+            .unwrap_or_else(|log| panic!("the API server did not start:\n{log}"))
+    }
+
     /// With the CRDs of Gateway API and cert-manager only.
     pub fn plain() -> Self {
-        // Something else may take a port between its choice and its use.
-        let cluster = Self::start()
-            .or_else(|_| Self::start())
-            .unwrap_or_else(|log| panic!("the API server did not start:\n{log}"));
+        let cluster = Self::empty("");
         cluster.add_crds(&["gateway.networking.k8s.io", "cert-manager.io"]);
         cluster
     }
@@ -84,7 +115,7 @@ impl Cluster {
         cluster
     }
 
-    fn start() -> Result<Self, String> {
+    fn start(more: &str) -> Result<Self, String> {
         let folder = Folder::new();
         let [client, peer, secure] = [(); 3]
             .map(|()| TcpListener::bind("127.0.0.1:0").unwrap())
@@ -113,14 +144,14 @@ impl Cluster {
         let api_server = cluster.spawn("kube-apiserver", &format!(
             "--etcd-servers=http://{client} --bind-address=127.0.0.1 --secure-port={} --cert-dir={certificates} \
              --advertise-address=127.0.0.1 --endpoint-reconciler-type=none --token-auth-file={tokens} --authorization-mode=RBAC \
-             --service-account-key-file={key} --service-account-signing-key-file={key} --service-account-issuer=https://test.invalid",
+             --service-account-key-file={key} --service-account-signing-key-file={key} --service-account-issuer=https://test.invalid {more}",
             secure.port()
         ));
         cluster.servers = vec![api_server, etcd];
         let deadline = Instant::now() + Duration::from_secs(120);
         while cluster.kubectl("get --raw=/readyz --request-timeout=5s", "").status != 0 {
             if Instant::now() > deadline
-                || cluster.servers.iter_mut().any(|server| server.0.try_wait().unwrap().is_some())
+                || cluster.servers.iter_mut().any(|server| server.process.try_wait().unwrap().is_some())
             {
                 return Err(cluster.folder.read("etcd.log") + &cluster.folder.read("kube-apiserver.log"));
             }
@@ -136,26 +167,36 @@ impl Cluster {
         )
     }
 
-    /// Runs one of Kubernetes' controllers, and no other, until the result is dropped.
-    pub fn run_controller(&self, name: &str) -> Server {
+    /// Runs these of Kubernetes' controllers, separated by commas, until the result is dropped.
+    pub fn run_controller(&self, names: &str) -> Server {
         let arguments = format!(
-            "--kubeconfig={} --controllers={name} --leader-elect=false --secure-port=0",
+            "--kubeconfig={} --controllers={names} --leader-elect=false --secure-port=0",
             self.kubeconfig
         );
         self.spawn("kube-controller-manager", &arguments)
     }
 
-    fn add_crds(&self, groups: &[&str]) {
+    /// Creates the CRDs of these API groups, from the folder `TENANTGATE_CRDS`.
+    pub fn add_crds(&self, groups: &[&str]) {
         let folder =
             std::env::var_os("TENANTGATE_CRDS").map_or_else(|| repository("target/crds"), Into::into);
         let entries = std::fs::read_dir(&folder).unwrap_or_else(|_| {
             panic!("no CRDs in {}; run .ci/fetch-crds, or set TENANTGATE_CRDS", folder.display())
         });
-        for path in entries.map(|entry| entry.unwrap().path()) {
-            if groups.iter().any(|group| path.file_name().unwrap().to_str().unwrap().starts_with(group)) {
-                self.kubectl("create -f -", &std::fs::read_to_string(path).unwrap()).ok();
-            }
+        let is_wanted = |path: &PathBuf| {
+            groups.iter().any(|group| path.file_name().unwrap().to_str().unwrap().starts_with(group))
+        };
+        self.create_crds(&Vec::from_iter(entries.map(|entry| entry.unwrap().path()).filter(is_wanted)));
+    }
+
+    /// Creates the CRDs in these files and folders, and waits until the API server serves them.
+    pub fn create_crds(&self, paths: &[PathBuf]) {
+        let mut kubectl = tool("kubectl");
+        self.connect(&mut kubectl).arg("create");
+        for path in paths {
+            kubectl.arg("-f").arg(path);
         }
+        run(&mut kubectl, "").ok();
         self.kubectl("wait --for=condition=Established --timeout=120s crd --all", "").ok();
     }
 
