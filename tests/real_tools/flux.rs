@@ -9,7 +9,7 @@ use crate::applications::MATCHED;
 use crate::cluster::{Cluster, Server, eventually, free_address};
 use crate::support::build::{FIT, MODES, OWN_VALUES, SETS, object};
 use crate::support::{Folder, PROGRAM, command, id, objects, run};
-use crate::tools::{Helm, bin};
+use crate::tools::{Helm, bin, crds};
 use crate::traefik::{Answer, Traefik};
 
 struct Flux<'a> {
@@ -47,8 +47,7 @@ impl<'a> Flux<'a> {
         helm.run(&format!("create {app}")).ok();
         helm.run(&format!("package charts/tenant-gateway charts/platform {app} -d {charts}")).ok();
         helm.run(&format!("repo index {charts}")).ok();
-        cluster.kubectl(&format!("create -f {}", bin("flux").with_file_name("crds").display()), "").ok();
-        cluster.kubectl("wait --for=condition=Established crd --all", "").ok();
+        cluster.create_crds(&[crds("helm-controller"), crds("source-controller")]);
         let (storage, artifacts) = (folder.write("storage/.keep", "").replace("/.keep", ""), free_address());
         let start = |name: &str, more: String| {
             let arguments = format!(
@@ -56,7 +55,7 @@ impl<'a> Flux<'a> {
                 free_address(),
                 free_address()
             );
-            let mut controller = command(bin("flux").join(name));
+            let mut controller = command(bin(name).join(name));
             controller
                 .env_clear()
                 .env("KUBECONFIG", &cluster.kubeconfig)

@@ -16,6 +16,11 @@ pub fn bin(prefix: &str) -> PathBuf {
     bin
 }
 
+/// The folder of the CRDs that came with a program which `.ci/install-tools` built.
+pub fn crds(prefix: &str) -> PathBuf {
+    bin(prefix).with_file_name("crds")
+}
+
 pub fn tool(name: &str) -> Command {
     command(bin("common").join(name))
 }
