@@ -3,14 +3,17 @@
 use serde_json::json;
 
 use crate::cluster::Cluster;
+use crate::requests::Answer;
+use crate::requests::routes::rules_to;
 use crate::support::build::{FIT, OWN_VALUES, SETS};
 use crate::support::{Folder, Outcome, command, objects, run};
 use crate::tools::Helm;
-use crate::traefik::{Answer, Traefik};
+use crate::traefik::Traefik;
 
-struct Platform<'a> {
+/// The platform of [`OWN_VALUES`], and applications' releases on it.
+pub struct Platform<'a> {
     cluster: &'a Cluster,
-    helm: Helm,
+    pub helm: Helm,
     folder: Folder,
 }
 
@@ -18,13 +21,14 @@ struct Platform<'a> {
 pub const MATCHED: Answer = Answer::Status(500);
 
 impl<'a> Platform<'a> {
-    fn new(cluster: &'a Cluster, major: u8) -> Self {
+    pub fn new(cluster: &'a Cluster, major: u8) -> Self {
         let platform = Self { cluster, helm: cluster.helm(major), folder: Folder::new() };
         platform.helm.run(&format!("create {}", platform.folder.path("app"))).ok();
         platform
     }
 
-    fn configure(&self, set: &str) {
+    /// Installs or upgrades the platform with `--set SET`.
+    pub fn configure(&self, set: &str) {
         let values =
             run(command(crate::support::PROGRAM).args(["values", "-f", "-", "--set", set]), OWN_VALUES).ok();
         self.folder.write("resolved.yaml", values);
@@ -45,18 +49,22 @@ impl<'a> Platform<'a> {
         )
     }
 
-    fn install(&self, namespace: &str, release: &str, hostname: &str) {
-        let route = json!({ "httpRoute": { "enabled": true, "hostnames": [hostname], "annotations": { "tenantgate/fit": "true" } } });
+    /// Installs or upgrades an application. Its route serves `/headers`, and calls itself `namespace/release`.
+    pub fn install(&self, namespace: &str, release: &str, hostname: &str) {
+        // The chart writes the backends itself.
+        let rules = rules_to(json!([]), &format!("{namespace}/{release}"), "/headers");
+        let route = json!({ "httpRoute": { "enabled": true, "hostnames": [hostname], "rules": rules, "annotations": { "tenantgate/fit": "true" } } });
         let values = self.folder.write("app.yaml", route.to_string());
         self.shell(namespace, &format!("helm upgrade --install {release} \"$CHART\" -n {namespace} -f {values} --post-renderer tenantgate")).ok();
     }
 
-    fn count(&self, kinds: &str) -> usize {
+    /// How many objects of these kinds the applications' releases have brought.
+    pub fn count(&self, kinds: &str) -> usize {
         self.cluster.list(&format!("{kinds} -A -l tenantgate/for-route")).len()
     }
 }
 
-const SITES: [(&str, &str); 2] =
+pub const SITES: [(&str, &str); 2] =
     [("team-pay", "www.pay.corp.example"), ("team-refunds", "shop.refunds.pay.corp.example")];
 
 fn is_served_and_follows_a_move(major: u8) {

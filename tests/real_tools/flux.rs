@@ -7,10 +7,11 @@ use serde_json::{Value as Json, json};
 
 use crate::applications::MATCHED;
 use crate::cluster::{Cluster, Server, eventually, free_address};
+use crate::requests::Answer;
 use crate::support::build::{FIT, MODES, OWN_VALUES, SETS, object};
 use crate::support::{Folder, PROGRAM, command, id, objects, run};
 use crate::tools::{Helm, bin, crds};
-use crate::traefik::{Answer, Traefik};
+use crate::traefik::Traefik;
 
 struct Flux<'a> {
     cluster: &'a Cluster,

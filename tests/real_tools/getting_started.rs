@@ -4,10 +4,11 @@ use serde_json::Value as Json;
 
 use crate::cluster::Cluster;
 use crate::manual::{follow, script};
+use crate::requests::Answer;
 use crate::support::build::{CERT_MANAGER, object};
 use crate::support::docs::shell;
 use crate::support::{Folder, id, objects, run};
-use crate::traefik::{Answer, Traefik, rules, served_route};
+use crate::traefik::{Traefik, rules, served_route};
 
 const PAGE: &str = "docs/without-cozystack.md";
 
@@ -41,7 +42,7 @@ fn follows_the_page(major: u8) {
     traefik.expect("http://pay.brand.example/a", Answer::Redirect("https://pay.brand.example/a".into()));
     let request = format!(
         "curl() {{ command curl {} \"$@\"; }}\n{}",
-        traefik.curl_options(true).join(" "),
+        traefik.client.curl_options(true).join(" "),
         script(PAGE, "request")
     );
     assert_eq!(run(helm.configure(&mut shell(&folder, &request)), "").ok(), "route checkoutroute checkout");

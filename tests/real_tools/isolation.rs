@@ -2,7 +2,8 @@
 
 use crate::cluster::Cluster;
 use crate::support::build::MODES;
-use crate::traefik::{Answer, STANDARD_PORTS, Traefik, served_route};
+use crate::requests::{Answer, STANDARD_PORTS};
+use crate::traefik::{Traefik, served_route};
 use crate::traffic::{GATEWAY, install, issue_all};
 
 #[test]
@@ -39,7 +40,7 @@ fn every_request_reaches_its_owner_in_every_mode() {
             traefik.expect(&format!("{scheme}://{hostname}/"), Answer::route(id));
             for n in 0..attempts.len() {
                 let url = format!("{scheme}://{hostname}/login{n}");
-                assert_eq!(traefik.get(&url), Answer::route(id), "{mode}: {url}");
+                assert_eq!(traefik.client.get(&url), Answer::route(id), "{mode}: {url}");
             }
         }
         traefik.expect(&format!("{scheme}://blog.acme.example.org/"), Answer::route("tenant-acme-blog/blog"));

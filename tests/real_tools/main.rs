@@ -1,9 +1,11 @@
-//! The tests with real Helm 3, Helm 4, kustomize, helmfile, kube-apiserver and Traefik.
+//! The tests with real Helm 3, Helm 4, kustomize, helmfile, kube-apiserver, Flux, cert-manager,
+//! Traefik and Envoy Gateway.
 //! They fail when a program is missing: `.ci/install-tools` installs them all.
 
 mod admission;
 mod api_server;
 mod applications;
+mod authority;
 mod cluster;
 mod flux;
 mod getting_started;
@@ -14,6 +16,7 @@ mod manual;
 mod released;
 mod releases;
 mod repository;
+mod requests;
 mod snapshot;
 #[path = "../support/mod.rs"]
 mod support;

@@ -6,9 +6,10 @@ use fastrand::Rng;
 use serde_json::{Value as Json, json};
 
 use crate::cluster::Cluster;
+use crate::requests::{Answer, STANDARD_PORTS};
 use crate::support::build::*;
 use crate::support::{Folder, objects};
-use crate::traefik::{Answer, STANDARD_PORTS, Traefik, backend, rules, served_route};
+use crate::traefik::{Traefik, backend, rules, served_route};
 
 /// tenant-acme owns a Gateway, which tenant-acme-shop and tenant-acme-blog inherit.
 pub const PLATFORM: &str = "
@@ -31,12 +32,14 @@ pub fn install(cluster: &Cluster, major: u8, more: &str) {
     cluster.helm(major).run(&arguments).ok();
 }
 
+/// The names that the operator's own wildcard certificate needs for [`PLATFORM`].
+pub const WILDCARD_NAMES: [&str; 4] =
+    ["acme.example.org", "*.acme.example.org", "*.shop.acme.example.org", "*.blog.acme.example.org"];
+
 /// Fills every Secret that a listener of [`PLATFORM`] may refer to.
 pub fn issue_all(traefik: &Traefik) {
     traefik.issue_certificates();
-    let names =
-        ["acme.example.org", "*.acme.example.org", "*.shop.acme.example.org", "*.blog.acme.example.org"];
-    traefik.write_secret("tenant-acme/wildcard-tls", &names);
+    traefik.write_secret("tenant-acme/wildcard-tls", &WILDCARD_NAMES);
 }
 
 fn serves_every_mode(major: u8) {
