@@ -3,6 +3,7 @@
 pub mod backend;
 pub mod probe;
 pub mod routes;
+pub mod watch;
 
 use std::net::Ipv4Addr;
 
