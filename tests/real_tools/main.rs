@@ -18,6 +18,7 @@ mod releases;
 mod repository;
 mod requests;
 mod snapshot;
+mod stack;
 #[path = "../support/mod.rs"]
 mod support;
 mod tools;

@@ -1,0 +1,50 @@
+//! cert-manager's controllers, as `.ci/go/cert-manager` starts them. Its webhook does not run.
+
+use std::time::Duration;
+
+use serde_json::Value as Json;
+
+use super::dns;
+use crate::cluster::{Cluster, Server, within};
+use crate::support::{Folder, command, id};
+use crate::tools::{bin, crds};
+
+/// Where cert-manager keeps and looks for the Secrets of ClusterIssuers.
+pub const NAMESPACE: &str = "cert-manager";
+
+pub fn prepare(cluster: &Cluster) {
+    cluster.create_crds(&[crds("cert-manager")]);
+    cluster.add_namespaces(&[NAMESPACE]);
+}
+
+/// The cluster must have Gateway API's CRDs by now.
+pub fn start(cluster: &Cluster, folder: &Folder) -> Server {
+    let mut program = command(bin("cert-manager").join("cert-manager"));
+    Server::start(cluster.connect(&mut program).arg(dns::ADDRESS), &folder.path("cert-manager.log"))
+}
+
+/// Whether the `Ready` condition of a Certificate or an issuer is true, and is about its present spec.
+pub fn is_ready(object: &Json) -> bool {
+    object["status"]["conditions"].as_array().into_iter().flatten().any(|condition| {
+        condition["type"] == "Ready"
+            && condition["status"] == "True"
+            && condition["observedGeneration"] == object["metadata"]["generation"]
+    })
+}
+
+/// The limit allows for DNS-01. cert-manager waits a minute for each record, and does a wildcard and
+/// its apex one after the other.
+#[track_caller]
+pub fn wait_for_certificates(cluster: &Cluster) {
+    within(Duration::from_secs(300), Duration::from_secs(1), || {
+        let certificates = cluster.list("certificates -A");
+        assert!(!certificates.is_empty(), "there is no Certificate to wait for");
+        match certificates.iter().find(|certificate| !is_ready(certificate)) {
+            None => Ok(()),
+            Some(waiting) => {
+                let progress = cluster.kubectl("get certificaterequests,challenges -A -o wide", "").stdout;
+                Err(format!("{} is not issued\n{progress}", id(waiting)))
+            }
+        }
+    });
+}

@@ -1,0 +1,147 @@
+//! A cluster in which certificates are really issued and requests are really served.
+//!
+//! ```text
+//! client ──> Envoy or Traefik ──> the echo backend, or a solver Pod      (pods.rs)
+//!                  ^ HTTP-01
+//! cert-manager ──> Pebble ──> DNS <── cert-manager's RFC 2136 updates
+//! ```
+//!
+//! The programs need ports 53, 80 and 443, so each test has a network of its own. Nothing
+//! outside that network can be reached from it.
+
+mod ca_issuer;
+mod cert_manager;
+mod dns;
+mod envoy_gateway;
+mod network;
+mod pebble;
+mod pods;
+
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+
+use serde_json::json;
+
+pub use self::ca_issuer::CaIssuer;
+pub use self::dns::Dns;
+use self::pebble::Pebble;
+use self::pods::Pods;
+use crate::authority::Authority;
+use crate::cluster::{Cluster, Server};
+use crate::requests::probe::Probe;
+use crate::requests::routes::route_to;
+use crate::requests::watch::{self, Report};
+use crate::requests::{Answer, Client, STANDARD_PORTS};
+use crate::support::Folder;
+use crate::support::build::object;
+use crate::traefik;
+
+/// The one GatewayClass. It has this name on both dataplanes, so that the same values work on both.
+pub const CLASS: &str = "proxy";
+
+#[derive(Clone, Copy, Debug)]
+pub enum Dataplane {
+    /// One Envoy serves all Gateways, so only the oldest Gateway gets a listener without a hostname.
+    EnvoyGateway,
+    /// It has no ListenerSets.
+    Traefik,
+}
+
+/// Makes two tests of the function `name(&Stack)`: `name::on_envoy_gateway` and `name::on_traefik`.
+macro_rules! on_both_dataplanes {
+    ($name:ident) => {
+        mod $name {
+            use crate::stack::{Dataplane, Stack};
+
+            #[test]
+            fn on_envoy_gateway() {
+                Stack::run(Dataplane::EnvoyGateway, super::$name);
+            }
+
+            #[test]
+            fn on_traefik() {
+                Stack::run(Dataplane::Traefik, super::$name);
+            }
+        }
+    };
+}
+pub(crate) use on_both_dataplanes;
+
+/// An HTTPRoute to the echo backend, and the Service that it needs in its namespace.
+/// `parent` is the inside of one parentRef. A request that it serves gets `Answer::route(id)`.
+pub fn echo_route(id: &str, parent: &str, hostnames: &str, path: &str) -> String {
+    let (namespace, _) = id.split_once('/').unwrap();
+    let spec = "spec: {selector: {app: echo}, ports: [{name: http, port: 80}]}";
+    object("v1", "Service", &format!("{namespace}/echo"), spec)
+        + &route_to(json!([{ "name": "echo", "port": 80 }]), id, parent, hostnames, path)
+}
+
+pub struct Stack {
+    /// It trusts Pebble and [`Self::authority`].
+    pub client: Client,
+    pub authority: Authority,
+    pub pebble: Pebble,
+    pub dns: Dns,
+    probe: Probe,
+    _pods: Pods,
+    _servers: [Server; 3],
+    pub cluster: Arc<Cluster>,
+    _folder: Folder,
+}
+
+impl Stack {
+    /// Starts a stack and runs `test` on it. This must be the whole body of the `#[test]` function,
+    /// because that function is run a second time, inside the new network.
+    pub fn run(dataplane: Dataplane, test: impl FnOnce(&Self)) {
+        network::run_inside(|| test(&Self::start(dataplane)));
+    }
+
+    fn start(dataplane: Dataplane) -> Self {
+        let (folder, authority) = (Folder::new(), Authority::new());
+        let dns = Dns::start();
+        let pebble = Pebble::start(&authority);
+        let cluster = Arc::new(Cluster::empty(pebble::API_SERVER_ARGUMENTS));
+        cert_manager::prepare(&cluster);
+        let proxy = match dataplane {
+            Dataplane::EnvoyGateway => envoy_gateway::start(&cluster, &folder),
+            Dataplane::Traefik => {
+                cluster.add_crds(&["gateway.networking.k8s.io"]);
+                cluster.apply(&traefik::gateway_class(CLASS));
+                traefik::launch(&cluster, &folder, Ipv4Addr::LOCALHOST, STANDARD_PORTS, "")
+            }
+        };
+        // Solver routes stay without the garbage collector, and a Pod is refused without a ServiceAccount.
+        let controllers = cluster
+            .run_controller("garbage-collector-controller,namespace-controller,serviceaccount-controller");
+        let _servers = [cert_manager::start(&cluster, &folder), proxy, controllers];
+        let _pods = Pods::start(&cluster);
+        let probe = Probe::install(&cluster, CLASS, STANDARD_PORTS[0], echo_route);
+        pebble.replace_every_acme_server(&cluster);
+        let roots = pebble.root() + &authority.root.certificate;
+        let client = Client::new(Ipv4Addr::LOCALHOST, STANDARD_PORTS, &roots);
+        let stack = Self { client, authority, pebble, dns, probe, _pods, _servers, cluster, _folder: folder };
+        stack.settle();
+        stack
+    }
+
+    /// Waits until the proxy serves everything applied so far.
+    #[track_caller]
+    pub fn settle(&self) {
+        self.probe.settle(&self.cluster, &self.client);
+    }
+
+    /// Waits until cert-manager has issued every Certificate as it now stands. There must be one.
+    #[track_caller]
+    pub fn wait_for_certificates(&self) {
+        cert_manager::wait_for_certificates(&self.cluster);
+    }
+
+    /// Requests each URL from before `change` until the proxy serves what `change` applied.
+    #[track_caller]
+    pub fn requests_during(&self, sites: &[(&str, Answer)], change: impl FnOnce()) -> Report {
+        watch::during(&self.client, sites, || {
+            change();
+            self.settle();
+        })
+    }
+}
