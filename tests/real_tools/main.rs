@@ -13,6 +13,7 @@ mod helm;
 mod isolation;
 mod kustomize;
 mod manual;
+mod outages;
 mod released;
 mod releases;
 mod repository;
