@@ -11,6 +11,7 @@ mod flux;
 mod getting_started;
 mod helm;
 mod isolation;
+mod issuing;
 mod kustomize;
 mod manual;
 mod outages;
