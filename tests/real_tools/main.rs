@@ -13,6 +13,7 @@ mod helm;
 mod isolation;
 mod issuing;
 mod kustomize;
+mod listener_sets;
 mod manual;
 mod outages;
 mod released;
