@@ -37,7 +37,7 @@ pub const WILDCARD_NAMES: [&str; 4] =
     ["acme.example.org", "*.acme.example.org", "*.shop.acme.example.org", "*.blog.acme.example.org"];
 
 /// Fills every Secret that a listener of [`PLATFORM`] may refer to.
-pub fn issue_all(traefik: &Traefik) {
+fn issue_all(traefik: &Traefik) {
     traefik.issue_certificates();
     traefik.write_secret("tenant-acme/wildcard-tls", &WILDCARD_NAMES);
 }
