@@ -8,6 +8,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
         with:
@@ -16,4 +17,6 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       # Traefik listens on 80 and 443 of a loopback address.
       - run: sudo sysctl net.ipv4.ip_unprivileged_port_start=80
+      # The tests with cert-manager run in user and network namespaces, which Ubuntu restricts.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

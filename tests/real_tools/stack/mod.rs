@@ -41,7 +41,7 @@ pub const CLASS: &str = "proxy";
 
 #[derive(Clone, Copy, Debug)]
 pub enum Dataplane {
-    /// One Envoy serves all Gateways, so only the oldest Gateway gets a listener without a hostname.
+    /// One Envoy serves all Gateways, so only one Gateway can have a listener without a hostname.
     EnvoyGateway,
     /// It has no ListenerSets.
     Traefik,
