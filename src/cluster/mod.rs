@@ -7,6 +7,7 @@ mod inventory;
 mod listeners;
 pub mod metadata;
 mod object;
+pub mod orders;
 mod request;
 mod requests;
 mod route;

@@ -6,7 +6,7 @@ use super::route::WrittenParentRef;
 use crate::fields::{Field, Form, Map, Port, Reader, SAME_MAP, Stated, Text, Unchecked, fields};
 use crate::findings::Denial;
 use crate::kubernetes::{Kind, annotations};
-use crate::platform::{CarriedValues, Platform};
+use crate::platform::CarriedValues;
 use crate::yaml::{Located, Node};
 
 /// The field by which a Gateway admits ListenerSets.
@@ -257,24 +257,6 @@ impl Form for PolicyAction {
             .into_iter()
             .find(|action| action.name().eq_ignore_ascii_case(text))
             .ok_or("write Deny, Warn or Audit".into())
-    }
-}
-
-impl CertificateSpec {
-    pub fn names_an_issuer_of(&self, platform: &Platform) -> bool {
-        let WrittenIssuerRef { name, kind, group } = &*self.issuer;
-        let (kind, group) =
-            (kind.text().unwrap_or(Kind::Issuer.name()), group.text().unwrap_or(Kind::Issuer.group()));
-        platform
-            .issuers()
-            .any(|issuer| name.text() == Some(&issuer.name) && issuer.kind == kind && issuer.group == group)
-    }
-
-    /// The DNS names, and the common name if it looks like one.
-    pub fn names(&self) -> impl Iterator<Item = Located> {
-        let common =
-            self.common_name.get().filter(|name| name.value.contains('.') && !name.value.contains(' '));
-        self.dns_names.iter().cloned().chain(common)
     }
 }
 
