@@ -12,6 +12,9 @@ mod context;
 // Which existing objects are ours, and which Gateway they belong to.
 mod ownership;
 
+// Gateway API's rules for ports and for attaching a route.
+mod attachment;
+
 // The design of one Gateway: its class, mode, members, listeners and certificates.
 mod gateway;
 

@@ -1,13 +1,12 @@
 //! The result of [`decide`](super::decide).
 
 mod replicas;
-mod verdict;
 
 use std::collections::BTreeMap;
 
 pub use replicas::{Need, Replicas};
-pub use verdict::{Reason, Verdict};
 
+pub use super::attachment::{ListenerConflict, Reason, Verdict};
 use super::context::Context;
 use super::gateway::{Design, ResolvedClass};
 use crate::cluster::{Object, Request, Requests, TenantWithoutGateway, equal_range};
@@ -76,15 +75,6 @@ impl OtherParent<'_> {
     pub fn gateway(&self) -> ParentId<'_> {
         ParentId::gateway(&self.gateway.0, &self.gateway.1)
     }
-}
-
-/// A listener that serves nothing, because another has its port or its name.
-pub struct ListenerConflict {
-    pub listener: Str,
-    /// The reason that Gateway API gives in the listener's status.
-    pub reason: &'static str,
-    /// The listener that wins, as a message names it.
-    pub rival: String,
 }
 
 /// A tenant that asks for no Gateway. The objects of one that it had earlier are dropped.

@@ -1,7 +1,7 @@
 //! What our Gateway does in the cluster now, as far as the state shows it.
 
-use super::attachment::Parent;
 use crate::cluster::{Object, Origin};
+use crate::decide::attachment::Parent;
 use crate::decide::context::Context;
 use crate::decide::decision::{DecidedGateway, Decision, Live};
 use crate::decide::tenancy::member_label_after_render;

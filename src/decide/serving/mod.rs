@@ -1,10 +1,8 @@
 //! Which routes attach to which listeners.
 
-mod attachment;
 mod contested_names;
 mod live;
 mod other_parents;
-mod ports;
 mod requested_gateways;
 
 use super::context::Context;

@@ -3,10 +3,9 @@
 
 use std::collections::HashMap;
 
-use super::attachment::Parent;
-use super::ports::PortsInUse;
 use crate::cluster::specs::ALLOWED_LISTENERS;
 use crate::cluster::{Cluster, Object};
+use crate::decide::attachment::{Parent, PortsInUse, precedence};
 use crate::decide::context::{Context, Purpose};
 use crate::decide::decision::{Decision, OtherParent, Verdict};
 use crate::decide::ownership::{is_outdated_set_part, is_owned};
@@ -43,12 +42,6 @@ pub fn with_route_verdicts<'a>(cx: Context<'a>, decision: &Decision<'a>) -> Vec<
         other.verdicts = routes.filter_map(|route| parent.verdict(route)).collect();
     }
     parents
-}
-
-/// Gateways come first, then the sets from the oldest on. A set that does not exist yet is the youngest.
-fn precedence<'a>(cx: Context<'a>, id: ParentId<'a>) -> impl Ord + use<'a> {
-    let created = cx.cluster.inventory.live(id.kind.kind(), id.namespace, id.name).and_then(Object::created);
-    (id.kind, created.is_none(), created, id)
 }
 
 fn existing_after_render<'a>(cx: Context<'a>) -> Vec<OtherParent<'a>> {

@@ -1,7 +1,7 @@
 //! The verdicts of the routes that name a Gateway of ours.
 
-use super::attachment::Parent;
 use crate::cluster::Object;
+use crate::decide::attachment::Parent;
 use crate::decide::context::Context;
 use crate::decide::decision::{DecidedGateway, Decision, Verdict};
 use crate::decide::tenancy::member_label_after_render;

@@ -1,8 +1,8 @@
 //! Whether a route attaches to a parent. Gateway API tests the section and the port first, then the
 //! route's kind and namespace, and last its hostnames.
 
+use super::verdict::{Reason, Verdict};
 use crate::cluster::{Object, ParentRef};
-use crate::decide::decision::{Reason, Verdict};
 use crate::kubernetes::{Listener, ParentId};
 
 /// A Gateway or a ListenerSet, with what decides whether a route attaches to it.

@@ -5,8 +5,25 @@
 
 use std::collections::HashMap;
 
-use crate::decide::decision::ListenerConflict;
+use crate::cluster::Object;
+use crate::decide::context::Context;
 use crate::kubernetes::{Hostname, Listener, ParentId, Transport};
+use crate::text::Str;
+
+/// Gateways come first, then the sets from the oldest on. A set that does not exist yet is the youngest.
+pub fn precedence<'a>(cx: Context<'a>, id: ParentId<'a>) -> impl Ord + use<'a> {
+    let created = cx.cluster.inventory.live(id.kind.kind(), id.namespace, id.name).and_then(Object::created);
+    (id.kind, created.is_none(), created, id)
+}
+
+/// A listener that serves nothing, because another has its port or its name.
+pub struct ListenerConflict {
+    pub listener: Str,
+    /// The reason that Gateway API gives in the listener's status.
+    pub reason: &'static str,
+    /// The listener that wins, as a message names it.
+    pub rival: String,
+}
 
 /// A port number means one port for UDP, and another for everything else.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
