@@ -235,6 +235,9 @@ pub struct JobOptions {
     /// More objects to read and never write, such as a snapshot [env: TENANTGATE_STATE]
     #[arg(long, value_name = "PATH")]
     pub state: Vec<PathBuf>,
+    /// Keep each served name on its live listener until its new certificate is issued; needs --state
+    #[arg(long)]
+    pub wait_for_certificates: bool,
     /// Which objects a request becomes
     #[arg(long, value_name = "WHAT", default_value = "objects")]
     pub emit: EmitOption,

@@ -88,6 +88,7 @@ impl Loader {
         let reads_stdin = inputs.paths.is_empty() && !io::stdin().is_terminal();
         let mut job = self.values(&options.values)?.emit(options.emit.into());
         job.ends_process = true;
+        job.waits = options.wait_for_certificates;
         let has_other_sources = !state.is_empty() || !job.values.is_empty();
         if inputs.paths.is_empty() && !reads_stdin && !(input_is_optional && has_other_sources) {
             bail!(NoInput);

@@ -23,6 +23,8 @@ pub struct Inventory<'o> {
     pub hooks: Vec<&'o Object>,
     /// The name and namespace of each Helm release that a carrier of the input names.
     releases: HashSet<(&'o str, &'o str)>,
+    /// The namespace and name of each Secret that a carrier of the input says is missing.
+    missing_secrets: HashSet<(&'o str, &'o str)>,
 }
 
 fn identity(object: &Object) -> (Kind, &str, &str) {
@@ -56,14 +58,23 @@ impl<'o> Inventory<'o> {
                 if object.is_input() { index } else { usize::MAX - index },
             )
         });
-        let (kinds, duplicates, outranked, hooks, releases) = Default::default();
-        let mut inventory =
-            Self { objects: Vec::with_capacity(sorted.len()), kinds, duplicates, outranked, hooks, releases };
+        let (kinds, duplicates, outranked, hooks, releases, missing_secrets) = Default::default();
+        let mut inventory = Self {
+            objects: Vec::with_capacity(sorted.len()),
+            kinds,
+            duplicates,
+            outranked,
+            hooks,
+            releases,
+            missing_secrets,
+        };
         for (_, object) in sorted {
             let carrier = object.body.cluster_values().filter(|_| object.is_input());
             inventory
                 .releases
                 .extend(carrier.and_then(|spec| spec.release.text().zip(spec.carried.namespace.text())));
+            let missing = carrier.iter().flat_map(|spec| &spec.missing_secrets);
+            inventory.missing_secrets.extend(missing.filter_map(|secret| secret.value.split_once('/')));
             match inventory.objects.last() {
                 _ if object.is_hook => inventory.hooks.push(object),
                 _ if object.origin == Origin::Folder => inventory.outranked.push(object),
@@ -167,6 +178,26 @@ impl<'o> Inventory<'o> {
         best.or_else(|| find(&self.outranked, (kind, namespace, name)))
     }
 
+    /// Every object of this kind that runs in the cluster now, in no order.
+    pub fn all_live(&self, kind: Kind) -> impl Iterator<Item = &'o Object> {
+        self.of_kind(kind).iter().copied().filter(|object| object.is_live()).chain(self.outranked_live(kind))
+    }
+
+    /// Those that run in the cluster now, and that the input outranks or a change removes.
+    pub(super) fn outranked_live(&self, kind: Kind) -> impl Iterator<Item = &'o Object> {
+        let is_the_live_one = move |object: &&Object| {
+            let live = self.live(kind, &object.namespace, &object.name);
+            object.is_live() && live.is_some_and(|live| std::ptr::eq(live, *object))
+        };
+        equal_range(&self.outranked, |object| object.kind.cmp(&kind)).iter().copied().filter(is_the_live_one)
+    }
+
+    /// Whether an earlier run wrote an object of this kind and name into the output folder.
+    pub fn is_in_folder(&self, kind: Kind, namespace: &str, name: &str) -> bool {
+        let copies = equal_range(&self.outranked, |object| identity(object).cmp(&(kind, namespace, name)));
+        copies.iter().any(|object| object.origin == Origin::Folder)
+    }
+
     /// The objects of the operator's own `--state`, outranked or not.
     pub fn operators(&self, kind: Kind) -> Vec<&'o Object> {
         let outranked = equal_range(&self.outranked, |object| object.kind.cmp(&kind));
@@ -194,6 +225,12 @@ impl<'o> Inventory<'o> {
     /// Whether a Secret of this name, of whatever type, is known not to exist unless it is here.
     pub fn has_all_secrets_named(&self, name: &str) -> bool {
         self.snapshot_says(|snapshot| &snapshot.secret_names, name)
+    }
+
+    /// Whether this TLS Secret is known not to exist in the cluster.
+    pub fn lacks_secret(&self, namespace: &str, name: &str) -> bool {
+        self.live(Kind::Secret, namespace, name).is_none()
+            && (self.is_complete(Kind::Secret) || self.missing_secrets.contains(&(namespace, name)))
     }
 
     /// Whether an object of `kind` that is not here is known not to exist.

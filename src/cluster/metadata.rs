@@ -26,6 +26,7 @@ fields! {
         ownership: OwnershipLabels = SAME_MAP,
         secret: SecretLabels = SAME_MAP,
         for_route: Stated = labels::FOR_ROUTE,
+        solver: Unchecked<Stated> = labels::SOLVER,
         application_kind: Stated = labels::APPLICATION_KIND,
         namespace: NamespaceLabels = SAME_MAP,
     }
@@ -49,6 +50,7 @@ fields! {
         request: RequestAnnotations = SAME_MAP,
         route: RouteAnnotations = SAME_MAP,
         from_class: Option<Located> = annotations::FROM_CLASS,
+        waiting_for: Unchecked<Stated> = annotations::WAITING_FOR,
         release_name: Unchecked<Stated> = annotations::HELM_RELEASE_NAME,
         release_namespace: Unchecked<Stated> = annotations::HELM_RELEASE_NAMESPACE,
     }
@@ -69,6 +71,15 @@ fields! {
         hostnames: Option<Located> = annotations::HOSTNAMES,
         passthrough: Option<Located> = annotations::PASSTHROUGH,
         local_config: Stated = annotations::LOCAL_CONFIG,
+    }
+}
+
+impl Metadata {
+    /// Whether cert-manager made this object to answer an HTTP-01 challenge.
+    pub fn is_of_solver(&self) -> bool {
+        let is_challenge = |owner: &OwnerReference| owner.kind.text() == Some("Challenge");
+        self.labels.as_ref().is_some_and(|labels| labels.solver.text() == Some("true"))
+            || self.owner_references.iter().any(is_challenge)
     }
 }
 

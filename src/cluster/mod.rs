@@ -8,6 +8,7 @@ mod listeners;
 pub mod metadata;
 mod object;
 pub mod orders;
+mod readiness;
 mod request;
 mod requests;
 mod route;
@@ -22,6 +23,7 @@ pub use domain_rights::DomainRights;
 pub use inventory::{Inventory, equal_range};
 pub use metadata::SetUse;
 pub use object::{Content, Object, Origin};
+pub use readiness::{CertificateStatus, Condition, Readiness};
 pub use request::{AttachBy, Class, Request};
 pub use requests::{Purpose, Requests, TenantWithoutGateway};
 pub use route::{MOST_PARENTS, ParentRef, Role, Route, RouteSpec};
@@ -45,6 +47,17 @@ fn routes_by_parent<'o>(inventory: &Inventory<'o>) -> HashMap<ParentId<'o>, Vec<
     routes
 }
 
+fn certificates_by_secret<'o>(inventory: &Inventory<'o>) -> HashMap<(&'o str, &'o str), Vec<&'o Object>> {
+    let mut writers: HashMap<_, Vec<&Object>> = HashMap::new();
+    let outranked = inventory.outranked_live(Kind::Certificate);
+    for certificate in inventory.of_kind(Kind::Certificate).iter().copied().chain(outranked) {
+        if let Some(secret) = certificate.body.certificate().and_then(|spec| spec.secret_name.text()) {
+            writers.entry((certificate.namespace.as_str(), secret)).or_default().push(certificate);
+        }
+    }
+    writers
+}
+
 /// The facts, before any decision.
 pub struct Cluster<'o> {
     pub inventory: Inventory<'o>,
@@ -54,6 +67,8 @@ pub struct Cluster<'o> {
     /// What is wrong with the requests and the tree.
     pub drafts: Vec<Draft>,
     routes: HashMap<ParentId<'o>, Vec<&'o Object>>,
+    /// The Certificates that write to each Secret, by the Secret's namespace and name.
+    writers: HashMap<(&'o str, &'o str), Vec<&'o Object>>,
 }
 
 impl<'o> Cluster<'o> {
@@ -62,7 +77,8 @@ impl<'o> Cluster<'o> {
         let mut requests = Requests::gather(&inventory, platform, purpose, &mut drafts);
         let tree = tree_builder::build(&inventory, &mut requests, platform, &mut drafts);
         let rights = DomainRights::new(platform, &tree, &requests);
-        Self { rights, routes: routes_by_parent(&inventory), inventory, tree, requests, drafts }
+        let (routes, writers) = (routes_by_parent(&inventory), certificates_by_secret(&inventory));
+        Self { inventory, tree, requests, rights, drafts, routes, writers }
     }
 
     /// Puts each route that `fitted` gives a replacement for in the place of the input's.
@@ -93,6 +109,29 @@ impl<'o> Cluster<'o> {
     pub fn earlier_gateways(&self, request: &Request<'o>) -> impl Iterator<Item = &'o Object> {
         let live = self.inventory.live(Kind::Gateway, &request.namespace, &request.name);
         request.form(Kind::Gateway).filter(|form| form.is_input()).into_iter().chain(live)
+    }
+
+    /// The Certificates of the input or the state that write to this Secret. The input's outranks the live one.
+    pub fn writers_of<'a>(&'a self, namespace: &'a str, secret: &'a str) -> impl Iterator<Item = &'o Object> {
+        let counts = |writer: &&Object| {
+            let best = self.inventory.get(Kind::Certificate, &writer.namespace, &writer.name);
+            best.is_some_and(|best| std::ptr::eq(best, *writer))
+        };
+        self.all_writers_of(namespace, secret).filter(counts)
+    }
+
+    /// The Certificates that write to this Secret in the cluster now.
+    pub fn live_writers_of<'a>(
+        &'a self,
+        namespace: &'a str,
+        secret: &'a str,
+    ) -> impl Iterator<Item = &'o Object> {
+        self.all_writers_of(namespace, secret).filter(|writer| writer.is_live())
+    }
+
+    fn all_writers_of<'a>(&'a self, namespace: &'a str, secret: &'a str) -> impl Iterator<Item = &'o Object> {
+        let writers: &HashMap<(&'a str, &'a str), Vec<&'o Object>> = &self.writers;
+        writers.get(&(namespace, secret)).into_iter().flatten().copied()
     }
 
     /// The routes that name `parent`, sorted by kind, namespace and name.

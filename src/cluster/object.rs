@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use super::metadata::{Annotations, Labels, Metadata, OwnerReference};
-use super::route::{ParentRef, Route, RouteSpec};
+use super::route::{ParentRef, Role, Route, RouteSpec};
 use super::specs::Body;
 use crate::fields::Reader;
 use crate::findings::{Code, Draft, Scope};
@@ -87,12 +87,14 @@ impl Object {
         let mut reader = Reader::new(kind == Kind::Secret);
         let metadata: Metadata = reader.field(node, "metadata");
         let body = Body::read(kind, node, &mut reader);
-        let route = match kind.is_route() {
-            true => {
-                Route::new(reader.field::<RouteSpec>(node, "spec"), node.get("spec").get("rules").items())
+        let mut route = Route::default();
+        if kind.is_route() {
+            route =
+                Route::new(reader.field::<RouteSpec>(node, "spec"), node.get("spec").get("rules").items());
+            if metadata.is_of_solver() {
+                route.role = Role::Challenge;
             }
-            false => Route::default(),
-        };
+        }
         let allowed = metadata.annotations.as_ref().map(|annotations| {
             annotations.allowed_codes(node.path("metadata.annotations"), &mut reader.drafts)
         });
@@ -165,6 +167,19 @@ impl Object {
 
     pub fn is_input(&self) -> bool {
         self.origin >= Origin::Input
+    }
+
+    /// Whether it was seen in the cluster, by a chart's lookups or in `--state`.
+    pub fn is_live(&self) -> bool {
+        matches!(self.origin, Origin::Carried | Origin::State)
+    }
+
+    /// Whether we or Cozystack's controller derived this Gateway's listeners. Labels alone do not say
+    /// that, since a hand-written Gateway gets them in order to be taken over.
+    pub fn has_derived_listeners(&self) -> bool {
+        self.controller().is_some()
+            || self.labels().ownership.managed_by.text() == Some(labels::CONTROLLER)
+            || self.is_ours() && self.annotations().request.apex.is_some()
     }
 
     pub fn labels(&self) -> &Labels {

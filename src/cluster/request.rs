@@ -135,6 +135,14 @@ impl<'o> Request<'o> {
         self.forms.first().filter(|_| is_left_to_forms).map_or(self.asked_by, |form| Author::Object(form))
     }
 
+    /// For a message: where the operator lists the names that have no route.
+    pub fn where_hostnames_are_listed(&self) -> String {
+        match self.asked_by.entry() {
+            Some(entry) => format!("{entry}.hostnames"),
+            None => format!("the annotation {}", annotations::HOSTNAMES),
+        }
+    }
+
     /// Whether Cozystack's chart wrote it, which always states the mode.
     pub fn is_from_cozystack(&self) -> bool {
         self.written_mode().is_some()

@@ -149,6 +149,10 @@ impl<'o> Requests<'o> {
         self.all.binary_search_by(|request| request.id().cmp(&gateway)).ok()
     }
 
+    pub fn get(&self, gateway: ParentId) -> Option<&Request<'o>> {
+        self.all.get(self.position(gateway)?)
+    }
+
     /// Where the request for a namespace's main Gateway stands: the one with the platform's
     /// Gateway name, or else the first. It gives the namespace its apex, and serves the tenants that inherit
     /// from it.

@@ -32,6 +32,8 @@ pub enum Role {
     Serves,
     /// It redirects to the same address over HTTPS, so on an HTTPS listener it would loop.
     RedirectsToHttps,
+    /// It redirects to the same address over plain HTTP, so on an HTTP listener it would loop.
+    RedirectsToHttp,
     RedirectsElsewhere,
     /// It answers an ACME challenge.
     Challenge,
@@ -56,15 +58,17 @@ impl Role {
             match redirect.map(|filter| filter.get("requestRedirect")) {
                 None if is_challenge(rule) => Self::Challenge,
                 None => Self::Serves,
-                Some(to) if to.get("hostname").is_null() && to.get("path").is_null() => {
-                    Self::RedirectsToHttps
+                Some(to) if !to.get("hostname").is_null() || !to.get("path").is_null() => {
+                    Self::RedirectsElsewhere
                 }
-                Some(_) => Self::RedirectsElsewhere,
+                Some(to) if to.get("scheme").as_str() == Some("http") => Self::RedirectsToHttp,
+                Some(_) => Self::RedirectsToHttps,
             }
         };
         let roles = rules.iter().map(of_rule);
         let joined = roles.reduce(|a, b| match (a, b) {
             (Self::Serves, _) | (_, Self::Serves) => Self::Serves,
+            (Self::RedirectsToHttp, _) | (_, Self::RedirectsToHttp) => Self::RedirectsToHttp,
             (Self::RedirectsToHttps, _) | (_, Self::RedirectsToHttps) => Self::RedirectsToHttps,
             (Self::Challenge, _) | (_, Self::Challenge) => Self::Challenge,
             _ => Self::RedirectsElsewhere,
@@ -121,9 +125,19 @@ impl Route {
             role: Role::of(rules),
         }
     }
+
     /// A route without hostnames takes those of its listener.
     pub fn takes_any_hostname(&self) -> bool {
         self.hostnames.is_empty() && self.invalid_hostnames.is_empty()
+    }
+
+    /// Whether it would answer every request for `name` that reaches it.
+    pub fn asks_for(&self, name: &Hostname) -> bool {
+        self.takes_any_hostname() || self.hostnames.iter().any(|listed| listed.value.matches(name))
+    }
+
+    pub fn lists(&self, name: &Hostname) -> bool {
+        self.hostnames.iter().any(|listed| listed.value == *name)
     }
 
     pub fn says_the_same_as(&self, other: &Self) -> bool {

@@ -141,6 +141,7 @@ fields! {
 
     pub struct GrantSpec {
         from: Unchecked<Vec<Grantee>> = "from",
+        to: Unchecked<Vec<Named>> = "to",
     }
 
     pub struct Grantee {
@@ -200,6 +201,12 @@ fields! {
         asks_for_registry: bool = "registry",
         /// Warnings that are errors. That only tightens, so it counts whoever gave the values.
         deny: Vec<Text<Denial>> = "deny",
+        /// Turns waiting on, as `--wait-for-certificates` does.
+        waits: bool = "waitForCertificates",
+        /// The Secrets that the chart looked for and did not find, each as `namespace/name`.
+        missing_secrets: Vec<Located> = "missingSecrets",
+        /// The values of the revision that runs now. They tell which names were whose.
+        live_values: Node = "liveValues",
         /// Asks for the admission policies.
         policy: Option<Text<PolicyAction>> = "admissionPolicy",
     }

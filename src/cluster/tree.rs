@@ -1,6 +1,7 @@
 //! The tenant tree: each namespace's apex, and whose Gateway it uses.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::OnceLock;
 
 use super::author::Author;
 use super::object::Object;
@@ -38,6 +39,8 @@ pub struct Tenant<'o> {
 pub struct Tree<'o> {
     tenants: BTreeMap<Str, Tenant<'o>>,
     inheritors: HashMap<Str, Vec<Str>>,
+    /// For each domain, the namespace of a tenant that has it. Few runs need it.
+    by_domain: OnceLock<HashMap<Str, Str>>,
 }
 
 impl Tenant<'_> {
@@ -75,11 +78,25 @@ impl<'o> Tree<'o> {
                 inheritors.entry(owner.clone()).or_default().push(tenant.namespace.clone());
             }
         }
-        Self { tenants, inheritors }
+        Self { tenants, inheritors, by_domain: OnceLock::new() }
     }
 
     pub fn get(&self, namespace: &str) -> Option<&Tenant<'o>> {
         self.tenants.get(namespace)
+    }
+
+    /// The tenant with the longest domain that `name` lies within. Of several, the first by namespace.
+    pub fn closest_to(&self, name: &Hostname) -> Option<&Tenant<'o>> {
+        let by_domain = self.by_domain.get_or_init(|| {
+            let mut by_domain = HashMap::new();
+            for tenant in self.tenants() {
+                for domain in tenant.domains() {
+                    by_domain.entry(domain.value.as_str().into()).or_insert_with(|| tenant.namespace.clone());
+                }
+            }
+            by_domain
+        });
+        self.get(name.and_above().find_map(|domain| by_domain.get(domain))?)
     }
 
     /// Sorted by namespace.

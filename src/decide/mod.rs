@@ -15,6 +15,9 @@ mod ownership;
 // Gateway API's rules for ports and for attaching a route.
 mod attachment;
 
+// What a cluster serves, and which of its live sites are protected.
+mod sites;
+
 // The design of one Gateway: its class, mode, members, listeners and certificates.
 mod gateway;
 
@@ -27,7 +30,10 @@ mod decision;
 // What tenants' namespaces need: their labels, and their copies of the wildcard Secret.
 mod tenancy;
 
-// Which routes attach to which listeners.
+// What the render does to the live sites, and how a move waits for its certificates.
+mod moves;
+
+// The verdict of each route on each parent that it names.
 mod serving;
 
 // The errors that are not about a Gateway's own design, and whom they stop.
@@ -37,13 +43,14 @@ mod refusals;
 mod checks;
 
 pub use applications::{fit_routes, references_by_route};
-pub use checks::{delete_secrets, unready_reason};
+pub use checks::{delete_secrets, unready_reason, wait_command};
 pub use context::{BroughtSet, Context, Emit, Fit, Fits, Purpose};
 pub use decision::{DecidedGateway, Decision, Need, OtherParent, Relabel, Verdict};
-pub use gateway::{CertMode, Design, Issuer, OwnIssuer, Wanted};
+pub use gateway::{CertMode, Design, Issuer, OwnIssuer, Waiting, Wanted};
 pub use ownership::{has_derived_name, is_outdated_set_part, is_owned};
 
 use self::decision::NoGateway;
+use self::sites::LiveSites;
 use crate::cluster::{Request, TenantWithoutGateway};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::ParentId;
@@ -58,8 +65,11 @@ pub fn decide<'a>(cx: Context<'a>) -> Result<Decision<'a>, Box<Entry>> {
     let found_earlier = [&cx.platform.drafts, &cx.cluster.drafts, &cx.fits.drafts].into_iter().flatten();
     let mut drafts: Vec<Draft> = values_missing.iter().chain(found_earlier).cloned().collect();
 
+    // What is served now comes first, since a design must not give a live name away.
+    let live = LiveSites::new(cx);
+
     // Each Gateway is designed on its own, so that no tenant's design depends on another's errors.
-    let mut decision = design_gateways(cx, &mut drafts);
+    let mut decision = design_gateways(cx, &live, &mut drafts);
 
     // These errors need the designs, to know which tenants depend on an object.
     refusals::stop_releases_of_fitted_routes(cx, &decision, &mut drafts);
@@ -76,8 +86,12 @@ pub fn decide<'a>(cx: Context<'a>) -> Result<Decision<'a>, Box<Entry>> {
     decision.replicas = tenancy::wildcard_copies(cx, &decision, &mut drafts);
     decision.refuse(cx, drafts.iter().filter(|draft| draft.is_error()));
 
+    // A move waits for a Secret unless the output copies it, so this comes after the copies.
+    // It changes the listeners, so it comes before the routes attach.
+    moves::protect_live_sites(cx, &live, &mut decision, &mut drafts);
+
     // Routes attach by the new labels, and only to Gateways that are not refused.
-    serving::attach_routes(cx, &mut decision);
+    serving::attach_routes(cx, &live.served, &mut decision);
 
     if values_missing.is_some() {
         // Whatever else was found rests on defaults that may not be the platform's.
@@ -99,17 +113,16 @@ pub fn decide<'a>(cx: Context<'a>) -> Result<Decision<'a>, Box<Entry>> {
     Ok(decision)
 }
 
-fn design_gateways<'a>(cx: Context<'a>, drafts: &mut Vec<Draft>) -> Decision<'a> {
+fn design_gateways<'a>(cx: Context<'a>, live: &LiveSites<'a>, drafts: &mut Vec<Draft>) -> Decision<'a> {
     let requests = &cx.cluster.requests;
     let mut owned = ownership::objects_by_gateway(cx);
-    let writers = refusals::certificates_by_secret(cx);
     let design_one = |request: &'a Request<'a>| {
         let mut errors = Vec::new();
         let owned = owned.get(&request.id()).cloned().unwrap_or_default();
         let class = gateway::resolve_class(cx, request, &mut errors);
-        let design = class.as_ref().and_then(|class| gateway::design(cx, request, class, &mut errors));
+        let design = class.as_ref().and_then(|class| gateway::design(cx, live, request, class, &mut errors));
         if let Some(design) = &design {
-            refusals::check_foreign_objects(cx, design, &owned, &writers, &mut errors);
+            refusals::check_foreign_objects(cx, design, &owned, &mut errors);
         }
         (DecidedGateway { request, class, design, owned, verdicts: Vec::new(), live: None }, errors)
     };

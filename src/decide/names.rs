@@ -12,9 +12,15 @@ use crate::text::Str;
 /// The listener without a hostname, for ACME challenges and the redirect.
 pub const HTTP_LISTENER: &str = "http";
 
+/// The listener for the apex's wildcard, and the start of the other listeners' names: where TLS ends at
+/// the Gateway, and behind an edge.
+pub const HTTPS_LISTENER: &str = "https";
+pub const EDGE_LISTENER: &str = "edge";
+
 /// The listener of a ListenerSet that ends TLS.
 pub const SET_HTTPS_LISTENER: &str = "https";
 
+const KEPT_SUFFIX: &str = "-kept";
 const REDIRECT_SUFFIX: &str = "-http-redirect";
 
 pub fn listener_set(gateway: &str, hostname: &Hostname) -> Str {
@@ -44,9 +50,20 @@ pub fn is_set_of(gateway: &str, name: &str) -> bool {
     certificate != wildcard_certificate(gateway) && is_certificate_of(gateway, &certificate)
 }
 
-/// Whether some mode gives a listener this name.
-pub fn is_listener(name: &str) -> bool {
-    matches!(name.split('-').next(), Some(HTTP_LISTENER | "https" | "edge" | "tls"))
+/// Whether a mode that has listeners for each domain, and starts their names with `prefix`, gives one this name.
+pub fn is_domain_listener(prefix: &str, name: &str) -> bool {
+    name.strip_prefix(prefix).is_some_and(|rest| {
+        matches!(rest, "" | "-apex") || rest.starts_with("-extra-") || rest.starts_with("-child-")
+    })
+}
+
+/// The name of a listener that a move keeps, if the new mode needs its own name for another hostname.
+pub fn kept_listener(name: &str) -> Str {
+    format_compact!("{name:.240}{KEPT_SUFFIX}")
+}
+
+pub fn is_kept_listener(name: &str) -> bool {
+    name.ends_with(KEPT_SUFFIX)
 }
 
 pub fn host_listener(slug: &str) -> Str {
@@ -60,6 +77,10 @@ pub fn is_host_listener(name: &str, hostname: &Hostname) -> bool {
 
 pub fn passthrough_listener(service: &str) -> Str {
     format_compact!("tls-{service}")
+}
+
+pub fn is_passthrough_listener(name: &str) -> bool {
+    name.starts_with(passthrough_listener("").as_str())
 }
 
 pub fn issuer(gateway: &str) -> Str {

@@ -164,10 +164,10 @@ catalogue! {
         "use http01 or another class for this Gateway, or drop the passthrough services";
     Warning NoHostnames "no-hostnames" "An http01 Gateway has no HTTPS listener",
         "Listeners come from the routes that can be seen, and routes of other releases are not in a chart's output.",
-        "pass the routes with --state (see `tenantgate snapshot`), or list their names in the annotation tenantgate/hostnames";
+        "pass the routes with --state (see `tenantgate snapshot`), or list their names in the registry entry's hostnames or in the annotation tenantgate/hostnames";
     Warning ListenerDropped "listener-dropped" "A listener goes, and no change of mode explains it",
-        "The Gateway in the input, the state or the output folder has a listener that the new one lacks. Listeners written by hand are never kept; otherwise, usually a route or a child tenant is missing from the input.",
-        "if it is still needed, pass its route or tenant with --state, or list the name in tenantgate/hostnames";
+        "The Gateway in the input, the state or the output folder has a listener that the new one lacks. A listener that was written by hand is not kept. If we derived it, usually a route or a child tenant is missing from the input.",
+        "if it is still needed, pass its route or tenant with --state, or move it to a Gateway that you write yourself";
     Warning NamespaceNotLabelled "namespace-not-labelled" "A namespace lacks the label to attach",
         "Listeners admit routes by the label `namespace.cozystack.io/gateway`, and only Namespaces in the input are labelled for you.",
         "label the namespace, or annotate the request with tenantgate/attach-by: name";
@@ -235,14 +235,20 @@ catalogue! {
         "A Gateway admits only the sets of the namespaces that its `allowedListeners` selects, and by default none.",
         "set listenerSets: true for the class, or write allowedListeners on the Gateway";
     Warning GatewayStale "gateway-stale" "The live Gateway is not what a render would give now",
-        "No controller renders it again when a route or a tenant appears. Only the reports say this, and only with the Gateway in the state.",
+        "No controller renders it again when a route or a tenant appears, or when the certificates that a move waits for are issued. Only the reports say this, and only with the Gateway in the state.",
         "upgrade the Gateway's release, or render and apply it again";
     Warning RouteDetached "route-detached" "A route that is served now would lose a name",
-        "The mode stays, and the live Gateway serves a name of this route that the rendered one would not. The charts make this an error.",
+        "The route gets requests for one of its own names now, and would not after the render, or only over plain HTTP. The cause does not matter. One exception: after a move onto or off an edge class, a route that only has the wrong port or section is not reported, since it can only be fitted again afterwards. Needs the live Gateways and routes in the state. The charts make this an error.",
         "change or remove the route first; if the loss is meant, set protectLiveRoutes: false on the chart for this upgrade";
     Warning ReleaseNotExpanded "release-not-expanded" "A release could not be expanded",
         "Expansion downloads nothing and asks no cluster, so the chart and the values must be in the repository. What the release holds is not judged.",
         "name a copy of its chart with --chart NAME=DIR, add its values to the repository, or leave it out with --exclude";
+    Warning MoveWaits "move-waits" "A move waits for its certificates",
+        "A served name is to get another certificate, which is not issued yet. This render orders it and keeps the live listener, so the site stays up. The next render that finds it issued finishes the move. The Gateway's annotation `tenantgate/waiting-for` lists what is missing.",
+        "wait until they are there, then render again with a new state";
+    Warning CertificateNotIssued "certificate-not-issued" "A served name would move onto a certificate that is not issued",
+        "The site fails its TLS handshake from the moment that the output is applied until the issuer answers. Needs the live Gateways and routes in the state.",
+        "pass --wait-for-certificates, or turn the chart's protectLiveRoutes and lookup on, so that the move takes two steps";
 }
 
 impl Code {

@@ -15,6 +15,8 @@ pub const FIT: &str = "tenantgate/fit";
 pub const LISTENER_SET: &str = "tenantgate/listener-set";
 pub const HOSTNAMES: &str = "tenantgate/hostnames";
 pub const PASSTHROUGH: &str = "tenantgate/passthrough";
+/// The Certificates that a move of this Gateway still waits for.
+pub const WAITING_FOR: &str = "tenantgate/waiting-for";
 pub const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 
 pub const SOLVER_PARENT_NAME: &str = "acme.cert-manager.io/http01-parentrefname";

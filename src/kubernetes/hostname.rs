@@ -69,6 +69,12 @@ impl Hostname {
         std::iter::successors(Some(self.as_str()), |name| Some(name.split_once('.')?.1))
     }
 
+    /// The names that a listener can have and match this one, the most specific first.
+    pub fn and_wildcards_above(&self) -> impl Iterator<Item = Self> {
+        let above = self.and_above().skip(if self.is_wildcard() { 2 } else { 1 });
+        std::iter::once(self.clone()).chain(above.map(|domain| Self(format_compact!("*.{domain}"))))
+    }
+
     /// The name less its first label; none for a single label.
     pub fn parent(&self) -> Option<&str> {
         self.0.split_once('.').map(|(_, parent)| parent)

@@ -11,6 +11,8 @@ pub const TENANT_GATEWAY: &str = "cozystack.io/tenantgateway";
 /// Gateway.
 pub const FOR_ROUTE: &str = "tenantgate/for-route";
 pub const REPLICA: &str = "cozystack.io/wildcard-secret-copy";
+/// `true` on the route by which cert-manager answers an HTTP-01 challenge.
+pub const SOLVER: &str = "acme.cert-manager.io/http01-solver";
 pub const APPLICATION_KIND: &str = "apps.cozystack.io/application.kind";
 pub const NAMESPACE_GATEWAY: &str = "namespace.cozystack.io/gateway";
 pub const NAMESPACE_HOST: &str = "namespace.cozystack.io/host";

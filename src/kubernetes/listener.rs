@@ -138,6 +138,11 @@ impl Listener {
         self.certificate.as_ref().map(CertificateSource::secret_name)
     }
 
+    /// Whether its requests arrive over TLS.
+    pub fn speaks_tls(&self) -> bool {
+        matches!(self.protocol, Protocol::Https | Protocol::Tls)
+    }
+
     /// Whether it matches every request that `name` does.
     pub fn takes_all_for(&self, name: &Hostname) -> bool {
         self.hostname.as_ref().is_none_or(|own| own.matches(name))

@@ -1,9 +1,11 @@
 //! The specs of cert-manager's Issuer and Certificates.
 
 use serde::Serialize;
+use serde_json::Value as Json;
 
+use super::metadata::others_in;
 use super::references::{ParentRef, Under};
-use crate::cluster::Request;
+use crate::cluster::{Object, Request};
 use crate::decide::{OwnIssuer, names};
 use crate::kubernetes::{Certificate, Hostname, IssuerRef};
 use crate::platform::Provider;
@@ -64,4 +66,14 @@ impl<'a> CertificateSpec<'a> {
             dns_names: &certificate.dns_names,
         }
     }
+}
+
+/// The spec of a live Certificate or Issuer. The API server sorts the keys, so those of a Certificate are
+/// put back into our order. A rendered file then shows no change where there is none.
+pub fn live_spec(live: &Object) -> Json {
+    let Some(spec) = live.content.whole().map(|whole| whole.get("spec")) else { return Json::Null };
+    let mut fields = Vec::from_iter(others_in(spec, |_| false));
+    let order = ["secretName", "issuerRef", "dnsNames"];
+    fields.sort_by_key(|(key, _)| order.iter().position(|known| known == key).unwrap_or(order.len()));
+    fields.into_iter().collect()
 }

@@ -75,6 +75,12 @@ pub(super) fn of_wanted<'a>(
         Wanted::Certificate(certificate) => {
             solver_parent(certificate.directs_challenges.then_some((Kind::Gateway, &request.name)))
         }
+        Wanted::Kept(live) => {
+            let written =
+                live.content.whole().map_or(Node::absent(), |whole| whole.path("metadata.annotations"));
+            let as_it_is = |(key, _): Setting<'static>| (key, written.get(key).as_str().map(str::to_owned));
+            solver_parent(None).into_iter().map(as_it_is).collect()
+        }
         _ => Vec::new(),
     };
     metadata(wanted.namespace(&request.namespace), name, gateway_labels(&request.name), annotations, earlier)
@@ -122,9 +128,11 @@ fn record(kind: Kind, design: &Design) -> Vec<Setting<'static>> {
     // The registry states its class afresh in every render, so that is no pin of the request.
     let is_asked_for = design.class.is_pinned && request.class_author().entry().is_none();
     let is_gateway = kind == Kind::Gateway;
+    let waiting = design.waiting.as_ref().filter(|_| is_gateway);
     vec![
         (annotations::APEX, is_gateway.then(|| design.apex.to_string())),
         (annotations::CERT_MODE, is_gateway.then(|| design.mode.name().into())),
+        (annotations::WAITING_FOR, waiting.map(|waiting| waiting.annotation(&request.namespace))),
         (annotations::DEFAULTED_CLASS, (!is_asked_for).then(|| design.class.name.to_string())),
         (annotations::PASSTHROUGH, request.passthrough.as_ref().map(joined)),
         (annotations::ATTACHED, request.attached.as_ref().map(joined)),

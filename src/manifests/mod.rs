@@ -60,7 +60,7 @@ enum Spec<'a> {
     Issuer(IssuerSpec<'a>),
     Certificate(CertificateSpec<'a>),
     Redirect(RedirectSpec<'a>),
-    Grant(Json),
+    Other(Json),
 }
 
 impl Derived<'_> {
@@ -128,7 +128,8 @@ pub fn derive<'a>(
                 Wanted::Redirect(hostnames) => {
                     Spec::Redirect(RedirectSpec::new(ParentKind::Gateway, gateway, hostnames))
                 }
-                Wanted::Grant { secrets, .. } => Spec::Grant(grant::grant_spec(own, &secrets)),
+                Wanted::Grant { secrets, .. } => Spec::Other(grant::grant_spec(own, &secrets)),
+                Wanted::Kept(live) => Spec::Other(acme::live_spec(live)),
             };
             add(kind, metadata, spec);
         }

@@ -33,8 +33,9 @@ pub fn compare<T>(job: &Job, change: &Change, view: impl FnOnce(Sides) -> T) -> 
     let read = |highest| Values::read(&documents, highest);
     let (old, new) = documents.threads.both(|| read(Origin::Input), || read(Origin::Change));
     let ((old_values, old_inventory), (new_values, new_inventory)) = (old?, new?);
-    let (old, mut new) =
+    let (old, new) =
         documents.threads.both(|| old_values.cluster(old_inventory), || new_values.cluster(new_inventory));
+    let mut new = new_values.without_gateways(new, |_, gateway| renders(&old, gateway.id()));
     let old_default = old_values.platform.classes.default_name();
     old_default.iter().for_each(|default| unpin(&mut new, default));
     for (namespace, class) in &change.moves {
@@ -58,12 +59,6 @@ pub fn compare_jobs<T>(before: &Job, after: &Job, view: impl FnOnce(Sides) -> T)
     let (new_values, mut new_inventory) = Values::read(&new_documents, Origin::Input)?;
     let old = old_values.cluster(old_inventory);
     new_inventory.prune(|object| {
-        let was_rendered = || {
-            let position = old.requests.position(ParentId::gateway(&object.namespace, &object.name));
-            position
-                .and_then(|position| old.requests.all.get(position))
-                .is_some_and(|request| request.is_rendered)
-        };
         let was_input =
             old.inventory.get(object.kind, &object.namespace, &object.name).is_some_and(Object::is_input);
         match object.kind {
@@ -72,14 +67,19 @@ pub fn compare_jobs<T>(before: &Job, after: &Job, view: impl FnOnce(Sides) -> T)
             Kind::Gateway | Kind::TenantGateway
                 if new_values.platform.registry.get(&object.namespace).is_none() =>
             {
-                was_input || was_rendered()
+                was_input || renders(&old, ParentId::gateway(&object.namespace, &object.name))
             }
             _ => was_input,
         }
     });
-    let mut new = new_values.cluster(new_inventory);
+    let new = new_values.cluster(new_inventory);
+    let mut new = new_values.without_gateways(new, |_, gateway| renders(&old, gateway.id()));
     old_values.platform.classes.default_name().iter().for_each(|default| unpin(&mut new, default));
     decide_both((&old_values, old), (&new_values, new), |sides| Ok(view(sides)))
+}
+
+fn renders(cluster: &Cluster, gateway: ParentId) -> bool {
+    cluster.requests.get(gateway).is_some_and(|request| request.is_rendered)
 }
 
 fn decide_both<'a, T>(
@@ -89,8 +89,10 @@ fn decide_both<'a, T>(
 ) -> Result<T, Error> {
     old_values.platform.classes.default_name().iter().for_each(|default| unpin(&mut old, default));
     let (old, new) = (old_values.fitted(old), new_values.fitted(new));
-    let (before, after) =
-        new_values.documents.threads.both(|| old_values.decide(&old), || new_values.decide(&new));
+    let (before, after) = new_values
+        .documents
+        .threads
+        .both(|| old_values.decide(&old, None), || new_values.decide(&new, Some(&old)));
     let (before, after) = (before?, after?);
     before.check_tenant().or_else(|_| after.check_tenant())?;
     let result = view(Sides { before: &before, after: &after });

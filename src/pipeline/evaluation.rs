@@ -1,12 +1,14 @@
 //! The steps that every command takes, in order: read, then decide.
 
+use std::collections::HashSet;
 use std::sync::OnceLock;
 
 use super::documents::{Documents, Task};
 use super::job::Job;
-use crate::cluster::{Cluster, Inventory, Object, Origin};
+use crate::cluster::{Cluster, Inventory, Object, Origin, Request};
 use crate::decide::{Context, Decision, Fits, decide, fit_routes};
 use crate::findings::{Draft, Error, Finding, Findings, Locator, Strictness};
+use crate::kubernetes::{Kind, ParentId};
 use crate::platform::{Layer, Platform, Provided};
 use crate::text::quote;
 
@@ -27,8 +29,11 @@ pub fn evaluate<T>(
 ) -> Result<T, Error> {
     let documents = Documents::read(job, task)?;
     let (values, inventory) = Values::read(&documents, Origin::Input)?;
-    let cluster = values.fitted(values.cluster(inventory));
-    let evaluation = values.decide(&cluster)?;
+    let live_platform = values.live_platform(&inventory);
+    let earlier =
+        live_platform.as_ref().map(|platform| Cluster::new(inventory.clone(), platform, documents.purpose()));
+    let cluster = values.fitted(values.without_gateways(values.cluster(inventory), leaves_the_folder));
+    let evaluation = values.decide(&cluster, earlier.as_ref())?;
     evaluation.check_tenant()?;
     let result = view(&evaluation);
     if job.ends_process {
@@ -40,12 +45,19 @@ pub fn evaluate<T>(
     result
 }
 
+/// Whether the Gateway is in a file of `--output-dir` that is about to be written without it.
+fn leaves_the_folder(cluster: &Cluster, gateway: &Request) -> bool {
+    cluster.inventory.is_in_folder(Kind::Gateway, &gateway.namespace, &gateway.name)
+        && cluster.requests.in_namespace(&gateway.namespace).iter().any(|other| other.is_rendered)
+}
+
 /// The platform, which both the cluster and the evaluation borrow.
 pub(super) struct Values<'a> {
     pub documents: &'a Documents<'a>,
     carriers: Vec<(&'a Object, Layer)>,
     pub platform: Platform,
     strictness: Strictness,
+    waits: bool,
     fits: OnceLock<Fits>,
 }
 
@@ -67,12 +79,42 @@ impl<'a> Values<'a> {
             }
         }
         let mut strictness = documents.job.strictness.over(&platform.strictness);
-        let denials = inventory
-            .carriers()
-            .filter_map(|carrier| carrier.body.cluster_values())
-            .flat_map(|spec| &spec.deny);
-        denials.for_each(|denial| strictness.deny(denial.0.value));
-        Ok((Self { documents, carriers, platform, strictness, fits: OnceLock::new() }, inventory))
+        let mut waits = documents.job.waits;
+        for spec in inventory.carriers().filter_map(|carrier| carrier.body.cluster_values()) {
+            spec.deny.iter().for_each(|denial| strictness.deny(denial.0.value));
+            waits |= spec.waits;
+        }
+        Ok((Self { documents, carriers, platform, strictness, waits, fits: OnceLock::new() }, inventory))
+    }
+
+    /// The platform as it runs now, if a chart has looked its values up. What is wrong with them is not reported.
+    fn live_platform(&self, inventory: &Inventory) -> Option<Platform> {
+        let mut specs = inventory.carriers().filter_map(|carrier| carrier.body.cluster_values());
+        let values = &specs.find(|spec| spec.live_values.is_map())?.live_values;
+        let provided =
+            Provided { operator: &[Layer::of(values.clone(), values.at)], stream: &[], overlays: Vec::new() };
+        Some(Platform::read(&provided, self.documents.release_namespace.as_deref()))
+    }
+
+    /// `cluster`, without the live Gateways that nothing asks for any more and that `is_pruned` picks.
+    /// Left in, each would count as a request of its own, and so seem to stay.
+    pub fn without_gateways(
+        &'a self,
+        cluster: Cluster<'a>,
+        is_pruned: impl Fn(&Cluster, &Request) -> bool,
+    ) -> Cluster<'a> {
+        let only_live = cluster.requests.all.iter().filter(|request| request.asked_by.is_state());
+        let pruned: HashSet<_> =
+            only_live.filter(|request| is_pruned(&cluster, request)).map(Request::id).collect();
+        if pruned.is_empty() {
+            return cluster;
+        }
+        let mut inventory = cluster.inventory.clone();
+        inventory.prune(|object| {
+            matches!(object.kind, Kind::Gateway | Kind::TenantGateway)
+                && pruned.contains(&ParentId::gateway(&object.namespace, &object.name))
+        });
+        self.cluster(inventory)
     }
 
     pub fn cluster(&'a self, inventory: Inventory<'a>) -> Cluster<'a> {
@@ -84,7 +126,9 @@ impl<'a> Values<'a> {
         Context {
             platform,
             cluster,
+            earlier: None,
             fits,
+            waits: self.waits,
             emit: documents.job.emit,
             purpose: documents.purpose(),
             threads: documents.threads,
@@ -101,9 +145,14 @@ impl<'a> Values<'a> {
         cluster
     }
 
-    pub fn decide(&'a self, cluster: &'a Cluster<'a>) -> Result<Evaluation<'a>, Error> {
+    /// `earlier` is the cluster under the values that it runs with now, if those are known.
+    pub fn decide(
+        &'a self,
+        cluster: &'a Cluster<'a>,
+        earlier: Option<&'a Cluster<'a>>,
+    ) -> Result<Evaluation<'a>, Error> {
         let Self { documents, carriers, .. } = self;
-        let cx = self.context(cluster, self.fits.get_or_init(Fits::default));
+        let cx = Context { earlier, ..self.context(cluster, self.fits.get_or_init(Fits::default)) };
         let mut decision =
             decide(cx).map_err(|entry| documents.file(entry.key_at.file).repeated_key(&entry))?;
         decision.drafts.extend(documents.unexpanded.iter().cloned());

@@ -21,6 +21,7 @@ pub struct Job {
     /// The process ends with this job, so freeing its memory would only take time.
     pub(crate) ends_process: bool,
     pub(crate) emit: Emit,
+    pub(crate) waits: bool,
     pub(crate) strictness: Strictness,
 }
 
@@ -72,6 +73,13 @@ impl Job {
         self
     }
 
+    /// Keeps each served name on its live listener until its new certificate is issued.
+    /// Without a [state](Self::state), the call fails with [`Error::Usage`].
+    pub fn wait_for_certificates(mut self) -> Self {
+        self.waits = true;
+        self
+    }
+
     /// Makes every warning that is not allowed an error.
     pub fn deny_warnings(mut self) -> Self {
         self.strictness.denies_warnings = true;
@@ -91,6 +99,13 @@ impl Job {
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {
+        if self.waits && self.state.is_empty() {
+            return Err(Error::Usage(
+                "--wait-for-certificates needs --state, to see what is served and which certificates are \
+                 issued; `tenantgate snapshot` prints one"
+                    .into(),
+            ));
+        }
         match self.strictness.allowed.iter().find(|code| code.severity() == Severity::Error) {
             Some(code) => Err(Error::Usage(format!("{code} is an error, and only warnings can be allowed"))),
             None => Ok(()),

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value as Json, json};
 
 use crate::cluster::specs::{ClassChoice, GatewayClassStatus};
+use crate::cluster::{CertificateStatus, Condition};
 use crate::fields::Field;
 use crate::kubernetes::{Kind, ROUTE_KINDS, annotations, labels, syntax};
 use crate::manifests::{SERVER_SET, head};
@@ -157,18 +158,34 @@ fn pruned(kind: Kind, item: &Json) -> Json {
     if !value.is_null() {
         object[field] = value;
     }
-    let status =
-        only(&item["status"], |key| kind == Kind::GatewayClass && GatewayClassStatus::keys().contains(&key));
+    let status = match kind {
+        Kind::GatewayClass => only(&item["status"], |key| GatewayClassStatus::keys().contains(&key)),
+        Kind::Certificate => readiness(&item["status"]),
+        _ => Map::new(),
+    };
     if !status.is_empty() {
         object["status"] = status.into();
     }
     object
 }
 
+/// Without the conditions' messages, in which an issuer may quote anything.
+fn readiness(status: &Json) -> Map<String, Json> {
+    let mut kept = only(status, |key| CertificateStatus::keys().contains(&key));
+    for condition in kept.get_mut("conditions").and_then(Json::as_array_mut).into_iter().flatten() {
+        *condition = only(condition, |key| Condition::keys().contains(&key)).into();
+    }
+    kept
+}
+
 fn metadata(kind: Kind, written: &Json) -> Map<String, Json> {
     // Of two ListenerSets that conflict, the older wins.
     let is_age = |key: &str| kind == Kind::ListenerSet && key == "creationTimestamp";
-    let mut metadata = only(written, |key| is_age(key) || !SERVER_SET.contains(&key) && key != "annotations");
+    // A Certificate's condition says which generation it speaks of.
+    let is_generation = |key: &str| kind == Kind::Certificate && key == "generation";
+    let mut metadata = only(written, |key| {
+        is_age(key) || is_generation(key) || !SERVER_SET.contains(&key) && key != "annotations"
+    });
     // Left on, the hook annotation would make the other commands pass a live object by.
     let annotations = only(&written["annotations"], |key| match kind {
         Kind::Secret | Kind::HelmRelease | Kind::Issuer | Kind::ClusterIssuer => {

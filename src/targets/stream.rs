@@ -53,9 +53,13 @@ impl<'a> Edits<'a> {
                 gateway.request.forms.iter().chain(&gateway.owned).copied().filter(|object| object.is_input())
             };
             earlier().filter(|object| object.kind != Kind::Tenant).for_each(|object| edits.remove(object));
+            let namespace = gateway.request.namespace.as_str();
+            let copied = design.waiting.iter().flat_map(|waiting| &waiting.copied);
+            let copies = copied.map(|&source| Insert::Replica { namespace, source, earlier: None });
+            let inserts = std::iter::once(Insert::Set(gateway, design)).chain(copies);
             match earlier().min_by_key(|object| object.place).or(asker) {
-                Some(first) => edits.insert(first, Insert::Set(gateway, design)),
-                None => edits.appended.push(Insert::Set(gateway, design)),
+                Some(first) => edits.edit(first.place).inserts.extend(inserts),
+                None => edits.appended.extend(inserts),
             }
         }
         for gone in decision.withdrawn.iter().filter(|gone| gone.tenant.is_rendered) {

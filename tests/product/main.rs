@@ -93,6 +93,18 @@ fn listeners(stream: &str, gateway: &str, key: &str) -> Vec<String> {
     support::each(&gateway["spec"]["listeners"], key).into_iter().map(str::to_owned).collect()
 }
 
+/// The stream as it is in a cluster that has issued each of its Certificates.
+fn issued(stream: &str) -> String {
+    let with_status = |mut object: serde_json::Value| {
+        if object["kind"] == "Certificate" {
+            object["status"] =
+                serde_json::json!({ "conditions": [{ "type": "Ready", "status": "True" }], "revision": 1 });
+        }
+        format!("---\n{object}\n")
+    };
+    support::objects(stream).into_iter().map(with_status).collect()
+}
+
 fn tenantgate(arguments: &[&str], stdin: impl AsRef<[u8]>) -> Outcome {
     run(command(PROGRAM).args(arguments), stdin)
 }

@@ -71,6 +71,12 @@ fn case(code: Code, on: bool) -> Job {
                 tenant("tenant-root/acme", pick("gateway: true, host: new.example.org", "gateway: true"));
             with_state(&(moved + &tenant("tenant-acme/shop", "")), &live)
         }
+        "move-waits" | "certificate-not-issued" => {
+            let routes = app("tenant-acme", "shop.acme.example.org");
+            let live = crate::issued(&crate::render(&job(&routes).tenant("tenant-acme"))) + &routes;
+            let moved = with_state(&routes, &live).set(DNS01);
+            if on == (code == Code::MoveWaits) { moved.wait_for_certificates() } else { moved }
+        }
         "values-missing" if on => Job::new().input(source("input.yaml", &request(""))),
         "values-missing" => {
             Job::new().input(source("input.yaml", &request(""))).values(source("empty.yaml", ""))

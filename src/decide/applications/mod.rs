@@ -6,10 +6,10 @@ mod parent_refs;
 use self::listener_sets::NewSets;
 use self::parent_refs::{Fitter, NewParents};
 use super::context::{Context, Fit, Fits};
-use super::gateway::Design;
+use super::gateway::{Design, route_errors};
 use crate::cluster::{MOST_PARENTS, Object, ParentRef};
 use crate::findings::{Code, Draft};
-use crate::kubernetes::{Hostname, Protocol, ROUTE_KINDS, annotations};
+use crate::kubernetes::{Hostname, ParentKind, Protocol, ROUTE_KINDS, annotations};
 use crate::yaml::Located;
 
 /// Fits the routes of the input.
@@ -33,6 +33,13 @@ pub fn fit_routes(cx: Context) -> Fits {
         let Some(NewParents { gateway, replaced, references }) = fitter.new_parents(route, add_set) else {
             continue;
         };
+        // A route that names the Gateway is checked with the Gateway's design. This one names only sets.
+        if let Some(design) = fitter.outline_at(gateway)
+            && references.iter().all(|one| one.id(&route.namespace).kind == ParentKind::ListenerSet)
+        {
+            let errors = route_errors(design, route).into_iter();
+            fits.drafts.extend(errors.map(|error| route.about(error, &route.namespace)));
+        }
         let count = route.route.written_parents - replaced.len() + references.len();
         if count > MOST_PARENTS {
             let message =

@@ -48,6 +48,11 @@ impl<'a> Fitter<'a> {
         of_tenant.or_else(|| self.attaching.get(&route.namespace).copied())
     }
 
+    /// None unless a route has been fitted to this Gateway, and the Gateway is not refused.
+    pub fn outline_at(&self, gateway: usize) -> Option<&Design<'a>> {
+        self.outlines.get(&gateway)?.as_ref()
+    }
+
     /// None if the route stays as it is. For each hostname that a ListenerSet should serve, `has_set`
     /// is asked whether there is one.
     pub fn new_parents(
@@ -75,7 +80,7 @@ impl<'a> Fitter<'a> {
         let names_gateway_exactly = replaced.iter().all(|one| one.id(&route.namespace) == request.id());
         let mut over_https = || secure_references(design, route, |name| has_set(design, gateway, name), at);
         let references = match route.route.role {
-            Role::Serves => over_https(),
+            Role::Serves | Role::RedirectsToHttp => over_https(),
             Role::RedirectsElsewhere if !is_pinned_to_http => over_https(),
             // An edge Gateway has no `http` listener, so a challenge attaches there by its hostname.
             Role::Challenge if design.class.is_edge => vec![ParentRef::to(request.id(), None, None, at)],

@@ -2,26 +2,54 @@
 
 use std::collections::BTreeSet;
 
-use super::route_detached::served;
+use crate::cluster::equal_range;
 use crate::cluster::specs::ALLOWED_LISTENERS;
-use crate::decide::context::{Context, Purpose};
-use crate::decide::decision::{DecidedGateway, Decision, Live, Verdict};
+use crate::decide::context::Context;
+use crate::decide::decision::{Decision, Live};
 use crate::decide::gateway::Design;
 use crate::findings::{Code, Draft};
-use crate::text::{join, join_some};
+use crate::text::{join, join_some, quote};
 
-pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    if cx.purpose != Purpose::Report {
-        return;
-    }
+pub fn check(_: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     for (gateway, design) in decision.accepted() {
         if let Some(live) = gateway.live.as_ref().filter(|live| live.object.is_ours()) {
-            drafts.extend(stale(gateway, design, live).map(|draft| gateway.request.about(draft)));
+            drafts.extend(stale(decision, design, live).map(|draft| gateway.request.about(draft)));
         }
     }
 }
 
-fn stale(gateway: &DecidedGateway, design: &Design, live: &Live) -> Option<Draft> {
+fn stale(decision: &Decision, design: &Design, live: &Live) -> Option<Draft> {
+    let differences = differences(design, live)?;
+    let mut message =
+        format!("the live Gateway {} differs from a render in {differences}", design.request.id());
+    if let Some(listed) = live.object.annotations().waiting_for.text() {
+        let awaited = still_awaited(decision, design);
+        let arrived: Vec<_> = listed.split(',').filter(|name| !awaited.contains(*name)).map(quote).collect();
+        if !arrived.is_empty() {
+            let how_far = if awaited.is_empty() { "finishes the move" } else { "takes the move further" };
+            message +=
+                &format!("; it need not wait for {} any more, so a render now {how_far}", join_some(arrived));
+        } else if design.waiting.is_none() && live.unserved.is_empty() {
+            // Waiting is off in this run, so the live Gateway differs by the listeners that it rightly keeps.
+            return None;
+        }
+    }
+    if !live.unserved.is_empty() {
+        message += &format!("; waiting for it: {}", join_some(&live.unserved));
+    }
+    Some(Draft::new(Code::GatewayStale, live.object.at, message))
+}
+
+/// What the Gateway's move would wait for now, whether or not waiting is on.
+fn still_awaited(decision: &Decision, design: &Design) -> BTreeSet<String> {
+    let gateway = design.request.id();
+    let unissued = equal_range(&decision.outages.unissued, |one| one.now.gateway.cmp(&gateway));
+    let awaited = design.waiting.iter().flat_map(|waiting| &waiting.awaited);
+    awaited.chain(unissued.iter().map(|one| &one.awaited)).map(|one| one.listed(gateway.namespace)).collect()
+}
+
+/// None if there are none.
+fn differences(design: &Design, live: &Live) -> Option<String> {
     let class = live.object.body.class().and_then(|(_, class)| class.as_str());
     let missing = design.listeners.iter().filter(|listener| !live.listeners.contains(listener));
     let surplus = live.listeners.iter().filter(|listener| !design.listeners.contains(listener));
@@ -36,14 +64,5 @@ fn stale(gateway: &DecidedGateway, design: &Design, live: &Live) -> Option<Draft
         (!listeners.is_empty()).then(|| format!("the listeners {}", join_some(listeners))),
         admits_other_sets.then(|| "the ListenerSets that it admits".into()),
     ];
-    let differences = Some(join(differences.into_iter().flatten())).filter(|text| !text.is_empty())?;
-    let waits = |(will, now): &(&Verdict, &Verdict)| {
-        !served(will, &design.listeners).is_subset(&served(now, &live.listeners))
-    };
-    let waiting =
-        join_some(gateway.verdicts.iter().zip(&live.verdicts).filter(waits).map(|(will, _)| will.route));
-    let waiting = if waiting.is_empty() { waiting } else { format!("; waiting for it: {waiting}") };
-    let message =
-        format!("the live Gateway {} differs from a render in {differences}{waiting}", design.request.id());
-    Some(Draft::new(Code::GatewayStale, live.object.at, message))
+    Some(join(differences.into_iter().flatten())).filter(|text| !text.is_empty())
 }

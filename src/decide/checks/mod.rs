@@ -4,6 +4,7 @@
 //! the decision and never changes it.
 
 mod acme_rate_limit;
+mod certificate_not_issued;
 mod challenge_not_admitted;
 mod dns01_credentials;
 mod field_ignored;
@@ -16,6 +17,7 @@ mod installed_classes;
 mod leftover_secret;
 mod listener_conflict;
 mod listener_dropped;
+mod move_waits;
 mod name_not_issuable;
 mod no_hostnames;
 mod passthrough_overlaps_wildcard;
@@ -29,6 +31,7 @@ mod wildcard_secret_missing;
 
 pub use installed_classes::unready_reason;
 pub use leftover_secret::delete_secrets;
+pub use move_waits::wait_command;
 
 use super::context::Context;
 use super::decision::Decision;
@@ -37,7 +40,12 @@ use crate::findings::Draft;
 type Check = fn(Context, &Decision, &mut Vec<Draft>);
 
 /// The checks that need no values. They also run on a cluster that has only hand-written Gateways.
-const FOR_ANY_CLUSTER: &[Check] = &[listener_conflict::check, route_not_accepted::check_on_other_parents];
+const FOR_ANY_CLUSTER: &[Check] = &[
+    listener_conflict::check,
+    route_not_accepted::check_on_other_parents,
+    route_detached::check,
+    certificate_not_issued::check,
+];
 
 const FOR_A_PLATFORM: &[Check] = &[
     route_not_accepted::check,
@@ -49,7 +57,7 @@ const FOR_A_PLATFORM: &[Check] = &[
     hostname_unpublished::check,
     listener_dropped::check,
     gateway_stale::check,
-    route_detached::check,
+    move_waits::check,
     wildcard_secret_missing::check,
     leftover_secret::check,
     dns01_credentials::check,

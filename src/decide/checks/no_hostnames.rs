@@ -13,7 +13,11 @@ pub fn check(_: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
                 "the Gateway {} has no HTTPS listener: under http01 it needs a route or a declared hostname",
                 request.id()
             );
-            drafts.push(request.about(Draft::new(Code::NoHostnames, request.at(), message)));
+            let help = format!(
+                "pass the routes with --state (see `tenantgate snapshot`), or list their names in {}",
+                request.where_hostnames_are_listed()
+            );
+            drafts.push(request.about(Draft::new(Code::NoHostnames, request.at(), message).help(help)));
         }
     }
 }

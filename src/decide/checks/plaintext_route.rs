@@ -1,10 +1,12 @@
 //! Routes that attach to our `http` listener without asking to, and so can outrank the redirect to HTTPS.
 
+use crate::cluster::Role;
 use crate::decide::context::Context;
 use crate::decide::decision::{Decision, Verdict};
 use crate::decide::gateway::Design;
 use crate::decide::names;
 use crate::decide::refusals::about_route_on;
+use crate::decide::sites::Site;
 use crate::findings::{Code, Draft};
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
@@ -14,6 +16,19 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
                 plaintext(design, verdict).map(|draft| about_route_on(cx, design, verdict.route, draft)),
             );
         }
+    }
+    for Site { route, gateway, .. } in &decision.outages.left_in_plain_text {
+        let Some(design) = decision.gateway(*gateway).and_then(|ours| ours.design.as_ref()) else { continue };
+        let message = format!(
+            "{route} is pinned to the plain port of {gateway}, so off the edge it is served in plain text only"
+        );
+        let help = "right after the move, fit the route again, or pin it to the HTTPS port";
+        drafts.push(about_route_on(
+            cx,
+            design,
+            route,
+            Draft::new(Code::PlaintextRoute, route.at, message).help(help),
+        ));
     }
 }
 
@@ -25,7 +40,8 @@ fn plaintext(design: &Design, verdict: &Verdict) -> Option<Draft> {
         reference.section_name() == Some(names::HTTP_LISTENER)
             || reference.port == Some(design.settings.ports.http)
     });
-    if !is_on_http || asked_for_it {
+    // A challenge is meant to be answered in plain text.
+    if !is_on_http || asked_for_it || route.route.role == Role::Challenge {
         return None;
     }
     // By the specification the redirect outranks a route without hostnames. On Traefik a longer path wins.

@@ -1,76 +1,58 @@
-//! Routes that the live Gateway serves, and that would lose a hostname.
+//! Routes that get requests for one of their own names now, and would not after the render.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::listener_dropped::mode_of;
 use crate::cluster::{Author, Object};
-use crate::decide::context::Context;
-use crate::decide::decision::{Decision, Verdict};
+use crate::decide::context::{Context, Purpose};
+use crate::decide::decision::{Cause, Decision, Loss};
 use crate::decide::refusals::blame_author;
-use crate::findings::{Code, Draft};
-use crate::kubernetes::{Hostname, Kind, Listener, Protocol};
+use crate::decide::sites::Site;
+use crate::findings::{Code, Draft, Scope};
+use crate::kubernetes::Hostname;
 use crate::text::join_some;
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    let mut on_sets = HashSet::new();
-    for parent in &decision.others {
-        for verdict in &parent.verdicts {
-            on_sets.extend(
-                served(verdict, &parent.listeners)
-                    .into_iter()
-                    .map(|name| (parent.gateway(), &verdict.route.namespace, name)),
-            );
-        }
+    // One finding for each route on each Gateway.
+    let mut by_route: BTreeMap<_, Vec<&Loss>> = BTreeMap::new();
+    for loss in &decision.outages.lost {
+        let Site { gateway, route, .. } = loss.site;
+        by_route.entry((gateway, route.kind, &route.namespace, &route.name)).or_default().push(loss);
     }
-    for (gateway, design) in decision.accepted() {
-        let Some(live) = &gateway.live else { continue };
-        if mode_of(live.object) != Some(design.mode.name()) {
-            continue;
-        }
-        for (will, now) in gateway.verdicts.iter().zip(&live.verdicts) {
-            let (route, kept) = (will.route, served(will, &design.listeners));
-            let is_lost = |name: &&Hostname| {
-                !kept.contains(name)
-                    && is_its_own(cx, route, name)
-                    && !on_sets.contains(&(design.request.id(), &route.namespace, *name))
-            };
-            let lost = join_some(served(now, &live.listeners).into_iter().filter(is_lost));
-            // A route that is not live yet has nothing to lose, and one that this release drops is meant to go.
-            if !lost.is_empty() && !now.route.is_input() && !cx.cluster.inventory.is_of_this_release(route) {
-                let message = format!(
-                    "{route} is served by the live Gateway {}, and would lose {lost}",
-                    design.request.id()
-                );
-                let draft = Draft::new(Code::RouteDetached, route.at, message)
-                    .subject(format!("{route} {}", design.request.id()));
-                drafts.push(gateway.request.about(blame_author(cx, Author::Object(route), draft)));
-            }
-        }
-    }
+    drafts.extend(by_route.values().filter_map(|losses| detached(cx, losses)));
 }
 
-/// The names for which a route gets requests on a listener with a hostname, with a certificate that fits.
-pub fn served<'a>(verdict: &Verdict<'a>, listeners: &'a [Listener]) -> BTreeSet<&'a Hostname> {
-    let attached = || verdict.attached(listeners);
-    if verdict.route.route.takes_any_hostname() {
-        return attached().filter_map(|listener| listener.hostname.as_ref()).collect();
-    }
-    let serves = |listener: &Listener, name| {
-        let own = listener.hostname.as_ref();
-        own.is_some_and(|own| {
-            if listener.protocol == Protocol::Https { own.covers(name) } else { own.intersects(name) }
-        })
+fn detached(cx: Context, losses: &[&Loss]) -> Option<Draft> {
+    let Loss { site, cause } = losses.first()?;
+    let (route, gateway) = (site.route_after_render(cx)?, site.gateway);
+    let names: BTreeSet<&str> =
+        losses.iter().map(|loss| loss.site.name.as_ref().map_or("every name", Hostname::as_str)).collect();
+    let why = match cause {
+        Cause::RouteChanges => ": the route's new parentRefs do not lead to a listener for that".into(),
+        Cause::GatewayGoes => ": that Gateway goes".into(),
+        Cause::SetIsCutOff => format!(": its ListenerSet {} goes, or is no longer admitted", site.parent),
+        Cause::OnlyPlainHttp => ": only plain HTTP would reach it".into(),
+        Cause::CannotWait => {
+            ": its new certificate is not issued yet, and its present listener cannot stay until then".into()
+        }
+        Cause::NoListener => String::new(),
     };
-    let names = verdict.route.route.hostnames.iter().map(|name| &name.value);
-    names.filter(|name| attached().any(|listener| serves(listener, name))).collect()
+    let message =
+        format!("{route} is served by the live Gateway {gateway}, and would lose {}{why}", join_some(names));
+    let draft = blame_author(cx, Author::Object(route), Draft::new(Code::RouteDetached, route.at, message));
+    Some(scoped(cx, draft, site, route, *cause))
 }
 
-/// Whether the route still asks for the name, and the name is not known to be another tenant's.
-fn is_its_own(cx: Context, route: &Object, name: &Hostname) -> bool {
-    let namespace = cx.cluster.inventory.live(Kind::Namespace, "", &route.namespace);
-    let apex = namespace.and_then(|namespace| Hostname::parse(namespace.labels().namespace.host.text()?));
-    let is_registered = cx.platform.registry.get(&route.namespace).is_some();
-    let owns_gateway = !cx.cluster.requests.in_namespace(&route.namespace).is_empty();
-    (route.route.takes_any_hostname() || route.route.hostnames.iter().any(|listed| listed.value == *name))
-        && (is_registered || owns_gateway || apex.is_none_or(|apex| name.is_within(&apex)))
+fn scoped(cx: Context, draft: Draft, site: &Site, route: &Object, cause: Cause) -> Draft {
+    // A tenant that breaks its own route must not stop the Gateway that others share.
+    if cause == Cause::RouteChanges {
+        return route.about(draft, &route.namespace);
+    }
+    let scope = Scope::tenant(site.gateway.namespace);
+    match cx.cluster.requests.get(site.gateway) {
+        // A render leaves the Gateways of other releases as they are, so it is itself the cause of each loss that it sees.
+        Some(request) => request
+            .about(draft)
+            .stops(scope.if_in_output(request.is_rendered || cx.purpose != Purpose::Report)),
+        None => draft.stops(scope),
+    }
 }

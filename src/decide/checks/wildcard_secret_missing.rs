@@ -1,7 +1,5 @@
 //! Listeners that use the operator's wildcard Secret, in a namespace that lacks it.
 
-use std::collections::HashSet;
-
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
 use crate::findings::{Code, Draft};
@@ -14,14 +12,12 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     let Some(wildcard) = &cx.platform.certificates.wildcard else { return };
     let (name, publisher) = (&wildcard.name, cx.platform.publishing.namespace.as_str());
     let exists_in = |namespace| cx.cluster.inventory.get(Kind::Secret, namespace, &name.value).is_some();
-    let written: HashSet<&str> =
-        decision.replicas.written.iter().map(|tenant| tenant.namespace.as_str()).collect();
     for (gateway, design) in decision.accepted() {
         let is_wildcard =
             |source: &&CertificateSource| source.ordered().is_none() && source.secret_name() == name.value;
         let Some(source) = design.certificate_sources().find(is_wildcard) else { continue };
         let namespace = source.secret_namespace().unwrap_or(&gateway.request.namespace);
-        if exists_in(namespace) || written.contains(namespace) {
+        if exists_in(namespace) || decision.replicas.is_written_to(namespace) {
             continue;
         }
         // If the original is missing too, all tenants get the same message, and so share one finding.

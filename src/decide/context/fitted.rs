@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::cluster::{Object, ParentRef};
+use crate::cluster::{Object, ParentRef, equal_range};
 use crate::findings::Draft;
 use crate::kubernetes::{Certificate, Hostname, Listener, ParentId};
 use crate::text::Str;
@@ -55,6 +55,10 @@ impl BroughtSet {
 impl Fits {
     pub fn of(&self, route: &Object) -> Option<&Fit> {
         self.routes.get(&route.place).filter(|_| route.is_input())
+    }
+
+    pub fn sets_in(&self, namespace: &str) -> &[BroughtSet] {
+        equal_range(&self.sets, |set| set.namespace.as_str().cmp(namespace))
     }
 
     pub fn set(&self, id: ParentId) -> Option<&BroughtSet> {

@@ -4,8 +4,8 @@ mod fitted;
 
 pub use fitted::{BroughtSet, Fit, Fits};
 
-use crate::cluster::Cluster;
 pub use crate::cluster::Purpose;
+use crate::cluster::{Cluster, Request};
 use crate::findings::{Draft, Strictness};
 use crate::platform::Platform;
 use crate::policy::ClassRule;
@@ -28,7 +28,11 @@ pub enum Emit {
 pub struct Context<'a> {
     pub platform: &'a Platform,
     pub cluster: &'a Cluster<'a>,
+    /// The cluster under the values that it runs with now, if a plan or a chart knows them.
+    pub earlier: Option<&'a Cluster<'a>>,
     pub fits: &'a Fits,
+    /// Whether a move waits for its certificates.
+    pub waits: bool,
     pub emit: Emit,
     pub purpose: Purpose,
     pub strictness: &'a Strictness,
@@ -39,6 +43,11 @@ impl<'a> Context<'a> {
     /// Whether this run reports the finding. A render leaves out those about what it does not write.
     pub fn answers_for(self, draft: &Draft) -> bool {
         self.purpose == Purpose::Report || draft.scope.stops_render()
+    }
+
+    /// Whether this run gives the request's Gateway its design. The reports show what a render of each would do.
+    pub fn rewrites(self, request: &Request) -> bool {
+        request.is_rendered || self.purpose == Purpose::Report
     }
 
     pub fn class_rule(self) -> ClassRule<'a> {

@@ -1,9 +1,11 @@
 //! The result of [`decide`](super::decide).
 
+mod outages;
 mod replicas;
 
 use std::collections::BTreeMap;
 
+pub use outages::{Cause, Loss, Outages, Unissued};
 pub use replicas::{Need, Replicas};
 
 pub use super::attachment::{ListenerConflict, Reason, Verdict};
@@ -28,6 +30,7 @@ pub struct Decision<'a> {
     /// The Namespaces of the input whose labels change.
     pub relabelled: BTreeMap<&'a str, Relabel<'a>>,
     pub replicas: Replicas<'a>,
+    pub outages: Outages<'a>,
     pub refusals: Refusals,
     /// Every error and warning.
     pub drafts: Vec<Draft>,
@@ -44,6 +47,7 @@ pub struct DecidedGateway<'a> {
     pub owned: Vec<&'a Object>,
     /// One for each route that names this Gateway.
     pub verdicts: Vec<Verdict<'a>>,
+    /// Only the reports fill it in.
     pub live: Option<Live<'a>>,
 }
 
@@ -53,6 +57,8 @@ pub struct Live<'a> {
     pub listeners: Vec<Listener>,
     /// One for each verdict on the rendered Gateway, in their order.
     pub verdicts: Vec<Verdict<'a>>,
+    /// The routes with a name that is served only once the Gateway is rendered again.
+    pub unserved: Vec<&'a Object>,
 }
 
 /// A ListenerSet, or a Gateway written by hand.
@@ -120,6 +126,7 @@ impl<'a> Decision<'a> {
             conflicts: Vec::new(),
             relabelled: BTreeMap::new(),
             replicas: Replicas::default(),
+            outages: Outages::default(),
             refusals: Refusals::default(),
             drafts: Vec::new(),
             requests,
@@ -138,6 +145,10 @@ impl<'a> Decision<'a> {
 
     pub fn gateways_in(&self, namespace: &str) -> &[DecidedGateway<'a>] {
         equal_range(&self.gateways, |gateway| gateway.request.namespace.as_str().cmp(namespace))
+    }
+
+    pub(super) fn design_mut(&mut self, id: ParentId) -> Option<&mut Design<'a>> {
+        self.gateways.get_mut(self.requests.position(id)?)?.design.as_mut()
     }
 
     pub fn gateway(&self, id: ParentId) -> Option<&DecidedGateway<'a>> {

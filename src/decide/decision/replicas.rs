@@ -47,13 +47,17 @@ pub struct Replicas<'a> {
     pub needs: BTreeMap<&'a str, Need>,
     /// The Secret to copy, if the input or its carrier holds it with its data.
     pub source: Option<&'a Object>,
-    /// The tenants that get a copy of `source`.
+    /// The tenants that get a copy of `source`, sorted by namespace.
     pub written: Vec<&'a Tenant<'a>>,
     /// The copies in the input that leave the stream.
     pub dropped: Vec<&'a Object>,
 }
 
 impl Replicas<'_> {
+    pub fn is_written_to(&self, namespace: &str) -> bool {
+        self.written.binary_search_by(|tenant| tenant.namespace.as_str().cmp(namespace)).is_ok()
+    }
+
     pub fn need(&self, namespace: &str) -> Need {
         self.needs.get(namespace).copied().unwrap_or(Need::None)
     }

@@ -2,22 +2,32 @@
 //!
 //! A hostname is claimed by a route that names the Gateway, or declared by a tenant without a route.
 
-use super::design::{Claims, Design, OutsideClaim, Unpublished};
-use super::room::{self, Wish};
-use super::set_hostnames::names_held_by_sets;
-use crate::cluster::{Author, Object};
-use crate::decide::context::Context;
+use super::design::{Claims, Design, OutsideClaim, Unpublished, Wish};
+use super::room;
+use super::set_hostnames::names_served_by_sets;
+use crate::cluster::{Author, Object, Role};
+use crate::decide::context::{Context, Purpose};
 use crate::decide::names;
+use crate::decide::sites::LiveSites;
 use crate::kubernetes::{Hostname, Protocol};
+use crate::yaml::Located;
 
-pub fn collect<'a>(cx: Context<'a>, design: &Design<'a>) -> (Claims<'a>, Vec<Unpublished<'a>>) {
-    let held_by_sets = names_held_by_sets(cx, design);
+pub fn collect<'a>(
+    cx: Context<'a>,
+    live: &LiveSites<'a>,
+    design: &Design<'a>,
+) -> (Claims<'a>, Vec<Unpublished<'a>>) {
+    let mut all = declared(cx, design);
+    all.extend(claimed_by_routes(cx, design));
+    all.extend(used_by_catch_all_routes(cx, live, design));
+    let on_sets = names_served_by_sets(cx, live, design, all.iter().map(|(_, wish)| wish));
+
     let (mut wishes, mut outside) = (Vec::new(), Vec::new());
-    for (namespace, wish) in declared(cx, design).into_iter().chain(claimed_by_routes(cx, design)) {
+    for (namespace, wish) in all {
         let (name, Some(domains)) = (&wish.hostname.value, design.members.domains(namespace)) else {
             continue;
         };
-        if !design.can_earn_listener(name) || held_by_sets.contains(name) {
+        if !design.can_earn_listener(name) || on_sets.contains(name) {
             continue;
         }
         // The owner may also declare names for the tenants that inherit its Gateway.
@@ -35,7 +45,7 @@ pub fn collect<'a>(cx: Context<'a>, design: &Design<'a>) -> (Claims<'a>, Vec<Unp
         }
     }
     let (published, unpublished) = room::share_among_hostnames(cx, design, wishes);
-    (Claims { published, outside }, unpublished)
+    (Claims { published, on_sets, outside }, unpublished)
 }
 
 /// The hostnames that the owner and the inheriting tenants list, each with its tenant's namespace.
@@ -49,7 +59,9 @@ fn declared<'a, 'd>(cx: Context<'a>, design: &'d Design<'a>) -> Vec<(&'d str, Wi
             None => continue,
         };
         let is_required = is_owner || !claimant.is_state();
-        wishes.extend(hostnames.iter().map(|hostname| (namespace, Wish { hostname, claimant, is_required })));
+        wishes.extend(
+            hostnames.iter().cloned().map(|hostname| (namespace, Wish { hostname, claimant, is_required })),
+        );
     }
     wishes
 }
@@ -58,14 +70,66 @@ fn declared<'a, 'd>(cx: Context<'a>, design: &'d Design<'a>) -> Vec<(&'d str, Wi
 fn claimed_by_routes<'a>(cx: Context<'a>, design: &Design<'a>) -> Vec<(&'a str, Wish<'a>)> {
     let mut wishes = Vec::new();
     let routes = cx.cluster.routes_of(design.request.id()).iter();
-    for &route in routes.filter(|route| Protocol::Https.carries(route.kind)) {
+    // If a challenge earned its name, an order that fails would keep itself alive after its application is gone.
+    let earns = |route: &Object| Protocol::Https.carries(route.kind) && route.route.role != Role::Challenge;
+    for &route in routes.filter(|route| earns(route)) {
         for hostname in route.route.hostnames.iter().filter(|name| asks_for_https(design, route, &name.value))
         {
-            let wish = Wish { hostname, claimant: Author::Object(route), is_required: route.is_input() };
+            let wish = Wish {
+                hostname: hostname.clone(),
+                claimant: Author::Object(route),
+                is_required: route.is_input(),
+            };
             wishes.push((route.namespace.as_str(), wish));
         }
     }
     wishes
+}
+
+/// A catch-all route has a wildcard, or no hostnames. It earns no listener, but it is served on those that
+/// others earn. Such a live listener stays while the route uses it. Otherwise a tenant that deletes the
+/// route which earned it would have the next upgrade refused, with `route-detached`.
+fn used_by_catch_all_routes<'a>(
+    cx: Context<'a>,
+    live: &LiveSites<'a>,
+    design: &Design<'a>,
+) -> Vec<(&'a str, Wish<'a>)> {
+    let (gateway, mut wishes) = (design.request.id(), Vec::new());
+    for site in live.on(gateway).iter().filter(|site| site.parent == gateway) {
+        let (Some(name), Some(route)) = (&site.name, site.route_after_render(cx)) else { continue };
+        if names::is_host_listener(&site.listener.name, name)
+            && route.route.asks_for(name)
+            && !route.route.lists(name)
+            && asks_for_https(design, route, name)
+            && design.members.may_publish(&route.namespace, name)
+            && !may_have_been_declared(cx, design, &route.namespace, name)
+        {
+            let hostname = Located { value: name.clone(), at: route.at };
+            wishes.push((
+                route.namespace.as_str(),
+                Wish { hostname, claimant: Author::Object(route), is_required: false },
+            ));
+        }
+    }
+    wishes
+}
+
+/// Whether the listener may be going because the operator took the name off a list of `hostnames`.
+fn may_have_been_declared(cx: Context, design: &Design, namespace: &str, name: &Hostname) -> bool {
+    let request = design.request;
+    // A plan also knows the earlier values, but it must predict a render that does not.
+    let Some(earlier) = cx.earlier.filter(|_| cx.purpose != Purpose::Report) else {
+        return namespace == request.namespace;
+    };
+    let of_owner = earlier.requests.get(request.id()).into_iter().flat_map(|owner| &owner.hostnames);
+    let of_tenant =
+        earlier.requests.tenant_without_gateway(namespace).into_iter().flat_map(|tenant| &tenant.hostnames);
+    let recorded = cx
+        .cluster
+        .earlier_gateways(request)
+        .filter_map(|gateway| gateway.annotations().request.hostnames.as_ref());
+    of_owner.chain(of_tenant).any(|declared| declared.value == *name)
+        || recorded.flat_map(Located::split).any(|declared| declared.value == name.as_str())
 }
 
 /// Whether the route would attach to the HTTPS listener of `hostname`. It would not if it is pinned to

@@ -1,11 +1,14 @@
 //! Everything that one accepted Gateway is made from.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::class::ResolvedClass;
 use super::mode::{CertMode, Issuer, OwnIssuer};
+use super::waiting::Waiting;
+use crate::cluster::specs::ALLOWED_LISTENERS;
 use crate::cluster::{Author, Request};
+use crate::decide::context::Context;
 use crate::decide::names;
 use crate::kubernetes::{
     Certificate, CertificateSource, Hostname, IssuerRef, Kind, Listener, Selector, labels,
@@ -37,26 +40,45 @@ pub struct Design<'a> {
     pub claims: Claims<'a>,
     /// The names that were asked for, and for which there was no room.
     pub unpublished: Vec<Unpublished<'a>>,
+    /// As the output has them.
     pub listeners: Vec<Listener>,
+    /// None unless the Gateway is halfway through a move.
+    pub waiting: Option<Box<Waiting<'a>>>,
 }
 
 /// The hostnames that routes and requests ask a listener for.
 #[derive(Default)]
 pub struct Claims<'a> {
     /// Those that get one.
-    pub published: BTreeSet<&'a Hostname>,
+    pub published: BTreeSet<Hostname>,
+    /// Those that need none, because a ListenerSet serves them.
+    pub on_sets: HashSet<Hostname>,
     pub outside: Vec<OutsideClaim<'a>>,
 }
 
 /// A hostname that lies outside the domains of whoever asks for it.
 pub struct OutsideClaim<'a> {
-    pub hostname: &'a Located<Hostname>,
+    pub hostname: Located<Hostname>,
     pub claimant: Author<'a>,
     pub domains: Domains,
 }
 
+/// A name that a route or a tenant asks a listener for.
+pub struct Wish<'a> {
+    pub hostname: Located<Hostname>,
+    pub claimant: Author<'a>,
+    /// A required name is always granted. If there is no room for it, the Gateway is refused.
+    pub is_required: bool,
+}
+
+impl<'a> Wish<'a> {
+    pub fn unmet(self, why: &'static str) -> Unpublished<'a> {
+        Unpublished { hostname: self.hostname, claimant: self.claimant, why }
+    }
+}
+
 pub struct Unpublished<'a> {
-    pub hostname: &'a Located<Hostname>,
+    pub hostname: Located<Hostname>,
     pub claimant: Author<'a>,
     /// The end of the finding's message.
     pub why: &'static str,
@@ -100,8 +122,14 @@ impl<'a> Design<'a> {
         Arc::new(self.named_issuer().cloned().unwrap_or_else(own))
     }
 
+    /// The listeners that the Gateway has once no move waits any more.
+    pub fn final_listeners(&self) -> &[Listener] {
+        self.waiting.as_ref().map_or(&self.listeners, |waiting| &waiting.final_listeners)
+    }
+
+    /// Those of the final listeners, so that a move orders the certificates that it waits for.
     pub fn certificate_sources(&self) -> impl Iterator<Item = &CertificateSource> {
-        self.listeners.iter().filter_map(|listener| listener.certificate.as_ref())
+        self.final_listeners().iter().filter_map(|listener| listener.certificate.as_ref())
     }
 
     /// The Certificates that the listeners order, sorted by name. Several listeners can share one.
@@ -144,6 +172,16 @@ impl<'a> Design<'a> {
         } else {
             Selector::label(labels::NAMESPACE_GATEWAY, &self.request.namespace)
         }
+    }
+
+    /// Selects the namespaces whose ListenerSets the Gateway admits. None if it admits none.
+    pub fn set_namespaces(&self, cx: Context) -> Option<Selector> {
+        if self.settings.has_listener_sets {
+            return Some(self.member_selector());
+        }
+        // The render keeps an `allowedListeners` that someone wrote by hand, and removes one that the class gave.
+        let written = cx.cluster.inventory.get(Kind::Gateway, &self.request.namespace, &self.request.name)?;
+        written.set_namespaces().filter(|_| !written.has_from_class(ALLOWED_LISTENERS))
     }
 
     pub fn is_member(&self, namespace: &str) -> bool {

@@ -21,11 +21,11 @@ pub fn derive(cx: Context, design: &Design) -> Vec<Listener> {
         builder.add_http();
     }
     match design.mode {
-        CertMode::Edge => builder.add_for_each_domain("edge", None),
+        CertMode::Edge => builder.add_for_each_domain(names::EDGE_LISTENER, None),
         CertMode::ExistingSecret { secret, granted_by } => {
             let source =
                 CertificateSource::Secret { name: secret.into(), namespace: granted_by.map(Str::from) };
-            builder.add_for_each_domain("https", Some(source));
+            builder.add_for_each_domain(names::HTTPS_LISTENER, Some(source));
         }
         CertMode::Dns01(_) => {
             let certificate = Certificate {
@@ -34,7 +34,10 @@ pub fn derive(cx: Context, design: &Design) -> Vec<Listener> {
                 issuer: design.issuer_ref(),
                 directs_challenges: false,
             };
-            builder.add_for_each_domain("https", Some(CertificateSource::Ordered(certificate.into())));
+            builder.add_for_each_domain(
+                names::HTTPS_LISTENER,
+                Some(CertificateSource::Ordered(certificate.into())),
+            );
         }
         CertMode::Http01(_) => builder.add_for_each_hostname(),
     }
@@ -43,6 +46,23 @@ pub fn derive(cx: Context, design: &Design) -> Vec<Listener> {
     }
     builder.listeners.shrink_to_fit();
     builder.listeners
+}
+
+/// A live HTTPS listener that a move keeps. It gets the port, the namespaces and the route kinds that
+/// the new values give.
+pub fn under_new_values(cx: Context, design: &Design, live: &Listener) -> Listener {
+    let builder = Builder::new(cx, design);
+    let namespaces = match &live.hostname {
+        Some(hostname) => builder.admitted(hostname),
+        None if cx.platform.isolation => Selector::names([design.request.namespace.as_str()]).into(),
+        None => builder.members.clone(),
+    };
+    Listener {
+        port: design.settings.ports.https,
+        namespaces,
+        kinds: Some(builder.http_kinds),
+        ..live.clone()
+    }
 }
 
 /// The names of a wildcard Certificate: each domain and its wildcard. A domain is left out if the wildcard
@@ -157,8 +177,9 @@ impl<'a> Builder<'a> {
     fn add_for_each_hostname(&mut self) {
         let (design, issuer) = (self.design, self.design.issuer_ref());
         let published = design.claims.published.iter();
-        let unnamed: Vec<_> =
-            published.map(|&source| Unnamed { prefix: "https", source, hostname: source.clone() }).collect();
+        let unnamed: Vec<_> = published
+            .map(|source| Unnamed { prefix: names::HTTPS_LISTENER, source, hostname: source.clone() })
+            .collect();
         let slugs = slugs::choose(self.cx, design.request, &unnamed);
         for (Unnamed { hostname, .. }, slug) in unnamed.into_iter().zip(slugs) {
             let certificate = Certificate {

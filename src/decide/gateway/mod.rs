@@ -12,17 +12,22 @@ mod passthrough;
 mod room;
 mod set_hostnames;
 mod slugs;
+mod waiting;
 mod wanted;
 
 pub use class::{ResolvedClass, class_violation, resolve_class};
 pub use design::{Design, OutsideClaim, Unpublished};
+pub use invalid_routes::route_errors;
+pub use limits::MOST_LISTENERS;
+pub use listeners::under_new_values;
 pub use mode::{CertMode, Issuer, OwnIssuer};
 pub use passthrough::SHIPPED_SERVICES;
 pub use room::OVER_QUOTA;
-pub use set_hostnames::names_held_by_sets;
+pub use waiting::{Awaited, Waiting};
 pub use wanted::Wanted;
 
 use super::context::{Context, Emit};
+use super::sites::LiveSites;
 use crate::cluster::{AttachBy, Request, Tenant};
 use crate::findings::Draft;
 use crate::kubernetes::syntax;
@@ -31,6 +36,7 @@ use crate::policy::{Domains, HostnameRule};
 /// The whole design. None if the request has an error, which is then added to `drafts`.
 pub fn design<'a>(
     cx: Context<'a>,
+    live: &LiveSites<'a>,
     request: &'a Request<'a>,
     class: &ResolvedClass,
     drafts: &mut Vec<Draft>,
@@ -39,7 +45,7 @@ pub fn design<'a>(
     let mut design = outline(cx, request, class, &mut errors);
     if let Some(design) = &mut design {
         if design.has_listener_per_hostname() {
-            (design.claims, design.unpublished) = claims::collect(cx, design);
+            (design.claims, design.unpublished) = claims::collect(cx, live, design);
         } else {
             (design.children, design.unpublished) = room::share_among_children(cx, design);
         }
@@ -90,6 +96,7 @@ pub fn outline<'a>(
         claims: Default::default(),
         unpublished: Vec::new(),
         listeners: Vec::new(),
+        waiting: None,
     };
     design.passthrough = passthrough::services(cx.platform, &design, errors);
     Some(design)

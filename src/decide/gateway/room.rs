@@ -5,40 +5,25 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::design::{Design, Unpublished};
+use super::design::{Design, Unpublished, Wish};
 use super::limits::{MOST_CERTIFICATE_NAMES, MOST_LISTENERS};
 use super::listeners::{has_apex_listener, wildcard_names};
-use crate::cluster::Author;
+use super::set_hostnames::hostnames_of_sets;
 use crate::decide::context::Context;
 use crate::kubernetes::Hostname;
-use crate::yaml::Located;
 
 const FULL: &str = "the Gateway has no room for more listeners";
 
 pub const OVER_QUOTA: &str = "its tenant has as many as its maxHostnames allows";
 
-/// A name that a route or a tenant asks a listener for.
-pub struct Wish<'a> {
-    pub hostname: &'a Located<Hostname>,
-    pub claimant: Author<'a>,
-    /// A required name is always granted. If there is no room for it, the Gateway is refused.
-    pub is_required: bool,
-}
-
-impl<'a> Wish<'a> {
-    fn unmet(self, why: &'static str) -> Unpublished<'a> {
-        Unpublished { hostname: self.hostname, claimant: self.claimant, why }
-    }
-}
-
-type Granted<'a> = BTreeSet<&'a Hostname>;
+type Granted = BTreeSet<Hostname>;
 
 /// Under `http01`: the hostnames that get a listener, and those that do not.
 pub fn share_among_hostnames<'a>(
     cx: Context,
     design: &Design,
     wishes: Vec<Wish<'a>>,
-) -> (Granted<'a>, Vec<Unpublished<'a>>) {
+) -> (Granted, Vec<Unpublished<'a>>) {
     let room = MOST_LISTENERS.saturating_sub(fixed_listeners(design));
     let (wishes, over_quota) = split_by_quota(cx, design, wishes);
     let (granted, mut unpublished) =
@@ -58,11 +43,15 @@ pub fn share_among_children<'a>(
     for tenant in cx.cluster.inheritors_of(design.request) {
         let Some(claimant) = tenant.source else { continue };
         let domains = tenant.domains().filter(|domain| design.children.contains(&domain.value));
-        wishes.extend(domains.map(|hostname| Wish { hostname, claimant, is_required: !claimant.is_state() }));
+        wishes.extend(domains.cloned().map(|hostname| Wish {
+            hostname,
+            claimant,
+            is_required: !claimant.is_state(),
+        }));
     }
     let of_owner = fixed_listeners(design) + 2 * design.own_domains().count();
     let obstacle = |granted: &Granted, child: &Hostname| {
-        let children = granted.iter().copied().chain([child]);
+        let children = granted.iter().chain([child]);
         let of_children: usize =
             children.clone().map(|child| 1 + usize::from(has_apex_listener(cx, design, child))).sum();
         if of_owner + of_children > MOST_LISTENERS {
@@ -72,8 +61,7 @@ pub fn share_among_children<'a>(
             && wildcard_names(children.chain(design.own_domains())).len() > MOST_CERTIFICATE_NAMES;
         is_certificate_full.then_some("the wildcard Certificate has no room for more names")
     };
-    let (granted, unpublished) = grant(cx, design, wishes, obstacle);
-    (granted.into_iter().cloned().collect(), unpublished)
+    grant(cx, design, wishes, obstacle)
 }
 
 /// How many listeners the Gateway has whatever its tenants ask for: `http`, and the passthrough ones.
@@ -82,21 +70,40 @@ fn fixed_listeners(design: &Design) -> usize {
 }
 
 /// The wishes within each tenant's `maxHostnames`, and those beyond it. Only the wishes of routes count.
+/// So do the tenant's ListenerSets, but they take the place of no name that the Gateway serves already.
 fn split_by_quota<'a>(cx: Context, design: &Design, wishes: Vec<Wish<'a>>) -> (Vec<Wish<'a>>, Vec<Wish<'a>>) {
     let quota = |wish: &Wish| cx.platform.registry.get(&wish.claimant.route()?.namespace)?.most_hostnames;
     let (limited, mut within): (Vec<_>, Vec<_>) = wishes.into_iter().partition(|wish| quota(wish).is_some());
-    let mut earned: HashMap<&str, Granted> = HashMap::new();
     let mut beyond = Vec::new();
+    if limited.is_empty() {
+        return (within, beyond);
+    }
+    let served = served_hostnames(cx, design);
+    let mut by_namespace: HashMap<&str, (HashSet<Hostname>, HashSet<Hostname>)> = HashMap::new();
     for wish in in_turn(cx, design, limited) {
-        let names = earned.entry(wish.claimant.namespace()).or_default();
-        if names.contains(&wish.hostname.value) || quota(&wish).is_some_and(|quota| names.len() < quota) {
-            names.insert(&wish.hostname.value);
+        let (namespace, name) = (wish.claimant.namespace(), &wish.hostname.value);
+        let (earned, on_sets) = by_namespace
+            .entry(namespace)
+            .or_insert_with(|| (HashSet::new(), hostnames_of_sets(cx, design, namespace)));
+        let others = if served.contains(name.as_str()) {
+            earned.iter().filter(|other| *other != name).count()
+        } else {
+            earned.union(on_sets).filter(|other| *other != name).count()
+        };
+        if earned.contains(name) || quota(&wish).is_some_and(|quota| others < quota) {
+            earned.insert(name.clone());
             within.push(wish);
         } else {
             beyond.push(wish);
         }
     }
     (within, beyond)
+}
+
+/// The hostnames of the listeners that the Gateway has already.
+fn served_hostnames<'a>(cx: Context<'a>, design: &Design<'a>) -> HashSet<&'a str> {
+    let listeners = cx.cluster.earlier_gateways(design.request).flat_map(|gateway| gateway.body.listeners());
+    listeners.filter_map(|listener| listener.hostname.text()).collect()
 }
 
 /// Grants the required wishes, and then the others in turn. Given the names granted so far, `obstacle`
@@ -106,9 +113,9 @@ fn grant<'a>(
     design: &Design,
     wishes: Vec<Wish<'a>>,
     obstacle: impl Fn(&Granted, &Hostname) -> Option<&'static str>,
-) -> (Granted<'a>, Vec<Unpublished<'a>>) {
+) -> (Granted, Vec<Unpublished<'a>>) {
     let mut granted: Granted =
-        wishes.iter().filter(|wish| wish.is_required).map(|wish| &wish.hostname.value).collect();
+        wishes.iter().filter(|wish| wish.is_required).map(|wish| wish.hostname.value.clone()).collect();
     let optional = wishes.into_iter().filter(|wish| !granted.contains(&wish.hostname.value)).collect();
     let mut unpublished = Vec::new();
     for wish in in_turn(cx, design, optional) {
@@ -121,7 +128,7 @@ fn grant<'a>(
         } else if let Some(why) = obstacle(&granted, name) {
             unpublished.push(wish.unmet(why));
         } else {
-            granted.insert(name);
+            granted.insert(name.clone());
         }
     }
     (granted, unpublished)
@@ -133,8 +140,7 @@ fn in_turn<'a>(cx: Context, design: &Design, mut wishes: Vec<Wish<'a>>) -> Vec<W
     if wishes.is_empty() {
         return wishes;
     }
-    let listeners = cx.cluster.earlier_gateways(design.request).flat_map(|gateway| gateway.body.listeners());
-    let served: HashSet<&str> = listeners.filter_map(|listener| listener.hostname.text()).collect();
+    let served = served_hostnames(cx, design);
     let is_served = |name: &Hostname| {
         if design.has_listener_per_hostname() {
             served.contains(name.as_str())
@@ -142,14 +148,14 @@ fn in_turn<'a>(cx: Context, design: &Design, mut wishes: Vec<Wish<'a>>) -> Vec<W
             served.contains(name.wildcard().as_str())
         }
     };
-    wishes.sort_by_key(|wish| (wish.claimant.namespace(), &wish.hostname.value));
-    let mut new_names: HashMap<&str, HashSet<&Hostname>> = HashMap::new();
+    wishes.sort_by_cached_key(|wish| (wish.claimant.namespace(), wish.hostname.value.clone()));
+    let mut new_names: HashMap<&str, HashSet<Hostname>> = HashMap::new();
     let mut with_turn = Vec::new();
     for wish in wishes {
         let mut turn = 0;
         if !is_served(&wish.hostname.value) {
             let of_namespace = new_names.entry(wish.claimant.namespace()).or_default();
-            of_namespace.insert(&wish.hostname.value);
+            of_namespace.insert(wish.hostname.value.clone());
             turn = of_namespace.len();
         }
         with_turn.push((turn, wish));

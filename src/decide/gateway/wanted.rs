@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::design::Design;
 use super::mode::OwnIssuer;
+use crate::cluster::Object;
 use crate::decide::names;
 use crate::kubernetes::{Certificate, Hostname, Kind};
 use crate::text::Str;
@@ -22,6 +23,8 @@ pub enum Wanted<'a> {
         namespace: &'a str,
         secrets: Vec<&'a str>,
     },
+    /// A live Certificate or Issuer that a waiting move still needs.
+    Kept(&'a Object),
 }
 
 impl<'a> Wanted<'a> {
@@ -36,6 +39,7 @@ impl<'a> Wanted<'a> {
             Self::Certificate(_) => Kind::Certificate,
             Self::Redirect(_) => Kind::REDIRECT,
             Self::Grant { .. } => Kind::ReferenceGrant,
+            Self::Kept(object) => object.kind,
         }
     }
 }
@@ -48,6 +52,12 @@ impl Design<'_> {
         wanted.extend(self.own_issuer().map(|issuer| (names::issuer(gateway), Wanted::Issuer(issuer))));
         wanted
             .extend(self.certificates().into_iter().map(|one| (one.name.clone(), Wanted::Certificate(one))));
+        if let Some(waiting) = &self.waiting {
+            wanted.extend(waiting.kept.iter().map(|&live| (live.name.clone(), Wanted::Kept(live))));
+            // Where the new mode writes an object of the same name, that one stays.
+            wanted.sort_by_key(|(name, one)| (one.kind(), name.clone()));
+            wanted.dedup_by_key(|(name, one)| (one.kind(), name.clone()));
+        }
         for (index, hostnames) in self.redirected_names().chunks(HOSTNAMES_PER_ROUTE).enumerate() {
             wanted.push((names::redirect(gateway, index), Wanted::Redirect(hostnames.to_vec())));
         }
@@ -67,6 +77,9 @@ impl Design<'_> {
             if let Some(namespace) = source.secret_namespace() {
                 secrets.entry(namespace).or_default().insert(source.secret_name());
             }
+        }
+        for (namespace, name) in self.waiting.iter().flat_map(|waiting| &waiting.granted) {
+            secrets.entry(namespace).or_default().insert(name);
         }
         secrets
     }

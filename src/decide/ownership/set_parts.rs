@@ -19,9 +19,16 @@ pub fn is_outdated_set_part(cx: Context, object: &Object) -> bool {
     cx.fits.set(set).is_some() || !is_still_named
 }
 
-/// The ListenerSets of a namespace, except those of this release's earlier revision, which Helm replaces or prunes.
+/// Whether an existing ListenerSet is still there after the render, as it is. Helm replaces or prunes
+/// those of this release's earlier revision.
+pub fn outlasts_render(cx: Context, set: &Object) -> bool {
+    !cx.cluster.inventory.is_of_this_release(set)
+        && !is_outdated_set_part(cx, set)
+        && cx.fits.set(ParentId::set(&set.namespace, &set.name)).is_none()
+}
+
+/// The ListenerSets of a namespace that outlast the render.
 pub fn lasting_sets<'a>(cx: Context<'a>, namespace: &str) -> impl Iterator<Item = &'a Object> + use<'a> {
-    let inventory = &cx.cluster.inventory;
-    let sets = inventory.in_namespace(Kind::ListenerSet, namespace).iter().copied();
-    sets.filter(|set| !inventory.is_of_this_release(set))
+    let sets = cx.cluster.inventory.in_namespace(Kind::ListenerSet, namespace).iter().copied();
+    sets.filter(move |set| outlasts_render(cx, set))
 }

@@ -1,8 +1,8 @@
 //! Objects that are not ours, and that a Gateway's objects would overwrite or compete with.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use crate::cluster::Object;
+use crate::cluster::{Object, Origin};
 use crate::decide::context::{Context, Emit};
 use crate::decide::decision::Decision;
 use crate::decide::gateway::Design;
@@ -11,27 +11,8 @@ use crate::decide::ownership::is_outdated_set_part;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Kind, ParentId, labels};
 
-/// The Certificates that write to each Secret, by the Secret's namespace and name.
-pub type Writers<'a> = HashMap<(&'a str, &'a str), Vec<&'a Object>>;
-
-pub fn certificates_by_secret<'a>(cx: Context<'a>) -> Writers<'a> {
-    let mut writers = Writers::new();
-    for &certificate in cx.cluster.inventory.of_kind(Kind::Certificate) {
-        if let Some(secret) = certificate.body.certificate().and_then(|spec| spec.secret_name.text()) {
-            writers.entry((&certificate.namespace, secret)).or_default().push(certificate);
-        }
-    }
-    writers
-}
-
 /// `owned` are the existing objects that belong to this Gateway.
-pub fn check_foreign_objects(
-    cx: Context,
-    design: &Design,
-    owned: &[&Object],
-    writers: &Writers,
-    errors: &mut Vec<Draft>,
-) {
+pub fn check_foreign_objects(cx: Context, design: &Design, owned: &[&Object], errors: &mut Vec<Draft>) {
     // Cozystack's controller then makes the objects, and does this check itself.
     if cx.emit == Emit::TenantGateway {
         return;
@@ -41,7 +22,9 @@ pub fn check_foreign_objects(
     let is_foreign = |object: &Object| {
         // When a hostname moves from a ListenerSet to the Gateway, the Gateway takes over the Certificate's name.
         let is_handed_over = object.is_set_part() && (!object.is_input() || is_outdated_set_part(cx, object));
-        !owned.contains(&(object.kind, &object.name)) && !is_handed_over
+        !owned.contains(&(object.kind, &object.name))
+            && !is_handed_over
+            && !is_looked_up_for_waiting(cx, object)
     };
 
     let mut in_the_way = Vec::new();
@@ -55,7 +38,7 @@ pub fn check_foreign_objects(
 
     let account = design.own_issuer().map(|_| names::account_secret(&request.name));
     for secret in design.certificates().into_iter().map(|ours| &ours.name).chain(&account) {
-        for &certificate in writers.get(&(&request.namespace, secret)).into_iter().flatten() {
+        for certificate in cx.cluster.writers_of(&request.namespace, secret) {
             if is_foreign(certificate) && !in_the_way.contains(&std::ptr::from_ref(certificate)) {
                 errors.extend(writes_our_secret(certificate, request.id()).map(|error| request.about(error)));
             }
@@ -70,6 +53,14 @@ pub fn check_foreign_objects(
             format!("{live} is run by Cozystack's controller, under the TenantGateway {controller:.253}");
         errors.push(request.about(Draft::new(Code::ControllerOwnsGateway, live.at, message)));
     }
+}
+
+/// The charts look these kinds up only to see what a move waits for. If one could refuse the release,
+/// any tenant could stop the platform's upgrades by making a Certificate.
+fn is_looked_up_for_waiting(cx: Context, object: &Object) -> bool {
+    cx.waits
+        && object.origin == Origin::Carried
+        && matches!(object.kind, Kind::Certificate | Kind::Issuer | Kind::ReferenceGrant)
 }
 
 fn has_our_name(object: &Object, gateway: ParentId) -> Draft {

@@ -1,32 +1,26 @@
-//! What our Gateway does in the cluster now, as far as the state shows it.
+//! The verdicts of a Gateway's routes on the listeners that it has in the cluster now.
 
-use crate::cluster::{Object, Origin};
+use crate::cluster::{Object, Role};
 use crate::decide::attachment::Parent;
 use crate::decide::context::Context;
-use crate::decide::decision::{DecidedGateway, Decision, Live};
-use crate::decide::tenancy::member_label_after_render;
-use crate::kubernetes::{Kind, Listener, labels};
+use crate::decide::decision::{DecidedGateway, Live};
+use crate::decide::sites::Served;
+use crate::kubernetes::{Kind, Listener};
 
-/// None unless the state holds the Gateway with its listeners.
+/// None unless the state holds our Gateway with its listeners.
 pub fn live_gateway<'a>(
     cx: Context<'a>,
-    decision: &Decision,
+    now: &Served<'a>,
+    after: &Served<'a>,
     gateway: &DecidedGateway<'a>,
 ) -> Option<Live<'a>> {
-    let design = gateway.design.as_ref()?;
     let (inventory, id) = (&cx.cluster.inventory, gateway.request.id());
     let object = inventory.live(Kind::Gateway, id.namespace, id.name)?;
     let listeners = object.listeners();
-    if listeners.is_empty() || !object.is_managed() || object.origin == Origin::Folder {
+    if gateway.design.is_none() || listeners.is_empty() || !object.is_managed() || !object.is_live() {
         return None;
     }
-    let admits = |listener: &Listener, namespace: &str| {
-        let live = inventory.live(Kind::Namespace, "", namespace);
-        listener.namespaces.selects(|key| match live {
-            Some(live) if key != labels::NAMESPACE_NAME => live.body.namespace()?.label(key),
-            _ => member_label_after_render(cx, decision, design, namespace, key),
-        })
-    };
+    let admits = |listener: &Listener, namespace: &str| now.selects(&listener.namespaces, id, namespace);
     let parent = Parent { id, listeners: &listeners, admits };
     let as_it_runs =
         |route: &'a Object| inventory.live(route.kind, &route.namespace, &route.name).unwrap_or(route);
@@ -36,5 +30,14 @@ pub fn live_gateway<'a>(
         .iter()
         .map(|verdict| parent.verdict(as_it_runs(verdict.route)).or_else(|| parent.verdict(verdict.route)));
     let verdicts = verdicts.collect::<Option<_>>()?;
-    Some(Live { object, listeners, verdicts })
+
+    let gains_a_name = |route: &&'a Object| {
+        after.sites(route).iter().filter(|next| next.parent == id && next.is_surely_covered).any(|next| {
+            let served = [*route, as_it_runs(route)].map(|route| now.sites_for(route, next.name.as_ref()));
+            !served.iter().flatten().any(|site| site.gateway == id && (site.is_secure || !next.is_secure))
+        })
+    };
+    let routes = gateway.verdicts.iter().map(|verdict| verdict.route);
+    let unserved = routes.filter(|route| route.route.role != Role::Challenge).filter(gains_a_name).collect();
+    Some(Live { object, listeners, verdicts, unserved })
 }

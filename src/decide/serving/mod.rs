@@ -5,11 +5,14 @@ mod live;
 mod other_parents;
 mod requested_gateways;
 
-use super::context::Context;
+use super::context::{Context, Purpose};
 use super::decision::Decision;
+use super::moves::served_after_render;
+use super::sites::Served;
+use crate::kubernetes::Kind;
 
 /// Gives each route its verdict on each parent that it names.
-pub fn attach_routes<'a>(cx: Context<'a>, decision: &mut Decision<'a>) {
+pub fn attach_routes<'a>(cx: Context<'a>, now: &Served<'a>, decision: &mut Decision<'a>) {
     let verdicts = cx
         .threads
         .map(&decision.gateways, |gateway| requested_gateways::route_verdicts(cx, decision, gateway));
@@ -19,10 +22,13 @@ pub fn attach_routes<'a>(cx: Context<'a>, decision: &mut Decision<'a>) {
     decision.without_parent = other_parents::verdicts_without_parent(cx);
     decision.others = other_parents::with_route_verdicts(cx, decision);
 
-    let live: Vec<_> =
-        decision.gateways.iter().map(|gateway| live::live_gateway(cx, decision, gateway)).collect();
-    for (gateway, live) in decision.gateways.iter_mut().zip(live) {
-        gateway.live = live;
+    // Only the reports show the live verdicts.
+    if cx.purpose == Purpose::Report && cx.cluster.inventory.all_live(Kind::Gateway).next().is_some() {
+        let after = served_after_render(cx, decision);
+        let live = cx.threads.map(&decision.gateways, |gateway| live::live_gateway(cx, now, &after, gateway));
+        for (gateway, live) in decision.gateways.iter_mut().zip(live) {
+            gateway.live = live;
+        }
     }
     contested_names::resolve_conflicts(cx, decision);
 }

@@ -3,12 +3,11 @@
 
 use std::collections::HashMap;
 
-use crate::cluster::specs::ALLOWED_LISTENERS;
 use crate::cluster::{Cluster, Object};
 use crate::decide::attachment::{Parent, PortsInUse, precedence};
 use crate::decide::context::{Context, Purpose};
 use crate::decide::decision::{Decision, OtherParent, Verdict};
-use crate::decide::ownership::{is_outdated_set_part, is_owned};
+use crate::decide::ownership::{is_owned, outlasts_render};
 use crate::decide::tenancy::{label_after_render, member_label_after_render};
 use crate::kubernetes::{Kind, Listener, ParentId, ParentKind};
 use crate::platform::ROOT_NAMESPACE;
@@ -58,9 +57,9 @@ fn existing_after_render<'a>(cx: Context<'a>) -> Vec<OtherParent<'a>> {
     }
     for &set in inventory.of_kind(Kind::ListenerSet) {
         let id = ParentId::set(&set.namespace, &set.name);
-        let goes =
-            cx.fits.set(id).is_some() || is_outdated_set_part(cx, set) || inventory.is_of_this_release(set);
-        if !goes && let Some(gateway) = set.set_parent() {
+        if outlasts_render(cx, set)
+            && let Some(gateway) = set.set_parent()
+        {
             parents.push(unjudged(id, gateway.id(&set.namespace), Some(set), set.at, set.listeners()));
         }
     }
@@ -100,12 +99,9 @@ fn admits_set(cx: Context, decision: &Decision, gateway: ParentId, namespace: &s
     };
     let written = cx.cluster.inventory.get(Kind::Gateway, gateway.namespace, gateway.name);
     match decision.gateway(gateway).and_then(|ours| ours.design.as_ref()) {
-        Some(design) if design.settings.has_listener_sets => design
-            .member_selector()
-            .selects(|key| member_label_after_render(cx, decision, design, namespace, key)),
-        // The render keeps an `allowedListeners` that someone wrote by hand, and removes one that the class gave.
-        Some(_) => written
-            .is_some_and(|written| !written.has_from_class(ALLOWED_LISTENERS) && admits_by_its_spec(written)),
+        Some(design) => design.set_namespaces(cx).is_some_and(|selector| {
+            selector.selects(|key| member_label_after_render(cx, decision, design, namespace, key))
+        }),
         None => !is_known_to_be_missing(cx, gateway) && written.is_none_or(admits_by_its_spec),
     }
 }

@@ -16,18 +16,9 @@ pub fn trace(evaluation: &Evaluation, host: &Hostname) -> Host {
         .chain(evaluation.decision.others.iter().filter_map(|parent| through_other(evaluation, parent, host)))
         .collect();
     paths.sort_by_key(|(closeness, _)| Reverse(*closeness));
-    let around = evaluation
-        .cx
-        .cluster
-        .tree
-        .tenants()
-        .flat_map(|tenant| tenant.domains().map(move |domain| (&domain.value, tenant)))
-        .filter(|(domain, _)| host.is_within(domain));
     Host {
         name: host.to_string(),
-        tenant: around
-            .min_by_key(|(apex, _)| Reverse(apex.as_str().len()))
-            .map(|(_, tenant)| tenant.namespace.to_string()),
+        tenant: evaluation.cx.cluster.tree.closest_to(host).map(|tenant| tenant.namespace.to_string()),
         paths: paths.into_iter().map(|(_, path)| path).collect(),
     }
 }
@@ -46,11 +37,10 @@ fn best<'a>(
     let matching =
         listeners.iter().enumerate().filter(|(_, listener)| counts(listener) && listener.takes_all_for(host));
     let (index, listener) = matching.max_by_key(|(_, listener)| listener.specificity())?;
-    let serving = verdicts.iter().enumerate().filter(|(_, verdict)| {
-        let route = &verdict.route.route;
-        verdict.listeners.contains(&index)
-            && (route.takes_any_hostname() || route.hostnames.iter().any(|name| name.value.matches(host)))
-    });
+    let serving = verdicts
+        .iter()
+        .enumerate()
+        .filter(|(_, verdict)| verdict.listeners.contains(&index) && verdict.route.route.asks_for(host));
     Some((
         listener,
         serving
@@ -68,8 +58,7 @@ fn tls_ends(listener: &Listener) -> &'static str {
 }
 
 fn through_other(evaluation: &Evaluation, parent: &OtherParent, host: &Hostname) -> Option<Ranked> {
-    let speaks_tls = |listener: &Listener| matches!(listener.protocol, Protocol::Https | Protocol::Tls);
-    let (listener, routes) = best(&parent.listeners, &parent.verdicts, host, speaks_tls, |_| None)?;
+    let (listener, routes) = best(&parent.listeners, &parent.verdicts, host, Listener::speaks_tls, |_| None)?;
     let (gateway, inventory) = (parent.gateway(), &evaluation.cx.cluster.inventory);
     let ours = evaluation.decision.gateway(gateway).and_then(|ours| Some(ours.class.as_ref()?.name.as_str()));
     let written = || inventory.get(Kind::Gateway, gateway.namespace, gateway.name)?.body.class()?.1.as_str();

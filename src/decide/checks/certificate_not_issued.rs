@@ -1,0 +1,54 @@
+//! Served names that the render moves onto a certificate which is not issued, so that they are down until it is.
+
+use std::collections::BTreeSet;
+
+use crate::decide::context::{Context, Emit};
+use crate::decide::decision::{Decision, Unissued};
+use crate::findings::{Code, Draft, Scope};
+use crate::kubernetes::Hostname;
+use crate::text::join_some;
+
+pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+    let mut unissued = Vec::from_iter(&decision.outages.unissued);
+    unissued.sort_by_key(|one| (one.now.gateway, one.next.gateway));
+    let by_gateway =
+        unissued.chunk_by(|a, b| a.now.gateway == b.now.gateway && a.next.gateway == b.next.gateway);
+    drafts.extend(by_gateway.filter_map(|moves| outage(cx, moves)));
+}
+
+fn outage(cx: Context, moves: &[&Unissued]) -> Option<Draft> {
+    let Unissued { now, next, .. } = moves.first()?;
+    let names: BTreeSet<_> =
+        moves.iter().map(|one| one.now.name.as_ref().map_or("every name", Hostname::as_str)).collect();
+    let awaited: BTreeSet<_> = moves.iter().map(|one| &one.awaited).collect();
+    let message = format!(
+        "the live Gateway {} serves {}, which would have no certificate until this is there: {}",
+        now.gateway,
+        join_some(names),
+        join_some(awaited)
+    );
+    let request = cx.cluster.requests.get(next.gateway).filter(|request| cx.rewrites(request));
+    let draft = Draft::new(
+        Code::CertificateNotIssued,
+        request.map_or(next.route.at, |request| request.at()),
+        message,
+    );
+    let draft = if now.gateway != next.gateway {
+        draft.help(format!(
+            "a move to another Gateway cannot wait; expect an outage, or let {} get its certificates first",
+            next.gateway
+        ))
+    } else if cx.emit == Emit::TenantGateway {
+        draft.help("Cozystack's controller makes the listeners, and cannot wait; expect an outage until then")
+    } else if request.is_none() {
+        draft.help(
+            "this render does not write the Gateway, and so cannot wait; have the certificate issued first",
+        )
+    } else {
+        draft
+    };
+    Some(match request {
+        Some(request) => request.about(draft),
+        None => next.route.apply_allow(draft.stops(Scope::tenant(&next.route.namespace))),
+    })
+}

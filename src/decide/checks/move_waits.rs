@@ -1,0 +1,40 @@
+//! Gateways that keep live listeners until their new certificates are issued.
+
+use crate::decide::context::Context;
+use crate::decide::decision::Decision;
+use crate::decide::gateway::Awaited;
+use crate::findings::{Code, Draft};
+use crate::kubernetes::Kind;
+use crate::text::{join_some, shell_word};
+
+pub fn check(_: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+    for (_, design) in decision.accepted() {
+        let (request, Some(waiting)) = (design.request, &design.waiting) else { continue };
+        let names = if waiting.names.is_empty() { "every name".into() } else { join_some(&waiting.names) };
+        let message = format!(
+            "the Gateway {} goes on serving {names} with the present certificates, and waits for: {}",
+            request.id(),
+            join_some(&waiting.awaited)
+        );
+        let draft =
+            Draft::new(Code::MoveWaits, request.at(), message).command(wait_command(&waiting.awaited));
+        drafts.push(request.about(draft));
+    }
+}
+
+/// The command that ends once all of these are there. They must be sorted.
+pub fn wait_command<'a>(awaited: impl IntoIterator<Item = &'a Awaited>) -> String {
+    let awaited = Vec::from_iter(awaited);
+    let command = |group: &[&Awaited]| {
+        let (kind, namespace) = (group[0].kind, shell_word(&group[0].namespace));
+        let condition = if kind == Kind::Secret { "create" } else { "condition=Ready" };
+        let names: Vec<_> = group.iter().map(|one| shell_word(&one.name)).collect();
+        let resource = kind.name().to_ascii_lowercase();
+        format!(
+            "kubectl wait --for={condition} --timeout=10m --namespace {namespace} {resource} {}",
+            names.join(" ")
+        )
+    };
+    let groups = awaited.chunk_by(|a, b| a.kind == b.kind && a.namespace == b.namespace);
+    groups.map(command).collect::<Vec<_>>().join(" && ")
+}

@@ -1,0 +1,55 @@
+//! The first step of a move: what a Gateway keeps until its new certificates are issued.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use crate::cluster::Object;
+use crate::kubernetes::{Hostname, Kind, Listener};
+use crate::text::Str;
+
+#[derive(Default)]
+pub struct Waiting<'a> {
+    /// The listeners of the second step.
+    pub final_listeners: Vec<Listener>,
+    /// The names that stay on their live listeners.
+    pub names: BTreeSet<Hostname>,
+    pub awaited: BTreeSet<Awaited>,
+    /// The live Certificates and Issuers that stay in the output as they are.
+    pub kept: Vec<&'a Object>,
+    /// The Secrets of other namespaces that stay granted, each by its namespace and name.
+    pub granted: Vec<(Str, Str)>,
+    /// The Secrets whose copy in the Gateway's namespace stays.
+    pub copied: Vec<&'a Object>,
+}
+
+/// A Certificate that is not issued yet, or a Secret that does not exist yet.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Awaited {
+    pub kind: Kind,
+    pub namespace: Str,
+    pub name: Str,
+}
+
+impl Awaited {
+    /// As the annotation of a Gateway in `namespace` lists it.
+    pub fn listed(&self, namespace: &str) -> String {
+        if self.namespace == namespace {
+            self.name.to_string()
+        } else {
+            format!("{}/{}", self.namespace, self.name)
+        }
+    }
+}
+
+impl fmt::Display for Awaited {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {:.253}/{:.253}", self.kind, self.namespace.as_str(), self.name.as_str())
+    }
+}
+
+impl Waiting<'_> {
+    /// The value of the annotation `tenantgate/waiting-for` on a Gateway in `namespace`.
+    pub fn annotation(&self, namespace: &str) -> String {
+        self.awaited.iter().map(|awaited| awaited.listed(namespace)).collect::<Vec<_>>().join(",")
+    }
+}

@@ -1,0 +1,116 @@
+//! What becomes of each live site.
+
+use super::issuance::{awaited, has_issued_certificate};
+use crate::cluster::{Object, ParentRef};
+use crate::decide::context::Context;
+use crate::decide::decision::{Cause, Decision, Loss, Outages, Unissued};
+use crate::decide::sites::{LiveSites, Served, Site};
+
+pub fn outages<'a>(
+    cx: Context<'a>,
+    decision: &Decision<'a>,
+    live: &LiveSites<'a>,
+    after: &Served<'a>,
+) -> Outages<'a> {
+    let comparison = Comparison { cx, decision, now: &live.served, after };
+    let mut outages = Outages::default();
+    for site in live.all() {
+        // A route that is removed, or that no longer asks for the name, is meant to lose it.
+        let Some(route) = site.route_after_render(cx).filter(|route| still_asks(route, site)) else {
+            continue;
+        };
+        if let Some(next) = comparison.successor(site, route) {
+            if next.secret() != site.secret()
+                && has_issued_certificate(cx, site)
+                && let Some(awaited) = awaited(cx, decision, &next)
+            {
+                outages.unissued.push(Unissued { now: site.clone(), next, awaited });
+            }
+        } else if !comparison.only_needs_fitting(site, route) {
+            outages.lost.push(Loss { site: site.clone(), cause: comparison.cause(site, route) });
+        } else if comparison.is_served_in_plain_text(site, route) {
+            outages.left_in_plain_text.push(Site { route, ..site.clone() });
+        }
+    }
+    outages
+}
+
+fn still_asks(route: &Object, site: &Site) -> bool {
+    site.name.as_ref().map_or(route.route.takes_any_hostname(), |name| route.route.asks_for(name))
+}
+
+struct Comparison<'c, 'a> {
+    cx: Context<'a>,
+    decision: &'c Decision<'a>,
+    now: &'c Served<'a>,
+    after: &'c Served<'a>,
+}
+
+impl<'a> Comparison<'_, 'a> {
+    /// Where `route` serves the site's name after the render.
+    fn successor(&self, site: &Site<'a>, route: &'a Object) -> Option<Site<'a>> {
+        let mut candidates = self.after.sites_for(route, site.name.as_ref());
+        candidates.retain(|next| is_as_good(next, site));
+        if let Some(same) = candidates.iter().find(|next| next.gateway == site.gateway) {
+            return Some(same.clone());
+        }
+        // Another Gateway counts only if the route is moving there. A route that stays on both a public
+        // and an internal Gateway needs both.
+        let has_left = !self.after.is_named_by(route, site.gateway);
+        let already = self.now.sites_for(site.route, site.name.as_ref());
+        let is_new =
+            |next: &Site| !already.iter().any(|one| one.gateway == next.gateway && is_as_good(one, site));
+        candidates.into_iter().find(|next| has_left || is_new(next))
+    }
+
+    fn is_served_in_plain_text(&self, site: &Site, route: &'a Object) -> bool {
+        let sites = self.after.sites_for(route, site.name.as_ref());
+        sites.iter().any(|next| next.gateway == site.gateway && !next.is_secure)
+    }
+
+    /// Whether the Gateway moves onto or off an edge, and only the route's pinned port or section is in
+    /// the way. Such a route can only be fitted again after the move, so the move must not be refused.
+    fn only_needs_fitting(&self, site: &Site<'a>, route: &Object) -> bool {
+        let gateway = site.gateway;
+        let is_pinned = route.references_to(gateway).any(|one| one.port.is_some() || one.section.is_some());
+        if !is_pinned || !self.after.has(gateway) || self.now.is_edge(gateway) == self.after.is_edge(gateway)
+        {
+            return false;
+        }
+        let unpinned = route.with_parents(&[], &[ParentRef::to(gateway, None, None, route.at)]);
+        let after: &Served = self.after;
+        if after
+            .sites_for(&unpinned, site.name.as_ref())
+            .iter()
+            .any(|next| next.gateway == gateway && is_as_good(next, site))
+        {
+            return true;
+        }
+        // Under `http01` the name gets its listener only once the route is fitted.
+        let design = self.decision.gateway(gateway).and_then(|ours| ours.design.as_ref());
+        let (Some(design), Some(name)) = (design, &site.name) else { return false };
+        design.has_listener_per_hostname()
+            && route.route.lists(name)
+            && design.can_earn_listener(name)
+            && design.members.may_publish(&route.namespace, name)
+    }
+
+    fn cause(&self, site: &Site<'a>, route: &'a Object) -> Cause {
+        if !self.after.has(site.gateway) {
+            Cause::GatewayGoes
+        } else if self.cx.fits.of(route).is_none() && self.successor(site, site.route).is_some() {
+            Cause::RouteChanges
+        } else if !self.after.has(site.parent) {
+            Cause::SetIsCutOff
+        } else if self.is_served_in_plain_text(site, route) {
+            Cause::OnlyPlainHttp
+        } else {
+            Cause::NoListener
+        }
+    }
+}
+
+/// Whether the clients of `site` would be content with `next`.
+fn is_as_good(next: &Site, site: &Site) -> bool {
+    (next.is_secure || !site.is_secure) && (next.is_surely_covered || next.secret() == site.secret())
+}

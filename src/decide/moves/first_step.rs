@@ -1,0 +1,178 @@
+//! The first step of a move: keeping each live listener whose name would move onto an unissued certificate.
+
+use crate::cluster::{Object, Origin};
+use crate::decide::context::{Context, Emit};
+use crate::decide::decision::{DecidedGateway, Decision, Unissued};
+use crate::decide::gateway::{Design, MOST_LISTENERS, Waiting, under_new_values};
+use crate::decide::names;
+use crate::decide::sites::{Served, Site};
+use crate::findings::{Code, Draft};
+use crate::kubernetes::{Kind, Listener};
+
+/// Whether this render writes the Gateway on which the name is served both before and after.
+pub fn should_wait(cx: Context, decision: &Decision, Unissued { now, next, .. }: &Unissued) -> bool {
+    let design = decision.gateway(now.gateway).and_then(|gateway| gateway.design.as_ref());
+    cx.emit != Emit::TenantGateway
+        && now.gateway == next.gateway
+        && design.is_some_and(|design| cx.rewrites(design.request))
+}
+
+/// `after` is what would be served without waiting, and `unissued` is sorted by Gateway.
+pub fn keep_live_listeners<'a>(
+    cx: Context<'a>,
+    decision: &mut Decision<'a>,
+    after: &Served<'a>,
+    unissued: &[Unissued<'a>],
+    errors: &mut Vec<Draft>,
+) {
+    for moves in unissued.chunk_by(|a, b| a.now.gateway == b.now.gateway) {
+        let id = moves[0].now.gateway;
+        let Some(gateway) = decision.gateway(id) else { continue };
+        let Some(design) = &gateway.design else { continue };
+        let mut step = FirstStep::new(cx, gateway, design);
+        for one in moves.iter().filter(|one| should_wait(cx, decision, one)) {
+            step.add(after, one);
+        }
+        let Some((listeners, waiting)) = step.finish() else { continue };
+        if listeners.len() > MOST_LISTENERS {
+            errors.push(design.request.about(no_room(design, listeners.len())));
+        }
+        let is_used = |copy: &Object| {
+            copy.namespace == id.namespace
+                && listeners.iter().any(|listener| listener.secret() == Some(&copy.name))
+        };
+        decision.replicas.dropped.retain(|copy| !is_used(copy));
+        if let Some(design) = decision.design_mut(id) {
+            (design.listeners, design.waiting) = (listeners, Some(waiting.into()));
+        }
+    }
+}
+
+fn no_room(design: &Design, count: usize) -> Draft {
+    let (id, at) = (design.request.id(), design.request.at());
+    let message = format!(
+        "the Gateway {id} needs {count} listeners while its move waits for certificates; the limit is {MOST_LISTENERS}"
+    );
+    let help = "free some listeners first, or turn waiting off and accept an outage until the certificates are issued";
+    Draft::new(Code::TooManyListeners, at, message).help(help).subject(id.to_string())
+}
+
+struct FirstStep<'s, 'a> {
+    cx: Context<'a>,
+    gateway: &'s DecidedGateway<'a>,
+    design: &'s Design<'a>,
+    kept: Vec<Listener>,
+    waiting: Waiting<'a>,
+}
+
+impl<'s, 'a> FirstStep<'s, 'a> {
+    fn new(cx: Context<'a>, gateway: &'s DecidedGateway<'a>, design: &'s Design<'a>) -> Self {
+        Self { cx, gateway, design, kept: Vec::new(), waiting: Waiting::default() }
+    }
+
+    /// Does nothing if the live listener is a set's, or if the route would no longer attach to it.
+    fn add(&mut self, after: &Served, Unissued { now, next, awaited }: &Unissued<'a>) {
+        let listener = under_new_values(self.cx, self.design, &now.listener);
+        if now.parent != now.gateway || !after.attaches(next.route, now.gateway, &listener) {
+            return;
+        }
+        self.waiting.names.extend(now.name.clone());
+        self.waiting.awaited.insert(awaited.clone());
+        if self.kept.iter().all(|kept| kept.hostname != listener.hostname) {
+            self.kept.push(listener);
+            self.keep_secret(now);
+        }
+    }
+
+    /// Keeps whatever of ours fills the site's Secret, or lets the Gateway use it.
+    fn keep_secret(&mut self, site: &Site) {
+        let (cx, Some((namespace, secret))) = (self.cx, site.secret()) else { return };
+        if namespace != site.gateway.namespace {
+            // Whoever may edit the Gateway could name any Secret there, so only a live grant is carried on.
+            let name = names::grant(site.gateway);
+            let grant =
+                self.our_live(Kind::ReferenceGrant, namespace, &name).and_then(|grant| grant.body.grant());
+            if grant.is_some_and(|grant| grant.to.iter().any(|to| to.name.text() == Some(secret))) {
+                self.waiting.granted.push((namespace.into(), secret.into()));
+            }
+            return;
+        }
+        for writer in cx.cluster.live_writers_of(namespace, secret) {
+            let Some(certificate) = self.our_live(Kind::Certificate, namespace, &writer.name) else {
+                continue;
+            };
+            let issuer = certificate.body.certificate().and_then(|spec| spec.issuer.name.text());
+            let issuer = issuer.and_then(|name| self.our_live(Kind::Issuer, namespace, name));
+            self.waiting.kept.extend(issuer.into_iter().chain([certificate]));
+        }
+        if self.waiting.copied.iter().all(|source| source.name != secret) {
+            self.waiting.copied.extend(source_of_copy(cx, namespace, secret));
+        }
+    }
+
+    /// The live object, if it belongs to this Gateway. One of this release that has lost its labels still does.
+    fn our_live(&self, kind: Kind, namespace: &str, name: &str) -> Option<&'a Object> {
+        let inventory = &self.cx.cluster.inventory;
+        let live = inventory.live(kind, namespace, name)?;
+        let is_owned = self
+            .gateway
+            .owned
+            .iter()
+            .any(|owned| owned.kind == kind && owned.namespace == namespace && owned.name == name);
+        let is_pruned =
+            inventory.get(kind, namespace, name).is_some_and(|object| inventory.is_of_this_release(object));
+        (is_owned || is_pruned).then_some(live)
+    }
+
+    /// The listeners of the first step. None if no listener is kept.
+    fn finish(mut self) -> Option<(Vec<Listener>, Waiting<'a>)> {
+        if self.kept.is_empty() {
+            return None;
+        }
+        let mut listeners = self.design.listeners.clone();
+        listeners.retain(|new| !self.takes_a_waiting_name(new));
+        for mut kept in self.kept {
+            if listeners.iter().any(|other| other.name == kept.name) {
+                kept.name = names::kept_listener(&kept.name);
+            }
+            listeners.push(kept);
+        }
+        // A listener whose certificate is awaited serves nothing yet, so it is the first to make room.
+        let is_idle = |listener: &Listener| {
+            self.waiting.awaited.iter().any(|awaited| listener.secret() == Some(&awaited.name))
+        };
+        while listeners.len() > MOST_LISTENERS
+            && let Some(idle) = listeners.iter().rposition(is_idle)
+        {
+            listeners.remove(idle);
+        }
+        self.waiting.final_listeners = self.design.listeners.clone();
+        Some((listeners, self.waiting))
+    }
+
+    /// Whether a new listener would conflict with a kept one, or get the requests for a name that waits on it.
+    fn takes_a_waiting_name(&self, new: &Listener) -> bool {
+        let rivals = || self.kept.iter().filter(|kept| kept.port == new.port);
+        let outranks_for = |name| {
+            let closest = rivals().filter(|kept| kept.takes_all_for(name)).map(Listener::specificity).max();
+            new.takes_all_for(name) && closest.is_some_and(|closest| new.specificity() > closest)
+        };
+        rivals().any(|kept| kept.hostname == new.hostname) || self.waiting.names.iter().any(outranks_for)
+    }
+}
+
+/// The data for a live copy of the wildcard Secret that the output would otherwise lack, so that Helm
+/// would delete it. That is the original if the input holds it, or else the copy that a chart looked up.
+fn source_of_copy<'a>(cx: Context<'a>, namespace: &str, secret: &str) -> Option<&'a Object> {
+    let inventory = &cx.cluster.inventory;
+    let copy = inventory
+        .get(Kind::Secret, namespace, secret)
+        .filter(|copy| copy.is_replica() && !copy.is_input())?;
+    let original =
+        inventory.get(Kind::Secret, &cx.platform.publishing.namespace, secret).filter(|one| one.is_input());
+    let looked_up = (copy.origin == Origin::Carried && inventory.is_of_this_release(copy)).then_some(copy);
+    original
+        .into_iter()
+        .chain(looked_up)
+        .find(|source| source.body.secret().is_some_and(|body| body.has_data()))
+}

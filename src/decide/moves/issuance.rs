@@ -1,0 +1,64 @@
+//! Whether a listener's Secret holds a certificate.
+
+use crate::cluster::{Object, Readiness};
+use crate::decide::context::{Context, Emit, Purpose};
+use crate::decide::decision::Decision;
+use crate::decide::gateway::Awaited;
+use crate::decide::sites::Site;
+use crate::kubernetes::{CertificateSource, Kind};
+
+/// Whether a live site has a certificate to lose.
+pub fn has_issued_certificate(cx: Context, site: &Site) -> bool {
+    let Some((namespace, secret)) = site.secret() else { return false };
+    let inventory = &cx.cluster.inventory;
+    let mut writers = cx.cluster.live_writers_of(namespace, secret).peekable();
+    if writers.peek().is_none() {
+        return !inventory.lacks_secret(namespace, secret);
+    }
+    writers.any(|writer| match writer.readiness() {
+        Readiness::Issued | Readiness::BeingReissued => true,
+        Readiness::NeverIssued => false,
+        Readiness::Unknown => inventory.live(Kind::Secret, namespace, secret).is_some(),
+    })
+}
+
+/// What a site after the render still lacks. None if its certificate is issued, or it needs none.
+pub fn awaited(cx: Context, decision: &Decision, next: &Site) -> Option<Awaited> {
+    let (namespace, secret) = next.secret()?;
+    let is_issued = |writer: &Object| {
+        writer.readiness() == Readiness::Issued
+            && next.name.as_ref().is_none_or(|name| writer.dns_names().any(|listed| listed.covers(name)))
+    };
+    if cx.cluster.live_writers_of(namespace, secret).any(is_issued) {
+        return None;
+    }
+    let ordered = next.listener.certificate.as_ref().and_then(CertificateSource::ordered);
+    let existing = || cx.cluster.writers_of(namespace, secret).next().map(|writer| &writer.name);
+    match ordered.map(|certificate| &certificate.name).or_else(existing) {
+        Some(name) => {
+            Some(Awaited { kind: Kind::Certificate, namespace: namespace.into(), name: name.clone() })
+        }
+        None if cx.cluster.inventory.lacks_secret(namespace, secret)
+            && !is_supplied(cx, decision, namespace, secret) =>
+        {
+            Some(Awaited { kind: Kind::Secret, namespace: namespace.into(), name: secret.into() })
+        }
+        None => None,
+    }
+}
+
+/// Whether the Secret arrives together with the Gateway, in the output or from Cozystack's controller.
+fn is_supplied(cx: Context, decision: &Decision, namespace: &str, secret: &str) -> bool {
+    let (inventory, replicas) = (&cx.cluster.inventory, &decision.replicas);
+    if inventory.get(Kind::Secret, namespace, secret).is_some() {
+        return true;
+    }
+    if cx.platform.certificates.wildcard_name() != Some(secret) {
+        return false;
+    }
+    if cx.emit == Emit::TenantGateway {
+        return !inventory.lacks_secret(&cx.platform.publishing.namespace, secret);
+    }
+    // A tenant's own file holds no copy.
+    cx.purpose != Purpose::Tenants && replicas.is_written_to(namespace)
+}
