@@ -53,5 +53,7 @@ acmeEmail: ""
 # is read too, and copied to the tenants.
 lookup: true
 
-# Refuse an upgrade that would take a name from a route which is served now.
+# Refuse an upgrade that would take a name from a route which is served now, and keep
+# each served name on its present certificate until a new one is issued. It needs
+# `lookup`, and the right to list Certificates.
 protectLiveRoutes: true

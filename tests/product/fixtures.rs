@@ -82,7 +82,9 @@ fn all_verdicts_of_cozystacks_chart_agree() {
 
 #[test]
 fn both_charts_look_up_the_same_state() {
-    let read =
-        |chart| std::fs::read_to_string(repository(&format!("charts/{chart}/templates/_state.tpl"))).unwrap();
-    assert_eq!(read("platform"), read("tenant-gateway"));
+    for file in ["_state.tpl", "_moves.tpl"] {
+        let read =
+            |chart| std::fs::read_to_string(repository(&format!("charts/{chart}/templates/{file}"))).unwrap();
+        assert_eq!(read("platform"), read("tenant-gateway"));
+    }
 }

@@ -23,38 +23,51 @@
 {{- toJson $registered }}
 {{- end }}
 
-{{- /* Whether the second item, a live object, belongs to this release. */}}
-{{- define "platform.isOurs" }}
-{{- $release := (first .).Release }}
-{{- $annotations := (last .).metadata.annotations | default dict }}
-{{- if and (eq (get $annotations "meta.helm.sh/release-name") $release.Name) (eq (get $annotations "meta.helm.sh/release-namespace") $release.Namespace) }}true{{ end }}
-{{- end }}
-
-{{- /* As list items: the tenants' live Gateways, the wildcard Secret, and what has its name in their namespaces. */}}
+{{- /*
+As list items: the tenants' live Gateways, the wildcard Secret, and what has its name in their namespaces.
+It takes the chart's context, and a dict to which it adds each Secret that it does not find.
+*/}}
 {{- define "platform.state" }}
-{{- $listed := include "platform.registered" . | fromJson }}
-{{- range (include "platform.tenants" . | fromJson).tenants }}
+{{- $root := first . }}
+{{- $missing := last . }}
+{{- $listed := include "platform.registered" $root | fromJson }}
+{{- range (include "platform.tenants" $root | fromJson).tenants }}
 {{- $_ := set $listed (include "platform.namespace" .) true }}
 {{- end }}
+{{- $gateways := list }}
 {{- range (lookup "gateway.networking.k8s.io/v1" "Gateway" "" "").items }}
-{{- if or (hasKey $listed .metadata.namespace) (include "platform.isOurs" (list $ .)) }}
+{{- if or (hasKey $listed .metadata.namespace) (include "tenantgate.isOurs" (list $root .)) }}
+{{- $gateways = append $gateways . }}
 {{- include "tenantgate.gateway" . }}
 {{- end }}
 {{- end }}
-{{- $channel := include "platform.channel" . | fromJson }}
-{{- with $name := get $channel "wildcard-secret-name" }}
+{{- $channel := include "platform.channel" $root | fromJson }}
 {{- $publisher := get $channel "expose-ingress" | default "tenant-root" }}
+{{- $name := get $channel "wildcard-secret-name" }}
+{{- if include "tenantgate.protects" $root }}
+{{- include "tenantgate.moves" (dict "root" $root "gateways" $gateways "from" "" "namespaces" (merge (dict $publisher true) $listed) "wildcard" $name) }}
+{{- end }}
+{{- if $name }}
 {{- $source := lookup "v1" "Secret" $publisher $name }}
 {{- with $source }}
 {{- include "tenantgate.item" (list "v1" "Secret" . (pick . "type" "data")) }}
+{{- else }}
+{{- $_ := set $missing (print $publisher "/" $name) true }}
 {{- end }}
 {{- range $namespace, $_ := omit $listed $publisher }}
 {{- with lookup "v1" "Secret" $namespace $name }}
-{{- if and (not $source.data) (include "platform.isOurs" (list $ .)) }}
+{{- if and (not $source.data) (include "tenantgate.isOurs" (list $root .)) }}
 {{- fail (printf "error[wildcard-secret-missing]: the wildcard Secret %s/%s is gone, and this upgrade would delete its copy in %s; restore it first" $publisher $name $namespace) }}
 {{- end }}
 {{- include "tenantgate.item" (list "v1" "Secret" . (pick . "type")) }}
+{{- else }}
+{{- $_ := set $missing (print $namespace "/" $name) true }}
 {{- end }}
 {{- end }}
 {{- end }}
+{{- end }}
+
+{{- /* The name of the Secret that holds the platform's values. */}}
+{{- define "platform.valuesSecret" }}
+{{- get (.Values.tenantgate | default dict) "gatewayName" | default "cozystack" | printf "%s-values" }}
 {{- end }}

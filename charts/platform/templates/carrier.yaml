@@ -13,6 +13,9 @@ spec:
   {{- if ne (toString .Values.protectLiveRoutes) "false" }}
   deny: [route-detached]
   {{- end }}
+  {{- if include "tenantgate.protects" . }}
+  waitForCertificates: true
+  {{- end }}
   registry: true
   {{- with .Values.admissionPolicy }}
   admissionPolicy: {{ quote . }}
@@ -22,7 +25,15 @@ spec:
     {{- toYaml . | nindent 4 }}
   {{- end }}
   {{- if .Values.lookup }}
-  {{- with print (include "tenantgate.state" .) (include "platform.state" .) | trim }}
+  {{- $missing := dict }}
+  {{- with print (include "tenantgate.state" .) (include "platform.state" (list . $missing)) | trim }}
+  {{- with $missing }}
+  missingSecrets: {{ keys . | sortAlpha | toJson }}
+  {{- end }}
+  {{- with get (lookup "v1" "Secret" $.Release.Namespace (include "platform.valuesSecret" $)) "data" }}
+  liveValues:
+    {{- get . "values.yaml" | b64dec | fromYaml | toYaml | nindent 4 }}
+  {{- end }}
   state:
     {{- . | nindent 2 }}
   {{- end }}

@@ -6,7 +6,7 @@
 apiVersion: v1
 kind: Secret
 metadata:
-  name: {{ get (.Values.tenantgate | default dict) "gatewayName" | default "cozystack" | printf "%s-values" | quote }}
+  name: {{ include "platform.valuesSecret" . | quote }}
   namespace: {{ .Release.Namespace | quote }}
 type: Opaque
 stringData:

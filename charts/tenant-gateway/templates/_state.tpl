@@ -6,7 +6,7 @@ since it must not be taken for empty. `helm template` finds nothing.
 {{- define "tenantgate.state" }}
 {{- $gatewayApi := "gateway.networking.k8s.io/v1" }}
 {{- range (lookup "v1" "Namespace" "" "").items }}
-{{- include "tenantgate.item" (list "v1" "Namespace" . dict) }}
+{{- include "tenantgate.item" (list "v1" "Namespace" . (dict "metadata" (pick .metadata "labels"))) }}
 {{- end }}
 {{- range (lookup $gatewayApi "GatewayClass" "" "").items }}
 {{- include "tenantgate.item" (list $gatewayApi "GatewayClass" . (dict "spec" (pick .spec "controllerName") "status" (pick (.status | default dict) "supportedFeatures"))) }}
@@ -19,10 +19,35 @@ since it must not be taken for empty. `helm template` finds nothing.
 {{- range $kind := list "HTTPRoute" "GRPCRoute" }}
 {{- if or (eq $kind "HTTPRoute") ($.Capabilities.APIVersions.Has (print $gatewayApi "/" $kind)) }}
 {{- range (lookup $gatewayApi $kind "" "").items }}
-{{- include "tenantgate.item" (list $gatewayApi $kind . (dict "spec" (pick .spec "hostnames" "parentRefs"))) }}
+{{- include "tenantgate.route" (list $gatewayApi $kind .) }}
 {{- end }}
 {{- end }}
 {{- end }}
+{{- end }}
+
+{{- /* A route, from its apiVersion, its kind and the live object. Its paths count only if they answer an ACME challenge. */}}
+{{- define "tenantgate.route" }}
+{{- $written := (last .).spec }}
+{{- $spec := pick $written "hostnames" "parentRefs" }}
+{{- if contains "/.well-known/acme-challenge" (toJson $written.rules) }}
+{{- $rules := list }}
+{{- range $written.rules }}
+{{- $paths := list }}
+{{- range .matches }}
+{{- $paths = append $paths (pick . "path") }}
+{{- end }}
+{{- $rules = append $rules (dict "matches" $paths) }}
+{{- end }}
+{{- $_ := set $spec "rules" $rules }}
+{{- end }}
+{{- include "tenantgate.item" (append . (dict "spec" $spec)) }}
+{{- end }}
+
+{{- /* Whether the second item, a live object, belongs to this release. */}}
+{{- define "tenantgate.isOurs" }}
+{{- $release := (first .).Release }}
+{{- $annotations := (last .).metadata.annotations | default dict }}
+{{- if and (eq (get $annotations "meta.helm.sh/release-name") $release.Name) (eq (get $annotations "meta.helm.sh/release-namespace") $release.Namespace) }}true{{ end }}
 {{- end }}
 
 {{- /* A live Gateway, so that the filter knows what it serves now, and who owns it. */}}
@@ -34,11 +59,11 @@ since it must not be taken for empty. `helm template` finds nothing.
 {{- define "tenantgate.item" }}
 {{- $live := (index . 2).metadata }}
 {{- $metadata := pick $live "name" "namespace" "ownerReferences" }}
-{{- with pick ($live.labels | default dict) "cozystack.io/managed-by" "cozystack.io/tenantgateway" "tenantgate/for-route" "cozystack.io/wildcard-secret-copy" "namespace.cozystack.io/gateway" "namespace.cozystack.io/host" "namespace.cozystack.io/ingress" }}
+{{- with pick ($live.labels | default dict) "cozystack.io/managed-by" "cozystack.io/tenantgateway" "tenantgate/for-route" "cozystack.io/wildcard-secret-copy" "namespace.cozystack.io/gateway" "namespace.cozystack.io/host" "namespace.cozystack.io/ingress" "acme.cert-manager.io/http01-solver" }}
 {{- $_ := set $metadata "labels" . }}
 {{- end }}
 {{- $annotations := dict }}
-{{- range $key, $value := pick ($live.annotations | default dict) "tenantgate/allow" "tenantgate/apex" "tenantgate/cert-mode" "tenantgate/defaulted-class" "tenantgate/from-class" "meta.helm.sh/release-name" "meta.helm.sh/release-namespace" }}
+{{- range $key, $value := pick ($live.annotations | default dict) "tenantgate/allow" "tenantgate/apex" "tenantgate/cert-mode" "tenantgate/defaulted-class" "tenantgate/from-class" "tenantgate/hostnames" "acme.cert-manager.io/http01-parentrefname" "acme.cert-manager.io/http01-parentrefkind" "meta.helm.sh/release-name" "meta.helm.sh/release-namespace" }}
 {{- $_ := set $annotations $key (regexFind "^[ -~]{0,1000}" $value) }}
 {{- end }}
 {{- with $annotations }}

@@ -13,16 +13,21 @@ spec:
   {{- if ne (toString .Values.protectLiveRoutes) "false" }}
   deny: [route-detached]
   {{- end }}
+  {{- if include "tenantgate.protects" . }}
+  waitForCertificates: true
+  {{- end }}
   {{- with pick .Values "_cluster" "_namespace" "gateway" "publishing" "tenantgate" }}
   values:
     {{- toYaml . | nindent 4 }}
   {{- end }}
   {{- if .Values.lookup }}
   {{- with include "tenantgate.state" . | trim }}
-  state:
-    {{- . | nindent 2 }}
-  {{- range (lookup "gateway.networking.k8s.io/v1" "Gateway" $.Release.Namespace "").items }}
-    {{- include "tenantgate.gateway" . | trim | nindent 2 }}
+  {{- $missing := dict }}
+  {{- $own := include "tenant.state" (list $ $missing) }}
+  {{- with $missing }}
+  missingSecrets: {{ keys . | toJson }}
   {{- end }}
+  state:
+    {{- print . $own | nindent 2 }}
   {{- end }}
   {{- end }}

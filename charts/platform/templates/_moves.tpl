@@ -1,0 +1,106 @@
+{{- /* "true" while the release protects its live routes. A move then waits for its certificates. */}}
+{{- define "tenantgate.protects" }}
+{{- if and .Values.lookup (ne (toString .Values.protectLiveRoutes) "false") }}true{{ end }}
+{{- end }}
+
+{{- /*
+As list items: which certificates are issued, and the objects that a waiting move may have to keep.
+It takes a dict of:
+  root        the chart's context
+  gateways    the live Gateways
+  from        the namespace in which to list Certificates; "" is all of them
+  namespaces  the namespaces whose Certificates count, as keys
+  wildcard    the name of the wildcard Secret under the new values, which is looked up elsewhere
+*/}}
+{{- define "tenantgate.moves" }}
+{{- $root := .root }}
+{{- $written := dict }}
+{{- $issuers := dict }}
+{{- if $root.Capabilities.APIVersions.Has "cert-manager.io/v1/Certificate" }}
+{{- range (lookup "cert-manager.io/v1" "Certificate" .from "").items }}
+{{- if or (hasKey $.namespaces .metadata.namespace) (hasKey (.metadata.labels | default dict) "tenantgate/for-route") }}
+{{- $_ := set $written (print .metadata.namespace "/" .spec.secretName) true }}
+{{- include "tenantgate.certificate" (list $root .) }}
+{{- if and (include "tenantgate.isOurs" (list $root .)) (eq (toString .spec.issuerRef.kind) "Issuer") }}
+{{- $_ := set $issuers (print .metadata.namespace "/" .spec.issuerRef.name) true }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- $hasPassthrough := false }}
+{{- range $gateway := .gateways }}
+{{- range .spec.listeners }}
+{{- $hasPassthrough = or $hasPassthrough (eq .protocol "TLS") }}
+{{- end }}
+{{- if include "tenantgate.isOurs" (list $root $gateway) }}
+{{- include "tenantgate.sharedSecrets" (list $root $gateway $written $.wildcard) }}
+{{- $issuer := print .metadata.name "-gateway" }}
+{{- if hasKey $issuers (print .metadata.namespace "/" $issuer) }}
+{{- include "tenantgate.keepable" (list $root "cert-manager.io/v1" "Issuer" .metadata.namespace $issuer) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- if $hasPassthrough }}
+{{- include "tenantgate.tlsRoutes" $root }}
+{{- end }}
+{{- end }}
+
+{{- /* A Certificate with its readiness. Only one of this release can be kept, so only its spec is needed whole. */}}
+{{- define "tenantgate.certificate" }}
+{{- $live := last . }}
+{{- $spec := include "tenantgate.isOurs" . | empty | ternary (pick $live.spec "secretName" "dnsNames") $live.spec }}
+{{- $conditions := list }}
+{{- range ($live.status | default dict).conditions }}
+{{- $conditions = append $conditions (pick . "type" "status" "observedGeneration") }}
+{{- end }}
+{{- $status := set (pick ($live.status | default dict) "revision") "conditions" $conditions }}
+{{- include "tenantgate.item" (list "cert-manager.io/v1" "Certificate" $live (dict "metadata" (pick $live.metadata "generation") "spec" $spec "status" $status)) }}
+{{- end }}
+
+{{- /*
+The copies of a wildcard Secret, and the ReferenceGrants, that one Gateway uses now. It takes the chart's
+context, the Gateway, the Secrets that Certificates write to, and the new wildcard Secret's name.
+*/}}
+{{- define "tenantgate.sharedSecrets" }}
+{{- $root := index . 0 }}
+{{- $gateway := (index . 1).metadata }}
+{{- $needed := dict }}
+{{- range (index . 1).spec.listeners }}
+{{- range (.tls | default dict).certificateRefs }}
+{{- $namespace := .namespace | default $gateway.namespace }}
+{{- $id := print $namespace "/" .name }}
+{{- if ne $namespace $gateway.namespace }}
+{{- $_ := set $needed $namespace (list $root "gateway.networking.k8s.io/v1beta1" "ReferenceGrant" $namespace (print $gateway.name "-" $gateway.namespace)) }}
+{{- /* Gateway API allows names that no Secret can have, and looking one of those up would fail the release. */}}
+{{- else if and (not (hasKey (index $ 2) $id)) (ne .name (index $ 3)) (regexMatch "^[a-z0-9][-.a-z0-9]*$" .name) }}
+{{- $_ := set $needed $id (list $root "v1" "Secret" $namespace .name) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- range $needed }}
+{{- include "tenantgate.keepable" . }}
+{{- end }}
+{{- end }}
+
+{{- /* One object, if it belongs to this release. It takes the chart's context, and the arguments of `lookup`. */}}
+{{- define "tenantgate.keepable" }}
+{{- $live := lookup (index . 1) (index . 2) (index . 3) (index . 4) }}
+{{- if and $live (include "tenantgate.isOurs" (list (first .) $live)) }}
+{{- include "tenantgate.item" (list (index . 1) (index . 2) $live (pick $live "spec" "type" "data")) }}
+{{- end }}
+{{- end }}
+
+{{- /* The TLSRoutes, in the newest version that the cluster serves. */}}
+{{- define "tenantgate.tlsRoutes" }}
+{{- $served := list }}
+{{- range list "v1" "v1alpha3" "v1alpha2" }}
+{{- if $.Capabilities.APIVersions.Has (print "gateway.networking.k8s.io/" . "/TLSRoute") }}
+{{- $served = append $served (print "gateway.networking.k8s.io/" .) }}
+{{- end }}
+{{- end }}
+{{- with $version := first $served }}
+{{- range (lookup $version "TLSRoute" "" "").items }}
+{{- include "tenantgate.route" (list $version "TLSRoute" .) }}
+{{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,20 @@
+{{- /*
+As list items: the namespace's live Gateways, and what a move of theirs needs to know.
+It takes the chart's context, and a dict to which it adds the wildcard Secret if that is missing.
+*/}}
+{{- define "tenant.state" }}
+{{- $root := first . }}
+{{- $namespace := $root.Release.Namespace }}
+{{- $gateways := (lookup "gateway.networking.k8s.io/v1" "Gateway" $namespace "").items | default list }}
+{{- range $gateways }}
+{{- include "tenantgate.gateway" . }}
+{{- end }}
+{{- if include "tenantgate.protects" $root }}
+{{- $certificates := get ($root.Values.publishing | default dict) "certificates" | default dict }}
+{{- $name := get ($root.Values._cluster | default dict) "wildcard-secret-name" | default $certificates.wildcardSecretName | default "" | toString }}
+{{- include "tenantgate.moves" (dict "root" $root "gateways" $gateways "from" $namespace "namespaces" (dict $namespace true) "wildcard" $name) }}
+{{- if and (regexMatch "^[a-z0-9][-.a-z0-9]*$" $name) (not (lookup "v1" "Secret" $namespace $name)) }}
+{{- $_ := set (last .) (print $namespace "/" $name) true }}
+{{- end }}
+{{- end }}
+{{- end }}
