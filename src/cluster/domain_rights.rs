@@ -8,6 +8,8 @@
 //! The rule is built here once, as a list of rights. The checks, each Gateway's listeners and the
 //! admission policy then each take the rights that count for them.
 
+use std::collections::{HashMap, HashSet};
+
 use super::inventory::equal_range;
 use super::request::Request;
 use super::requests::Requests;
@@ -35,6 +37,8 @@ pub struct DomainRights {
     /// The indexes of the rights, sorted by their Gateway.
     by_gateway: Vec<usize>,
     confirmed: HostnameRule,
+    /// For each namespace with several Gateways, how many namespaces use any of them.
+    users: HashMap<Str, usize>,
 }
 
 impl DomainRights {
@@ -48,7 +52,13 @@ impl DomainRights {
         let rights = builder.rights;
         let mut by_gateway = Vec::from_iter(0..rights.len());
         by_gateway.sort_by_key(|&index| rights[index].gateway);
-        Self { confirmed: rule_of(rights.iter().filter(|right| right.is_confirmed)), rights, by_gateway }
+        let confirmed = rule_of(rights.iter().filter(|right| right.is_confirmed));
+        Self { users: count_users(&rights, requests), confirmed, rights, by_gateway }
+    }
+
+    /// Whether another Gateway of this namespace has a member besides these.
+    pub fn has_other_members(&self, namespace: &str, members: &HostnameRule) -> bool {
+        self.users.get(namespace).is_some_and(|&users| users > members.iter().count())
     }
 
     /// What each namespace may publish, on whatever Gateway.
@@ -66,6 +76,18 @@ impl DomainRights {
     pub fn by_registry(&self) -> HostnameRule {
         rule_of(self.rights.iter().filter(|right| right.is_registered))
     }
+}
+
+fn count_users(rights: &[Right], requests: &Requests) -> HashMap<Str, usize> {
+    let mut users: HashMap<&Str, HashSet<&Str>> = HashMap::new();
+    for right in rights {
+        if let Some(request) = right.gateway.and_then(|position| requests.all.get(position))
+            && requests.in_namespace(&request.namespace).len() > 1
+        {
+            users.entry(&request.namespace).or_default().insert(&right.namespace);
+        }
+    }
+    users.into_iter().map(|(namespace, users)| (namespace.clone(), users.len())).collect()
 }
 
 fn rule_of<'a>(rights: impl IntoIterator<Item = &'a Right>) -> HostnameRule {

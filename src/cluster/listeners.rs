@@ -98,6 +98,14 @@ impl Object {
         self.body.listeners().iter().filter_map(|listener| listener.as_listener(&self.namespace)).collect()
     }
 
+    /// Every Secret that its listeners refer to, by namespace and name.
+    pub fn listener_secrets(&self) -> impl Iterator<Item = (&str, &str)> {
+        let written = self.body.listeners().iter().flat_map(|listener| &listener.tls.secrets);
+        written.filter_map(|secret| {
+            Some((secret.namespace.text().unwrap_or(&self.namespace), secret.name.text()?))
+        })
+    }
+
     /// The namespaces whose ListenerSets this Gateway admits.
     pub fn set_namespaces(&self) -> Option<Selector> {
         Some(self.body.gateway()?.spec.allowed_listeners.namespaces.selector(&self.namespace, "None"))

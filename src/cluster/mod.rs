@@ -12,6 +12,7 @@ mod readiness;
 mod request;
 mod requests;
 mod route;
+mod section_users;
 pub mod specs;
 mod tree;
 mod tree_builder;
@@ -27,6 +28,7 @@ pub use readiness::{CertificateStatus, Condition, Readiness};
 pub use request::{AttachBy, Class, Request};
 pub use requests::{Purpose, Requests, TenantWithoutGateway};
 pub use route::{MOST_PARENTS, ParentRef, Role, Route, RouteSpec};
+pub use section_users::{SectionUser, SectionUsers};
 pub use specs::PolicyAction;
 pub use tree::{Tenant, Tree};
 

@@ -8,7 +8,7 @@ use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Hostname, Kind, ParentId, annotations, syntax};
 use crate::platform::{Platform, read_class};
 use crate::text::{Str, quote};
-use crate::yaml::{Loc, Located};
+use crate::yaml::{Loc, Located, Node};
 
 /// The class that a request names.
 #[derive(Clone, Debug)]
@@ -169,6 +169,12 @@ impl<'o> Request<'o> {
     /// The spec of a TenantGateway that someone else wrote. In one of ours, the spec is only output.
     pub fn written_spec(&self) -> Option<&'o TenantGatewaySpec> {
         self.form(Kind::TenantGateway).filter(|form| !form.is_ours())?.body.tenant_gateway()
+    }
+
+    /// The TenantGateway's `tlsPassthroughListeners`. Nothing else records them, so they count in one of ours too.
+    pub fn passthrough_listeners(&self) -> Option<&'o Node> {
+        let spec = self.form(Kind::TenantGateway)?.body.tenant_gateway()?;
+        Some(&spec.passthrough_listeners).filter(|written| !written.is_null())
     }
 
     pub fn written_mode(&self) -> Option<Located> {

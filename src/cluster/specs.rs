@@ -27,10 +27,18 @@ fields! {
         cert_mode: Stated = "certMode",
         attached: Option<Vec<Located>> = "attachedNamespaces",
         passthrough: Option<Vec<Located>> = "tlsPassthroughServices",
+        /// It is handed on to Cozystack's controller as it is written.
+        passthrough_listeners: Node = "tlsPassthroughListeners",
         /// This field and the next two are only compared with what the values give.
         issuer_name: Unchecked<Stated> = "issuerName",
         wildcard_secret: Unchecked<Named> = "wildcardSecretRef",
         dns01: Node = "dns01",
+    }
+
+    pub struct PassthroughListener {
+        name: Stated = "name",
+        port: Option<Port> = "port",
+        hostname: Stated = "hostname",
     }
 
     pub struct ClassChoice {
@@ -345,9 +353,5 @@ impl Body {
 impl WrittenListener {
     pub fn is_named(&self, name: &str) -> bool {
         self.name.as_ref().is_some_and(|own| own.value == name)
-    }
-
-    pub fn secrets(&self) -> impl Iterator<Item = &str> {
-        self.tls.secrets.iter().filter_map(|secret| secret.name.text())
     }
 }

@@ -43,7 +43,7 @@ mod refusals;
 mod checks;
 
 pub use applications::{fit_routes, references_by_route};
-pub use checks::{delete_secrets, unready_reason, wait_command};
+pub use checks::{Secrets, delete_secrets, secrets_in_use, unready_reason, wait_command};
 pub use context::{BroughtSet, Context, Emit, Fit, Fits, Purpose};
 pub use decision::{DecidedGateway, Decision, Need, OtherParent, Relabel, Verdict};
 pub use gateway::{CertMode, Design, Issuer, OwnIssuer, Waiting, Wanted};

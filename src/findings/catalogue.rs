@@ -199,7 +199,7 @@ catalogue! {
         "The input has no Tenant with `gateway: true`, no TenantGateway, and no owned or annotated Gateway.",
         "check that this is the right input, and each request's apiVersion and kind";
     Warning HostnameUnpublished "hostname-unpublished" "A name gets no listener of its own",
-        "What only the state asks for never refuses a Gateway. When there is no room, the input's names come first, then those that the live Gateway has, then one from each namespace in turn.",
+        "Under http01 a wildcard gets none, and neither does a name beyond its tenant's `maxHostnames`. What only the state asks for never refuses a Gateway. When there is no room, the input's names come first, then those that the live Gateway has, then one from each namespace in turn.",
         "remove names that are not needed, give the tenant its own Gateway, or move to a wildcard with the dns01 solver";
     Warning FieldIgnored "field-ignored" "A field of a request has no effect",
         "The issuer, the DNS provider and the wildcard Secret come from the platform's values, and a higher form of request outranks a lower one. A field that equals the derived value, or its CRD's default, is not reported.",
@@ -249,6 +249,12 @@ catalogue! {
     Warning CertificateNotIssued "certificate-not-issued" "A served name would move onto a certificate that is not issued",
         "The site fails its TLS handshake from the moment that the output is applied until the issuer answers. Needs the live Gateways and routes in the state.",
         "pass --wait-for-certificates, or turn the chart's protectLiveRoutes and lookup on, so that the move takes two steps";
+    Warning SettingDropped "setting-dropped" "The rewrite takes a setting from a listener, a Certificate or an Issuer",
+        "The object in the input or the state keeps its name, and is written afresh from the values. A Secret, a port, TLS options or a key type that someone set by hand does not survive that.",
+        "if the setting is still needed, keep it on a Gateway and a Certificate that you write yourself; otherwise remove it from the input";
+    Warning CiliumKindsDiffer "cilium-kinds-differ" "A Cilium class has a name that we do not recognise",
+        "Cilium 1.19 drops routes when the listeners of one port list different route kinds. We avoid that for a class named `cilium` or `cilium-*`, and go by the name alone, so that the output never depends on the state. Needs the GatewayClass in the input or the state.",
+        "use a GatewayClass whose name starts with cilium-, or drop the passthrough services";
 }
 
 impl Code {

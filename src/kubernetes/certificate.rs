@@ -36,6 +36,11 @@ impl CertificateSource {
         }
     }
 
+    /// The Secret's namespace and name, for a listener in `own_namespace`.
+    pub fn secret<'a>(&'a self, own_namespace: &'a str) -> (&'a str, &'a str) {
+        (self.secret_namespace().unwrap_or(own_namespace), self.secret_name())
+    }
+
     pub fn ordered(&self) -> Option<&Certificate> {
         if let Self::Ordered(certificate) = self { Some(certificate) } else { None }
     }
@@ -57,6 +62,11 @@ pub struct Certificate {
     /// Whether it tells cert-manager to attach HTTP-01 challenges to the Gateway or ListenerSet that uses it.
     /// An issuer that all tenants share cannot know that by itself.
     pub directs_challenges: bool,
+}
+
+impl Certificate {
+    /// The fields that we write in its spec, in their order.
+    pub const FIELDS: [&str; 3] = ["secretName", "issuerRef", "dnsNames"];
 }
 
 /// An issuer, as a Certificate refers to it.

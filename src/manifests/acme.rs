@@ -73,7 +73,7 @@ impl<'a> CertificateSpec<'a> {
 pub fn live_spec(live: &Object) -> Json {
     let Some(spec) = live.content.whole().map(|whole| whole.get("spec")) else { return Json::Null };
     let mut fields = Vec::from_iter(others_in(spec, |_| false));
-    let order = ["secretName", "issuerRef", "dnsNames"];
+    let order = Certificate::FIELDS;
     fields.sort_by_key(|(key, _)| order.iter().position(|known| known == key).unwrap_or(order.len()));
     fields.into_iter().collect()
 }

@@ -1,12 +1,14 @@
 //! The spec of the TenantGateway that Cozystack's controller reads.
 
 use serde::Serialize;
+use serde_json::Value as Json;
 
 use super::references::Under;
 use crate::decide::Design;
 use crate::kubernetes::Hostname;
 use crate::platform::Provider;
 use crate::text::Str;
+use crate::yaml::Node;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -24,6 +26,8 @@ pub struct TenantGatewaySpec<'a> {
     attached_namespaces: &'a [Str],
     #[serde(skip_serializing_if = "Option::is_none")]
     tls_passthrough_services: Option<Vec<&'a Str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tls_passthrough_listeners: Option<Json>,
 }
 
 #[derive(Serialize)]
@@ -50,6 +54,7 @@ impl<'a> TenantGatewaySpec<'a> {
             dns01,
             attached_namespaces: &design.attached,
             tls_passthrough_services: (!design.class.is_edge).then(services),
+            tls_passthrough_listeners: design.request.passthrough_listeners().map(Node::to_json),
         }
     }
 }

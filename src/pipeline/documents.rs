@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicUsize;
 use super::job::{Change, Job};
 use super::source::Source;
 use super::{implied, snapshots};
-use crate::cluster::{Content, Inventory, Object, Origin};
+use crate::cluster::{Content, Inventory, Object, Origin, SectionUsers};
 use crate::decide::Purpose;
 use crate::findings::{Code, Draft, Error};
 use crate::kubernetes::{Kind, annotations};
@@ -35,6 +35,7 @@ pub struct Documents<'a> {
     /// Every source, at the index of its id. The job's inputs come first.
     pub files: Vec<File<'a>>,
     pub objects: Vec<Object>,
+    pub section_users: SectionUsers<'a>,
     /// How many documents of the input are more than comments.
     pub count: usize,
     /// The threads that the work on these objects is worth.
@@ -64,6 +65,7 @@ impl<'a> Documents<'a> {
             task,
             files,
             objects,
+            section_users: SectionUsers::default(),
             count: 0,
             threads: Threads::default(),
             resource_list: None,
@@ -114,6 +116,7 @@ impl<'a> Documents<'a> {
         }
         documents.threads = Threads::for_length(documents.objects.len() * BYTES_AN_OBJECT);
         documents.fill_in_namespaces();
+        documents.section_users.namespace = documents.release_namespace.clone().unwrap_or_default();
         if documents.purpose() == Purpose::Report {
             implied::add(&mut documents.objects, std::mem::take(&mut documents.listed_tenants).concat());
         }
@@ -226,7 +229,8 @@ impl<'a> Documents<'a> {
         Layer::all_in(file, documents)
     }
 
-    fn objects_in(&mut self, file: File, origin: Origin) -> Result<usize, Error> {
+    fn objects_in(&mut self, file: File<'a>, origin: Origin) -> Result<usize, Error> {
+        self.section_users.files.push(file);
         let has_values = !self.operator_values.is_empty();
         // Only the reports judge HelmReleases, but a snapshot's must be counted.
         let reads_releases =

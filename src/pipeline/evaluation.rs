@@ -127,6 +127,7 @@ impl<'a> Values<'a> {
             platform,
             cluster,
             earlier: None,
+            section_users: &documents.section_users,
             fits,
             waits: self.waits,
             emit: documents.job.emit,

@@ -77,6 +77,17 @@ fn case(code: Code, on: bool) -> Job {
             let moved = with_state(&routes, &live).set(DNS01);
             if on == (code == Code::MoveWaits) { moved.wait_for_certificates() } else { moved }
         }
+        "setting-dropped" => {
+            let id = "tenant-acme/cozystack-gateway-tls, labels: {cozystack.io/managed-by: tenantgate}";
+            let spec = format!("spec: {{secretName: cozystack-gateway-tls{}}}", pick(", duration: 720h", ""));
+            job(&(acme() + &object(CERT_MANAGER, "Certificate", id, &spec))).set(DNS01)
+        }
+        "cilium-kinds-differ" => {
+            let name = pick("envoy", "cilium");
+            let input =
+                request(&format!("gatewayClassName: {name}, tlsPassthroughServices: [db]")) + &routes(1);
+            with_state(&input, &class(name, "io.cilium/gateway-controller", ""))
+        }
         "values-missing" if on => Job::new().input(source("input.yaml", &request(""))),
         "values-missing" => {
             Job::new().input(source("input.yaml", &request(""))).values(source("empty.yaml", ""))

@@ -1,8 +1,9 @@
 //! The ListenerSets that a release brings, one for each hostname of its fitted routes.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::quota::Quotas;
 use crate::cluster::{Object, Request, SetUse};
 use crate::decide::context::{BroughtSet, Context, Fits};
 use crate::decide::gateway::{Design, OVER_QUOTA};
@@ -25,14 +26,13 @@ pub struct NewSets<'a> {
     cx: Context<'a>,
     /// By namespace and name.
     sets: BTreeMap<(Str, Str), BroughtSet>,
-    /// For each namespace, the names of the sets that count against its `maxHostnames`.
-    counted: HashMap<Str, HashSet<Str>>,
+    quotas: Quotas<'a>,
     drafts: Vec<Draft>,
 }
 
 impl<'a> NewSets<'a> {
     pub fn new(cx: Context<'a>) -> Self {
-        Self { cx, sets: BTreeMap::new(), counted: HashMap::new(), drafts: Vec::new() }
+        Self { cx, sets: BTreeMap::new(), quotas: Quotas::new(cx), drafts: Vec::new() }
     }
 
     /// Adds the set for one hostname of `route`. Returns whether there is a set that the route can name.
@@ -63,7 +63,7 @@ impl<'a> NewSets<'a> {
             }
             return true;
         }
-        if !self.count_against_quota(namespace, &name) {
+        if !self.quotas.allows(design, namespace, &hostname.value) {
             let message =
                 format!("{route} asks for {}, which gets no ListenerSet: {OVER_QUOTA}", hostname.value);
             self.report(route, Draft::new(Code::HostnameUnpublished, hostname.at, message));
@@ -92,19 +92,6 @@ impl<'a> NewSets<'a> {
         }
         self.sets.insert((set.namespace.clone(), set.name.clone()), set);
         true
-    }
-
-    /// Returns false if the tenant already has as many sets as its `maxHostnames` allows. Live sets count too.
-    fn count_against_quota(&mut self, namespace: &Str, set: &Str) -> bool {
-        let Some(quota) = self.cx.platform.registry.get(namespace).and_then(|entry| entry.most_hostnames)
-        else {
-            return true;
-        };
-        let counted = self.counted.entry(namespace.clone()).or_insert_with(|| {
-            let live = ownership::lasting_sets(self.cx, namespace).filter(|set| !set.is_input());
-            live.map(|set| set.name.clone()).collect()
-        });
-        counted.contains(set) || counted.len() < quota && counted.insert(set.clone())
     }
 
     fn report(&mut self, route: &Object, draft: Draft) {

@@ -1,7 +1,11 @@
 //! Fitting an application's routes: writing their `parentRefs`, and bringing the ListenerSets that those name.
 
 mod listener_sets;
+mod may_be_fitted;
 mod parent_refs;
+mod quota;
+
+pub use may_be_fitted::may_be_fitted;
 
 use self::listener_sets::NewSets;
 use self::parent_refs::{Fitter, NewParents};
@@ -9,7 +13,7 @@ use super::context::{Context, Fit, Fits};
 use super::gateway::{Design, route_errors};
 use crate::cluster::{MOST_PARENTS, Object, ParentRef};
 use crate::findings::{Code, Draft};
-use crate::kubernetes::{Hostname, ParentKind, Protocol, ROUTE_KINDS, annotations};
+use crate::kubernetes::{Hostname, ParentKind, ROUTE_KINDS, annotations};
 use crate::yaml::Located;
 
 /// Fits the routes of the input.
@@ -52,13 +56,6 @@ pub fn fit_routes(cx: Context) -> Fits {
     }
     sets.finish(&mut fits);
     fits
-}
-
-/// Whether this is an application's HTTPRoute or GRPCRoute that has not opted out of fitting.
-pub fn may_be_fitted(object: &Object) -> bool {
-    Protocol::Https.carries(object.kind)
-        && !object.is_managed()
-        && object.annotations().route.fit() != Some(false)
 }
 
 /// Each route of the input or the state that fitting would touch, with the parentRefs that it would get.

@@ -40,12 +40,23 @@ impl<'a> Fitter<'a> {
         Self { cx, attaching, outlines: HashMap::new() }
     }
 
-    /// The position of the Gateway that the route's namespace owns, inherits or is attached to.
+    /// The position of the Gateway that the route is fitted to. Usually that is the one which its namespace
+    /// owns, inherits or is attached to.
     pub fn gateway_of(&self, route: &Object) -> Option<usize> {
+        let requests = &self.cx.cluster.requests;
         let tenant = self.cx.cluster.tree.get(&route.namespace).filter(|tenant| !tenant.is_only_labelled);
-        let of_tenant =
-            tenant.and_then(|tenant| self.cx.cluster.requests.main_position(tenant.owner.as_ref()?));
-        of_tenant.or_else(|| self.attaching.get(&route.namespace).copied())
+        let of_tenant = tenant.and_then(|tenant| requests.main_position(tenant.owner.as_ref()?));
+        let usual = of_tenant.or_else(|| self.attaching.get(&route.namespace).copied())?;
+        if route.annotations().route.fit() != Some(true) {
+            return Some(usual);
+        }
+        // A route that insists on being fitted, and names only an internal Gateway, is fitted to that one.
+        let owner = &requests.all.get(usual)?.namespace;
+        let named = route
+            .parents()
+            .filter_map(|(named, _)| requests.position(own_gateway(self.cx, route, named, owner)?));
+        let named = Vec::from_iter(named);
+        Some(if named.contains(&usual) { usual } else { named.first().copied().unwrap_or(usual) })
     }
 
     /// None unless a route has been fitted to this Gateway, and the Gateway is not refused.
@@ -116,12 +127,26 @@ fn means_gateway(cx: Context, route: &Object, reference: &ParentRef, gateway: Pa
     match named.kind {
         // An earlier render fitted the route to this set.
         ParentKind::ListenerSet => is_in_routes_namespace && names::is_set_of(gateway.name, named.name),
-        ParentKind::Gateway if named == gateway || route.annotations().route.fit() == Some(true) => true,
+        ParentKind::Gateway if named == gateway => true,
+        // Such a route loses its references to others' Gateways. One to another of its tenant's own stays.
+        ParentKind::Gateway if route.annotations().route.fit() == Some(true) => {
+            own_gateway(cx, route, named, gateway.namespace).is_none_or(|own| own == gateway)
+        }
         // The chart left out the Gateway's namespace, unless the route's own has a Gateway of that name.
         ParentKind::Gateway => {
             is_in_routes_namespace && named.name == gateway.name && !cx.cluster.has_handwritten(named)
         }
     }
+}
+
+/// The Gateway that `named` stands for, if that is in the route's namespace or in `owner`, whose Gateways
+/// the route's tenant uses. A chart may have left the owner's namespace out.
+fn own_gateway<'n>(cx: Context, route: &Object, named: ParentId<'n>, owner: &'n str) -> Option<ParentId<'n>> {
+    if named.kind != ParentKind::Gateway || named.namespace != route.namespace && named.namespace != owner {
+        return None;
+    }
+    let exists = |id: &ParentId| cx.cluster.requests.get(*id).is_some() || cx.cluster.has_handwritten(*id);
+    [named, ParentId::gateway(owner, named.name)].into_iter().find(exists)
 }
 
 /// The parentRefs by which a route is served over HTTPS, and never in plain text.

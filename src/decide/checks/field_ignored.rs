@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use crate::cluster::Object;
 use crate::cluster::specs::TenantGatewaySpec;
-use crate::decide::context::Context;
+use crate::decide::context::{Context, Emit};
 use crate::decide::decision::Decision;
 use crate::decide::gateway::Design;
 use crate::fields::Field;
@@ -55,6 +55,12 @@ fn of_request(cx: Context, design: &Design) -> Vec<Draft> {
         && let Some(names) = request.annotation(|all| &all.hostnames)
     {
         ignored.text("the hostnames", names, &format!("{entry} lists them"));
+    }
+    if let Some(listeners) = request.passthrough_listeners().filter(|written| !written.items().is_empty())
+        && cx.emit != Emit::TenantGateway
+    {
+        let why = "only Cozystack's controller makes those listeners, under --emit tenant-gateway";
+        ignored.add("tlsPassthroughListeners", listeners.blame(), why);
     }
     ignored.lists(cx);
     ignored.drafts.extend(overridden_mode(design));

@@ -1,16 +1,61 @@
-//! Names that get no listener, because there is no room or their Tenant cannot be read.
+//! Names that get no listener, because there is no room, HTTP-01 cannot prove them, or their Tenant cannot be read.
+
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
 
 use crate::cluster::Author;
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
 use crate::decide::gateway::{Design, Unpublished};
+use crate::decide::refusals::about_route_on;
 use crate::findings::{Code, Draft};
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     for (_, design) in decision.accepted() {
         drafts.extend(design.unpublished.iter().map(|one| design.request.about(without_room(design, one))));
     }
+    wildcards_under_http01(cx, decision, drafts);
     broken_tenants_in_state(cx, decision, drafts);
+}
+
+/// A route with another hostname besides its wildcard is accepted, so nothing else says that the wildcard is not served.
+fn wildcards_under_http01(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+    let on_sets = decision.others.iter().map(|set| (set.gateway(), &set.listeners[..], &set.verdicts));
+    let on_gateways = decision
+        .accepted()
+        .map(|(gateway, design)| (gateway.request.id(), &design.listeners[..], &gateway.verdicts));
+    let (mut unserved, mut served) = (IndexMap::new(), HashSet::new());
+    for (gateway, listeners, verdicts) in on_gateways.chain(on_sets) {
+        let design = decision.gateway(gateway).and_then(|ours| ours.design.as_ref());
+        let Some(design) = design.filter(|design| design.has_listener_per_hostname()) else { continue };
+        for verdict in verdicts {
+            let over_https = || verdict.attached(listeners).filter(|listener| listener.certificate.is_some());
+            let wildcards = verdict.route.route.hostnames.iter().filter(|name| name.value.is_wildcard());
+            for name in wildcards.filter(|_| over_https().next().is_some()) {
+                let key = (gateway, std::ptr::from_ref(verdict.route), &name.value);
+                if over_https().any(|listener| listener.takes_all_for(&name.value)) {
+                    served.insert(key);
+                }
+                unserved.insert(key, (design, verdict.route, name));
+            }
+        }
+    }
+    unserved.retain(|key, _| !served.contains(key));
+    for (design, route, name) in unserved.into_values() {
+        let message = format!(
+            "{route} asks for {}, which gets no listener on {}: under http01 no certificate can be ordered for a wildcard",
+            name.value,
+            design.request.id()
+        );
+        let help = "list each name that the route should serve, or move to the dns01 solver";
+        drafts.push(about_route_on(
+            cx,
+            design,
+            route,
+            Draft::new(Code::HostnameUnpublished, name.at, message).help(help),
+        ));
+    }
 }
 
 /// A render does not report the errors of a Tenant in the state. It must still say that this Tenant's names may go.

@@ -6,13 +6,22 @@ use crate::cluster::Object;
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
 use crate::decide::names;
+use crate::decide::ownership::outlasts_render;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Kind, ParentId};
 use crate::text::shell_word;
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+    if cx.cluster.inventory.of_kind(Kind::Secret).is_empty() {
+        return;
+    }
+    let mut used = secrets_in_use(cx, decision);
+    // Until the output is applied, the live listeners still serve with theirs.
+    let live =
+        [Kind::Gateway, Kind::ListenerSet].into_iter().flat_map(|kind| cx.cluster.inventory.all_live(kind));
+    used.extend(live.flat_map(Object::listener_secrets));
     let by_namespace = cx.cluster.inventory.of_kind(Kind::Secret).chunk_by(|a, b| a.namespace == b.namespace);
-    for secret in by_namespace.flat_map(|secrets| leftovers(cx, decision, secrets)) {
+    for secret in by_namespace.flat_map(|secrets| leftovers(cx, decision, &used, secrets)) {
         let draft = Draft::new(
             Code::LeftoverSecret,
             secret.at,
@@ -27,6 +36,35 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     }
 }
 
+/// Secrets, each by its namespace and name.
+pub type Secrets<'a> = HashSet<(&'a str, &'a str)>;
+
+/// The Secrets that a listener or a Certificate refers to after the render.
+pub fn secrets_in_use<'a>(cx: Context<'a>, decision: &'a Decision) -> Secrets<'a> {
+    let (inventory, mut used) = (&cx.cluster.inventory, Secrets::new());
+    let designed =
+        decision.accepted().map(|(gateway, design)| (&gateway.request.namespace, &design.listeners[..]));
+    let brought = cx.fits.sets.iter().map(|set| (&set.namespace, &set.listeners[..]));
+    for (namespace, listeners) in designed.chain(brought) {
+        used.extend(
+            listeners.iter().filter_map(|listener| Some(listener.certificate.as_ref()?.secret(namespace))),
+        );
+    }
+    for (gateway, design) in decision.accepted() {
+        used.extend(design.certificate_sources().map(|source| source.secret(&gateway.request.namespace)));
+    }
+    let is_not_rewritten =
+        |object: &&&Object| !object.is_request_form() && (!object.is_managed() || object.is_set_part());
+    let gateways = inventory.of_kind(Kind::Gateway).iter().filter(is_not_rewritten);
+    let sets = inventory.of_kind(Kind::ListenerSet).iter().filter(|set| outlasts_render(cx, set));
+    used.extend(gateways.chain(sets).flat_map(|parent| parent.listener_secrets()));
+    for certificate in inventory.of_kind(Kind::Certificate).iter().filter(is_not_rewritten) {
+        let secret = certificate.body.certificate().and_then(|spec| spec.secret_name.text());
+        used.extend(secret.map(|secret| (certificate.namespace.as_str(), secret)));
+    }
+    used
+}
+
 /// The command that deletes these Secrets.
 pub fn delete_secrets<'a>(namespace: &str, secrets: impl IntoIterator<Item = &'a str>) -> String {
     let names: Vec<String> = secrets.into_iter().map(shell_word).collect();
@@ -35,7 +73,12 @@ pub fn delete_secrets<'a>(namespace: &str, secrets: impl IntoIterator<Item = &'a
 
 /// `secrets` are all of one namespace. One is left over if it is a TLS Secret with a derived name, nothing
 /// refers to it, and no Certificate owns it, so that Kubernetes will not delete it.
-fn leftovers<'a>(cx: Context, decision: &Decision, secrets: &[&'a Object]) -> Vec<&'a Object> {
+fn leftovers<'a>(
+    cx: Context,
+    decision: &Decision,
+    used: &Secrets,
+    secrets: &[&'a Object],
+) -> Vec<&'a Object> {
     let Some(namespace) = secrets.first().map(|secret| secret.namespace.as_str()) else { return Vec::new() };
     // A refused Gateway goes on using whatever it used.
     if decision.refusals.of(namespace).is_some()
@@ -43,25 +86,6 @@ fn leftovers<'a>(cx: Context, decision: &Decision, secrets: &[&'a Object]) -> Ve
     {
         return Vec::new();
     }
-    let foreign = |kind| {
-        let objects = cx.cluster.inventory.in_namespace(kind, namespace).iter();
-        objects.filter(|object| !object.is_managed() && !object.is_request_form())
-    };
-    let ours = decision
-        .gateways_in(namespace)
-        .iter()
-        .flat_map(|gateway| &gateway.design)
-        .flat_map(|design| &design.listeners);
-    let mut used: HashSet<&str> = ours.filter_map(|listener| listener.secret()).collect();
-    used.extend(
-        foreign(Kind::Gateway)
-            .flat_map(|gateway| gateway.body.listeners())
-            .flat_map(|listener| listener.secrets()),
-    );
-    used.extend(
-        foreign(Kind::Certificate).filter_map(|object| object.body.certificate()?.secret_name.text()),
-    );
-    used.extend(cx.platform.certificates.wildcard_name());
     let is_known_tenant = cx.cluster.tree.get(namespace).is_some_and(|tenant| tenant.is_described());
     let is_gateway = |name: &str| {
         decision.gateway(ParentId::gateway(namespace, name)).is_some()
@@ -71,7 +95,8 @@ fn leftovers<'a>(cx: Context, decision: &Decision, secrets: &[&'a Object]) -> Ve
         let mut prefixes = secret.name.match_indices('-').map(|(end, _)| &secret.name[..end]);
         secret.body.secret().is_some_and(|body| body.of_type.text() == Some("kubernetes.io/tls"))
             && secret.owners_of_kind(Kind::Certificate).next().is_none()
-            && !used.contains(secret.name.as_str())
+            && !used.contains(&(namespace, secret.name.as_str()))
+            && cx.platform.certificates.wildcard_name() != Some(&secret.name)
             && prefixes.any(|gateway| is_gateway(gateway) && names::is_certificate_of(gateway, &secret.name))
     };
     secrets.iter().copied().filter(is_leftover).collect()

@@ -1,12 +1,17 @@
-//! ListenerSets and hand-written Gateways with listeners that cannot serve.
+//! Listeners that cannot serve, because another has their port or their hostname.
 
 use crate::decide::context::{Context, Purpose};
 use crate::decide::decision::{Decision, ListenerConflict, OtherParent};
+use crate::decide::gateway::Design;
+use crate::decide::names;
 use crate::decide::tenancy::member_label_after_render;
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Kind, Listener, ParentKind, annotations};
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+    for (_, design) in decision.accepted() {
+        drafts.extend(passed_through_and_terminated(design).map(|draft| design.request.about(draft)));
+    }
     for parent in &decision.others {
         // A render answers for the sets in its output, and never for a hand-written Gateway.
         let is_in_output =
@@ -20,6 +25,23 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
             });
         }
     }
+}
+
+/// A domain can have the very name of a passthrough service. No other two of our listeners can conflict.
+fn passed_through_and_terminated<'a>(design: &'a Design) -> impl Iterator<Item = Draft> + 'a {
+    let ends_tls = design.listeners.iter().filter(|listener| listener.certificate.is_some());
+    ends_tls.filter_map(|listener| {
+        let (service, name) = design.passthrough.iter().find(|(_, name)| listener.hostname.as_ref() == Some(name))?;
+        let message = format!(
+            "the listeners {} and {} of the Gateway {} both have {name} on port {}, so neither serves it (HostnameConflict)",
+            listener.name,
+            names::passthrough_listener(service),
+            design.request.id(),
+            listener.port
+        );
+        let help = format!("take {name} out of the tenant's domains, or drop the passthrough service {service}");
+        Some(Draft::new(Code::ListenerConflict, design.request.at(), message).help(help))
+    })
 }
 
 fn after_render<'a>(parent: &'a OtherParent) -> impl Iterator<Item = Draft> + 'a {

@@ -1,18 +1,19 @@
-//! Listeners of the existing Gateway that the new one lacks.
+//! Listeners of the existing Gateway that the new one lacks, and the objects that depend on them.
 
-use crate::cluster::Object;
 use crate::cluster::specs::WrittenListener;
+use crate::cluster::{Object, SectionUser};
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
 use crate::decide::gateway::Design;
 use crate::decide::names;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, Listener, Protocol};
-use crate::text::join_some;
+use crate::text::{join_some, quote};
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     for (_, design) in decision.accepted() {
-        drafts.extend(dropped_listeners(cx, design).map(|draft| design.request.about(draft)));
+        let found = dropped_listeners(cx, design).into_iter().chain(stranded_users(cx, design));
+        drafts.extend(found.map(|draft| design.request.about(draft)));
     }
 }
 
@@ -39,6 +40,48 @@ fn dropped_listeners(cx: Context, design: &Design) -> Option<Draft> {
     );
     let remedies: indexmap::IndexSet<_> = dropped.values().map(|(_, old)| remedy(design, old)).collect();
     Some(Draft::new(Code::ListenerDropped, at, message).help(Vec::from_iter(remedies).join("; ")))
+}
+
+/// A finding for each TCPRoute, UDPRoute or policy whose listener goes, even if the mode explains why it goes.
+fn stranded_users(cx: Context, design: &Design) -> Vec<Draft> {
+    let earlier = cx.cluster.earlier_gateways(design.request).flat_map(|gateway| gateway.body.listeners());
+    let stays = |old: &WrittenListener| design.final_listeners().iter().any(|new| old.is_named(&new.name));
+    let gone: Vec<_> = earlier.filter(|old| !stays(old)).collect();
+    if gone.is_empty() {
+        return Vec::new();
+    }
+    let stranded = |user: &SectionUser| {
+        let name = &gone.iter().find(|old| depends_on(user, old))?.name.as_ref()?.value;
+        let (effect, help) = match user.protocol {
+            Some(_) => (
+                "gets no connections",
+                "move the listener and the route to a Gateway that you write yourself",
+            ),
+            None => (
+                "no longer applies",
+                "point it at the listener that serves those names now; `tenantgate explain` lists the listeners",
+            ),
+        };
+        let message = format!(
+            "{user} depends on the listener {} of {}, which goes, so it {effect}",
+            quote(name),
+            design.request.id()
+        );
+        Some(Draft::new(Code::ListenerDropped, user.reference.at, message).help(help))
+    };
+    cx.section_users.of(design.request.id()).iter().filter_map(stranded).collect()
+}
+
+/// A route without a section attaches to each listener of its protocol. A policy without one is for the whole Gateway.
+fn depends_on(user: &SectionUser, listener: &WrittenListener) -> bool {
+    match (user.reference.section_name(), user.protocol) {
+        (Some(section), _) => listener.is_named(section),
+        (None, Some(protocol)) => {
+            listener.protocol.text() == Some(protocol.name())
+                && user.reference.port.is_none_or(|port| listener.port.is_some_and(|own| own.0 == port))
+        }
+        (None, None) => false,
+    }
 }
 
 fn is_kept(design: &Design, old: &WrittenListener) -> bool {
@@ -92,6 +135,7 @@ fn remedy(design: &Design, old: &WrittenListener) -> String {
         Some(name) if is_web && name.is_wildcard() && !design.has_listener_per_hostname() => {
             "if an inheriting tenant is missing from the input, pass it with --state".into()
         }
+        None if is_web => "every listener that we derive for HTTPS has a hostname, so check that each route's name is within its tenant's domains".into(),
         _ => "tenantgate derives no such listener, so if it is still needed, move it to a Gateway that you write yourself".into(),
     }
 }

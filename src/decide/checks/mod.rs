@@ -6,6 +6,7 @@
 mod acme_rate_limit;
 mod certificate_not_issued;
 mod challenge_not_admitted;
+mod cilium_kinds_differ;
 mod dns01_credentials;
 mod field_ignored;
 mod gateway_label;
@@ -26,11 +27,12 @@ mod publishing_gateway;
 mod route_detached;
 mod route_not_accepted;
 mod route_shadowed;
+mod setting_dropped;
 mod unused_input;
 mod wildcard_secret_missing;
 
 pub use installed_classes::unready_reason;
-pub use leftover_secret::delete_secrets;
+pub use leftover_secret::{Secrets, delete_secrets, secrets_in_use};
 pub use move_waits::wait_command;
 
 use super::context::Context;
@@ -56,6 +58,7 @@ const FOR_A_PLATFORM: &[Check] = &[
     hostname_conflict::check,
     hostname_unpublished::check,
     listener_dropped::check,
+    setting_dropped::check,
     gateway_stale::check,
     move_waits::check,
     wildcard_secret_missing::check,
@@ -67,6 +70,7 @@ const FOR_A_PLATFORM: &[Check] = &[
     gateway_label::check,
     publishing_gateway::check,
     passthrough_overlaps_wildcard::check,
+    cilium_kinds_differ::check,
     no_hostnames::check,
     field_ignored::check,
 ];

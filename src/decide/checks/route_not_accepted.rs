@@ -1,12 +1,12 @@
 //! Routes that attach to no listener of a parent that they name.
 
-use crate::cluster::{Author, Object, SetUse};
+use crate::cluster::{Author, Object, Role, SetUse};
 use crate::decide::context::Context;
 use crate::decide::decision::{Decision, OtherParent, Reason, Verdict};
 use crate::decide::gateway::Design;
 use crate::decide::refusals::{about_route_on, blame_author};
 use crate::findings::{Code, Draft, Scope};
-use crate::kubernetes::{Kind, ParentId, Protocol, labels};
+use crate::kubernetes::{Hostname, Kind, ParentId, Protocol, labels};
 use crate::policy::Domains;
 use crate::text::{join_some, near_miss, quote};
 
@@ -104,6 +104,12 @@ fn by_our_gateway(design: &Design, verdict: &Verdict) -> Option<Draft> {
         {
             return None;
         }
+        // A challenge earns no listener. It is left over from an order, and goes with it.
+        Reason::NoMatchingListenerHostname | Reason::NotAllowedByListeners
+            if route.route.role == Role::Challenge && !route.is_input() =>
+        {
+            return None;
+        }
         Reason::NoMatchingParent | Reason::NotAllowedByListeners
             if Protocol::Tls.carries(route.kind) && design.class.is_edge =>
         {
@@ -143,6 +149,12 @@ fn by_our_gateway(design: &Design, verdict: &Verdict) -> Option<Draft> {
             "no HTTPS listener exists, and `http` does not admit its namespace".into(),
             EARN_A_LISTENER.into(),
         ),
+        Reason::NotAllowedByListeners if let Some(domains) = domains_that_it_lies_outside(design, route) => (
+            format!(
+                "none of its hostnames lies within {domains}, so no listener for them admits its namespace"
+            ),
+            format!("use a hostname under {domains}"),
+        ),
         Reason::NotAllowedByListeners => (
             format!("no listener that it addresses admits a {} from its namespace", route.kind),
             format!(
@@ -150,6 +162,17 @@ fn by_our_gateway(design: &Design, verdict: &Verdict) -> Option<Draft> {
                 labels::NAMESPACE_GATEWAY,
                 listeners()
             ),
+        ),
+        Reason::NoMatchingListenerHostname if let Some(section) = wrong_section(design, verdict) => (
+            format!(
+                "its sectionName limits it to the listener {}, which does not serve {}",
+                quote(section),
+                join_some(route.route.hostnames.iter().map(|name| &name.value))
+            ),
+            match design.class.is_edge {
+                true => "remove the sectionName".into(),
+                false => format!("replace the sectionName with `port: {}`", design.settings.ports.https),
+            },
         ),
         Reason::NoMatchingListenerHostname => {
             let hostnames = route.route.hostnames.iter().map(|name| name.value.to_string());
@@ -174,6 +197,27 @@ fn by_our_gateway(design: &Design, verdict: &Verdict) -> Option<Draft> {
     Some(rejection(verdict, &why).help(help))
 }
 
+/// The domains of the route's namespace, if the route has hostnames and all of them lie outside those.
+fn domains_that_it_lies_outside<'a>(design: &'a Design, route: &Object) -> Option<&'a Domains> {
+    let (domains, hostnames) = (design.members.domains(&route.namespace)?, &route.route.hostnames);
+    let is_outside = !hostnames.is_empty() && hostnames.iter().all(|name| !domains.contains(&name.value));
+    (is_outside && !domains.is_empty()).then_some(domains)
+}
+
+/// The route's section, if without it the route would get a listener for one of its names.
+fn wrong_section<'a>(design: &Design, verdict: &'a Verdict) -> Option<&'a str> {
+    let route = verdict.route;
+    let would_be_served = |name: &Hostname| {
+        let has_listener = design.listeners.iter().any(|listener| {
+            listener.takes(route.kind) && listener.hostname.as_ref().is_some_and(|own| own.intersects(name))
+        });
+        let would_earn_one = design.has_listener_per_hostname() && design.can_earn_listener(name);
+        (has_listener || would_earn_one) && design.members.may_publish(&route.namespace, name)
+    };
+    let is_to_blame = route.route.hostnames.iter().any(|name| would_be_served(&name.value));
+    verdict.reference.section_name().filter(|_| is_to_blame)
+}
+
 fn by_other_parent(cx: Context, parent: &OtherParent, verdict: &Verdict) -> Draft {
     let route = verdict.route;
     let why = match verdict.reason {
@@ -183,7 +227,14 @@ fn by_other_parent(cx: Context, parent: &OtherParent, verdict: &Verdict) -> Draf
             format!("no listener that it addresses admits a {} from its namespace", route.kind)
         }
         _ => {
-            format!("no listener serves {}", join_some(route.route.hostnames.iter().map(|name| &name.value)))
+            let names = join_some(route.route.hostnames.iter().map(|name| &name.value));
+            match verdict.reference.section_name() {
+                Some(section) => format!(
+                    "its sectionName limits it to the listener {}, which does not serve {names}",
+                    quote(section)
+                ),
+                None => format!("no listener serves {names}"),
+            }
         }
     };
     let mut help = match join_some(

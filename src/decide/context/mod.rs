@@ -5,7 +5,7 @@ mod fitted;
 pub use fitted::{BroughtSet, Fit, Fits};
 
 pub use crate::cluster::Purpose;
-use crate::cluster::{Cluster, Request};
+use crate::cluster::{Cluster, Request, SectionUsers};
 use crate::findings::{Draft, Strictness};
 use crate::platform::Platform;
 use crate::policy::ClassRule;
@@ -30,6 +30,7 @@ pub struct Context<'a> {
     pub cluster: &'a Cluster<'a>,
     /// The cluster under the values that it runs with now, if a plan or a chart knows them.
     pub earlier: Option<&'a Cluster<'a>>,
+    pub section_users: &'a SectionUsers<'a>,
     pub fits: &'a Fits,
     /// Whether a move waits for its certificates.
     pub waits: bool,

@@ -8,12 +8,15 @@ use compact_str::format_compact;
 use super::design::Design;
 use super::mode::CertMode;
 use super::slugs::{self, Unnamed};
+use crate::cluster::specs::PassthroughListener;
 use crate::decide::context::{Context, Emit};
 use crate::decide::names;
+use crate::fields::{Field, Reader};
 use crate::kubernetes::{
     Certificate, CertificateSource, Hostname, Kind, Listener, Protocol, ROUTE_KINDS, RouteKind, Selector,
 };
 use crate::text::Str;
+use crate::yaml::Node;
 
 pub fn derive(cx: Context, design: &Design) -> Vec<Listener> {
     let mut builder = Builder::new(cx, design);
@@ -43,6 +46,9 @@ pub fn derive(cx: Context, design: &Design) -> Vec<Listener> {
     }
     for (service, hostname) in &design.passthrough {
         builder.add(names::passthrough_listener(service), hostname.clone(), Protocol::Tls, None);
+    }
+    if cx.emit == Emit::TenantGateway {
+        builder.add_for_cozystacks_ports();
     }
     builder.listeners.shrink_to_fit();
     builder.listeners
@@ -171,6 +177,27 @@ impl<'a> Builder<'a> {
             kinds: Some(kinds.clone()),
             other_fields: None,
         });
+    }
+
+    /// The listeners that Cozystack's controller makes for `tlsPassthroughListeners`. We do not write them,
+    /// but their routes must not be reported as detached.
+    fn add_for_cozystacks_ports(&mut self) {
+        let request = self.design.request;
+        let written = request.passthrough_listeners().map_or(&[][..], Node::items);
+        self.listeners.extend(written.iter().filter_map(|written| {
+            let PassthroughListener { name, port, hostname } =
+                PassthroughListener::read(written, &mut Reader::default())?;
+            Some(Listener {
+                name: names::passthrough_listener(name.text()?),
+                port: port?.0,
+                protocol: Protocol::Tls,
+                hostname: Some(Hostname::parse(hostname.text()?)?),
+                certificate: None,
+                namespaces: Selector::names([request.namespace.as_str()]).into(),
+                kinds: None,
+                other_fields: None,
+            })
+        }));
     }
 
     /// A listener and a Certificate for each published hostname.

@@ -23,6 +23,7 @@ pub use listeners::under_new_values;
 pub use mode::{CertMode, Issuer, OwnIssuer};
 pub use passthrough::SHIPPED_SERVICES;
 pub use room::OVER_QUOTA;
+pub use set_hostnames::hostnames_of_sets;
 pub use waiting::{Awaited, Waiting};
 pub use wanted::Wanted;
 
@@ -104,8 +105,14 @@ pub fn outline<'a>(
 
 /// Whether the listeners list their namespaces by name, instead of selecting the gateway label.
 fn selects_by_name(cx: Context, request: &Request, members: &HostnameRule) -> bool {
-    // We put no label on a registered namespace. Cozystack's controller can only select by label.
-    let has_unlabelled_member = cx.emit != Emit::TenantGateway
-        && members.iter().any(|(namespace, _)| cx.platform.registry.get(namespace).is_some());
-    request.attach_by == AttachBy::Name || cx.platform.isolation || has_unlabelled_member
+    // We put no label on a registered namespace.
+    let has_unlabelled_member =
+        || members.iter().any(|(namespace, _)| cx.platform.registry.get(namespace).is_some());
+    // The label names a namespace and not one of its Gateways, so it would admit the other Gateways' members too.
+    let label_admits_others = || cx.cluster.rights.has_other_members(&request.namespace, members);
+    // Cozystack's controller can only select by label.
+    let can_choose = cx.emit != Emit::TenantGateway;
+    request.attach_by == AttachBy::Name
+        || cx.platform.isolation
+        || can_choose && (has_unlabelled_member() || label_admits_others())
 }

@@ -33,6 +33,8 @@ pub struct OwnIssuer<'a> {
 }
 
 impl<'a> CertMode<'a> {
+    pub const EXISTING_SECRET: &'static str = "existingSecret";
+
     /// The first match wins: an edge class, the operator's Secret, then the solver.
     /// A mistake in a value refuses the Gateway only if its mode reads that value.
     pub fn derive(
@@ -68,7 +70,7 @@ impl<'a> CertMode<'a> {
     pub fn name(self) -> &'static str {
         match self {
             Self::Edge => "edge",
-            Self::ExistingSecret { .. } => "existingSecret",
+            Self::ExistingSecret { .. } => Self::EXISTING_SECRET,
             Self::Dns01(_) => "dns01",
             Self::Http01(_) => "http01",
         }

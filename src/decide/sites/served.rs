@@ -55,13 +55,8 @@ pub struct Site<'a> {
 impl Site<'_> {
     /// The namespace and name of the Secret with which its listener ends TLS.
     pub fn secret(&self) -> Option<(&str, &str)> {
-        secret_of(self.parent, &self.listener)
+        Some(self.listener.certificate.as_ref()?.secret(self.parent.namespace))
     }
-}
-
-fn secret_of<'l>(parent: ParentId<'l>, listener: &'l Listener) -> Option<(&'l str, &'l str)> {
-    let source = listener.certificate.as_ref()?;
-    Some((source.secret_namespace().unwrap_or(parent.namespace), source.secret_name()))
 }
 
 impl<'a> Served<'a> {
@@ -219,10 +214,11 @@ impl<'a> Served<'a> {
 
     /// The names of the listener's certificate. None if no known Certificate lists them.
     fn certified_names(&self, parent: ParentId, listener: &Listener) -> Option<Vec<Hostname>> {
-        if let Some(ordered) = listener.certificate.as_ref()?.ordered() {
+        let source = listener.certificate.as_ref()?;
+        if let Some(ordered) = source.ordered() {
             return Some(ordered.dns_names.clone());
         }
-        let (cluster, (namespace, secret)) = (self.cx.cluster, secret_of(parent, listener)?);
+        let (cluster, (namespace, secret)) = (self.cx.cluster, source.secret(parent.namespace));
         let names: Vec<_> = match self.moment {
             Moment::Now => cluster.live_writers_of(namespace, secret).flat_map(Object::dns_names).collect(),
             Moment::AfterRender(_) => {

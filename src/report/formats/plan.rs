@@ -18,6 +18,11 @@ pub fn plan(page: &mut Page, plan: &Plan) {
         );
         group.iter().for_each(|change| object(page, change));
     }
+    for group in plan.second_step.chunk_by(|a, b| a.namespace == b.namespace) {
+        let namespace = group[0].namespace.as_deref().unwrap_or_default();
+        page.heading(&format!("Second step in {namespace}, once the certificates are issued"));
+        group.iter().for_each(|change| object(page, change));
+    }
     if !plan.routes.is_empty() {
         page.heading("Routes");
     }

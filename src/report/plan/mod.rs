@@ -1,7 +1,9 @@
 //! Evaluating the input twice, and comparing.
 
 mod fits;
+mod hand_overs;
 pub mod model;
+mod moves;
 mod notes;
 mod objects;
 mod replicas;
@@ -39,10 +41,13 @@ fn between(sides: Sides, job: &Job) -> Plan {
     let skipped: BTreeSet<String> =
         sides.before.documents.skipped().chain(sides.after.documents.skipped()).collect();
 
+    let second_step = moves::second_step(sides.after, is_shown);
+
     Plan {
         version: super::VERSION,
         notes: notes::advise(sides, &changes, &tenants)
             .into_iter()
+            .chain(moves::notes(sides, is_shown))
             .chain(fits::refit(sides, is_affected))
             .chain(notes::skipped(&skipped))
             .collect(),
@@ -50,6 +55,7 @@ fn between(sides: Sides, job: &Job) -> Plan {
         findings,
         skipped: skipped.into_iter().collect(),
         changes,
+        second_step,
         tenants,
         routes,
     }

@@ -5,6 +5,9 @@ use serde::Serialize;
 use crate::findings::{Code, Finding};
 use crate::kubernetes::Kind;
 
+/// The `why` of a Secret that outlives its Certificate.
+pub(super) const LEFTOVER: &str = "left over: a Certificate does not own its Secret";
+
 /// The result of [`plan`](crate::plan()). It lists only what differs.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -15,6 +18,9 @@ pub struct Plan {
     pub findings: Vec<Finding>,
     /// Sorted by namespace. A newly refused tenant has none: its objects stay.
     pub changes: Vec<ObjectChange>,
+    /// If a move waits for its certificates, what the next render changes once they are issued.
+    #[serde(rename = "secondStep", skip_serializing_if = "Vec::is_empty")]
+    pub second_step: Vec<ObjectChange>,
     /// The tenants whose class, mode or refusal differs.
     pub tenants: Vec<TenantChange>,
     /// The routes whose verdict differs.
@@ -121,8 +127,8 @@ pub struct RouteState {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Note {
-    /// `safe-order`, `refused`, `secret-window`, `edge`, `solver-pin`, `issuance`, `refit`, `skipped`,
-    /// `overlay` or `leftover-secrets`.
+    /// `safe-order`, `refused`, `secret-window`, `edge`, `solver-pin`, `issuance`, `move-waits`,
+    /// `cannot-wait`, `refit`, `skipped`, `overlay` or `leftover-secrets`.
     pub topic: &'static str,
     /// The advice, for people.
     pub text: String,

@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::model::{Action, Note, ObjectChange, TenantChange};
-use super::objects::LEFTOVER;
+use super::model::{Action, LEFTOVER, Note, ObjectChange, TenantChange};
 use crate::cluster::Object;
 use crate::decide::{DecidedGateway, delete_secrets};
 use crate::findings::Code;
@@ -104,7 +103,11 @@ pub fn advise(sides: Sides, changes: &[ObjectChange], tenants: &[TenantChange]) 
             )
         },
     );
-    note("issuance", touched(Action::Create, Kind::Certificate, &|_| true), &|names| {
+    let waits = |change: &ObjectChange| {
+        let gateways = sides.after.decision.gateways_in(change.namespace.as_deref().unwrap_or_default());
+        gateways.iter().flat_map(|gateway| &gateway.design).any(|design| design.waiting.is_some())
+    };
+    note("issuance", touched(Action::Create, Kind::Certificate, &|change| !waits(change)), &|names| {
         format!(
             "New Certificates are ordered in {names}. Their listeners cannot serve HTTPS until they are \
              issued."

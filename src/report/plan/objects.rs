@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value as Json, json};
 
-use super::model::{Action, ObjectChange};
-use super::{fits, replicas};
+use super::model::{Action, LEFTOVER, ObjectChange};
+use super::{fits, hand_overs, replicas};
 use crate::cluster::Object;
 use crate::decide::{Design, Emit, Need, has_derived_name, is_owned};
 use crate::kubernetes::{Hostname, Kind, Listener, ParentId, labels};
@@ -13,9 +13,6 @@ use crate::manifests::{self, Derived};
 use crate::pipeline::{Evaluation, Sides};
 use crate::text::{Str, join};
 use crate::yaml::{Node, to_yaml};
-
-/// The `why` of a Secret that outlives its Certificate.
-pub const LEFTOVER: &str = "left over: a Certificate does not own its Secret";
 
 /// With `only`, just what belongs to the tenant in that namespace.
 pub fn between(sides: Sides, only: Option<&str>) -> Vec<ObjectChange> {
@@ -43,7 +40,7 @@ pub fn between(sides: Sides, only: Option<&str>) -> Vec<ObjectChange> {
     }
     changes.extend(fits::objects(sides, is_listed));
     changes.sort_by(|a, b| a.namespace.cmp(&b.namespace));
-    changes
+    hand_overs::merge(after, changes)
 }
 
 /// ClusterIssuers and Namespaces whose derived fields differ.
@@ -327,7 +324,7 @@ impl<'a> GatewayChange<'a> {
     }
 }
 
-fn listener_changes(was: &[Listener], is: &[Listener]) -> Vec<String> {
+pub fn listener_changes(was: &[Listener], is: &[Listener]) -> Vec<String> {
     let line = |sign: char, Listener { name, protocol, port, hostname, .. }: &Listener| {
         let (space, hostname) = hostname.as_ref().map(Hostname::as_str).map_or(("", ""), |name| (" ", name));
         format!("{sign} {name} {}:{port}{space}{hostname}", protocol.name())

@@ -42,8 +42,16 @@ pub fn list(Sides { before, after }: Sides, namespace: &str, changes: &mut Vec<O
     let terminating = |side: &Evaluation| {
         side.decision.gateways_in(namespace).iter().filter(|gateway| gateway.terminates_tls()).count()
     };
+    let is_used = |copy: &str| {
+        let designs = after.decision.gateways_in(namespace).iter().flat_map(|gateway| &gateway.design);
+        let mut sources =
+            designs.flat_map(|design| &design.listeners).flat_map(|listener| &listener.certificate);
+        sources.any(|source| source.secret(namespace) == (namespace, copy))
+    };
     for copy in copies.into_iter().filter(|_| !was_withdrawn) {
-        if is_withdrawn {
+        if is_used(copy) && copy != name {
+            add(Action::Keep, copy, "a listener uses it until the move is finished");
+        } else if is_withdrawn {
             add(
                 Action::Delete,
                 copy,

@@ -1,0 +1,93 @@
+//! The two steps of a move that waits for its certificates, and the moves that cannot wait.
+
+use std::collections::BTreeSet;
+
+use super::model::{Action, Note, ObjectChange};
+use super::objects::listener_changes;
+use crate::decide::{Design, Waiting, Wanted, names, wait_command};
+use crate::kubernetes::Kind;
+use crate::pipeline::{Evaluation, Sides};
+use crate::text::join_some;
+
+fn waiting_designs<'a>(
+    after: &'a Evaluation,
+    is_shown: impl Fn(&str) -> bool,
+) -> impl Iterator<Item = (&'a Design<'a>, &'a Waiting<'a>)> {
+    let shown = after.decision.accepted().filter(move |(gateway, _)| is_shown(&gateway.request.namespace));
+    shown.filter_map(|(_, design)| Some((design, design.waiting.as_deref()?)))
+}
+
+/// What the render after the wait changes.
+pub fn second_step(after: &Evaluation, is_shown: impl Fn(&str) -> bool) -> Vec<ObjectChange> {
+    const KEPT: &str = "only the kept listeners used it";
+    let mut changes = Vec::new();
+    for (design, waiting) in waiting_designs(after, is_shown) {
+        let (id, mode) = (design.request.id(), design.mode.name());
+        let why = format!("the names that waited move to the certificates of {mode}");
+        changes.push(ObjectChange {
+            listeners: listener_changes(&design.listeners, &waiting.final_listeners),
+            ..ObjectChange::new(Action::Update, Kind::Gateway, id.namespace, id.name, why)
+        });
+        for (name, wanted) in design.wanted() {
+            if let Wanted::Kept(live) = wanted {
+                changes.push(ObjectChange::new(Action::Delete, live.kind, id.namespace, &name, KEPT));
+            }
+        }
+        for (namespace, _) in &waiting.granted {
+            let stays =
+                design.certificate_sources().any(|source| source.secret_namespace() == Some(namespace));
+            let (action, why) = if stays {
+                (Action::Update, "it stops granting the earlier Secret")
+            } else {
+                (Action::Delete, KEPT)
+            };
+            changes.push(ObjectChange::new(action, Kind::ReferenceGrant, namespace, &names::grant(id), why));
+        }
+    }
+    changes
+}
+
+pub fn notes(sides: Sides, is_shown: impl Fn(&str) -> bool) -> impl Iterator<Item = Note> {
+    [waits(sides.after, &is_shown), cannot_wait(sides, &is_shown)].into_iter().flatten()
+}
+
+fn waits(after: &Evaluation, is_shown: impl Fn(&str) -> bool) -> Option<Note> {
+    let (gateways, commands): (Vec<_>, Vec<_>) = waiting_designs(after, is_shown)
+        .map(|(design, waiting)| (design.request.id(), wait_command(&waiting.awaited)))
+        .unzip();
+    let text = format!(
+        "The move of {} takes two steps, so that the sites stay up. The first render keeps the live listeners \
+         and orders the new certificates. Wait for those, and then render again with a new state:",
+        join_some(&gateways)
+    );
+    (!gateways.is_empty()).then_some(Note { topic: "move-waits", text, commands })
+}
+
+/// For the tenants whose live Gateway is replaced by another, or moves onto or off an edge.
+fn cannot_wait(Sides { before, after }: Sides, is_shown: impl Fn(&str) -> bool) -> Option<Note> {
+    let design_of = |side: &Evaluation, namespace: &str| {
+        let gateway = side.decision.main_gateway(side.cx.cluster.tree.get(namespace)?.owner.as_ref()?)?;
+        Some((
+            gateway.request.id().to_string(),
+            gateway.design.as_ref()?.class.is_edge,
+            gateway.live.is_some(),
+        ))
+    };
+    let mut moving = BTreeSet::new();
+    if before.decision.gateways.iter().any(|gateway| gateway.live.is_some()) {
+        for tenant in before.cx.cluster.tree.tenants().filter(|tenant| is_shown(&tenant.namespace)) {
+            if let Some((was, was_edge, true)) = design_of(before, &tenant.namespace)
+                && let Some((is, is_edge, _)) = design_of(after, &tenant.namespace)
+                && (was != is || was_edge != is_edge)
+            {
+                moving.insert(&tenant.namespace);
+            }
+        }
+    }
+    let text = format!(
+        "The move of {} cannot wait for certificates. It goes to another Gateway, or onto or off an edge, and so \
+         changes the address or the way in. Those sites are down until DNS, the routes and the certificates have followed.",
+        join_some(&moving)
+    );
+    (!moving.is_empty()).then(|| Note { topic: "cannot-wait", text, commands: Vec::new() })
+}
