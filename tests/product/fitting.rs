@@ -312,3 +312,53 @@ fn a_set_cannot_take_the_listener_of_another_tenants_name() {
         "pay.corp.example"
     );
 }
+
+#[test]
+fn a_redirect_to_plain_http_is_fitted_to_https_where_it_does_not_loop() {
+    for parents in ["", "{name: web, sectionName: http}"] {
+        let rules = "rules: [{filters: [{type: RequestRedirect, requestRedirect: {scheme: http}}]}]";
+        let spec = format!("spec: {{parentRefs: [{parents}], hostnames: [a.pay.corp.example], {rules}}}");
+        let output = render(&own_job(&object(GATEWAY_API, "HTTPRoute", "team-pay/r", &spec)).set(FIT));
+        let fitted = &find(&output, "HTTPRoute team-pay/r")["spec"]["parentRefs"];
+        assert!(
+            fitted[0]["port"] == 8443 && fitted[0]["sectionName"].is_null() && fitted[1].is_null(),
+            "{fitted}"
+        );
+    }
+}
+
+#[test]
+fn a_route_that_the_api_server_would_refuse_is_refused_on_sets_too() {
+    let many: Vec<String> = (0..17).map(|n| format!("h{n}.pay.corp.example")).collect();
+    for (hostnames, reason) in
+        [(many.join(","), "lists 17 hostnames"), ("a.pay.corp.example, A.b".into(), "invalid-name")]
+    {
+        for set in [FIT, SETS] {
+            let error =
+                tenantgate::render(&own_job(&bare_route("team-pay/r", &hostnames)).set(set)).unwrap_err();
+            assert_eq!(error.to_string().matches(reason).count(), 1, "{set}: {error}");
+        }
+    }
+    render(&own_job(&bare_route("team-pay/r", &many[1..].join(","))).set(SETS));
+}
+
+#[test]
+fn the_quota_counts_sets_and_listeners_together_in_any_order() {
+    let gateway = object("gateway.cozystack.io/v1alpha1", "TenantGateway", "team-pay/web", "spec: {}");
+    let [a, b] = ["a", "b"].map(|label| {
+        bare_route(&format!("team-refunds/{label}"), &format!("{label}.refunds.pay.corp.example"))
+    });
+    let job = |input: String| own_job(&input).set(SETS).set("tenantgate.tenants.team-refunds.maxHostnames=1");
+    let ordered = |job: Job| -> Vec<_> {
+        let certificates =
+            objects(&render(&job)).into_iter().filter(|object| object["kind"] == "Certificate");
+        certificates.map(|certificate| certificate["spec"]["dnsNames"][0].clone()).collect()
+    };
+    assert_eq!(ordered(job(format!("{gateway}{a}{b}"))), ["a.refunds.pay.corp.example"]);
+    assert_eq!(ordered(job(format!("{gateway}{b}{a}"))), ["a.refunds.pay.corp.example"]);
+
+    // A name that is published keeps its place, on a set or on the Gateway.
+    for live in [render(&job(b.clone())), render(&own_job(&format!("{gateway}{b}")).set(FIT))] {
+        assert!(ordered(job(a.clone()).state(source("state.yaml", &live))).is_empty());
+    }
+}

@@ -15,7 +15,10 @@ mod issuance;
 mod krm;
 mod large_input;
 mod layers;
+mod live_sites;
 mod losses;
+mod messages;
+mod moves;
 mod neighbours;
 mod other_parents;
 mod output_dir;
@@ -23,10 +26,13 @@ mod own_values;
 mod plan;
 mod properties;
 mod registry;
+mod release;
 mod rewrite;
 mod rules;
+mod several_gateways;
 #[path = "../support/mod.rs"]
 mod support;
+mod taken_away;
 mod values;
 
 use support::build::{OWN_VALUES, VALUES};
