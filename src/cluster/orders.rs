@@ -1,24 +1,46 @@
-//! What an object asks an issuer to sign: a Certificate, or a Gateway through cert-manager's gateway-shim.
+//! What an object asks an issuer to sign: a Certificate, or a Gateway or ListenerSet through
+//! cert-manager's gateway-shim.
 
+use super::object::Object;
 use super::specs::{CertificateSpec, WrittenIssuerRef};
 use crate::kubernetes::Kind;
 use crate::platform::Platform;
+use crate::policy::{IssuerId, shim};
 use crate::yaml::Located;
+
+/// A common name can also be that of a person or a company.
+fn looks_like_hostname(common_name: &Located) -> bool {
+    common_name.value.contains('.') && !common_name.value.contains(' ')
+}
 
 impl CertificateSpec {
     pub fn names_an_issuer_of(&self, platform: &Platform) -> bool {
         let WrittenIssuerRef { name, kind, group } = &*self.issuer;
-        let (kind, group) =
-            (kind.text().unwrap_or(Kind::Issuer.name()), group.text().unwrap_or(Kind::Issuer.group()));
-        platform
-            .issuers()
-            .any(|issuer| name.text() == Some(&issuer.name) && issuer.kind == kind && issuer.group == group)
+        let named = IssuerId::new(group.text(), kind.text(), name.text().unwrap_or_default());
+        IssuerId::of_platform(platform).any(|issuer| issuer == named)
     }
 
     /// The DNS names, and the common name if it looks like one.
     pub fn names(&self) -> impl Iterator<Item = Located> {
-        let common =
-            self.common_name.get().filter(|name| name.value.contains('.') && !name.value.contains(' '));
-        self.dns_names.iter().cloned().chain(common)
+        self.dns_names.iter().cloned().chain(self.common_name.get().filter(looks_like_hostname))
+    }
+}
+
+impl Object {
+    /// The names that this Gateway or ListenerSet asks the gateway-shim for besides its listeners' own,
+    /// each with the annotation that holds it.
+    pub fn shim_names(&self) -> Vec<(&'static str, Located)> {
+        let (Kind::Gateway | Kind::ListenerSet, Some(whole)) = (self.kind, self.content.whole()) else {
+            return Vec::new();
+        };
+        let annotation = |key| whole.path("metadata.annotations").get(key).located();
+        let mut names = Vec::new();
+        if let Some(joined) = annotation(shim::ALT_NAMES) {
+            names.extend(joined.split().into_iter().map(|name| (shim::ALT_NAMES, name)));
+        }
+        if let Some(name) = annotation(shim::COMMON_NAME).filter(looks_like_hostname) {
+            names.push((shim::COMMON_NAME, name));
+        }
+        names
     }
 }

@@ -1,8 +1,14 @@
-//! Who may use which class and which name. Both rules are plain data, which is judged here and printed as CEL.
+//! Who may use which class, name, port and issuer. The rules are plain data, which is judged here and
+//! printed as CEL.
 
 pub mod cel;
 mod class;
 mod hostname;
+mod issuer;
+mod ports;
+pub mod shim;
 
 pub use class::{ClassRule, ClassViolation};
 pub use hostname::{Domains, HostnameRule};
+pub use issuer::IssuerId;
+pub use ports::PortRule;

@@ -1,7 +1,10 @@
-//! Holds every route, listener and Certificate to the hostname rule.
+//! Holds every route, listener and Certificate to the hostname rule, and every listener to the port rule.
 //!
-//! Breaking the rule is a warning. Under `isolation` it is an error, if the object is in the input.
+//! Breaking a rule is a warning. Under `isolation` it is an error, if the object is in the input.
 
+mod shared_ports;
+
+use self::shared_ports::SharedPorts;
 use super::blame::blame_author;
 use crate::cluster::{Author, Object};
 use crate::decide::context::{Context, Purpose};
@@ -9,7 +12,7 @@ use crate::decide::decision::{Decision, Verdict};
 use crate::decide::gateway::{Design, OutsideClaim};
 use crate::decide::ownership::{is_outdated_set_part, is_owned, owner};
 use crate::findings::{Code, Draft, Scope};
-use crate::kubernetes::{Hostname, Kind, Listener, Protocol};
+use crate::kubernetes::{Hostname, Kind, Listener, ParentId, Protocol};
 use crate::policy::Domains;
 use crate::text::quote;
 use crate::yaml::Loc;
@@ -19,9 +22,16 @@ pub fn enforce_hostname_rule(cx: Context, decision: &Decision) -> Vec<Draft> {
     if cx.platform.origin.is_none() {
         return drafts;
     }
-    for object in inventory.all().iter().chain(&inventory.hooks).filter(|object| !is_rewritten(cx, object)) {
+    let shared_ports = SharedPorts::new(cx, decision);
+    for object in inventory.all().iter().chain(&inventory.hooks) {
         let Some(domains) = domains_of(cx, &object.namespace) else { continue };
-        for draft in offences(cx, object, &domains) {
+        // An object that is written afresh keeps its annotations, so those are judged in any case.
+        let mut found = shim_offences(decision, object, &domains);
+        if !is_rewritten(cx, object) {
+            found.extend(offences(cx, object, &domains));
+            found.extend(shared_ports.offences(object));
+        }
+        for draft in found {
             let gateway = object.parents().find_map(|(parent, _)| decision.gateway(parent)?.design.as_ref());
             drafts.push(scoped(cx, gateway, Author::Object(object), draft));
         }
@@ -76,10 +86,41 @@ fn is_rewritten(cx: Context, object: &Object) -> bool {
     requests.position(gateway).is_some() || is_withdrawn
 }
 
+fn is_within(name: &str, domains: &Domains) -> bool {
+    Hostname::parse(name).is_some_and(|name| domains.contains(&name))
+}
+
+/// A finding for each name outside `domains` that `object` asks cert-manager's gateway-shim for.
+fn shim_offences(decision: &Decision, object: &Object, domains: &Domains) -> Vec<Draft> {
+    let mut drafts = Vec::new();
+    for (annotation, name) in object.shim_names() {
+        if !is_within(&name.value, domains) && !is_set_by_class(decision, object, annotation) {
+            let help = format!(
+                "remove the name from {annotation}; to get it from an issuer of your own, write a Certificate"
+            );
+            drafts.push(outside(&object, &name.value, name.at, domains).help(help));
+        }
+    }
+    drafts
+}
+
+/// Whether this is a Gateway of ours on which the render sets or removes `annotation`, by the operator's settings for a class.
+fn is_set_by_class(decision: &Decision, object: &Object, annotation: &str) -> bool {
+    if object.kind != Kind::Gateway || object.is_hook || !object.is_request_form() {
+        return false;
+    }
+    let gateway = decision.gateway(ParentId::gateway(&object.namespace, &object.name));
+    let Some(design) = gateway.and_then(|gateway| gateway.design.as_ref()) else { return false };
+    if object.is_input() && !design.request.is_rendered {
+        return false;
+    }
+    design.settings.annotations.contains_key(annotation)
+        || object.given_by_class().any(|given| given == annotation)
+}
+
 /// A finding for each name in `object` that lies outside `domains`.
 fn offences(cx: Context, object: &Object, domains: &Domains) -> Vec<Draft> {
     let mut drafts = Vec::new();
-    let is_allowed = |name: &str| Hostname::parse(name).is_some_and(|name| domains.contains(&name));
     if !object.route.parents.is_empty() {
         let refused = object.route.hostnames.iter().filter(|name| !domains.contains(&name.value));
         drafts.extend(refused.map(|name| outside(&object, name.value.as_str(), name.at, domains)));
@@ -87,7 +128,7 @@ fn offences(cx: Context, object: &Object, domains: &Domains) -> Vec<Draft> {
     for listener in object.body.listeners() {
         let needs_hostname = cx.platform.isolation && listener.protocol.text() != Some(Protocol::Http.name());
         match (listener.hostname.get(), &listener.name) {
-            (Some(name), _) if !is_allowed(&name.value) => {
+            (Some(name), _) if !is_within(&name.value, domains) => {
                 drafts.push(outside(&object, &name.value, name.at, domains))
             }
             (None, Some(name)) if needs_hostname => {
@@ -102,7 +143,7 @@ fn offences(cx: Context, object: &Object, domains: &Domains) -> Vec<Draft> {
         }
     }
     if let Some(certificate) = object.body.certificate().filter(|spec| spec.names_an_issuer_of(cx.platform)) {
-        let refused = certificate.names().filter(|name| !is_allowed(&name.value));
+        let refused = certificate.names().filter(|name| !is_within(&name.value, domains));
         drafts.extend(refused.map(|name| outside(&object, &name.value, name.at, domains)));
         if *certificate.is_ca {
             let message = format!("{object} asks the platform's issuer for a CA, which could sign any name");

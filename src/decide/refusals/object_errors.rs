@@ -14,6 +14,7 @@ use crate::fields::Field;
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::Kind;
 use crate::platform::CARRIER_SECRET;
+use crate::policy::cel;
 use crate::text::quote;
 use crate::yaml::{Entry, Node};
 
@@ -26,7 +27,10 @@ pub fn raise_object_errors(
     let inventory = &cx.cluster.inventory;
     let dependents = Dependents { cx, decision, renders_anything: cx.cluster.requests.renders_anything() };
     let duplicates = inventory.duplicates.iter().map(|&(duplicate, first)| (duplicate, Some(first)));
-    for (object, first) in inventory.all().iter().map(|&object| (object, None)).chain(duplicates) {
+    // A hook decides nothing, but isolation must be able to judge it.
+    let hooks = inventory.hooks.iter().filter(|hook| is_judged_by_isolation(cx, hook));
+    let objects = inventory.all().iter().chain(hooks).map(|&object| (object, None));
+    for (object, first) in objects.chain(duplicates) {
         let mut mistakes = mistakes_in(cx, object);
         if let Some(first) = first.filter(|first| !is_harmless_duplicate(object, first)) {
             mistakes.push(Draft::new(
@@ -79,7 +83,22 @@ fn mistakes_in(cx: Context, object: &Object) -> Vec<Draft> {
             );
         }
     }
+    if object.body.cluster_values().is_some_and(|spec| spec.policy.is_some()) {
+        drafts.extend(cel::too_large(cx.platform));
+    }
     drafts
+}
+
+/// Whether isolation holds this object to the hostname rule as it is written.
+fn is_judged_by_isolation(cx: Context, object: &Object) -> bool {
+    let platform = cx.platform;
+    let claims_names = !object.route.parents.is_empty()
+        || !object.body.listeners().is_empty()
+        || object.body.certificate().is_some_and(|spec| spec.names_an_issuer_of(platform));
+    let may_be_a_tenants =
+        object.namespace.is_empty() || platform.conventions.is_tenant_namespace(&object.namespace);
+    let is_written_afresh = object.is_request_form() && !object.is_hook;
+    platform.isolation && may_be_a_tenants && claims_names && !is_written_afresh
 }
 
 /// Folders of manifests often repeat a Namespace. That is an error only if the copies disagree.
@@ -118,6 +137,9 @@ impl Dependents<'_> {
                 if has_namespace { Scope::tenant(&object.tenant_namespace()) } else { Scope::Everyone };
             vec![scope.if_in_output(object.is_input())]
         };
+        if object.is_hook {
+            return its_tenant();
+        }
         if self.must_be_read_exactly(object) {
             return [its_tenant(), self.of_route_or_owned_object(object)].concat();
         }
@@ -151,15 +173,8 @@ impl Dependents<'_> {
 
     /// Whether letting a misread object through could serve plain text, or another tenant's name.
     fn must_be_read_exactly(&self, object: &Object) -> bool {
-        let platform = self.cx.platform;
-        let is_to_be_fitted = platform.fits_routes && may_be_fitted(object);
-        let claims_names = !object.route.parents.is_empty()
-            || !object.body.listeners().is_empty()
-            || object.body.certificate().is_some_and(|spec| spec.names_an_issuer_of(platform));
-        let may_be_a_tenants =
-            object.namespace.is_empty() || platform.conventions.is_tenant_namespace(&object.namespace);
-        let is_isolated = platform.isolation && may_be_a_tenants && claims_names && !object.is_request_form();
-        object.is_input() && (is_to_be_fitted || is_isolated)
+        let is_to_be_fitted = self.cx.platform.fits_routes && may_be_fitted(object);
+        object.is_input() && (is_to_be_fitted || is_judged_by_isolation(self.cx, object))
     }
 
     /// A Gateway without a namespace matters only if its class would be refused in a tenant's namespace.

@@ -1,0 +1,95 @@
+//! Finds the listeners that would take the HTTP or HTTPS port from other tenants.
+//!
+//! A ListenerSet shares the ports of its Gateway. A tenant's own Gateway shares them too where one proxy
+//! serves a whole class: with `mergeGateways`, Envoy Gateway turns off every listener of a disputed port.
+
+use std::collections::HashSet;
+
+use crate::cluster::Object;
+use crate::cluster::specs::WrittenListener;
+use crate::decide::context::Context;
+use crate::decide::decision::Decision;
+use crate::decide::refusals::unmanaged_classes::is_tenants_own_gateway;
+use crate::findings::{Code, Draft};
+use crate::kubernetes::{Kind, Protocol};
+use crate::policy::PortRule;
+use crate::text::quote;
+
+pub struct SharedPorts<'a> {
+    cx: Context<'a>,
+    decision: &'a Decision<'a>,
+    of_any_class: PortRule,
+    /// The kind, namespace, name and listener of each conflict that has a warning already.
+    known_conflicts: HashSet<(Kind, &'a str, &'a str, &'a str)>,
+}
+
+impl<'a> SharedPorts<'a> {
+    pub fn new(cx: Context<'a>, decision: &'a Decision<'a>) -> Self {
+        let mut known_conflicts = HashSet::new();
+        for parent in &decision.others {
+            let id = parent.id;
+            for conflict in &parent.conflicts {
+                known_conflicts.insert((id.kind.kind(), id.namespace, id.name, conflict.listener.as_str()));
+            }
+        }
+        Self { cx, decision, of_any_class: PortRule::of_any_class(cx.platform), known_conflicts }
+    }
+
+    /// A finding for each listener of `object` whose protocol cannot share its port.
+    pub fn offences(&self, object: &Object) -> Vec<Draft> {
+        if object.body.listeners().is_empty() || self.is_operators_gateway(object) {
+            return Vec::new();
+        }
+        let classes = &self.cx.platform.classes;
+        let of_class = self.class_of(object).map(|class| PortRule::of_class(classes.settings(class).ports));
+        let rule = of_class.as_ref().unwrap_or(&self.of_any_class);
+        object.body.listeners().iter().filter_map(|listener| self.offence(object, listener, rule)).collect()
+    }
+
+    fn offence(&self, object: &Object, listener: &WrittenListener, rule: &PortRule) -> Option<Draft> {
+        let (name, protocol, port) = (listener.name.as_ref()?, listener.protocol.get()?, port_of(listener)?);
+        let allowed = rule.kept_from(Protocol::named(&protocol.value), port)?;
+        let is_refused = self.cx.platform.isolation && object.is_input();
+        if !is_refused
+            && self.known_conflicts.contains(&(object.kind, &object.namespace, &object.name, &name.value))
+        {
+            return None;
+        }
+        let allowed = allowed.iter().map(|protocol| protocol.name()).collect::<Vec<_>>().join(" or ");
+        let message = format!(
+            "the listener {} of {object} speaks {} on port {port}, which tenants share for {allowed}",
+            quote(&name.value),
+            quote(&protocol.value)
+        );
+        Some(
+            Draft::new(Code::ListenerConflict, protocol.at, message)
+                .help(format!("use {allowed}, or another port")),
+        )
+    }
+
+    /// As under the class rule, only a tenant's Gateway is judged, and the publishing tenant may write any by hand.
+    fn is_operators_gateway(&self, object: &Object) -> bool {
+        object.kind == Kind::Gateway
+            && !object.is_request_form()
+            && !is_tenants_own_gateway(object, self.cx.platform)
+    }
+
+    /// The class of this Gateway, or of this ListenerSet's Gateway. None if it is unknown.
+    fn class_of<'o>(&'o self, object: &'o Object) -> Option<&'o str> {
+        let Some(parent) = object.set_parent() else { return written_class(object) };
+        let id = parent.id(&object.namespace);
+        match self.decision.gateway(id) {
+            Some(ours) => Some(&ours.class.as_ref()?.name),
+            None => written_class(self.cx.cluster.inventory.get(Kind::Gateway, id.namespace, id.name)?),
+        }
+    }
+}
+
+fn written_class(gateway: &Object) -> Option<&str> {
+    gateway.body.class()?.1.as_str()
+}
+
+/// Helm and kubectl send `443.0` as 443, so a number in any form counts.
+fn port_of(listener: &WrittenListener) -> Option<u16> {
+    Some(listener.written.get("port").to_json().as_f64()? as u16)
+}

@@ -1,0 +1,40 @@
+//! Values that no policy can hold.
+//!
+//! The API server parses 100,000 characters of an expression, and `kubectl apply` keeps 256 KiB of an
+//! object. Any number of tenants and domains fits, since they are shared out. The rest cannot be.
+
+use super::literals::string;
+use super::shares::{BYTES_A_SHARE, joined_classes};
+use super::variables;
+use crate::findings::{Code, Draft};
+use crate::platform::Platform;
+
+/// For all the variables that every policy repeats.
+const MOST_COMMON_BYTES: usize = 96_000;
+
+/// For the classes of one entry, which every share of its namespace repeats.
+const MOST_ENTRY_BYTES: usize = BYTES_A_SHARE / 2;
+
+/// The error for values whose policies the API server might reject.
+pub fn too_large(platform: &Platform) -> Option<Draft> {
+    let common: usize = variables::common(platform).iter().map(|(_, expression)| expression.len()).sum();
+    if common > MOST_COMMON_BYTES {
+        let message = format!(
+            "the classes, issuers and tenantNamespaces of the values take {common} bytes of each admission \
+             policy, which has room for {MOST_COMMON_BYTES}"
+        );
+        let help = "list fewer of them; a class or a namespace of one tenant can go into tenantgate.tenants";
+        return Some(Draft::new(Code::InvalidValue, platform.origin?, message).help(help));
+    }
+    for entry in platform.registry.entries() {
+        let bytes = string(&joined_classes(entry)).len();
+        if bytes > MOST_ENTRY_BYTES {
+            let message = format!(
+                "{entry}.selectableClasses takes {bytes} bytes of an admission policy, which has room for \
+                 {MOST_ENTRY_BYTES}"
+            );
+            return Some(Draft::new(Code::InvalidValue, entry.at, message).help("list fewer classes"));
+        }
+    }
+    None
+}
