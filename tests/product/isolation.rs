@@ -1,13 +1,15 @@
 //! Who owns a hostname: the findings, and what `isolation` makes of them.
 
+mod orders;
+mod policy_size;
+mod shared_ports;
+
 use serde_json::Value as Json;
 use tenantgate::{Code, Error, Job};
 
 use crate::support::build::*;
 use crate::support::objects;
-use crate::{
-    codes, find, findings, job, listeners, messages, own_job, render, source, tenantgate, with_state,
-};
+use crate::{codes, find, findings, job, listeners, messages, own_job, render, with_state};
 
 const ON: &str = "tenantgate.isolation=true";
 const ACME: &str = "tenant-acme/cozystack";
@@ -267,28 +269,7 @@ fn hand_written_gateways_certificates_and_hooks_are_held_to_the_same_names() {
             [vec!["hostname-outside-apex"], vec![]]
         );
     }
-    assert_eq!(refusal(&own_job(&team_route("r", "pay.corp.example")).set(ON)), ["namespace-missing"]);
-}
-
-#[test]
-fn a_large_registry_is_shared_out_among_policies_that_cover_every_namespace() {
-    let entries: String = (0..3000).map(|n| format!("    team-{n}: {{}}\n")).collect();
-    let printed =
-        tenantgate(&["policy", "-f", "-", "--action", "Warn"], format!("{OWN_VALUES}{entries}")).ok();
-    let (bindings, policies): (Vec<Json>, Vec<Json>) =
-        objects(&printed).into_iter().partition(|object| object["spec"]["policyName"].is_string());
-    assert!(
-        policies.len() == 3
-            && bindings.iter().all(|binding| binding["spec"]["validationActions"][0] == "Warn")
-    );
-    let bounds =
-        policies.iter().flat_map(|policy| &policy["spec"]["matchConditions"].as_array().unwrap()[1..]);
-    let bounds: Vec<&str> = bounds
-        .map(|condition| condition["expression"].as_str().unwrap().rsplit(' ').next().unwrap())
-        .collect();
-    assert!(bounds.len() == 4 && bounds.chunks(2).all(|pair| pair[0] == pair[1]), "{bounds:?}");
-    assert_eq!(printed.matches(".corp.example'").count(), 3002);
-    tenantgate(&["policy"], "").fails(2, "needs the platform's values");
-    let asks = object("tenantgate/v1alpha1", "ClusterValues", "c", "spec: {admissionPolicy: Deny}");
-    assert_eq!(refusal(&Job::new().input(source("input", &asks))), ["values-missing"]);
+    for id in ["r", "r, annotations: {helm.sh/hook: test}"] {
+        assert_eq!(refusal(&own_job(&team_route(id, "pay.corp.example")).set(ON)), ["namespace-missing"]);
+    }
 }

@@ -1,5 +1,8 @@
 //! The admission policies, on a real API server.
 
+mod large_owner;
+mod neighbours;
+
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
