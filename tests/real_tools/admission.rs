@@ -1,6 +1,6 @@
 //! The admission policies, on a real API server.
 
-mod large_owner;
+mod large_values;
 mod neighbours;
 
 use std::collections::BTreeSet;

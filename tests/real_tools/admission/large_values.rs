@@ -1,8 +1,8 @@
-//! One owner whose Gateway 10,000 tenants inherit, each with a domain of its own.
+//! The API server takes the policies of very large values, and can run them.
 
 use serde_json::{Value as Json, json};
 
-use super::{DENIED, Guarded};
+use super::{DENIED, Guarded, gateway};
 use crate::support::build::*;
 use crate::support::objects;
 
@@ -71,4 +71,22 @@ fn an_owner_may_publish_the_domains_of_ten_thousand_tenants_and_no_others() {
     guarded.cluster.add_namespaces(&["team-9996"]);
     guarded.dry_run(&team_route("team-9996/r", &domain(9996))).ok();
     guarded.dry_run(&team_route("team-9996/r", &domain(9992))).fails(1, DENIED);
+}
+
+#[test]
+fn the_most_classes_that_the_values_may_list_fit_beside_a_full_share_of_the_registry() {
+    let guarded = Guarded::new();
+    let classes = |prefix: &str, count: usize| Vec::from_iter((0..count).map(|n| format!("{prefix}{n:059}")));
+    let entry = json!({ "selectableClasses": classes("own", 390) });
+    let values = json!({
+        "gateway": { "tenantSelectableClasses": classes("all", 1400) },
+        "tenantgate": { "tenants": { "team-old": entry, "team-pay": entry, "team-web": entry } },
+    });
+    let large = guarded.folder.write("large.yaml", values.to_string());
+    // The chart's carrier asks for them, so that values beyond the limit would be refused.
+    let asks = object("tenantgate/v1alpha1", "ClusterValues", "c", "spec: {admissionPolicy: Deny}");
+    let command = ["render", "-f", &guarded.values, "-f", &large];
+    guarded.cluster.apply(&guarded.cluster.tenantgate(&command, &asks).ok());
+    guarded.until(&gateway("team-web/g", "typo"), "may not use that class");
+    guarded.dry_run(&gateway("team-pay/g", &classes("own", 390)[389])).ok();
 }
