@@ -12,6 +12,7 @@ use crate::cluster::PolicyAction;
 use crate::findings::{Code, Error, Finding};
 use crate::manifests;
 use crate::pipeline::{Evaluation, Job, Task, evaluate};
+use crate::policy::cel;
 use crate::report;
 use crate::report::formats::template::{self, Escape};
 use crate::report::formats::{self, Detail, Page, rules};
@@ -104,7 +105,7 @@ pub fn rules(code: Option<Code>, output: Format, console: &mut Console) -> Resul
 
 pub fn values(options: &ValuesOptions, console: &mut Console) -> Result<Status> {
     let job = Loader::default().values(options)?;
-    let text = of_values(&job, console, |evaluation| evaluation.cx.platform.to_yaml())?;
+    let text = of_values(&job, console, |evaluation| Ok(evaluation.cx.platform.to_yaml()))?;
     console.show(text).map(|()| Status::Fine)
 }
 
@@ -114,20 +115,27 @@ pub fn policy(options: &ValuesOptions, action: PolicyAction, console: &mut Conso
         bail!("policy needs the platform's values; pass them with -f");
     }
     let text = of_values(&job, console, |evaluation| {
-        to_documents(&manifests::admission(evaluation.cx.platform, evaluation.cx.cluster, action, None))
+        if let Some(error) = cel::too_large(evaluation.cx.platform) {
+            return Err(Error::Refused(evaluation.finish([&error])));
+        }
+        Ok(to_documents(&manifests::admission(evaluation.cx.platform, evaluation.cx.cluster, action, None)))
     })?;
     console.deliver(|out| out.write_all(text.as_bytes())).map(|()| Status::Fine)
 }
 
 /// Reports what is wrong with the values themselves. A registered tenant's findings are `check`'s to give.
-fn of_values(job: &Job, console: &mut Console, write: impl FnOnce(&Evaluation) -> String) -> Result<String> {
+fn of_values(
+    job: &Job,
+    console: &mut Console,
+    write: impl FnOnce(&Evaluation) -> Result<String, Error>,
+) -> Result<String> {
     let (text, warnings) = evaluate(job, Task::Values, |evaluation| {
         let drafts = evaluation.decision.drafts.iter();
         let findings = evaluation.finish(drafts.filter(|draft| draft.code != Code::NothingToRender));
         if findings.iter().any(Finding::is_error) {
             Err(Error::Refused(findings))
         } else {
-            Ok((write(evaluation), findings))
+            Ok((write(evaluation)?, findings))
         }
     })?;
     console.findings(warnings.iter());

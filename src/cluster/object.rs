@@ -61,7 +61,7 @@ pub struct Object {
     pub namespace_at: Option<Loc>,
     pub place: Place,
     pub origin: Origin,
-    /// A Helm hook is judged by the class rule, and otherwise passed by.
+    /// A Helm hook is judged by the class, hostname and port rules, and otherwise passed by.
     pub is_hook: bool,
     pub content: Content,
     pub body: Body,

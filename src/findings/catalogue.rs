@@ -148,7 +148,7 @@ catalogue! {
         "Routes of both serve it, on one Gateway or on two. A namespace that may publish the name wins, then one of the platform's, then the lowest. This is advice: both routes attach, so they share the traffic.",
         "give one of the routes another hostname";
     Warning HostnameOutsideApex "hostname-outside-apex" "A hostname lies outside its tenant's domain",
-        "A route, a listener or a Certificate from the platform's issuer names what its namespace may not publish. It earns no listener, yet without isolation a route can still answer on someone else's. Under isolation this is an error for the input.",
+        "A route, a listener, a gateway-shim annotation or a Certificate from the platform's issuer names what its namespace may not publish. It earns no listener, yet without isolation a route can still answer on someone else's. Under isolation this is an error for the input.",
         "use a name under the tenant's apex";
     Warning ChildApexOutside "child-apex-outside" "A child's domain is outside its Gateway's",
         "The Gateway is rendered with it, but Cozystack's admission policy refuses such a Gateway. Under isolation it earns nothing, and is an error for the input. A domain from the registry is never reported.",
@@ -229,7 +229,7 @@ catalogue! {
         "A request goes to the listener that matches its name most closely, and only that listener's routes see it.",
         "drop the sectionName or name the more specific listener; a passthrough name needs a TLSRoute";
     Warning ListenerConflict "listener-conflict" "A listener serves nothing, because another has its name or port",
-        "The Gateway's own listener wins, then the oldest ListenerSet's. Of two in one object, neither does. A hostname that moves to a set stays the Gateway's until that is rendered again.",
+        "The Gateway's own listener wins, then the oldest ListenerSet's. Of two in one object, neither does. A hostname that moves to a set stays the Gateway's until that is rendered again. A tenant's listener must also speak HTTP on its class's HTTP port, and HTTPS or TLS on the HTTPS port, or it could take the port from other tenants. Under isolation that is an error for the input.",
         "remove one of the two; to share a set between releases, annotate the later route tenantgate/listener-set: existing";
     Warning ListenerSetNotAllowed "listener-set-not-allowed" "A Gateway does not admit a ListenerSet",
         "A Gateway admits only the sets of the namespaces that its `allowedListeners` selects, and by default none.",

@@ -58,6 +58,7 @@ fn values_that_no_policy_can_hold_are_refused_only_when_one_is_asked_for() {
         };
         assert_eq!(refusal(&own_job(&asks).set(listing(2000))), ["invalid-value"], "{key}");
         assert_eq!(refusal(&own_job(&asks).set(listing(300))), [""; 0], "{key}");
+        tenantgate(&["policy", "-f", "-", "--set", &listing(2000)], OWN_VALUES).fails(1, "invalid-value");
         assert_eq!(refusal(&own_job("").set(listing(2000))), [""; 0], "{key}");
     }
 }
