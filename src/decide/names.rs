@@ -57,6 +57,11 @@ pub fn is_domain_listener(prefix: &str, name: &str) -> bool {
     })
 }
 
+/// Whether this is the name of a listener for an inheriting tenant's domain.
+pub fn is_child_listener(name: &str) -> bool {
+    name.split('-').nth(1) == Some("child")
+}
+
 /// The name of a listener that a move keeps, if the new mode needs its own name for another hostname.
 pub fn kept_listener(name: &str) -> Str {
     format_compact!("{name:.240}{KEPT_SUFFIX}")

@@ -184,6 +184,7 @@ fn a_set_takes_a_name_from_the_gateway_only_if_it_can_serve_it() {
     for broken in [
         format!("{valid}, {}", https("b", name)),
         format!("{{name: a, port: 443, protocol: HTTP, hostname: {name}}}"),
+        valid.replace("443", "9443"),
         valid.replace("port: 443", "port: 443, allowedRoutes: {kinds: [{kind: GRPCRoute}]}"),
     ] {
         assert!(stays_on_gateway(set(&broken) + &on_both), "{broken}");
@@ -222,6 +223,21 @@ fn a_name_stays_its_tenants_own_when_the_change_gives_it_to_the_parent() {
         &Release::install(isolated, &shop).detached(&format!("{isolated},{moved}")),
         &["team-shop/shop"],
     );
+}
+
+#[test]
+fn the_live_objects_tell_whose_name_it_was_when_the_earlier_values_are_unknown() {
+    let moved = "tenantgate.tenants.team-shop.host=store.pay.example.org";
+    let labelled = namespace("team-shop", "namespace.cozystack.io/host: shop.pay.example.org");
+    assert_one(&Release::install("", &(three_sites() + &labelled)).detached(moved), &["team-shop/shop"]);
+    let deep = site("team-shop/api", "api.shop.pay.example.org");
+    assert_one(&Release::install(DNS01, &deep).detached(&format!("{DNS01},{moved}")), &["team-shop/api"]);
+
+    // The old names now lie in the domain of a tenant with another Gateway.
+    let root = "tenantgate.tenants.team-root.host=example.org,tenantgate.tenants.team-root.gateway=true,\
+        tenantgate.tenants.team-pay.parent=team-root";
+    let all_moved = "tenantgate.tenants.team-pay.host=pay.example.net,tenantgate.tenants.team-shop.host=shop.pay.example.net";
+    assert_eq!(Release::install(root, &three_sites()).detached(&format!("{root},{all_moved}")).len(), 3);
 }
 
 #[test]

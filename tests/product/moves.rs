@@ -258,6 +258,42 @@ fn a_name_waits_for_the_certificate_of_the_set_that_it_moves_to() {
 }
 
 #[test]
+fn a_name_on_a_set_waits_there_if_a_new_listener_would_outrank_the_set() {
+    let sets = "tenantgate.classes.traefik.listenerSets=true";
+    let listener = "{name: a, port: 443, protocol: HTTPS, hostname: pay.example.org, tls: {certificateRefs: [{name: s}]}}";
+    let set = object(
+        GATEWAY_API,
+        "ListenerSet",
+        "team-pay/s",
+        &format!("spec: {{parentRef: {{name: web}}, listeners: [{listener}]}}"),
+    );
+    let route = site("team-pay/home", "pay.example.org")
+        .replace("parentRefs: [", "parentRefs: [{kind: ListenerSet, name: s}, ");
+    let output = Release::install(sets, &(set + &route)).upgrade(&format!("{sets},{DNS01}")).manifests;
+    assert_eq!(waiting_for(&output), WILDCARD);
+    assert!(!listeners(&output, GATEWAY, "name").contains(&"https-apex".into()));
+}
+
+#[test]
+fn an_inheriting_tenants_apex_waits_however_deep_it_lies() {
+    let deep = "tenantgate.tenants.team-shop.host=shop.eu.pay.example.org";
+    let mut release =
+        Release::install(&format!("{SECRET},{deep}"), &site("team-shop/shop", "shop.eu.pay.example.org"));
+    assert_eq!(codes(&release.upgrade(deep).warnings), ["move-waits"]);
+}
+
+#[test]
+fn a_listener_that_never_got_its_certificate_does_not_stop_the_way_back() {
+    for to in [DNS01, SECRET] {
+        let mut release = Release::install(HTTP01, &(three_sites() + &site("team-pay/rest", "")));
+        release.carried["missingSecrets"] = json!(["team-pay/star"]);
+        release.upgrade(to);
+        release.carried = json!({});
+        assert_eq!(release.detached(HTTP01), [""; 0], "{to}");
+    }
+}
+
+#[test]
 fn a_waiting_output_is_valid_input() {
     let release = Release::install(HTTP01, &three_sites());
     let again = |input: &str| {

@@ -63,7 +63,7 @@ since it must not be taken for empty. `helm template` finds nothing.
 {{- $_ := set $metadata "labels" . }}
 {{- end }}
 {{- $annotations := dict }}
-{{- range $key, $value := pick ($live.annotations | default dict) "tenantgate/allow" "tenantgate/apex" "tenantgate/cert-mode" "tenantgate/defaulted-class" "tenantgate/from-class" "tenantgate/hostnames" "acme.cert-manager.io/http01-parentrefname" "acme.cert-manager.io/http01-parentrefkind" "meta.helm.sh/release-name" "meta.helm.sh/release-namespace" }}
+{{- range $key, $value := pick ($live.annotations | default dict) "tenantgate/allow" "tenantgate/apex" "tenantgate/cert-mode" "tenantgate/defaulted-class" "tenantgate/from-class" "tenantgate/hostnames" "tenantgate/waiting-for" "acme.cert-manager.io/http01-parentrefname" "acme.cert-manager.io/http01-parentrefkind" "meta.helm.sh/release-name" "meta.helm.sh/release-namespace" }}
 {{- $_ := set $annotations $key (regexFind "^[ -~]{0,1000}" $value) }}
 {{- end }}
 {{- with $annotations }}

@@ -30,7 +30,9 @@ where
     let ids: Vec<ParentId> = sets.iter().map(|set| set.id).collect();
     let by_sets = served_by_sets_alone(cx, design, sets);
     let is_served_by_set = |route: &'a Object, name: &Hostname| {
-        by_sets.sites_for(route, Some(name)).iter().any(|site| site.is_secure && site.is_surely_covered)
+        by_sets.sites_for(route, Some(name)).iter().any(|site| {
+            site.is_secure && site.is_surely_covered && site.listener.port == design.settings.ports.https
+        })
     };
 
     // The names that the Gateway must serve for a route that no set would serve: now, or from this render on.

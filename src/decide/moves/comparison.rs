@@ -1,6 +1,6 @@
 //! What becomes of each live site.
 
-use super::issuance::{awaited, has_issued_certificate};
+use super::issuance::awaited;
 use crate::cluster::{Object, ParentRef};
 use crate::decide::context::Context;
 use crate::decide::decision::{Cause, Decision, Loss, Outages, Unissued};
@@ -21,7 +21,7 @@ pub fn outages<'a>(
         };
         if let Some(next) = comparison.successor(site, route) {
             if next.secret() != site.secret()
-                && has_issued_certificate(cx, site)
+                && site.has_issued_certificate(cx)
                 && let Some(awaited) = awaited(cx, decision, &next)
             {
                 outages.unissued.push(Unissued { now: site.clone(), next, awaited });
@@ -51,16 +51,23 @@ impl<'a> Comparison<'_, 'a> {
     fn successor(&self, site: &Site<'a>, route: &'a Object) -> Option<Site<'a>> {
         let mut candidates = self.after.sites_for(route, site.name.as_ref());
         candidates.retain(|next| is_as_good(next, site));
-        if let Some(same) = candidates.iter().find(|next| next.gateway == site.gateway) {
+        if let Some(same) = candidates.iter().find(|next| next.has_address_of(site)) {
             return Some(same.clone());
         }
-        // Another Gateway counts only if the route is moving there. A route that stays on both a public
-        // and an internal Gateway needs both.
-        let has_left = !self.after.is_named_by(route, site.gateway);
+        // Another Gateway or port counts only if the route is moving there. A route that stays on both a
+        // public and an internal Gateway needs both.
+        let has_left = !self.after.is_named_by(route, site.gateway) || self.would_stay_as_it_is_live(site);
         let already = self.now.sites_for(site.route, site.name.as_ref());
         let is_new =
-            |next: &Site| !already.iter().any(|one| one.gateway == next.gateway && is_as_good(one, site));
-        candidates.into_iter().find(|next| has_left || is_new(next))
+            |next: &Site| !already.iter().any(|one| one.has_address_of(next) && is_as_good(one, site));
+        candidates.retain(|next| has_left || is_new(next));
+        candidates.into_iter().max_by_key(|next| next.gateway == site.gateway)
+    }
+
+    /// Whether the site would still be served if the input did not change its route.
+    fn would_stay_as_it_is_live(&self, site: &Site<'a>) -> bool {
+        let sites = self.after.sites_for(site.route, site.name.as_ref());
+        sites.iter().any(|next| next.has_address_of(site) && is_as_good(next, site))
     }
 
     fn is_served_in_plain_text(&self, site: &Site, route: &'a Object) -> bool {
@@ -98,7 +105,7 @@ impl<'a> Comparison<'_, 'a> {
     fn cause(&self, site: &Site<'a>, route: &'a Object) -> Cause {
         if !self.after.has(site.gateway) {
             Cause::GatewayGoes
-        } else if self.cx.fits.of(route).is_none() && self.successor(site, site.route).is_some() {
+        } else if self.cx.fits.of(route).is_none() && self.would_stay_as_it_is_live(site) {
             Cause::RouteChanges
         } else if !self.after.has(site.parent) {
             Cause::SetIsCutOff

@@ -62,26 +62,34 @@ struct FirstStep<'s, 'a> {
     gateway: &'s DecidedGateway<'a>,
     design: &'s Design<'a>,
     kept: Vec<Listener>,
+    /// The listeners of ListenerSets on which a name waits.
+    of_sets: Vec<Listener>,
     waiting: Waiting<'a>,
 }
 
 impl<'s, 'a> FirstStep<'s, 'a> {
     fn new(cx: Context<'a>, gateway: &'s DecidedGateway<'a>, design: &'s Design<'a>) -> Self {
-        Self { cx, gateway, design, kept: Vec::new(), waiting: Waiting::default() }
+        Self { cx, gateway, design, kept: Vec::new(), of_sets: Vec::new(), waiting: Waiting::default() }
     }
 
-    /// Does nothing if the live listener is a set's, or if the route would no longer attach to it.
+    /// Does nothing if the route would no longer attach to its live listener.
     fn add(&mut self, after: &Served, Unissued { now, next, awaited }: &Unissued<'a>) {
-        let listener = under_new_values(self.cx, self.design, &now.listener);
-        if now.parent != now.gateway || !after.attaches(next.route, now.gateway, &listener) {
+        if now.parent == now.gateway {
+            let listener = under_new_values(self.cx, self.design, &now.listener);
+            if !after.attaches(next.route, now.gateway, &listener) {
+                return;
+            }
+            if self.kept.iter().all(|kept| kept.hostname != listener.hostname) {
+                self.kept.push(listener);
+                self.keep_secret(now);
+            }
+        } else if after.has(now.parent) && after.attaches(next.route, now.parent, &now.listener) {
+            self.of_sets.push(Listener::clone(&now.listener));
+        } else {
             return;
         }
         self.waiting.names.extend(now.name.clone());
         self.waiting.awaited.insert(awaited.clone());
-        if self.kept.iter().all(|kept| kept.hostname != listener.hostname) {
-            self.kept.push(listener);
-            self.keep_secret(now);
-        }
     }
 
     /// Keeps whatever of ours fills the site's Secret, or lets the Gateway use it.
@@ -124,9 +132,9 @@ impl<'s, 'a> FirstStep<'s, 'a> {
         (is_owned || is_pruned).then_some(live)
     }
 
-    /// The listeners of the first step. None if no listener is kept.
+    /// The listeners of the first step. None if no name waits.
     fn finish(mut self) -> Option<(Vec<Listener>, Waiting<'a>)> {
-        if self.kept.is_empty() {
+        if self.waiting.awaited.is_empty() {
             return None;
         }
         let mut listeners = self.design.listeners.clone();
@@ -152,7 +160,7 @@ impl<'s, 'a> FirstStep<'s, 'a> {
 
     /// Whether a new listener would conflict with a kept one, or get the requests for a name that waits on it.
     fn takes_a_waiting_name(&self, new: &Listener) -> bool {
-        let rivals = || self.kept.iter().filter(|kept| kept.port == new.port);
+        let rivals = || self.kept.iter().chain(&self.of_sets).filter(|kept| kept.port == new.port);
         let outranks_for = |name| {
             let closest = rivals().filter(|kept| kept.takes_all_for(name)).map(Listener::specificity).max();
             new.takes_all_for(name) && closest.is_some_and(|closest| new.specificity() > closest)

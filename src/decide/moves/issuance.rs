@@ -1,4 +1,4 @@
-//! Whether a listener's Secret holds a certificate.
+//! What a listener's Secret still waits for after the render.
 
 use crate::cluster::{Object, Readiness};
 use crate::decide::context::{Context, Emit, Purpose};
@@ -6,21 +6,6 @@ use crate::decide::decision::Decision;
 use crate::decide::gateway::Awaited;
 use crate::decide::sites::Site;
 use crate::kubernetes::{CertificateSource, Kind};
-
-/// Whether a live site has a certificate to lose.
-pub fn has_issued_certificate(cx: Context, site: &Site) -> bool {
-    let Some((namespace, secret)) = site.secret() else { return false };
-    let inventory = &cx.cluster.inventory;
-    let mut writers = cx.cluster.live_writers_of(namespace, secret).peekable();
-    if writers.peek().is_none() {
-        return !inventory.lacks_secret(namespace, secret);
-    }
-    writers.any(|writer| match writer.readiness() {
-        Readiness::Issued | Readiness::BeingReissued => true,
-        Readiness::NeverIssued => false,
-        Readiness::Unknown => inventory.live(Kind::Secret, namespace, secret).is_some(),
-    })
-}
 
 /// What a site after the render still lacks. None if its certificate is issued, or it needs none.
 pub fn awaited(cx: Context, decision: &Decision, next: &Site) -> Option<Awaited> {

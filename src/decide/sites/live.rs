@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::own_names::is_its_own;
 use super::parents::{ServingGateway, ServingSet};
 use super::served::{Moment, Served, Site};
-use crate::cluster::{Object, Role};
+use crate::cluster::{Object, Readiness, Role};
 use crate::decide::context::Context;
 use crate::decide::ownership::is_owned;
 use crate::kubernetes::{Kind, ParentId, ROUTE_KINDS};
@@ -35,7 +35,11 @@ impl<'a> LiveSites<'a> {
         routes.sort_by_key(|route| (route.kind, &route.namespace, &route.name));
         let sites = cx.threads.map(&routes, |route| {
             let mut sites = served.sites(route);
-            sites.retain(|site| has_valid_certificate(cx, site) && is_its_own(cx, &served, site));
+            sites.retain(|site| {
+                has_valid_certificate(cx, site)
+                    && !is_still_awaited(cx, site)
+                    && is_its_own(cx, &served, site)
+            });
             sites
         });
         let mut by_gateway: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -64,6 +68,21 @@ impl<'a> Site<'a> {
             .get(live.kind, &live.namespace, &live.name)
             .filter(|route| !inventory.is_of_this_release(route))
     }
+
+    /// Whether this live site has a certificate to lose.
+    pub fn has_issued_certificate(&self, cx: Context) -> bool {
+        let Some((namespace, secret)) = self.secret() else { return false };
+        let inventory = &cx.cluster.inventory;
+        let mut writers = cx.cluster.live_writers_of(namespace, secret).peekable();
+        if writers.peek().is_none() {
+            return !inventory.lacks_secret(namespace, secret);
+        }
+        writers.any(|writer| match writer.readiness() {
+            Readiness::Issued | Readiness::BeingReissued => true,
+            Readiness::NeverIssued => false,
+            Readiness::Unknown => inventory.live(Kind::Secret, namespace, secret).is_some(),
+        })
+    }
 }
 
 /// A challenge comes and goes with its order, and our own redirects are written afresh.
@@ -76,4 +95,18 @@ fn is_protected(cx: Context, route: &Object) -> bool {
 fn has_valid_certificate(cx: Context, site: &Site) -> bool {
     let parent = cx.cluster.inventory.live(site.parent.kind.kind(), site.parent.namespace, site.parent.name);
     site.is_surely_covered || !parent.is_some_and(Object::has_derived_listeners)
+}
+
+/// Whether the listener is one that a waiting move has added, and has no certificate yet. It serves nothing,
+/// and must not stop the operator from going back to the old values.
+fn is_still_awaited(cx: Context, site: &Site) -> bool {
+    let inventory = &cx.cluster.inventory;
+    let gateway = inventory.live(Kind::Gateway, site.gateway.namespace, site.gateway.name);
+    let listed = gateway.and_then(|gateway| gateway.annotations().waiting_for.text());
+    let (Some(listed), Some((namespace, secret))) = (listed, site.secret()) else { return false };
+    if cx.cluster.live_writers_of(namespace, secret).next().is_some() {
+        return !site.has_issued_certificate(cx);
+    }
+    let is_listed = listed.split(',').any(|awaited| awaited.rsplit('/').next() == Some(secret));
+    is_listed && inventory.live(Kind::Secret, namespace, secret).is_none()
 }

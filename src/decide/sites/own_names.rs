@@ -5,8 +5,9 @@
 //! domain from the tenant.
 
 use super::served::{Served, Site};
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, Tenant};
 use crate::decide::context::Context;
+use crate::decide::names;
 use crate::kubernetes::{Hostname, Kind, Selector};
 
 pub fn is_its_own(cx: Context, now: &Served, site: &Site) -> bool {
@@ -23,13 +24,20 @@ pub fn is_its_own(cx: Context, now: &Served, site: &Site) -> bool {
     if in_either(&|cluster| cluster.rights.anywhere().may_publish(namespace, name)) {
         return true;
     }
-    if was_admitted_on_purpose(now, site) {
+    if site.parent == site.gateway
+        && (namespace == site.gateway.namespace || was_admitted_on_purpose(now, site))
+    {
         return true;
     }
+    // The Namespace's label still has the apex from before the change. A registered tenant can have further domains.
     match labelled_apex(cx, namespace) {
-        Some(apex) => name.is_within(&apex),
-        None => !in_either(&|cluster| is_of_another_tenant(cluster, namespace, name)),
+        Some(apex) if name.is_within(&apex) => return true,
+        Some(_) if cx.platform.registry.get(namespace).is_none() => return false,
+        _ => {}
     }
+    // Nothing says which names the tenant has had, so only a name that is plainly a neighbour's is not its own.
+    !in_either(&|cluster| is_of_a_neighbour(cluster, site, name))
+        || cx.earlier.is_none() && lies_in_a_domain_that_goes(cx, now, site, name)
 }
 
 fn is_of_another_inheritor(cluster: &Cluster, namespace: &str, name: &Hostname) -> bool {
@@ -37,10 +45,24 @@ fn is_of_another_inheritor(cluster: &Cluster, namespace: &str, name: &Hostname) 
     closest.is_some_and(|tenant| tenant.namespace != namespace && tenant.inherits_from().is_some())
 }
 
-/// For a name that the namespace may not publish. A namespace that is not bound to any domain, such as
-/// that of a tenant which the change removes, takes nobody's name.
-fn is_of_another_tenant(cluster: &Cluster, namespace: &str, name: &Hostname) -> bool {
-    cluster.rights.anywhere().domains(namespace).is_some() && cluster.tree.closest_to(name).is_some()
+/// Whether the route's tenant serves a name of another tenant of the same Gateway. A namespace without
+/// a domain, such as an attached one or that of a tenant which the change removes, takes nobody's name.
+fn is_of_a_neighbour(cluster: &Cluster, site: &Site, name: &Hostname) -> bool {
+    let is_tenant = cluster.tree.get(&site.route.namespace).is_some_and(|tenant| tenant.apex.is_some());
+    let uses_gateway = |tenant: &Tenant| tenant.owner.as_deref() == Some(site.gateway.namespace);
+    is_tenant && cluster.tree.closest_to(name).is_some_and(uses_gateway)
+}
+
+/// Whether the name is on the listener of an inheriting tenant's domain, and no tenant has that domain any more.
+fn lies_in_a_domain_that_goes(cx: Context, now: &Served, site: &Site, name: &Hostname) -> bool {
+    let mut of_children =
+        now.listeners_of(site.gateway).filter(|listener| names::is_child_listener(&listener.name));
+    let closest = cx.cluster.tree.closest_to(name);
+    let domains = || closest.into_iter().flat_map(Tenant::domains).map(|domain| domain.value.wildcard());
+    of_children.any(|listener| {
+        let wildcard = listener.hostname.as_ref().filter(|wildcard| wildcard.matches(name));
+        wildcard.is_some_and(|wildcard| domains().all(|domain| domain != *wildcard))
+    })
 }
 
 /// Whether the operator chose who may use the live listener: everyone, which we never write, or only
@@ -50,17 +72,10 @@ fn was_admitted_on_purpose(now: &Served, site: &Site) -> bool {
     let mut with_hostname = now.listeners_of(site.gateway).filter(|listener| listener.hostname.is_some());
     let is_for_owners =
         site.listener.hostname.is_some() && with_hostname.any(|other| other.namespaces != *admitted);
-    site.parent == site.gateway && (**admitted == Selector::default() || is_for_owners)
+    **admitted == Selector::default() || is_for_owners
 }
 
-/// The apex that an inheriting tenant has now, by its Namespace's label. The label does not speak for a
-/// registered tenant or a Gateway's owner, who can have further domains.
 fn labelled_apex(cx: Context, namespace: &str) -> Option<Hostname> {
-    if cx.platform.registry.get(namespace).is_some()
-        || !cx.cluster.requests.in_namespace(namespace).is_empty()
-    {
-        return None;
-    }
     let live = cx.cluster.inventory.live(Kind::Namespace, "", namespace)?;
     Hostname::parse(live.labels().namespace.host.text()?)
 }

@@ -53,6 +53,11 @@ pub struct Site<'a> {
 }
 
 impl Site<'_> {
+    /// Whether clients reach both at the same address and port.
+    pub fn has_address_of(&self, other: &Site) -> bool {
+        self.gateway == other.gateway && self.listener.port == other.listener.port
+    }
+
     /// The namespace and name of the Secret with which its listener ends TLS.
     pub fn secret(&self) -> Option<(&str, &str)> {
         Some(self.listener.certificate.as_ref()?.secret(self.parent.namespace))
@@ -113,12 +118,12 @@ impl<'a> Served<'a> {
         route.parents().any(|(parent, _)| self.find(parent).is_some_and(|(whole, _)| whole.id == gateway))
     }
 
-    /// Every name that the route gets requests for, once for each Gateway.
+    /// Every name that the route gets requests for, once for each Gateway and port.
     pub fn sites(&self, route: &'a Object) -> Vec<Site<'a>> {
         self.names_to_try(route).iter().flat_map(|name| self.sites_for(route, name.as_ref())).collect()
     }
 
-    /// Where the route gets requests for `name`, once for each Gateway. A secure listener comes before a plain one.
+    /// Where the route gets requests for `name`. On a Gateway where it has a secure listener, the plain ones do not count.
     pub fn sites_for(&self, route: &'a Object, name: Option<&Hostname>) -> Vec<Site<'a>> {
         let mut sites: Vec<Site> = Vec::new();
         if !name.map_or(route.route.takes_any_hostname(), |name| route.route.asks_for(name)) {
@@ -129,7 +134,8 @@ impl<'a> Served<'a> {
                 let listeners = whole.listeners_for(name).into_iter();
                 let found = listeners
                     .filter_map(|(parent, listener)| self.site(route, name, whole, *parent, listener));
-                sites.extend(found.max_by_key(|site| (site.is_secure, site.is_surely_covered)));
+                let (secure, plain): (Vec<_>, _) = found.partition(|site| site.is_secure);
+                sites.extend(if secure.is_empty() { plain } else { secure });
             }
         }
         sites
@@ -198,7 +204,7 @@ impl<'a> Served<'a> {
             match self.certified_names(parent, listener) {
                 Some(listed) if listed.iter().any(|listed| listed.covers(name)) => {}
                 Some(_) => return None,
-                None => is_surely_covered = listener.hostname.as_ref().is_none_or(|own| own.covers(name)),
+                None => is_surely_covered = whole.would_be_certified(listener, name),
             }
         }
         Some(Site {
@@ -266,6 +272,19 @@ impl<'a> WholeGateway<'a> {
             }
         }
         first..self.listeners.len()
+    }
+
+    /// For a Secret that we cannot see into. It is taken to hold the listener's hostname, and each domain
+    /// that has a wildcard listener with the same Secret, as a Certificate of `dns01` would.
+    fn would_be_certified(&self, listener: &Listener, name: &Hostname) -> bool {
+        let shares_secret = |&index: &usize| {
+            self.listeners.get(index).is_some_and(|(_, other)| other.certificate == listener.certificate)
+        };
+        listener.hostname.as_ref().is_none_or(|own| own.covers(name))
+            || self
+                .by_hostname
+                .get(&Some(name.wildcard()))
+                .is_some_and(|found| found.iter().any(shares_secret))
     }
 
     /// For each port, the listener that takes the requests for `name`.
