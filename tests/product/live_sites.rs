@@ -135,6 +135,12 @@ fn a_name_that_the_new_certificate_does_not_cover_is_lost() {
 }
 
 #[test]
+fn a_name_that_only_plain_http_reaches_loses_nothing_by_a_new_certificate() {
+    let release = Release::install(DNS01, &team_route("team-pay/deep", "a.b.pay.example.org"));
+    assert_eq!(release.detached("publishing.certificates.wildcardSecretName=star"), [""; 0]);
+}
+
+#[test]
 fn a_name_that_falls_from_https_to_plain_http_is_lost() {
     let release = Release::install(DNS01, &team_route("team-pay/previews", "'*.pay.example.org'"));
     assert_one(&release.detached(""), &["*.pay.example.org", "only plain HTTP"]);

@@ -134,8 +134,9 @@ impl<'a> Served<'a> {
                 let listeners = whole.listeners_for(name).into_iter();
                 let found = listeners
                     .filter_map(|(parent, listener)| self.site(route, name, whole, *parent, listener));
-                let (secure, plain): (Vec<_>, _) = found.partition(|site| site.is_secure);
-                sites.extend(if secure.is_empty() { plain } else { secure });
+                let found = Vec::from_iter(found);
+                let is_secure = found.iter().any(|site| site.is_secure && site.is_surely_covered);
+                sites.extend(found.into_iter().filter(|site| site.is_secure || !is_secure));
             }
         }
         sites
