@@ -34,7 +34,7 @@ mod tenancy;
 mod moves;
 
 // The verdict of each route on each parent that it names.
-mod serving;
+mod verdicts;
 
 // The errors that are not about a Gateway's own design, and whom they stop.
 mod refusals;
@@ -91,7 +91,7 @@ pub fn decide<'a>(cx: Context<'a>) -> Result<Decision<'a>, Box<Entry>> {
     moves::protect_live_sites(cx, &live, &mut decision, &mut drafts);
 
     // Routes attach by the new labels, and only to Gateways that are not refused.
-    serving::attach_routes(cx, &live.served, &mut decision);
+    verdicts::attach_routes(cx, &live.served, &mut decision);
 
     if values_missing.is_some() {
         // Whatever else was found rests on defaults that may not be the platform's.

@@ -245,7 +245,7 @@ catalogue! {
         "name a copy of its chart with --chart NAME=DIR, add its values to the repository, or leave it out with --exclude";
     Warning MoveWaits "move-waits" "A move waits for its certificates",
         "A served name is to get another certificate, which is not issued yet. This render orders it and keeps the live listener, so the site stays up. The next render that finds it issued finishes the move. The Gateway's annotation `tenantgate/waiting-for` lists what is missing.",
-        "wait until they are there, then render again with a new state";
+        "render again with a new state once this command has ended";
     Warning CertificateNotIssued "certificate-not-issued" "A served name would move onto a certificate that is not issued",
         "The site fails its TLS handshake from the moment that the output is applied until the issuer answers. Needs the live Gateways and routes in the state.",
         "pass --wait-for-certificates, or turn the chart's protectLiveRoutes and lookup on, so that the move takes two steps";

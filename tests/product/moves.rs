@@ -386,3 +386,22 @@ fn a_tenants_certificate_does_not_refuse_the_platform() {
         WILDCARD
     );
 }
+
+#[test]
+fn a_snapshot_that_could_not_list_certificates_is_refused_while_waiting_is_on() {
+    let snapshot = object("tenantgate/v1alpha1", "Snapshot", "cluster", "spec: {unreadable: [Certificate]}");
+    let job = crate::with_state(&request(""), &snapshot);
+    render(&job);
+    let error = tenantgate::render(&job.wait_for_certificates()).unwrap_err();
+    assert!(error.to_string().contains("could not list Certificates"), "{error}");
+}
+
+#[test]
+fn a_certificate_whose_spec_is_only_partly_known_is_not_written_back() {
+    let mut release = Release::install(HTTP01, &three_sites());
+    for object in release.objects.iter_mut().filter(|object| object["kind"] == "Certificate") {
+        object["spec"].as_object_mut().unwrap().remove("issuerRef");
+    }
+    let output = release.upgrade(DNS01).manifests;
+    assert_eq!((ids(&output, "Certificate").len(), secrets(&output)), (1, secrets(&first_render(HTTP01))));
+}

@@ -22,7 +22,7 @@ fn outage(cx: Context, moves: &[&Unissued]) -> Option<Draft> {
         moves.iter().map(|one| one.now.name.as_ref().map_or("every name", Hostname::as_str)).collect();
     let awaited: BTreeSet<_> = moves.iter().map(|one| &one.awaited).collect();
     let message = format!(
-        "the live Gateway {} serves {}, which would have no certificate until this is there: {}",
+        "the live Gateway {} serves {}, and this render would leave that without a certificate; not ready yet: {}",
         now.gateway,
         join_some(names),
         join_some(awaited)

@@ -12,7 +12,7 @@ pub fn check(_: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
         let (request, Some(waiting)) = (design.request, &design.waiting) else { continue };
         let names = if waiting.names.is_empty() { "every name".into() } else { join_some(&waiting.names) };
         let message = format!(
-            "the Gateway {} goes on serving {names} with the present certificates, and waits for: {}",
+            "the Gateway {} goes on serving {names} with the present certificates, while it waits for {}",
             request.id(),
             join_some(&waiting.awaited)
         );

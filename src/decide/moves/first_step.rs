@@ -109,8 +109,11 @@ impl<'s, 'a> FirstStep<'s, 'a> {
             let Some(certificate) = self.our_live(Kind::Certificate, namespace, &writer.name) else {
                 continue;
             };
-            let issuer = certificate.body.certificate().and_then(|spec| spec.issuer.name.text());
-            let issuer = issuer.and_then(|name| self.our_live(Kind::Issuer, namespace, name));
+            // A chart looks up the whole spec only of its own release's Certificates. Helm leaves the others alone.
+            let Some(issuer) = certificate.body.certificate().and_then(|spec| spec.issuer.name.text()) else {
+                continue;
+            };
+            let issuer = self.our_live(Kind::Issuer, namespace, issuer);
             self.waiting.kept.extend(issuer.into_iter().chain([certificate]));
         }
         if self.waiting.copied.iter().all(|source| source.name != secret) {

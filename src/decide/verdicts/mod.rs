@@ -1,4 +1,4 @@
-//! Which routes attach to which listeners.
+//! The verdict of each route on each parent that it names.
 
 mod contested_names;
 mod live;
