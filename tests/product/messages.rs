@@ -105,3 +105,18 @@ fn a_cilium_class_of_another_name_is_a_warning_and_changes_no_byte() {
     only(&crate::with_state(&input, &class), "cilium-kinds-differ");
     assert_eq!(crate::render(&crate::with_state(&input, &class)), crate::render(&job(&input)));
 }
+
+#[test]
+fn a_route_beyond_the_quota_is_told_so_once() {
+    let routes = ["a", "b"].map(|label| {
+        bare_route(&format!("team-refunds/{label}"), &format!("{label}.refunds.pay.corp.example"))
+    });
+    for set in [FIT, SETS] {
+        let job = own_job(&routes.concat()).set(set).set("tenantgate.tenants.team-refunds.maxHostnames=1");
+        assert!(
+            only(&job, "route-not-accepted").message.ends_with("as many as its maxHostnames allows"),
+            "{set}"
+        );
+        only(&job, "hostname-unpublished");
+    }
+}

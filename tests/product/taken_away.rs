@@ -76,8 +76,8 @@ fn a_certificate_and_an_issuer_say_what_they_lose() {
             certificate,
         ) + &object(CERT_MANAGER, "Issuer", &format!("tenant-acme/cozystack-gateway, {OURS}"), issuer);
     let expected = [
-        "Certificate tenant-acme/cozystack-gateway-tls loses its secretName \"mine\", which becomes \
-         cozystack-gateway-tls, duration, renewBefore, privateKey, secretTemplate",
+        "Certificate tenant-acme/cozystack-gateway-tls loses duration, renewBefore, privateKey, \
+         secretTemplate, its secretName \"mine\" (it becomes cozystack-gateway-tls)",
         "Issuer tenant-acme/cozystack-gateway loses acme.externalAccountBinding, its further solvers",
     ];
     assert_eq!(messages(&job(&(request("") + &earlier)).set(DNS01), "setting-dropped"), expected);

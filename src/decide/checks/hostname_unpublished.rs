@@ -7,13 +7,19 @@ use indexmap::IndexMap;
 use crate::cluster::Author;
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
-use crate::decide::gateway::{Design, Unpublished};
+use crate::decide::gateway::{Design, OVER_QUOTA, Unpublished};
 use crate::decide::refusals::about_route_on;
 use crate::findings::{Code, Draft};
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     for (_, design) in decision.accepted() {
-        drafts.extend(design.unpublished.iter().map(|one| design.request.about(without_room(design, one))));
+        // A fitted route that is over its quota has been refused a ListenerSet, and so has its warning.
+        let is_reported = |one: &Unpublished| {
+            let is_fitted = one.claimant.route().is_some_and(|route| cx.fits.of(route).is_some());
+            one.why == OVER_QUOTA && is_fitted && design.settings.has_listener_sets
+        };
+        let unreported = design.unpublished.iter().filter(|one| !is_reported(one));
+        drafts.extend(unreported.map(|one| design.request.about(without_room(design, one))));
     }
     wildcards_under_http01(cx, decision, drafts);
     broken_tenants_in_state(cx, decision, drafts);

@@ -123,6 +123,9 @@ fn remedy(design: &Design, old: &WrittenListener) -> String {
         Some(_) if protocol == Some(Protocol::Tls) && !design.class.is_edge => {
             "to pass a name directly below the apex through, list it as a passthrough service".into()
         }
+        Some(name) if is_web && design.listeners.iter().any(|new| new.hostname.is_some() && new.takes_all_for(&name)) => {
+            "another listener takes that name now, so make sure that no route names the old one as its sectionName".into()
+        }
         Some(name) if is_web && design.all_domains().all(|domain| !name.is_within(domain)) => {
             "if a name is still needed, give its domain to a tenant of this Gateway, or pass the tenant that \
              has it with --state"

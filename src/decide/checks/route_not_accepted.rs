@@ -1,5 +1,7 @@
 //! Routes that attach to no listener of a parent that they name.
 
+use std::collections::HashMap;
+
 use crate::cluster::{Author, Object, Role, SetUse};
 use crate::decide::context::Context;
 use crate::decide::decision::{Decision, OtherParent, Reason, Verdict};
@@ -12,9 +14,17 @@ use crate::text::{join_some, near_miss, quote};
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     for (gateway, design) in decision.accepted() {
+        // Why each route that has earned a listener does not get one.
+        let unpublished: HashMap<_, _> = design
+            .unpublished
+            .iter()
+            .filter_map(|one| Some((std::ptr::from_ref(one.claimant.route()?), one.why)))
+            .collect();
         for verdict in gateway.verdicts.iter().filter(is_rejected) {
+            let why_unpublished = unpublished.get(&std::ptr::from_ref(verdict.route)).copied();
             drafts.extend(
-                by_our_gateway(design, verdict).map(|draft| about_route_on(cx, design, verdict.route, draft)),
+                by_our_gateway(design, verdict, why_unpublished)
+                    .map(|draft| about_route_on(cx, design, verdict.route, draft)),
             );
         }
     }
@@ -87,7 +97,7 @@ fn rejection(verdict: &Verdict, why: &str) -> Draft {
     Draft::new(Code::RouteNotAccepted, at.unwrap_or(parent.at), message).subject(format!("{route} {gateway}"))
 }
 
-fn by_our_gateway(design: &Design, verdict: &Verdict) -> Option<Draft> {
+fn by_our_gateway(design: &Design, verdict: &Verdict, why_unpublished: Option<&str>) -> Option<Draft> {
     const EARN_A_LISTENER: &str = "give the route a hostname under its tenant's apex that is no wildcard";
     let route = verdict.route;
     let listeners =
@@ -117,6 +127,9 @@ fn by_our_gateway(design: &Design, verdict: &Verdict) -> Option<Draft> {
                 "an edge Gateway has no TLS listener".into(),
                 "remove the route, or move the tenant to a class that ends TLS at the Gateway".into(),
             )
+        }
+        _ if let Some(why) = why_unpublished => {
+            (format!("its hostname gets no listener, because {why}"), Code::HostnameUnpublished.help().into())
         }
         Reason::NoMatchingParent
             if has_earned_nothing && verdict.reference.port == Some(design.settings.ports.https) =>

@@ -106,7 +106,7 @@ fn of_other_objects(cx: Context, gateway: &DecidedGateway, design: &Design) -> V
         };
         let secret = earlier.body.certificate().and_then(|spec| spec.secret_name.text());
         if let (Wanted::Certificate(_), Some(secret)) = (wanted, secret.filter(|secret| *secret != name)) {
-            losses.insert(0, format!("its secretName {}, which becomes {name}", quote(secret)));
+            losses.push(format!("its secretName {} (it becomes {name})", quote(secret)));
         }
         drafts.extend(dropped(earlier.at, earlier.to_string(), losses));
     }

@@ -75,11 +75,13 @@ impl<'s, 'a> FirstStep<'s, 'a> {
     /// Does nothing if the route would no longer attach to its live listener.
     fn add(&mut self, after: &Served, Unissued { now, next, awaited }: &Unissued<'a>) {
         if now.parent == now.gateway {
-            let listener = under_new_values(self.cx, self.design, &now.listener);
+            let known = self.kept.iter().find(|kept| kept.hostname == now.listener.hostname).cloned();
+            let is_new = known.is_none();
+            let listener = known.unwrap_or_else(|| under_new_values(self.cx, self.design, &now.listener));
             if !after.attaches(next.route, now.gateway, &listener) {
                 return;
             }
-            if self.kept.iter().all(|kept| kept.hostname != listener.hostname) {
+            if is_new {
                 self.kept.push(listener);
                 self.keep_secret(now);
             }
