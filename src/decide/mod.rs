@@ -36,7 +36,7 @@ mod moves;
 // The verdict of each route on each parent that it names.
 mod verdicts;
 
-// The errors that are not about a Gateway's own design, and whom they stop.
+// The errors that are not about a Gateway's own design.
 mod refusals;
 
 // The warnings. They read the decision and never change it.

@@ -239,7 +239,7 @@ catalogue! {
         "upgrade the Gateway's release, or render and apply it again";
     Warning RouteDetached "route-detached" "A route that is served now would lose a name",
         "The route gets requests for one of its own names now, and would not after the render, or only over plain HTTP. The cause does not matter. One exception: after a move onto or off an edge class, a route that only has the wrong port or section is not reported, since it can only be fitted again afterwards. Needs the live Gateways and routes in the state. The charts make this an error.",
-        "change or remove the route first; if the loss is meant, set protectLiveRoutes: false on the chart for this upgrade";
+        "change or remove the route first; if the loss is meant, set the chart's protectLiveRoutes to false for this upgrade, or leave out --deny route-detached";
     Warning ReleaseNotExpanded "release-not-expanded" "A release could not be expanded",
         "Expansion downloads nothing and asks no cluster, so the chart and the values must be in the repository. What the release holds is not judged.",
         "name a copy of its chart with --chart NAME=DIR, add its values to the repository, or leave it out with --exclude";

@@ -66,7 +66,8 @@ fn a_rename_is_caught_in_a_plan_and_in_an_output_folder() {
     let release = Release::install("", &site("team-shop/shop", "shop.pay.example.org"));
     let renamed = "tenantgate.gatewayName=public";
     let plan = tenantgate::plan(&release.without_carrier(""), &Change::new().set(renamed)).unwrap();
-    assert!(codes(&plan.findings).contains(&"route-detached"));
+    assert!(codes(&plan.findings).contains(&"route-detached") && plan.tenants.is_empty());
+    assert!(plan.changes.iter().any(|change| change.why == "nothing asks for the Gateway web any more"));
 
     let folder = Folder::new();
     let (state, out) = (folder.write("state.yaml", release.state()), folder.path("out"));

@@ -120,3 +120,33 @@ fn a_route_beyond_the_quota_is_told_so_once() {
         only(&job, "hostname-unpublished");
     }
 }
+
+#[test]
+fn a_detached_route_is_told_the_cause_and_its_remedy_works() {
+    let www = site("team-pay/www", "www.pay.example.org");
+    let by_section = www.replace("port: 443", "sectionName: https");
+    let with_parent =
+        |route: &str, parent: &str| route.replace("parentRefs: [", &format!("parentRefs: [{{{parent}}}, "));
+    let moved = "tenantgate.tenants.team-pay.host=pay.example.net";
+    let with_old_domain = format!("{moved},tenantgate.tenants.team-pay.extraHosts={{pay.example.org}}");
+    let port = "tenantgate.classes.traefik.ports.https=8443";
+    let wildcard = www.replace("www.pay.example.org", "'*.pay.example.org'");
+    for (route, change, cause, mended_route, mended_change) in [
+        (&www, moved, "may no longer publish", www.clone(), &*with_old_domain),
+        (&www, port, "the port or the sectionName", with_parent(&www, "name: web, port: 8443"), port),
+        (
+            &by_section,
+            "",
+            "the port or the sectionName",
+            with_parent(&by_section, "name: web, port: 443"),
+            "",
+        ),
+        (&wildcard, "", "no listener would serve", www.clone(), ""),
+    ] {
+        let mut release = Release::install(DNS01, route);
+        let detached = release.detached(change);
+        assert!(detached.len() == 1 && detached[0].contains(cause), "{detached:?}");
+        release.others = mended_route;
+        release.upgrade(mended_change);
+    }
+}

@@ -324,6 +324,14 @@ fn without_waiting_the_outage_is_a_warning() {
 }
 
 #[test]
+fn a_move_off_an_edge_cannot_wait_and_says_so() {
+    let route = team_route("team-shop/shop", "shop.pay.example.org");
+    let warnings = Release::install("gateway.className=tunnel", &route).upgrade(DNS01).warnings;
+    assert_eq!(codes(&warnings), ["certificate-not-issued"]);
+    assert!(warnings[0].help.starts_with("a move off an edge cannot wait"));
+}
+
+#[test]
 fn the_live_gateway_is_stale_once_the_second_render_is_due() {
     let mut release = Release::install(HTTP01, &three_sites());
     release.upgrade(DNS01);

@@ -34,10 +34,9 @@ fn outage(cx: Context, moves: &[&Unissued]) -> Option<Draft> {
         message,
     );
     let draft = if now.gateway != next.gateway {
-        draft.help(format!(
-            "a move to another Gateway cannot wait; expect an outage, or let {} get its certificates first",
-            next.gateway
-        ))
+        draft.help("a move to another Gateway cannot wait; expect an outage until then")
+    } else if now.secret().is_none() {
+        draft.help("a move off an edge cannot wait; expect an outage until then")
     } else if cx.emit == Emit::TenantGateway {
         draft.help("Cozystack's controller makes the listeners, and cannot wait; expect an outage until then")
     } else if request.is_none() {

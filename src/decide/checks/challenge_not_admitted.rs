@@ -28,7 +28,7 @@ fn challenge_not_admitted(cx: Context, decision: &Decision, certificate: &Object
     let spec = issuer.body.cluster_issuer()?;
     let solves_by_http = spec.acme.is_some() && spec.solvers().iter().all(|solver| solver.http01.is_some());
     let gateway = ParentId::gateway(&publishing.namespace, cx.gateway_name());
-    let is_admitted = match decision.gateway(gateway).and_then(|gateway| gateway.design.as_ref()) {
+    let is_admitted = match decision.design(gateway) {
         Some(design) if design.class.is_edge => design.is_member(namespace),
         _ => {
             *namespace == publishing.namespace

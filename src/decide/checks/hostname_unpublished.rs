@@ -33,7 +33,7 @@ fn wildcards_under_http01(cx: Context, decision: &Decision, drafts: &mut Vec<Dra
         .map(|(gateway, design)| (gateway.request.id(), &design.listeners[..], &gateway.verdicts));
     let (mut unserved, mut served) = (IndexMap::new(), HashSet::new());
     for (gateway, listeners, verdicts) in on_gateways.chain(on_sets) {
-        let design = decision.gateway(gateway).and_then(|ours| ours.design.as_ref());
+        let design = decision.design(gateway);
         let Some(design) = design.filter(|design| design.has_listener_per_hostname()) else { continue };
         for verdict in verdicts {
             let over_https = || verdict.attached(listeners).filter(|listener| listener.certificate.is_some());

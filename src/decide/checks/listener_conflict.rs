@@ -63,7 +63,7 @@ fn after_render<'a>(parent: &'a OtherParent) -> impl Iterator<Item = Draft> + 'a
 /// What keeps a set from working until our Gateway is rendered again.
 fn against_live_gateway(cx: Context, decision: &Decision, set: &OtherParent) -> Option<Draft> {
     let (id, gateway) = (set.id, set.gateway());
-    let design = decision.gateway(gateway)?.design.as_ref()?;
+    let design = decision.design(gateway)?;
     let is_rendered_now = design.request.is_rendered && cx.purpose != Purpose::Report;
     if id.kind != ParentKind::ListenerSet || !set.is_admitted || is_rendered_now {
         return None;

@@ -18,7 +18,7 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
         }
     }
     for Site { route, gateway, .. } in &decision.outages.left_in_plain_text {
-        let Some(design) = decision.gateway(*gateway).and_then(|ours| ours.design.as_ref()) else { continue };
+        let Some(design) = decision.design(*gateway) else { continue };
         let message = format!(
             "{route} is pinned to the plain port of {gateway}, so off the edge it is served in plain text only"
         );

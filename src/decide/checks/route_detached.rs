@@ -11,6 +11,10 @@ use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::Hostname;
 use crate::text::join_some;
 
+const LIST_NAMES: &str = "make the route list names that the new mode serves: no wildcard under http01, and one label \
+    below a domain in the other modes";
+const IF_MEANT: &str = "if the loss is meant, set the chart's protectLiveRoutes to false for this upgrade, or leave out --deny route-detached";
+
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     // One finding for each route on each Gateway.
     let mut by_route: BTreeMap<_, Vec<&Loss>> = BTreeMap::new();
@@ -26,19 +30,39 @@ fn detached(cx: Context, losses: &[&Loss]) -> Option<Draft> {
     let (route, gateway) = (site.route_after_render(cx)?, site.gateway);
     let names: BTreeSet<&str> =
         losses.iter().map(|loss| loss.site.name.as_ref().map_or("every name", Hostname::as_str)).collect();
-    let why = match cause {
-        Cause::RouteChanges => ": the route's new parentRefs do not lead to a listener for that".into(),
-        Cause::GatewayGoes => ": that Gateway goes".into(),
-        Cause::SetIsCutOff => format!(": its ListenerSet {} goes, or is no longer admitted", site.parent),
-        Cause::OnlyPlainHttp => ": only plain HTTP would reach it".into(),
-        Cause::CannotWait => {
-            ": its new certificate is not issued yet, and its present listener cannot stay until then".into()
+    let (why, remedy) = match cause {
+        Cause::RouteChanges => {
+            ("the route's new parentRefs lead to no listener for that", "correct the route's parentRefs")
         }
-        Cause::NoListener => String::new(),
+        Cause::GatewayGoes => ("that Gateway goes", "first add the next Gateway to the route's parentRefs"),
+        Cause::SetIsCutOff => (
+            &*format!("its ListenerSet {} goes, or is no longer admitted", site.parent),
+            "first move the route to a parent that stays",
+        ),
+        Cause::DomainGoes => (
+            "its namespace may no longer publish that on this Gateway",
+            "keep the domain in the tenant's extraHosts until no route uses it, or first change the route's hostnames or Gateway",
+        ),
+        Cause::RouteIsPinned => (
+            "the port or the sectionName that it names no longer leads to a listener for that",
+            "first give the route a further parentRef that names the Gateway's next HTTPS port and no section",
+        ),
+        Cause::OnlyPlainHttp => ("only plain HTTP would reach it", LIST_NAMES),
+        Cause::NoListener => ("no listener would serve that with a valid certificate", LIST_NAMES),
+        Cause::CannotWait => (
+            "its new certificate is not issued yet, and its present listener cannot stay until then",
+            "if this changes the certificate mode and something else, make one change at a time",
+        ),
     };
-    let message =
-        format!("{route} is served by the live Gateway {gateway}, and would lose {}{why}", join_some(names));
-    let draft = blame_author(cx, Author::Object(route), Draft::new(Code::RouteDetached, route.at, message));
+    let message = format!(
+        "{route} is served by the live Gateway {gateway}, and would lose {}: {why}",
+        join_some(names)
+    );
+    let draft = blame_author(
+        cx,
+        Author::Object(route),
+        Draft::new(Code::RouteDetached, route.at, message).help(format!("{remedy}; {IF_MEANT}")),
+    );
     Some(scoped(cx, draft, site, route, *cause))
 }
 

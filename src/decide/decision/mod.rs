@@ -147,6 +147,11 @@ impl<'a> Decision<'a> {
         equal_range(&self.gateways, |gateway| gateway.request.namespace.as_str().cmp(namespace))
     }
 
+    /// None unless a request stands for this Gateway, and is not refused.
+    pub fn design(&self, id: ParentId) -> Option<&Design<'a>> {
+        self.gateway(id)?.design.as_ref()
+    }
+
     pub(super) fn design_mut(&mut self, id: ParentId) -> Option<&mut Design<'a>> {
         self.gateways.get_mut(self.requests.position(id)?)?.design.as_mut()
     }

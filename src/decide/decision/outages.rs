@@ -29,6 +29,10 @@ pub enum Cause {
     OnlyPlainHttp,
     /// The new certificate is not issued, and the live listener cannot stay until it is.
     CannotWait,
+    /// The name no longer lies in a domain that the route's namespace has on this Gateway.
+    DomainGoes,
+    /// The route would be served if it named no port and no section.
+    RouteIsPinned,
     /// No listener that the route attaches to serves the name.
     NoListener,
 }

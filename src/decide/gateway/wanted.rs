@@ -1,4 +1,4 @@
-//! The objects that a design stands for.
+//! The list of objects that a design needs, by kind and name. `manifests/` gives them their content.
 
 use std::collections::{BTreeMap, BTreeSet};
 

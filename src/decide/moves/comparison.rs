@@ -21,7 +21,7 @@ pub fn outages<'a>(
         };
         if let Some(next) = comparison.successor(site, route) {
             if next.secret() != site.secret()
-                && site.has_issued_certificate(cx)
+                && (site.has_issued_certificate(cx) || live.served.is_edge(site.gateway))
                 && let Some(awaited) = awaited(cx, decision, &next)
             {
                 outages.unissued.push(Unissued { now: site.clone(), next, awaited });
@@ -78,10 +78,15 @@ impl<'a> Comparison<'_, 'a> {
     /// Whether the Gateway moves onto or off an edge, and only the route's pinned port or section is in
     /// the way. Such a route can only be fitted again after the move, so the move must not be refused.
     fn only_needs_fitting(&self, site: &Site<'a>, route: &Object) -> bool {
+        self.now.is_edge(site.gateway) != self.after.is_edge(site.gateway)
+            && self.is_only_pinned_wrongly(site, route)
+    }
+
+    /// Whether the route would keep the name if it named no port and no section of the Gateway.
+    fn is_only_pinned_wrongly(&self, site: &Site<'a>, route: &Object) -> bool {
         let gateway = site.gateway;
         let is_pinned = route.references_to(gateway).any(|one| one.port.is_some() || one.section.is_some());
-        if !is_pinned || !self.after.has(gateway) || self.now.is_edge(gateway) == self.after.is_edge(gateway)
-        {
+        if !is_pinned || !self.after.has(gateway) {
             return false;
         }
         let unpinned = route.with_parents(&[], &[ParentRef::to(gateway, None, None, route.at)]);
@@ -94,12 +99,18 @@ impl<'a> Comparison<'_, 'a> {
             return true;
         }
         // Under `http01` the name gets its listener only once the route is fitted.
-        let design = self.decision.gateway(gateway).and_then(|ours| ours.design.as_ref());
-        let (Some(design), Some(name)) = (design, &site.name) else { return false };
+        let (Some(design), Some(name)) = (self.decision.design(gateway), &site.name) else { return false };
         design.has_listener_per_hostname()
             && route.route.lists(name)
             && design.can_earn_listener(name)
             && design.members.may_publish(&route.namespace, name)
+    }
+
+    fn loses_its_domain(&self, site: &Site) -> bool {
+        let (Some(design), Some(name)) = (self.decision.design(site.gateway), &site.name) else {
+            return false;
+        };
+        !design.members.may_publish(&site.route.namespace, name)
     }
 
     fn cause(&self, site: &Site<'a>, route: &'a Object) -> Cause {
@@ -109,6 +120,10 @@ impl<'a> Comparison<'_, 'a> {
             Cause::RouteChanges
         } else if !self.after.has(site.parent) {
             Cause::SetIsCutOff
+        } else if self.loses_its_domain(site) {
+            Cause::DomainGoes
+        } else if self.is_only_pinned_wrongly(site, route) {
+            Cause::RouteIsPinned
         } else if self.is_served_in_plain_text(site, route) {
             Cause::OnlyPlainHttp
         } else {

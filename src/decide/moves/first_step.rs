@@ -9,11 +9,12 @@ use crate::decide::sites::{Served, Site};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Kind, Listener};
 
-/// Whether this render writes the Gateway on which the name is served both before and after.
+/// Whether this render writes the Gateway, and TLS for the name ends there both before and after.
 pub fn should_wait(cx: Context, decision: &Decision, Unissued { now, next, .. }: &Unissued) -> bool {
-    let design = decision.gateway(now.gateway).and_then(|gateway| gateway.design.as_ref());
+    let design = decision.design(now.gateway);
     cx.emit != Emit::TenantGateway
         && now.gateway == next.gateway
+        && now.secret().is_some()
         && design.is_some_and(|design| cx.rewrites(design.request))
 }
 

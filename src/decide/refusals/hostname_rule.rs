@@ -32,7 +32,7 @@ pub fn enforce_hostname_rule(cx: Context, decision: &Decision) -> Vec<Draft> {
             found.extend(shared_ports.offences(object));
         }
         for draft in found {
-            let gateway = object.parents().find_map(|(parent, _)| decision.gateway(parent)?.design.as_ref());
+            let gateway = object.parents().find_map(|(parent, _)| decision.design(parent));
             drafts.push(scoped(cx, gateway, Author::Object(object), draft));
         }
     }

@@ -27,7 +27,7 @@ pub fn with_route_verdicts<'a>(cx: Context<'a>, decision: &Decision<'a>) -> Vec<
             || admits_set(cx, decision, other.gateway(), other.id.namespace);
         if other.is_admitted {
             let in_use = ports.entry(other.gateway.clone()).or_insert_with(|| {
-                let design = decision.gateway(other.gateway()).and_then(|ours| ours.design.as_ref());
+                let design = decision.design(other.gateway());
                 PortsInUse::by(other.gateway(), design.map_or(&[], |design| &design.listeners))
             });
             (other.listeners, other.conflicts) = in_use.admit(other.id, listeners);
@@ -98,7 +98,7 @@ fn admits_set(cx: Context, decision: &Decision, gateway: ParentId, namespace: &s
         written.set_namespaces().is_some_and(|selector| selector.selects(label))
     };
     let written = cx.cluster.inventory.get(Kind::Gateway, gateway.namespace, gateway.name);
-    match decision.gateway(gateway).and_then(|ours| ours.design.as_ref()) {
+    match decision.design(gateway) {
         Some(design) => design.set_namespaces(cx).is_some_and(|selector| {
             selector.selects(|key| member_label_after_render(cx, decision, design, namespace, key))
         }),

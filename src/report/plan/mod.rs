@@ -109,13 +109,13 @@ fn paired<K: Ord, V: Default>(
     pairs
 }
 
-fn tenants(sides: Sides) -> Vec<TenantChange> {
-    let states = |side| {
+fn tenants<'a>(sides: Sides<'a>) -> Vec<TenantChange> {
+    let states = |side: &'a Evaluation<'a>| {
         rows::landings(side).into_iter().map(move |(tenant, gateway)| {
             // A namespace's further Gateways are told apart by name; its main one may change hands.
             let further = gateway
                 .map(|gateway| gateway.request.id())
-                .filter(|id| id.namespace == tenant.namespace && id.name != sides.after.cx.gateway_name());
+                .filter(|id| id.namespace == tenant.namespace && id.name != side.cx.gateway_name());
             let state = TenantState {
                 gateway_class_name: gateway
                     .and_then(|gateway| Some(gateway.class.as_ref()?.name.to_string())),

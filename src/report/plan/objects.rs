@@ -259,6 +259,9 @@ impl<'a> GatewayChange<'a> {
 
     fn why_deleted(&self, kind: Kind) -> String {
         match (self.new, kind) {
+            (None, _) if !self.sides.after.decision.gateways_in(self.namespace).is_empty() => {
+                format!("nothing asks for the Gateway {} any more", self.name)
+            }
             (None, _) => "the tenant no longer owns a Gateway".into(),
             (Some(design), Kind::REDIRECT) if design.class.is_edge => {
                 "the edge is expected to redirect".into()
