@@ -396,11 +396,13 @@ fn a_tenants_certificate_does_not_refuse_the_platform() {
 }
 
 #[test]
-fn a_snapshot_that_could_not_list_certificates_is_refused_while_waiting_is_on() {
-    let snapshot = object("tenantgate/v1alpha1", "Snapshot", "cluster", "spec: {unreadable: [Certificate]}");
-    let job = crate::with_state(&request(""), &snapshot);
-    render(&job);
-    let error = tenantgate::render(&job.wait_for_certificates()).unwrap_err();
+fn a_move_cannot_wait_on_a_snapshot_that_could_not_list_certificates() {
+    let mut release = Release::install(HTTP01, &three_sites());
+    release.objects.retain(|object| object["kind"] != "Certificate");
+    release.others +=
+        &object("tenantgate/v1alpha1", "Snapshot", "cluster", "spec: {unreadable: [Certificate]}");
+    render(&release.job(HTTP01));
+    let error = tenantgate::render(&release.job(DNS01)).unwrap_err();
     assert!(error.to_string().contains("could not list Certificates"), "{error}");
 }
 

@@ -38,6 +38,9 @@ pub fn keep_live_listeners<'a>(
         if listeners.len() > MOST_LISTENERS {
             errors.push(design.request.about(no_room(design, listeners.len())));
         }
+        if cx.cluster.inventory.is_unreadable(Kind::Certificate) {
+            errors.push(design.request.about(cannot_see_certificates(design)));
+        }
         let is_used = |copy: &Object| {
             copy.namespace == id.namespace
                 && listeners.iter().any(|listener| listener.secret() == Some(&copy.name))
@@ -56,6 +59,16 @@ fn no_room(design: &Design, count: usize) -> Draft {
     );
     let help = "free some listeners first, or turn waiting off and accept an outage until the certificates are issued";
     Draft::new(Code::TooManyListeners, at, message).help(help).subject(id.to_string())
+}
+
+/// The first step would drop the live Certificates, and no render would ever find the new ones issued.
+fn cannot_see_certificates(design: &Design) -> Draft {
+    let message = format!(
+        "the snapshot could not list Certificates, so the move of {} cannot see which are issued",
+        design.request.id()
+    );
+    Draft::new(Code::InvalidValue, design.request.at(), message)
+        .help("take it again, as a user who may list them")
 }
 
 struct FirstStep<'s, 'a> {

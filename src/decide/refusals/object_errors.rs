@@ -71,14 +71,12 @@ fn mistakes_in(cx: Context, object: &Object) -> Vec<Draft> {
         drafts.push(Draft::new(Code::NamespaceMissing, object.at, message));
     }
     for kind in object.body.snapshot().into_iter().flat_map(|snapshot| &snapshot.unreadable) {
-        let (listed, route) = (Kind::named(&kind.value), Kind::named(&kind.value).and_then(Kind::as_route));
-        let harm = if route.is_some_and(|route| route.is_http && cx.platform.dialect.expects(route)) {
-            Some("a render from it would drop listeners")
-        } else {
-            (cx.waits && listed == Some(Kind::Certificate)).then_some("a move cannot see which are issued")
-        };
-        if let Some(harm) = harm {
-            let message = format!("the snapshot could not list {}s, so {harm}", kind.value);
+        let route = Kind::named(&kind.value).and_then(Kind::as_route);
+        if route.is_some_and(|route| route.is_http && cx.platform.dialect.expects(route)) {
+            let message = format!(
+                "the snapshot could not list {}s, so a render from it would drop listeners",
+                kind.value
+            );
             drafts.push(
                 Draft::new(Code::InvalidValue, kind.at, message)
                     .help("take it again, as a user who may list them"),
