@@ -23,8 +23,8 @@ pub struct Inventory<'o> {
     pub hooks: Vec<&'o Object>,
     /// The name and namespace of each Helm release that a carrier of the input names.
     releases: HashSet<(&'o str, &'o str)>,
-    /// The namespace and name of each Secret that a carrier of the input says is missing.
-    missing_secrets: HashSet<(&'o str, &'o str)>,
+    /// The kind, namespace and name of each object that a carrier of the input says is missing.
+    missing: HashSet<(Kind, &'o str, &'o str)>,
 }
 
 fn identity(object: &Object) -> (Kind, &str, &str) {
@@ -58,7 +58,7 @@ impl<'o> Inventory<'o> {
                 if object.is_input() { index } else { usize::MAX - index },
             )
         });
-        let (kinds, duplicates, outranked, hooks, releases, missing_secrets) = Default::default();
+        let (kinds, duplicates, outranked, hooks, releases, missing) = Default::default();
         let mut inventory = Self {
             objects: Vec::with_capacity(sorted.len()),
             kinds,
@@ -66,15 +66,21 @@ impl<'o> Inventory<'o> {
             outranked,
             hooks,
             releases,
-            missing_secrets,
+            missing,
         };
         for (_, object) in sorted {
             let carrier = object.body.cluster_values().filter(|_| object.is_input());
             inventory
                 .releases
                 .extend(carrier.and_then(|spec| spec.release.text().zip(spec.carried.namespace.text())));
-            let missing = carrier.iter().flat_map(|spec| &spec.missing_secrets);
-            inventory.missing_secrets.extend(missing.filter_map(|secret| secret.value.split_once('/')));
+            if let Some(spec) = carrier {
+                for (kind, listed) in
+                    [(Kind::Secret, &spec.missing_secrets), (Kind::ReferenceGrant, &spec.missing_grants)]
+                {
+                    let ids = listed.iter().filter_map(|id| id.value.split_once('/'));
+                    inventory.missing.extend(ids.map(|(namespace, name)| (kind, namespace, name)));
+                }
+            }
             match inventory.objects.last() {
                 _ if object.is_hook => inventory.hooks.push(object),
                 _ if object.origin == Origin::Folder => inventory.outranked.push(object),
@@ -227,10 +233,10 @@ impl<'o> Inventory<'o> {
         self.snapshot_says(|snapshot| &snapshot.secret_names, name)
     }
 
-    /// Whether this TLS Secret is known not to exist in the cluster.
-    pub fn lacks_secret(&self, namespace: &str, name: &str) -> bool {
-        self.live(Kind::Secret, namespace, name).is_none()
-            && (self.is_complete(Kind::Secret) || self.missing_secrets.contains(&(namespace, name)))
+    /// Whether this object is known not to exist in the cluster. Of Secrets, that is known only for TLS ones.
+    pub fn lacks(&self, kind: Kind, namespace: &str, name: &str) -> bool {
+        self.live(kind, namespace, name).is_none()
+            && (self.is_complete(kind) || self.missing.contains(&(kind, namespace, name)))
     }
 
     /// Whether an object of `kind` that is not here is known not to exist.

@@ -213,6 +213,8 @@ fields! {
         waits: bool = "waitForCertificates",
         /// The Secrets that the chart looked for and did not find, each as `namespace/name`.
         missing_secrets: Vec<Located> = "missingSecrets",
+        /// The same for ReferenceGrants.
+        missing_grants: Vec<Located> = "missingGrants",
         /// The values of the revision that runs now. They tell which names were whose.
         live_values: Node = "liveValues",
         /// Asks for the admission policies.
@@ -234,6 +236,12 @@ impl Namespace {
     /// Any label, since selectors that we did not write can ask for any.
     pub fn label(&self, key: &str) -> Option<&str> {
         self.metadata.labels.0.get(key).as_str()
+    }
+}
+
+impl GrantSpec {
+    pub fn lists(&self, secret: &str) -> bool {
+        self.to.iter().any(|to| to.name.text() == Some(secret))
     }
 }
 

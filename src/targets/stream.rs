@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use crate::cluster::specs::ClusterValuesSpec;
-use crate::cluster::{Author, Object, PolicyAction};
+use crate::cluster::{Author, Object, Origin, PolicyAction};
 use crate::decide::{BroughtSet, Context, DecidedGateway, Design, is_outdated_set_part};
 use crate::findings::Error;
 use crate::kubernetes::Kind;
@@ -92,6 +92,7 @@ impl<'a> Edits<'a> {
         let Evaluation { cx, decision, .. } = self.evaluation;
         decision.replicas.dropped.iter().for_each(|replica| self.remove(replica));
         let Some(source) = decision.replicas.source else { return };
+        let mut first: BTreeMap<Place, Vec<Insert>> = BTreeMap::new();
         for tenant in &decision.replicas.written {
             let namespace = tenant.namespace.as_str();
             let earlier = cx
@@ -115,7 +116,18 @@ impl<'a> Edits<'a> {
             let beside = earlier.or_else(|| {
                 requesting.chain(tenant.source.and_then(Author::object)).find(|object| object.is_input())
             });
-            self.insert(beside.unwrap_or(source), Insert::Replica { namespace, source, earlier });
+            let (place, replica) =
+                (beside.unwrap_or(source).place, Insert::Replica { namespace, source, earlier });
+            // Helm 3 applies objects in the order of the output. A Gateway that came before its new Secret
+            // would fail in between. Other renders keep the order that they have always had.
+            if cx.waits && source.origin == Origin::Carried {
+                first.entry(place).or_default().push(replica);
+            } else {
+                self.edit(place).inserts.push(replica);
+            }
+        }
+        for (place, replicas) in first {
+            self.edit(place).inserts.splice(..0, replicas);
         }
     }
 

@@ -307,3 +307,19 @@ fn a_hand_written_gateway_is_guarded_without_any_values() {
     assert_eq!(codes(&findings(&job("www.example.org"))), [""; 0]);
     assert_one(&messages(&job("*.example.net"), "route-detached"), &["www.example.org"]);
 }
+
+#[test]
+fn a_tenants_certificate_neither_fails_the_upgrade_nor_changes_what_is_protected() {
+    let certificate =
+        |name: &str, spec: &str| object(CERT_MANAGER, "Certificate", &format!("team-pay/{name}"), spec);
+    let mut release = Release::install("", "");
+    release.others = site("team-pay/www", "www.pay.example.org") + &certificate("web-www-f747903a-tls", "");
+    let rendered = release.upgrade("");
+    assert!(
+        !rendered.manifests.contains("kind: Certificate")
+            && codes(&rendered.warnings).contains(&"hostname-unpublished")
+    );
+
+    let rival = certificate("rival", "spec: {secretName: web-gateway-tls, dnsNames: [a.b.pay.example.org]}");
+    assert_eq!(Release::install(DNS01, &(site("team-pay/rest", "") + &rival)).detached(DNS01), [""; 0]);
+}

@@ -225,6 +225,33 @@ fn a_grant_stays_for_the_secret_that_it_allowed_and_for_no_other() {
 }
 
 #[test]
+fn a_name_waits_until_its_grant_is_live() {
+    let granted = format!("{SECRET},tenantgate.shareWildcard=grant");
+    let mut release = Release::install(SECRET, &(three_sites() + &tls_secret("certs/star")));
+    // The chart looks up the data of the original, and so not that of the copy.
+    release.objects.iter_mut().for_each(|object| object["data"] = Json::Null);
+    release.carried["missingGrants"] = json!(["certs/web-team-pay"]);
+    for set in [granted.clone(), granted.replace("star", "next")] {
+        let first = release.upgrade(&set).manifests;
+        assert_eq!(waiting_for(&first), "certs/web-team-pay", "{set}");
+        assert_eq!(ids(&first, "Secret").len(), usize::from(set == granted), "the copy stays");
+        assert_eq!(release.upgrade(&set).manifests, first_render(&set));
+    }
+}
+
+#[test]
+fn a_chart_writes_the_copy_before_the_gateway_that_needs_it() {
+    let mut release = Release::install(HTTP01, &(three_sites() + &tls_secret("certs/star")));
+    release.carried["missingSecrets"] = json!(["team-pay/star"]);
+    let output = release.upgrade(SECRET).manifests;
+    assert_eq!(
+        objects(&output).iter().map(id).take(2).collect::<Vec<_>>(),
+        ["Secret team-pay/star", "Gateway team-pay/web"]
+    );
+    assert!(waiting_for(&output).is_null());
+}
+
+#[test]
 fn a_full_gateway_makes_room_by_leaving_out_the_listeners_that_cannot_serve_yet() {
     let sites: String =
         (0..63).map(|n| site(&format!("team-pay/r{n}"), &format!("h{n}.pay.example.org"))).collect();

@@ -11,6 +11,8 @@ It takes a dict of:
   from        the namespace in which to list Certificates; "" is all of them
   namespaces  the namespaces whose Certificates count, as keys
   wildcard    the name of the wildcard Secret under the new values, which is looked up elsewhere
+  publisher   the namespace that holds that Secret
+  missing     a dict to which it adds each ReferenceGrant that it does not find
 */}}
 {{- define "tenantgate.moves" }}
 {{- $root := .root }}
@@ -34,6 +36,14 @@ It takes a dict of:
 {{- end }}
 {{- if include "tenantgate.isOurs" (list $root $gateway) }}
 {{- include "tenantgate.sharedSecrets" (list $root $gateway $written $.wildcard) }}
+{{- if and $.wildcard (ne $.publisher .metadata.namespace) (eq (toString (get ($root.Values.tenantgate | default dict) "shareWildcard")) "grant") }}
+{{- $grant := print .metadata.name "-" .metadata.namespace }}
+{{- with lookup "gateway.networking.k8s.io/v1beta1" "ReferenceGrant" $.publisher $grant }}
+{{- include "tenantgate.item" (list "gateway.networking.k8s.io/v1beta1" "ReferenceGrant" . (pick . "spec")) }}
+{{- else }}
+{{- $_ := set $.missing (print $.publisher "/" $grant) true }}
+{{- end }}
+{{- end }}
 {{- $issuer := print .metadata.name "-gateway" }}
 {{- if hasKey $issuers (print .metadata.namespace "/" $issuer) }}
 {{- include "tenantgate.keepable" (list $root "cert-manager.io/v1" "Issuer" .metadata.namespace $issuer) }}
@@ -101,6 +111,15 @@ context, the Gateway, the Secrets that Certificates write to, and the new wildca
 {{- with $version := first $served }}
 {{- range (lookup $version "TLSRoute" "" "").items }}
 {{- include "tenantgate.route" (list $version "TLSRoute" .) }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- /* The carrier's lists of what the lookups did not find, from a dict of those lists' keys. */}}
+{{- define "tenantgate.missing" }}
+{{- range $key, $ids := . }}
+{{- with $ids }}
+{{ $key }}: {{ keys . | sortAlpha | toJson }}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -25,7 +25,7 @@
 
 {{- /*
 As list items: the tenants' live Gateways, the wildcard Secret, and what has its name in their namespaces.
-It takes the chart's context, and a dict to which it adds each Secret that it does not find.
+It takes the chart's context, and the dict of `tenantgate.missing`, to which it adds what it does not find.
 */}}
 {{- define "platform.state" }}
 {{- $root := first . }}
@@ -45,14 +45,14 @@ It takes the chart's context, and a dict to which it adds each Secret that it do
 {{- $publisher := get $channel "expose-ingress" | default "tenant-root" }}
 {{- $name := get $channel "wildcard-secret-name" }}
 {{- if include "tenantgate.protects" $root }}
-{{- include "tenantgate.moves" (dict "root" $root "gateways" $gateways "from" "" "namespaces" (merge (dict $publisher true) $listed) "wildcard" $name) }}
+{{- include "tenantgate.moves" (dict "root" $root "gateways" $gateways "from" "" "namespaces" (merge (dict $publisher true) $listed) "wildcard" $name "publisher" $publisher "missing" $missing.missingGrants) }}
 {{- end }}
 {{- if $name }}
 {{- $source := lookup "v1" "Secret" $publisher $name }}
 {{- with $source }}
 {{- include "tenantgate.item" (list "v1" "Secret" . (pick . "type" "data")) }}
 {{- else }}
-{{- $_ := set $missing (print $publisher "/" $name) true }}
+{{- $_ := set $missing.missingSecrets (print $publisher "/" $name) true }}
 {{- end }}
 {{- range $namespace, $_ := omit $listed $publisher }}
 {{- with lookup "v1" "Secret" $namespace $name }}
@@ -61,7 +61,7 @@ It takes the chart's context, and a dict to which it adds each Secret that it do
 {{- end }}
 {{- include "tenantgate.item" (list "v1" "Secret" . (pick . "type")) }}
 {{- else }}
-{{- $_ := set $missing (print $namespace "/" $name) true }}
+{{- $_ := set $missing.missingSecrets (print $namespace "/" $name) true }}
 {{- end }}
 {{- end }}
 {{- end }}

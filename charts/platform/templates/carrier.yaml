@@ -25,10 +25,10 @@ spec:
     {{- toYaml . | nindent 4 }}
   {{- end }}
   {{- if .Values.lookup }}
-  {{- $missing := dict }}
+  {{- $missing := dict "missingSecrets" dict "missingGrants" dict }}
   {{- with print (include "tenantgate.state" .) (include "platform.state" (list . $missing)) | trim }}
-  {{- with $missing }}
-  missingSecrets: {{ keys . | sortAlpha | toJson }}
+  {{- with include "tenantgate.missing" $missing | trim }}
+  {{- . | nindent 2 }}
   {{- end }}
   {{- with get (lookup "v1" "Secret" $.Release.Namespace (include "platform.valuesSecret" $)) "data" }}
   liveValues:

@@ -1,6 +1,6 @@
 {{- /*
 As list items: the namespace's live Gateways, and what a move of theirs needs to know.
-It takes the chart's context, and a dict to which it adds the wildcard Secret if that is missing.
+It takes the chart's context, and the dict of `tenantgate.missing`, to which it adds what it does not find.
 */}}
 {{- define "tenant.state" }}
 {{- $root := first . }}
@@ -12,9 +12,10 @@ It takes the chart's context, and a dict to which it adds the wildcard Secret if
 {{- if include "tenantgate.protects" $root }}
 {{- $certificates := get ($root.Values.publishing | default dict) "certificates" | default dict }}
 {{- $name := get ($root.Values._cluster | default dict) "wildcard-secret-name" | default $certificates.wildcardSecretName | default "" | toString }}
-{{- include "tenantgate.moves" (dict "root" $root "gateways" $gateways "from" $namespace "namespaces" (dict $namespace true) "wildcard" $name) }}
+{{- $publisher := get ($root.Values._cluster | default dict) "expose-ingress" | default (get ($root.Values.publishing | default dict) "ingressName") | default "tenant-root" }}
+{{- include "tenantgate.moves" (dict "root" $root "gateways" $gateways "from" $namespace "namespaces" (dict $namespace true) "wildcard" $name "publisher" $publisher "missing" (last .).missingGrants) }}
 {{- if and (regexMatch "^[a-z0-9][-.a-z0-9]*$" $name) (not (lookup "v1" "Secret" $namespace $name)) }}
-{{- $_ := set (last .) (print $namespace "/" $name) true }}
+{{- $_ := set (last .).missingSecrets (print $namespace "/" $name) true }}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -22,10 +22,10 @@ spec:
   {{- end }}
   {{- if .Values.lookup }}
   {{- with include "tenantgate.state" . | trim }}
-  {{- $missing := dict }}
+  {{- $missing := dict "missingSecrets" dict "missingGrants" dict }}
   {{- $own := include "tenant.state" (list $ $missing) }}
-  {{- with $missing }}
-  missingSecrets: {{ keys . | toJson }}
+  {{- with include "tenantgate.missing" $missing | trim }}
+  {{- . | nindent 2 }}
   {{- end }}
   state:
     {{- print . $own | nindent 2 }}

@@ -27,7 +27,7 @@ pub fn wait_command<'a>(awaited: impl IntoIterator<Item = &'a Awaited>) -> Strin
     let awaited = Vec::from_iter(awaited);
     let command = |group: &[&Awaited]| {
         let (kind, namespace) = (group[0].kind, shell_word(&group[0].namespace));
-        let condition = if kind == Kind::Secret { "create" } else { "condition=Ready" };
+        let condition = if kind == Kind::Certificate { "condition=Ready" } else { "create" };
         let names: Vec<_> = group.iter().map(|one| shell_word(&one.name)).collect();
         let resource = kind.name().to_ascii_lowercase();
         format!(

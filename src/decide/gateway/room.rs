@@ -9,10 +9,14 @@ use super::design::{Design, Unpublished, Wish};
 use super::limits::{MOST_CERTIFICATE_NAMES, MOST_LISTENERS};
 use super::listeners::{has_apex_listener, wildcard_names};
 use super::set_hostnames::hostnames_of_sets;
+use crate::cluster::Origin;
 use crate::decide::context::Context;
-use crate::kubernetes::Hostname;
+use crate::decide::names;
+use crate::kubernetes::{Hostname, Kind};
 
 const FULL: &str = "the Gateway has no room for more listeners";
+
+const NAME_TAKEN: &str = "a Certificate of another release has the name that its Certificate needs";
 
 pub const OVER_QUOTA: &str = "its tenant has as many as its maxHostnames allows";
 
@@ -26,12 +30,31 @@ pub fn share_among_hostnames<'a>(
 ) -> (Granted, Vec<Unpublished<'a>>) {
     let room = MOST_LISTENERS.saturating_sub(fixed_listeners(design));
     let (wishes, over_quota) = split_by_quota(cx, design, wishes);
-    let (granted, mut unpublished) =
-        grant(cx, design, wishes, |granted, _| (granted.len() >= room).then_some(FULL));
+    let obstacle = |granted: &Granted, name: &Hostname| {
+        let is_full = (granted.len() >= room).then_some(FULL);
+        is_full.or_else(|| is_certificate_name_taken(cx, design, name).then_some(NAME_TAKEN))
+    };
+    let (granted, mut unpublished) = grant(cx, design, wishes, obstacle);
     // Another tenant may have earned the same name within its own quota.
     let unmet = over_quota.into_iter().filter(|wish| !granted.contains(&wish.hostname.value));
     unpublished.extend(unmet.map(|wish| wish.unmet(OVER_QUOTA)));
     (granted, unpublished)
+}
+
+/// Whether a chart has looked up a Certificate that Helm would refuse to overwrite with the one for this
+/// hostname. Writing it would fail the upgrade of every tenant in the release.
+fn is_certificate_name_taken(cx: Context, design: &Design, hostname: &Hostname) -> bool {
+    let (inventory, request) = (&cx.cluster.inventory, design.request);
+    if !cx.waits {
+        return false;
+    }
+    let name = names::host_certificate(&request.name, &hostname.slug());
+    inventory.get(Kind::Certificate, &request.namespace, &name).is_some_and(|live| {
+        live.origin == Origin::Carried
+            && !inventory.is_of_this_release(live)
+            && live.stated_owner() != Some(&request.name)
+            && !served_hostnames(cx, design).contains(hostname.as_str())
+    })
 }
 
 /// In the other modes: the inheriting tenants' domains that get listeners, and those that do not.

@@ -22,7 +22,7 @@ pub struct Waiting<'a> {
     pub copied: Vec<&'a Object>,
 }
 
-/// A Certificate that is not issued yet, or a Secret that does not exist yet.
+/// A Certificate that is not issued yet, or a Secret or a ReferenceGrant that is not in the cluster yet.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Awaited {
     pub kind: Kind,

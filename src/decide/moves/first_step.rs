@@ -116,7 +116,7 @@ impl<'s, 'a> FirstStep<'s, 'a> {
             let name = names::grant(site.gateway);
             let grant =
                 self.our_live(Kind::ReferenceGrant, namespace, &name).and_then(|grant| grant.body.grant());
-            if grant.is_some_and(|grant| grant.to.iter().any(|to| to.name.text() == Some(secret))) {
+            if grant.is_some_and(|grant| grant.lists(secret)) {
                 self.waiting.granted.push((namespace.into(), secret.into()));
             }
             return;
@@ -189,17 +189,16 @@ impl<'s, 'a> FirstStep<'s, 'a> {
 }
 
 /// The data for a live copy of the wildcard Secret that the output would otherwise lack, so that Helm
-/// would delete it. That is the original if the input holds it, or else the copy that a chart looked up.
+/// would delete it. That is the original, if the input holds it or a chart has looked it up, or else the copy itself.
 fn source_of_copy<'a>(cx: Context<'a>, namespace: &str, secret: &str) -> Option<&'a Object> {
     let inventory = &cx.cluster.inventory;
     let copy = inventory
         .get(Kind::Secret, namespace, secret)
         .filter(|copy| copy.is_replica() && !copy.is_input())?;
-    let original =
-        inventory.get(Kind::Secret, &cx.platform.publishing.namespace, secret).filter(|one| one.is_input());
-    let looked_up = (copy.origin == Origin::Carried && inventory.is_of_this_release(copy)).then_some(copy);
-    original
-        .into_iter()
-        .chain(looked_up)
-        .find(|source| source.body.secret().is_some_and(|body| body.has_data()))
+    let can_be_copied = |source: &&Object| {
+        let is_looked_up = source.origin == Origin::Carried && inventory.is_of_this_release(copy);
+        (source.is_input() || is_looked_up) && source.body.secret().is_some_and(|body| body.has_data())
+    };
+    let original = inventory.get(Kind::Secret, &cx.platform.publishing.namespace, secret);
+    original.into_iter().chain([copy]).find(can_be_copied)
 }

@@ -4,11 +4,32 @@ use crate::cluster::{Object, Readiness};
 use crate::decide::context::{Context, Emit, Purpose};
 use crate::decide::decision::Decision;
 use crate::decide::gateway::Awaited;
+use crate::decide::names;
 use crate::decide::sites::Site;
 use crate::kubernetes::{CertificateSource, Kind};
 
 /// What a site after the render still lacks. None if its certificate is issued, or it needs none.
 pub fn awaited(cx: Context, decision: &Decision, next: &Site) -> Option<Awaited> {
+    awaited_secret(cx, decision, next).or_else(|| awaited_grant(cx, next))
+}
+
+/// Helm applies a ReferenceGrant after the Gateway, whatever their order in the output. In between, a
+/// listener that needs the grant fails for up to a second. So a name waits until its grant is live.
+fn awaited_grant(cx: Context, next: &Site) -> Option<Awaited> {
+    let (inventory, (namespace, secret)) = (&cx.cluster.inventory, next.secret()?);
+    let is_ours_to_grant = next.parent == next.gateway && cx.cluster.requests.get(next.gateway).is_some();
+    if namespace == next.parent.namespace || !is_ours_to_grant {
+        return None;
+    }
+    let name = names::grant(next.gateway);
+    let is_ungranted = match inventory.live(Kind::ReferenceGrant, namespace, &name) {
+        Some(live) => !live.body.grant()?.lists(secret),
+        None => inventory.lacks(Kind::ReferenceGrant, namespace, &name),
+    };
+    is_ungranted.then(|| Awaited { kind: Kind::ReferenceGrant, namespace: namespace.into(), name })
+}
+
+fn awaited_secret(cx: Context, decision: &Decision, next: &Site) -> Option<Awaited> {
     let (namespace, secret) = next.secret()?;
     let is_issued = |writer: &Object| {
         writer.readiness() == Readiness::Issued
@@ -23,7 +44,7 @@ pub fn awaited(cx: Context, decision: &Decision, next: &Site) -> Option<Awaited>
         Some(name) => {
             Some(Awaited { kind: Kind::Certificate, namespace: namespace.into(), name: name.clone() })
         }
-        None if cx.cluster.inventory.lacks_secret(namespace, secret)
+        None if cx.cluster.inventory.lacks(Kind::Secret, namespace, secret)
             && !is_supplied(cx, decision, namespace, secret) =>
         {
             Some(Awaited { kind: Kind::Secret, namespace: namespace.into(), name: secret.into() })
@@ -42,7 +63,7 @@ fn is_supplied(cx: Context, decision: &Decision, namespace: &str, secret: &str) 
         return false;
     }
     if cx.emit == Emit::TenantGateway {
-        return !inventory.lacks_secret(&cx.platform.publishing.namespace, secret);
+        return !inventory.lacks(Kind::Secret, &cx.platform.publishing.namespace, secret);
     }
     // A tenant's own file holds no copy.
     cx.purpose != Purpose::Tenants && replicas.is_written_to(namespace)

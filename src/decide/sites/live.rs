@@ -75,7 +75,7 @@ impl<'a> Site<'a> {
         let inventory = &cx.cluster.inventory;
         let mut writers = cx.cluster.live_writers_of(namespace, secret).peekable();
         if writers.peek().is_none() {
-            return !inventory.lacks_secret(namespace, secret);
+            return !inventory.lacks(Kind::Secret, namespace, secret);
         }
         writers.any(|writer| match writer.readiness() {
             Readiness::Issued | Readiness::BeingReissued => true,

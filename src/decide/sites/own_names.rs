@@ -35,9 +35,15 @@ pub fn is_its_own(cx: Context, now: &Served, site: &Site) -> bool {
         Some(_) if cx.platform.registry.get(namespace).is_none() => return false,
         _ => {}
     }
-    // Nothing says which names the tenant has had, so only a name that is plainly a neighbour's is not its own.
-    !in_either(&|cluster| is_of_a_neighbour(cluster, site, name))
-        || cx.earlier.is_none() && lies_in_a_domain_that_goes(cx, now, site, name)
+    // Nothing shows that the tenant has had the name. It is still protected, unless it is plainly another's.
+    let may_have_had_it = cx.earlier.is_none() && site.route.route.lists(name);
+    let is_anothers = |cluster: &Cluster| {
+        // A name that a tenant has left behind can lie in the domain of a tenant of some other Gateway.
+        let is_rival =
+            |tenant: &Tenant| !may_have_had_it || tenant.owner.as_deref() == Some(site.gateway.namespace);
+        has_domain(cluster, namespace) && cluster.tree.closest_to(name).is_some_and(is_rival)
+    };
+    !in_either(&is_anothers) || cx.earlier.is_none() && lies_in_a_domain_that_goes(cx, now, site, name)
 }
 
 fn is_of_another_inheritor(cluster: &Cluster, namespace: &str, name: &Hostname) -> bool {
@@ -45,12 +51,9 @@ fn is_of_another_inheritor(cluster: &Cluster, namespace: &str, name: &Hostname) 
     closest.is_some_and(|tenant| tenant.namespace != namespace && tenant.inherits_from().is_some())
 }
 
-/// Whether the route's tenant serves a name of another tenant of the same Gateway. A namespace without
-/// a domain, such as an attached one or that of a tenant which the change removes, takes nobody's name.
-fn is_of_a_neighbour(cluster: &Cluster, site: &Site, name: &Hostname) -> bool {
-    let is_tenant = cluster.tree.get(&site.route.namespace).is_some_and(|tenant| tenant.apex.is_some());
-    let uses_gateway = |tenant: &Tenant| tenant.owner.as_deref() == Some(site.gateway.namespace);
-    is_tenant && cluster.tree.closest_to(name).is_some_and(uses_gateway)
+/// False for an attached namespace, and for that of a tenant which the change removes. Those take nobody's name.
+fn has_domain(cluster: &Cluster, namespace: &str) -> bool {
+    cluster.tree.get(namespace).is_some_and(|tenant| tenant.apex.is_some())
 }
 
 /// Whether the name is on the listener of an inheriting tenant's domain, and no tenant has that domain any more.

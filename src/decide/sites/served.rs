@@ -226,12 +226,15 @@ impl<'a> Served<'a> {
             return Some(ordered.dns_names.clone());
         }
         let (cluster, (namespace, secret)) = (self.cx.cluster, source.secret(parent.namespace));
-        let names: Vec<_> = match self.moment {
-            Moment::Now => cluster.live_writers_of(namespace, secret).flat_map(Object::dns_names).collect(),
-            Moment::AfterRender(_) => {
-                cluster.writers_of(namespace, secret).flat_map(Object::dns_names).collect()
-            }
+        let mut writers: Vec<&Object> = match self.moment {
+            Moment::Now => cluster.live_writers_of(namespace, secret).collect(),
+            Moment::AfterRender(_) => cluster.writers_of(namespace, secret).collect(),
         };
+        // A tenant can point a Certificate of its own at our Secret. That must not change what we protect.
+        if writers.iter().any(|writer| writer.name == secret && writer.is_managed()) {
+            writers.retain(|writer| writer.name == secret);
+        }
+        let names: Vec<_> = writers.into_iter().flat_map(Object::dns_names).collect();
         (!names.is_empty()).then_some(names)
     }
 
