@@ -9,7 +9,6 @@ use crate::fields::Field;
 use crate::kubernetes::{
     CertificateSource, Hostname, Kind, Listener, Operator, OtherFields, Protocol, Requirement, Selector,
 };
-use crate::text::Str;
 use crate::yaml::Node;
 
 impl AllowedNamespaces {
@@ -64,10 +63,7 @@ impl WrittenListener {
     fn certificate(&self, own_namespace: &str) -> Option<CertificateSource> {
         let first = self.tls.secrets.first().filter(|_| self.tls.mode.text() != Some("Passthrough"))?;
         let namespace = first.namespace.text().filter(|namespace| *namespace != own_namespace);
-        Some(CertificateSource::Secret {
-            name: first.name.text()?.into(),
-            namespace: namespace.map(Str::from),
-        })
+        Some(CertificateSource::existing(first.name.text()?, namespace))
     }
 
     fn other_fields(&self) -> Option<OtherFields> {

@@ -13,18 +13,25 @@ pub enum CertificateSource {
     /// A Certificate that we write. cert-manager fills the Secret of the same name.
     Ordered(Arc<Certificate>),
     /// A Secret that someone else fills.
-    Secret {
-        name: Str,
-        /// None if it is in the listener's own namespace.
-        namespace: Option<Str>,
-    },
+    Existing(Arc<ExistingSecret>),
+}
+
+#[derive(Debug)]
+pub struct ExistingSecret {
+    name: Str,
+    namespace: Option<Str>,
 }
 
 impl CertificateSource {
+    /// `namespace` is none if the Secret is in the listener's own.
+    pub fn existing(name: &str, namespace: Option<&str>) -> Self {
+        Self::Existing(ExistingSecret { name: name.into(), namespace: namespace.map(Str::from) }.into())
+    }
+
     pub fn secret_name(&self) -> &str {
         match self {
             Self::Ordered(certificate) => &certificate.name,
-            Self::Secret { name, .. } => name,
+            Self::Existing(secret) => &secret.name,
         }
     }
 
@@ -32,7 +39,7 @@ impl CertificateSource {
     pub fn secret_namespace(&self) -> Option<&str> {
         match self {
             Self::Ordered(_) => None,
-            Self::Secret { namespace, .. } => namespace.as_deref(),
+            Self::Existing(secret) => secret.namespace.as_deref(),
         }
     }
 

@@ -112,7 +112,7 @@ fn certificate_source(design: &Design, route: &Object, set: &str, hostname: &Hos
         && route.namespace == design.request.namespace
         && !design.request.is_rendered;
     if is_held_by_gateway {
-        return CertificateSource::Secret { name, namespace: None };
+        return CertificateSource::existing(&name, None);
     }
     let (dns_names, issuer) = (vec![hostname.clone()], design.issuer_ref());
     CertificateSource::Ordered(Certificate { name, dns_names, issuer, directs_challenges: true }.into())

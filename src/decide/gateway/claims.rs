@@ -2,7 +2,9 @@
 //!
 //! A hostname is claimed by a route that names the Gateway, or declared by a tenant without a route.
 
-use super::design::{Claims, Design, OutsideClaim, Unpublished, Wish};
+use std::collections::BTreeSet;
+
+use super::design::{Claims, Design, OutsideClaim, Wish};
 use super::room;
 use super::set_hostnames::names_served_by_sets;
 use crate::cluster::{Author, Object, Role};
@@ -12,11 +14,8 @@ use crate::decide::sites::LiveSites;
 use crate::kubernetes::{Hostname, Protocol};
 use crate::yaml::Located;
 
-pub fn collect<'a>(
-    cx: Context<'a>,
-    live: &LiveSites<'a>,
-    design: &Design<'a>,
-) -> (Claims<'a>, Vec<Unpublished<'a>>) {
+/// Returns the hostnames that get a listener, and records in `design` why the others do not.
+pub fn publish<'a>(cx: Context<'a>, live: &LiveSites<'a>, design: &mut Design<'a>) -> BTreeSet<Hostname> {
     let mut all = declared(cx, design);
     all.extend(claimed_by_routes(cx, design));
     all.extend(used_by_catch_all_routes(cx, live, design));
@@ -45,7 +44,8 @@ pub fn collect<'a>(
         }
     }
     let (published, unpublished) = room::share_among_hostnames(cx, design, wishes);
-    (Claims { published, on_sets, outside }, unpublished)
+    (design.claims, design.unpublished) = (Claims { on_sets, outside }, unpublished);
+    published
 }
 
 /// The hostnames that the owner and the inheriting tenants list, each with its tenant's namespace.

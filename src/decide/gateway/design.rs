@@ -1,6 +1,6 @@
 //! Everything that one accepted Gateway is made from.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::class::ResolvedClass;
@@ -46,13 +46,11 @@ pub struct Design<'a> {
     pub waiting: Option<Box<Waiting<'a>>>,
 }
 
-/// The hostnames that routes and requests ask a listener for.
+/// The hostnames that routes and requests ask a listener for, and that do not earn one.
 #[derive(Default)]
 pub struct Claims<'a> {
-    /// Those that get one.
-    pub published: BTreeSet<Hostname>,
     /// Those that need none, because a ListenerSet serves them.
-    pub on_sets: HashSet<Hostname>,
+    pub on_sets: BTreeSet<Hostname>,
     pub outside: Vec<OutsideClaim<'a>>,
 }
 

@@ -18,7 +18,8 @@ use crate::kubernetes::{
 use crate::text::Str;
 use crate::yaml::Node;
 
-pub fn derive(cx: Context, design: &Design) -> Vec<Listener> {
+/// Under `http01`, `published` are the hostnames that get a listener.
+pub fn derive(cx: Context, design: &Design, published: &BTreeSet<Hostname>) -> Vec<Listener> {
     let mut builder = Builder::new(cx, design);
     if !design.class.is_edge {
         builder.add_http();
@@ -26,8 +27,7 @@ pub fn derive(cx: Context, design: &Design) -> Vec<Listener> {
     match design.mode {
         CertMode::Edge => builder.add_for_each_domain(names::EDGE_LISTENER, None),
         CertMode::ExistingSecret { secret, granted_by } => {
-            let source =
-                CertificateSource::Secret { name: secret.into(), namespace: granted_by.map(Str::from) };
+            let source = CertificateSource::existing(secret, granted_by);
             builder.add_for_each_domain(names::HTTPS_LISTENER, Some(source));
         }
         CertMode::Dns01(_) => {
@@ -42,7 +42,7 @@ pub fn derive(cx: Context, design: &Design) -> Vec<Listener> {
                 Some(CertificateSource::Ordered(certificate.into())),
             );
         }
-        CertMode::Http01(_) => builder.add_for_each_hostname(),
+        CertMode::Http01(_) => builder.add_for_each_hostname(published),
     }
     for (service, hostname) in &design.passthrough {
         builder.add(names::passthrough_listener(service), hostname.clone(), Protocol::Tls, None);
@@ -201,9 +201,9 @@ impl<'a> Builder<'a> {
     }
 
     /// A listener and a Certificate for each published hostname.
-    fn add_for_each_hostname(&mut self) {
+    fn add_for_each_hostname(&mut self, published: &BTreeSet<Hostname>) {
         let (design, issuer) = (self.design, self.design.issuer_ref());
-        let published = design.claims.published.iter();
+        let published = published.iter();
         let unnamed: Vec<_> = published
             .map(|source| Unnamed { prefix: names::HTTPS_LISTENER, source, hostname: source.clone() })
             .collect();

@@ -15,6 +15,8 @@ mod slugs;
 mod waiting;
 mod wanted;
 
+use std::collections::BTreeSet;
+
 pub use class::{ResolvedClass, class_violation, resolve_class};
 pub use design::{Design, OutsideClaim, Unpublished};
 pub use invalid_routes::route_errors;
@@ -45,13 +47,14 @@ pub fn design<'a>(
     let mut errors = Vec::new();
     let mut design = outline(cx, request, class, &mut errors);
     if let Some(design) = &mut design {
+        let mut published = BTreeSet::new();
         if design.has_listener_per_hostname() {
-            (design.claims, design.unpublished) = claims::collect(cx, live, design);
+            published = claims::publish(cx, live, design);
         } else {
             (design.children, design.unpublished) = room::share_among_children(cx, design);
         }
         invalid_routes::check(cx, design, &mut errors);
-        design.listeners = listeners::derive(cx, design);
+        design.listeners = listeners::derive(cx, design, &published);
         limits::check(design, &mut errors);
         controller_support::check(cx, design, &mut errors);
     }

@@ -3,7 +3,7 @@
 //! The Gateway's own listener outranks a set's, so only one of the two can serve a name. Any member can
 //! make a set, so a set gets the name only if no route is left without it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::design::{Design, Wish};
 use crate::cluster::Object;
@@ -18,12 +18,12 @@ pub fn names_served_by_sets<'a, 'w>(
     live: &LiveSites<'a>,
     design: &Design<'a>,
     wishes: impl Iterator<Item = &'w Wish<'a>>,
-) -> HashSet<Hostname>
+) -> BTreeSet<Hostname>
 where
     'a: 'w,
 {
     if !design.settings.has_listener_sets {
-        return HashSet::new();
+        return BTreeSet::new();
     }
     let gateway = design.request.id();
     let sets = sets_of_members(cx, design);
@@ -37,7 +37,7 @@ where
 
     // The names that the Gateway must serve for a route that no set would serve: now, or from this render on.
     let (mut needed_now, mut wished_for) = (HashSet::new(), HashSet::new());
-    let mut taken = HashSet::new();
+    let mut taken = BTreeSet::new();
     for site in live.on(gateway).iter().filter(|site| site.is_secure) {
         let (Some(name), Some(route)) = (&site.name, site.route_after_render(cx)) else { continue };
         let (is_on_gateway, is_on_set) = (site.parent == gateway, is_served_by_set(route, name));
