@@ -2,7 +2,10 @@
 
 mod long_list;
 mod neighbours;
+mod shared_release;
+mod simulation;
 mod slips;
+mod upgrades;
 
 use std::collections::{BTreeMap, BTreeSet};
 

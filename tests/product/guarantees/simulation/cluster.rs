@@ -1,0 +1,193 @@
+//! The live objects, and what Helm and cert-manager do to them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value as Json, json};
+use tenantgate::{Error, Finding, Job, Rendered};
+
+use super::values::{OPERATORS_SECRET, Values};
+use super::{items, namespace_of, text};
+use crate::source;
+use crate::support::build::tls_secret;
+use crate::support::{id, objects};
+
+/// What the chart's ClusterValues ask for.
+#[derive(Clone, Copy)]
+pub struct Guards {
+    pub denies_detaching: bool,
+    pub waits: bool,
+}
+
+impl Guards {
+    pub const ON: Self = Self { denies_detaching: true, waits: true };
+    pub const OFF: Self = Self { denies_detaching: false, waits: false };
+}
+
+#[derive(Clone, Default)]
+pub struct Cluster {
+    /// By [`id`].
+    pub objects: BTreeMap<String, Json>,
+    /// The names of the certificate in each Secret, which no render gets to see. A Secret outlives
+    /// its Certificate, so nothing is ever removed here.
+    pub certified_names: BTreeMap<String, Vec<String>>,
+    /// The values of the release's last upgrade.
+    pub live_values: Option<Values>,
+}
+
+impl Cluster {
+    /// A cluster before the first install: the Namespaces, and the operator's wildcard Secret.
+    pub fn prepared_for(values: &Values) -> Self {
+        let mut cluster = Self::default();
+        let secret = tls_secret(&format!("{}/{OPERATORS_SECRET}", values.tenants[0].namespace));
+        for object in values.namespaces().into_iter().chain(objects(&secret)) {
+            cluster.create(object);
+        }
+        cluster
+    }
+
+    pub fn all<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Json> {
+        let of_kind = self.objects.iter().filter(move |(id, _)| id.split(' ').next() == Some(kind));
+        of_kind.map(|(_, object)| object)
+    }
+
+    /// The routes of applications. Redirects of ours and cert-manager's challenges are no sites.
+    pub fn routes(&self) -> impl Iterator<Item = &Json> {
+        let is_site = |route: &&Json| {
+            let labels = &route["metadata"]["labels"];
+            labels["cozystack.io/managed-by"].is_null()
+                && labels["acme.cert-manager.io/http01-solver"].is_null()
+        };
+        ["HTTPRoute", "GRPCRoute", "TLSRoute"].into_iter().flat_map(|kind| self.all(kind)).filter(is_site)
+    }
+
+    /// The hostnames of all listeners.
+    pub fn hostnames(&self) -> BTreeSet<String> {
+        let parents = self.all("Gateway").chain(self.all("ListenerSet"));
+        let listeners = parents.flat_map(|parent| items(&parent["spec"]["listeners"]));
+        listeners.filter_map(|listener| listener["hostname"].as_str()).map(str::to_owned).collect()
+    }
+
+    pub fn label<'a>(&'a self, namespace: &'a str, key: &str) -> &'a str {
+        if key == "kubernetes.io/metadata.name" {
+            return namespace;
+        }
+        let found = self.objects.get(&format!("Namespace /{namespace}"));
+        found.map_or("", |object| text(&object["metadata"]["labels"][key]))
+    }
+
+    /// Like `kubectl create`, this leaves an object alone that exists already.
+    pub fn create(&mut self, mut object: Json) {
+        if object["kind"] == "ListenerSet" {
+            let year = 2000 + self.all("ListenerSet").count();
+            object["metadata"]["creationTimestamp"] = json!(format!("{year}-01-01T00:00:00Z"));
+        }
+        self.objects.entry(id(&object)).or_insert(object);
+    }
+
+    /// What the platform chart hands to the filter for an upgrade to `values`.
+    pub fn chart_output(&self, values: &Values, guards: Guards) -> String {
+        let mut spec = json!({
+            "namespace": "gateways",
+            "release": "platform",
+            "registry": true,
+            "deny": if guards.denies_detaching { vec!["route-detached"] } else { Vec::new() },
+            "waitForCertificates": guards.waits,
+            "values": values.file(),
+        });
+        if let Some(live_values) = &self.live_values {
+            spec["liveValues"] = live_values.file();
+        }
+        let state: String = self.objects.values().map(|object| format!("  - {object}\n")).collect();
+        let fields: String =
+            spec.as_object().unwrap().iter().map(|(key, value)| format!("  {key}: {value}\n")).collect();
+        let requests: String = values.requests().iter().map(|object| format!("---\n{object}\n")).collect();
+        format!(
+            "apiVersion: tenantgate/v1alpha1\nkind: ClusterValues\nmetadata: {{name: tenantgate}}\n\
+             spec:\n{fields}  state:\n{state}{requests}"
+        )
+    }
+
+    /// A refusal holds only its errors.
+    pub fn render(&self, values: &Values, guards: Guards) -> Result<Rendered, Error> {
+        let job = Job::new().input(source("chart.yaml", &self.chart_output(values, guards)));
+        let mut result = tenantgate::render(&job);
+        if let Err(Error::Refused(findings)) = &mut result {
+            findings.retain(Finding::is_error);
+        }
+        result
+    }
+
+    /// The cluster after `helm upgrade`.
+    pub fn upgraded(&self, values: &Values, guards: Guards) -> Result<Self, Error> {
+        Ok(self.with_release(values, &self.render(values, guards)?))
+    }
+
+    /// The rendered objects take the place of the release's, and the rest of those are pruned.
+    pub fn with_release(&self, values: &Values, rendered: &Rendered) -> Self {
+        let mut next = self.without_release();
+        next.live_values = Some(values.clone());
+        for mut object in objects(&rendered.manifests) {
+            object["metadata"]["annotations"]["meta.helm.sh/release-name"] = json!("platform");
+            object["metadata"]["annotations"]["meta.helm.sh/release-namespace"] = json!("gateways");
+            if let Some(live) = self.objects.get(&id(&object)).filter(|live| live["status"].is_object()) {
+                object["status"] = live["status"].clone();
+                if object["spec"] != live["spec"] {
+                    // cert-manager orders it again, and leaves the old certificate in the Secret.
+                    object["status"]["conditions"][0]["status"] = json!("False");
+                }
+            }
+            next.objects.insert(id(&object), object);
+        }
+        next
+    }
+
+    /// The cluster after `helm uninstall`, which keeps the Namespaces.
+    pub fn without_release(&self) -> Self {
+        let mut next = Self { live_values: None, ..self.clone() };
+        next.objects.retain(|_, object| !is_of_release(object) || object["kind"] == "Namespace");
+        next
+    }
+
+    /// cert-manager issues the Certificates that are not ready, if `is_answered` says so for each.
+    pub fn issue(&mut self, mut is_answered: impl FnMut() -> bool) {
+        for certificate in self.objects.values_mut().filter(|object| object["kind"] == "Certificate") {
+            if certificate["status"]["conditions"][0]["status"] == "True" || !is_answered() {
+                continue;
+            }
+            let revision = certificate["status"]["revision"].as_u64().unwrap_or_default() + 1;
+            certificate["status"] =
+                json!({"conditions": [{"type": "Ready", "status": "True"}], "revision": revision});
+            self.certified_names.insert(secret_of(certificate), dns_names(certificate));
+        }
+    }
+
+    pub fn with_all_issued(&self) -> Self {
+        let mut next = self.clone();
+        next.issue(|| true);
+        next
+    }
+
+    /// The cluster as a render must take it to be, since no render can look into a Secret: a
+    /// Certificate that was ever issued serves the names that it lists now, and any other serves none.
+    pub fn as_its_certificates_say(&self) -> Self {
+        let mut next = self.clone();
+        for certificate in self.all("Certificate") {
+            let was_issued = certificate["status"]["revision"].is_number();
+            let names = if was_issued { dns_names(certificate) } else { Vec::new() };
+            next.certified_names.insert(secret_of(certificate), names);
+        }
+        next
+    }
+}
+
+pub fn is_of_release(object: &Json) -> bool {
+    object["metadata"]["annotations"]["meta.helm.sh/release-name"] == "platform"
+}
+
+fn secret_of(certificate: &Json) -> String {
+    format!("Secret {}/{}", namespace_of(certificate), text(&certificate["spec"]["secretName"]))
+}
+
+fn dns_names(certificate: &Json) -> Vec<String> {
+    items(&certificate["spec"]["dnsNames"]).iter().map(|name| text(name).to_owned()).collect()
+}

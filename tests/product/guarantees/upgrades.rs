@@ -1,0 +1,274 @@
+//! No change of the values takes a site down: the upgrade keeps the site, waits, or is refused.
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use serde_json::json;
+use tenantgate::{Code, Error, Finding, Rendered};
+
+use super::pick;
+use super::simulation::applications::{self, Application, https_listener};
+use super::simulation::cluster::{Cluster, Guards};
+use super::simulation::seeds::{Fault, Scenario, Tally, check_all};
+use super::simulation::serving::{Served, Site, Way};
+use super::simulation::values::{EDGE_CLASS, Values, https_port};
+use super::simulation::{namespace_of, one_in, text};
+use crate::support::id;
+
+#[test]
+fn no_change_takes_a_site_down() {
+    let tally = check_all::<Move>(0..100);
+    tally.assert_common("refused", 15);
+    tally.assert_common("waits", 10);
+    tally.assert_common("done at once", 15);
+    tally.assert_common("goes back half-way", 2);
+}
+
+#[test]
+fn without_the_guard_or_the_waiting_sites_go_down() {
+    for guards in [Guards { denies_detaching: false, ..Guards::ON }, Guards { waits: false, ..Guards::ON }] {
+        let loses_a_site = |seed| {
+            let result = Move { guards, ..Move::random(seed) }.check(&mut Tally::default());
+            result.is_err_and(|fault| fault.reason.starts_with("the upgrade loses"))
+        };
+        assert!((0..100).any(loses_a_site));
+    }
+}
+
+/// A running platform, and the values that it moves to.
+#[derive(Clone)]
+struct Move {
+    old: Values,
+    new: Values,
+    /// The live Gateways were rendered with these applications in place.
+    settled: Vec<Application>,
+    /// These applications were deployed since the last render.
+    recent: Vec<Application>,
+    guards: Guards,
+    /// Decides what happens along the way, such as which Certificates are issued when.
+    luck: Rng,
+}
+
+impl Scenario for Move {
+    const NAME: &str = "move";
+
+    fn random(seed: u64) -> Self {
+        let mut random = Rng::with_seed(seed);
+        let old = Values::random(&mut random);
+        let new = old.changed(&mut random);
+        let (count, recent_count) = (random.usize(2..7), usize::from(one_in(&mut random, 3)));
+        let mut settled: Vec<_> =
+            (0..count).map(|n| applications::random(&mut random, &format!("app{n}"), &old, &new)).collect();
+        let recent = settled.split_off(count - recent_count);
+        Self { old, new, settled, recent, guards: Guards::ON, luck: random }
+    }
+
+    fn applications(&mut self) -> Vec<&mut Application> {
+        self.settled.iter_mut().chain(&mut self.recent).collect()
+    }
+
+    fn check(&self, tally: &mut Tally) -> Result<(), Fault> {
+        let mut luck = self.luck.clone();
+        let Ok(live) = self.running_platform(&mut luck.fork()) else {
+            tally.count("never installed");
+            return Ok(());
+        };
+        let Some(mut cluster) = self.upgrade(&live, &self.new).check(tally)? else { return Ok(()) };
+        if !is_waiting(&cluster) {
+            tally.count("done at once");
+            return self.upgrade(&cluster, &self.new).check_that_it_finishes();
+        }
+        tally.count("waits");
+
+        let mut values = &self.new;
+        let turning_point = luck.usize(..4);
+        for step in 0..2 {
+            let mut answers = luck.fork();
+            cluster.issue(|| answers.bool());
+            if step != turning_point {
+                cluster = self.upgrade(&cluster, values).check_that_it_goes_on()?;
+            } else if let Some(back) = self.upgrade(&cluster, &self.old).check(&mut Tally::default())? {
+                tally.count("goes back half-way");
+                (cluster, values) = (back, &self.old);
+            }
+        }
+        self.upgrade(&cluster, values).check_that_it_finishes()
+    }
+}
+
+impl Move {
+    fn running_platform(&self, luck: &mut Rng) -> Result<Cluster, Error> {
+        let mut cluster = Cluster::prepared_for(&self.old);
+        self.settled.concat().into_iter().for_each(|object| cluster.create(object));
+        let mut cluster = cluster.upgraded(&self.old, Guards::OFF)?;
+        let mut answers = luck.fork();
+        cluster.issue(|| !one_in(&mut answers, 10));
+        if one_in(luck, 6) {
+            write_a_gateway_by_hand(&mut cluster, &self.old, luck);
+        }
+        self.recent.concat().into_iter().for_each(|object| cluster.create(object));
+        Ok(cluster)
+    }
+
+    fn upgrade<'a>(&'a self, live: &'a Cluster, values: &'a Values) -> Upgrade<'a> {
+        let names = live.hostnames().into_iter().chain(self.old.names()).chain(self.new.names()).collect();
+        Upgrade { live, values, guards: self.guards, names }
+    }
+}
+
+/// Gives a live Gateway listeners without hostnames, on a certificate that the operator bought.
+fn write_a_gateway_by_hand(cluster: &mut Cluster, values: &Values, luck: &mut Rng) {
+    let gateways = cluster.all("Gateway").filter(|it| it["spec"]["gatewayClassName"] != EDGE_CLASS);
+    let Some(gateway) = luck.choice(gateways.map(id).collect::<Vec<_>>()) else { return };
+    let gateway = cluster.objects.get_mut(&gateway).unwrap();
+    let mut https = https_listener("", https_port(text(&gateway["spec"]["gatewayClassName"])), "bought");
+    https["allowedRoutes"] = json!({"namespaces": {"from": pick(luck, &["All", "All", "Same"])}});
+    gateway["spec"]["listeners"] = json!([gateway["spec"]["listeners"][0], https]);
+    gateway["metadata"]["annotations"]["tenantgate/cert-mode"] =
+        json!(pick(luck, &["http01", "dns01", "edge"]));
+
+    let deep_names = values.names().into_iter().map(|name| name.replace('*', "*.docs"));
+    let names = values.names().into_iter().chain(deep_names).collect();
+    cluster.certified_names.insert(format!("Secret {}/bought", namespace_of(gateway)), names);
+}
+
+fn is_waiting(cluster: &Cluster) -> bool {
+    cluster
+        .all("Gateway")
+        .any(|gateway| gateway["metadata"]["annotations"]["tenantgate/waiting-for"].is_string())
+}
+
+/// One `helm upgrade`.
+struct Upgrade<'a> {
+    live: &'a Cluster,
+    values: &'a Values,
+    guards: Guards,
+    /// The names that are tried on routes with a wildcard, or without hostnames.
+    names: BTreeSet<String>,
+}
+
+impl Upgrade<'_> {
+    /// The cluster after the upgrade, or none if the upgrade is rightly refused.
+    fn check(&self, tally: &mut Tally) -> Result<Option<Cluster>, Fault> {
+        match self.live.render(self.values, self.guards) {
+            Ok(rendered) => self.check_that_nothing_is_lost(&rendered, tally).map(Some),
+            Err(Error::Refused(errors)) => self.check_the_refusal(&errors, tally).map(|()| None),
+            Err(error) => Err(self.fault(format!("the input is not read: {error}"))),
+        }
+    }
+
+    /// Values that were accepted once are accepted again.
+    fn check_that_it_goes_on(&self) -> Result<Cluster, Fault> {
+        self.check_that_nothing_is_lost(&self.render_again()?, &mut Tally::default())
+    }
+
+    /// Once all Certificates are issued, one render gives what a first install would.
+    fn check_that_it_finishes(&self) -> Result<(), Fault> {
+        let last = Upgrade { live: &self.live.with_all_issued(), names: self.names.clone(), ..*self };
+        let rendered = last.render_again()?;
+        last.check_that_nothing_is_lost(&rendered, &mut Tally::default())?;
+        let first = last.live.without_release().render(self.values, self.guards);
+        let first = first.map_err(|error| last.fault(format!("a first install is refused: {error}")))?;
+        if rendered.manifests != first.manifests {
+            let diff = similar::TextDiff::from_lines(&first.manifests, &rendered.manifests);
+            return Err(last.fault(format!("the end differs from a first install:\n{}", diff.unified_diff())));
+        }
+        Ok(())
+    }
+
+    fn render_again(&self) -> Result<Rendered, Fault> {
+        let rendered = self.live.render(self.values, self.guards);
+        rendered.map_err(|error| self.fault(format!("the move is stuck: {error}")))
+    }
+
+    fn check_that_nothing_is_lost(&self, rendered: &Rendered, tally: &mut Tally) -> Result<Cluster, Fault> {
+        let next = self.live.with_release(self.values, rendered);
+        let (at_once, once_issued) = (self.served(&next), self.served(&next.with_all_issued()));
+        let really_served = self.served(self.live);
+        for (site, way) in self.protected_sites().iter().filter(|(site, way)| really_served.keeps(site, way))
+        {
+            if !once_issued.keeps(site, way) {
+                if !self.only_needs_fitting_again(site, way) {
+                    return Err(self.fault(format!("the upgrade loses {site} for good; it had {way:?}")));
+                }
+                tally.count("sites that must be fitted again");
+            } else if !at_once.keeps(site, way) {
+                if can_wait(way, &once_issued.0[site]) {
+                    return Err(self.fault(format!("the upgrade loses {site} for a while; it had {way:?}")));
+                }
+                tally.count("sites that cannot wait");
+            }
+        }
+        if is_waiting(&next) != rendered.warnings.iter().any(|warning| warning.code.name() == "move-waits") {
+            return Err(self.fault("the warning and the annotation disagree on waiting".to_owned()));
+        }
+        Ok(next)
+    }
+
+    /// Each route that `route-detached` names would really lose a site. Any other error refuses a
+    /// first install of these values too.
+    fn check_the_refusal(&self, errors: &[Finding], tally: &mut Tally) -> Result<(), Fault> {
+        if let Some(other) = errors.iter().find(|error| error.code != Code::RouteDetached) {
+            tally.count("refused for its values");
+            return match self.live.without_release().render(self.values, self.guards) {
+                Ok(_) => Err(self.fault(format!("only the upgrade is refused: {other}"))),
+                Err(_) => Ok(()),
+            };
+        }
+        tally.count("refused");
+        let end = self.served_when_forced(self.live)?;
+        let mut lost = self.protected_sites();
+        lost.retain(|(site, way)| !end.keeps(site, way) && !self.only_needs_fitting_again(site, way));
+        for error in errors {
+            let is_named = |site: &Site| error.message.contains(site.route.split(' ').next_back().unwrap());
+            if !lost.iter().any(|(site, _)| is_named(site)) {
+                return Err(self.fault(format!("the refusal is needless: {error}")));
+            }
+        }
+        Ok(())
+    }
+
+    /// The live sites whose names are their namespace's own, under the live values or the new ones.
+    fn protected_sites(&self) -> Vec<(Site, Way)> {
+        let is_own = |site: &Site| {
+            let mut values = self.live.live_values.iter().chain([self.values]);
+            values.any(|values| values.may_publish(&site.namespace, &site.name))
+        };
+        let served = self.served(&self.live.as_its_certificates_say());
+        served.0.into_iter().filter(|(site, _)| is_own(site)).collect()
+    }
+
+    /// The one exception: after a move onto or off an edge, only the route's pin is in the way.
+    fn only_needs_fitting_again(&self, site: &Site, before: &Way) -> bool {
+        let mut unpinned = self.live.clone();
+        let route = unpinned.objects.get_mut(&site.route).unwrap();
+        for reference in route["spec"]["parentRefs"].as_array_mut().unwrap() {
+            reference.as_object_mut().unwrap().retain(|key, _| key != "port" && key != "sectionName");
+        }
+        if unpinned.objects[&site.route] == self.live.objects[&site.route] {
+            return false;
+        }
+        let Ok(served) = self.served_when_forced(&unpinned) else { return false };
+        served.keeps(site, before) && served.0[site].is_at_edge != before.is_at_edge
+    }
+
+    /// What is served after an upgrade without any guard, once all Certificates are issued.
+    fn served_when_forced(&self, live: &Cluster) -> Result<Served, Fault> {
+        let next = live.upgraded(self.values, Guards::OFF);
+        let next = next.map_err(|error| self.fault(format!("it is refused without guards: {error}")))?;
+        Ok(self.served(&next.with_all_issued()))
+    }
+
+    fn served(&self, cluster: &Cluster) -> Served {
+        Served::by(cluster, &self.names)
+    }
+
+    fn fault(&self, reason: String) -> Fault {
+        Fault { reason, input: self.live.chart_output(self.values, self.guards) }
+    }
+}
+
+/// A move to another Gateway, or onto or off an edge, changes the way in, and so cannot wait.
+fn can_wait(before: &Way, after: &Way) -> bool {
+    before.gateway == after.gateway && before.is_at_edge == after.is_at_edge
+}
