@@ -100,7 +100,8 @@ impl Mischief {
         let names = self.values.names();
         let after = Served::by(&next, &names);
         for (site, way) in Served::by(live, &names).0 {
-            if site.namespace != self.namespace && self.values.may_publish(&site.namespace, &site.name) {
+            let is_own = self.values.may_publish(&site.namespace, &site.name) && !self.values.is_borrowed(&site);
+            if is_own && site.namespace != self.namespace {
                 tally.count("sites of others");
                 if !after.keeps(&site, &way) {
                     return Err(fault(format!("{} takes {site}; it had {way:?}", self.namespace)));

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
 use super::values::{ATTACHED, EDGE_CLASS, Mode, Tenant, Values, https_port};
-use super::{name_of, namespace_of, one_in};
+use super::{name_of, namespace_of, one_in, text};
 use crate::guarantees::pick;
 use crate::support::build::{CERT_MANAGER, GATEWAY_API};
 
@@ -96,13 +96,12 @@ fn with_listener_set(
     is_moving: bool,
 ) -> Application {
     let namespace = namespace_of(&route).to_owned();
-    let name = format!("{}-{}", super::text(&gateway["name"]), short_name(hostname));
+    let name = format!("{}-{}", text(&gateway["name"]), short_name(hostname));
     let secret = format!("{name}-tls");
-    let mut brought = vec![listener_set(&namespace, &name, gateway, https_listener(hostname, port, &secret))];
-    // While a name moves in the Gateway's own namespace, the set uses the Gateway's Secret.
-    if !is_moving || gateway["namespace"] != namespace {
-        brought.push(certificate(&namespace, &secret, &secret, hostname));
-    }
+    let mut brought = vec![
+        listener_set(&namespace, &name, gateway, https_listener(hostname, port, &secret)),
+        certificate(&namespace, &secret, &secret, hostname),
+    ];
     for object in &mut brought {
         object["metadata"]["labels"] = json!({
             "cozystack.io/managed-by": "tenantgate",

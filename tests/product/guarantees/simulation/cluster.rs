@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value as Json, json};
 use tenantgate::{Error, Finding, Job, Rendered};
 
-use super::values::{OPERATORS_SECRET, Values};
+use super::values::{Mode, OPERATORS_SECRET, Values};
 use super::{items, namespace_of, text};
 use crate::source;
 use crate::support::build::tls_secret;
@@ -94,8 +94,14 @@ impl Cluster {
             "waitForCertificates": guards.waits,
             "values": values.file(),
         });
-        if let Some(live_values) = &self.live_values {
-            spec["liveValues"] = live_values.file();
+        // The chart finds its previous values in a Secret that is named after the Gateways.
+        if let Some(live) = self.live_values.as_ref().filter(|live| live.gateway_name == values.gateway_name) {
+            spec["liveValues"] = live.file();
+        }
+        if values.mode == Mode::ExistingSecret {
+            let copies = values.listed().map(|tenant| format!("{}/{OPERATORS_SECRET}", tenant.namespace));
+            let missing = copies.filter(|copy| !self.objects.contains_key(&format!("Secret {copy}")));
+            spec["missingSecrets"] = missing.collect();
         }
         let state: String = self.objects.values().map(|object| format!("  - {object}\n")).collect();
         let fields: String =

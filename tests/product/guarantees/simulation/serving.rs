@@ -18,6 +18,8 @@ pub struct Site {
     /// The route's [`id`].
     pub route: String,
     pub name: String,
+    /// False if the route only matches the name, by a wildcard or by having no hostnames.
+    pub is_listed: bool,
 }
 
 impl fmt::Display for Site {
@@ -34,6 +36,8 @@ pub struct Way {
     pub is_at_edge: bool,
     /// Whether the client speaks TLS, wherever that ends.
     pub is_secure: bool,
+    /// Whether the listener is for HTTPS and has no hostname. Only one written by hand is like that.
+    pub takes_any_name: bool,
 }
 
 pub struct Served(pub BTreeMap<Site, Way>);
@@ -48,8 +52,13 @@ impl Served {
             for name in names_to_try(route, other_names) {
                 let ways = gateways.iter().flat_map(|listeners| ways_in(cluster, listeners, route, name));
                 if let Some(way) = ways.max_by_key(|way| way.is_secure) {
-                    let namespace = namespace_of(route).to_owned();
-                    served.insert(Site { namespace, route: id(route), name: name.to_owned() }, way);
+                    let site = Site {
+                        namespace: namespace_of(route).to_owned(),
+                        route: id(route),
+                        name: name.to_owned(),
+                        is_listed: items(&route["spec"]["hostnames"]).iter().any(|listed| listed == name),
+                    };
+                    served.insert(site, way);
                 }
             }
         }
@@ -112,9 +121,10 @@ fn ways_in(cluster: &Cluster, listeners: &[Listener], route: &Json, name: &str) 
         if protocol == "HTTPS" && !has_certificate(cluster, listener, name) {
             continue;
         }
+        let takes_any_name = protocol == "HTTPS" && listener.hostname.is_empty();
         let is_at_edge = listener.gateway["spec"]["gatewayClassName"] == EDGE_CLASS;
         let is_secure = protocol != "HTTP" || is_at_edge;
-        ways.push(Way { gateway: id(listener.gateway), is_at_edge, is_secure });
+        ways.push(Way { gateway: id(listener.gateway), is_at_edge, is_secure, takes_any_name });
     }
     ways
 }

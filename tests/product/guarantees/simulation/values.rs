@@ -6,6 +6,7 @@ use fastrand::Rng;
 use serde_json::{Value as Json, json};
 
 use super::one_in;
+use super::serving::Site;
 use crate::guarantees::pick;
 
 pub const EDGE_CLASS: &str = "edge-tunnel";
@@ -193,7 +194,16 @@ impl Values {
                 || self.gateway_owner(tenant).is_some_and(|owner| owner.namespace == namespace)
         };
         let mut domains = self.listed().filter(is_own_or_heir).flat_map(|tenant| self.domains(tenant));
-        domains.any(|domain| name == domain || name.ends_with(&format!(".{domain}")))
+        domains.any(|domain| lies_within(name, &domain))
+    }
+
+    /// Whether the site's route merely matches a name in the domain of another tenant, such as a child.
+    /// That name is the other tenant's to keep or to give up.
+    pub fn is_borrowed(&self, site: &Site) -> bool {
+        let namespace = if site.namespace == ATTACHED { &self.tenants[0].namespace } else { &site.namespace };
+        // Children come after their parents, so the last match is the closest.
+        let has_name = |tenant: &&Tenant| self.domains(tenant).iter().any(|domain| lies_within(&site.name, domain));
+        !site.is_listed && self.listed().filter(has_name).last().is_some_and(|tenant| tenant.namespace != *namespace)
     }
 
     /// The values file.
@@ -286,6 +296,10 @@ impl Values {
         let registered = self.tenants.iter().filter(|_| self.has_registry);
         registered.map(|tenant| namespace(&tenant.namespace)).chain([attached]).collect()
     }
+}
+
+fn lies_within(name: &str, domain: &str) -> bool {
+    name == domain || name.ends_with(&format!(".{domain}"))
 }
 
 pub fn https_port(class: &str) -> u16 {
