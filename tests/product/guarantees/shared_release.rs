@@ -97,10 +97,14 @@ impl Mischief {
         if !live.all("Gateway").eq(next.all("Gateway")) {
             tally.count("upgrades that change a Gateway");
         }
+        if let Some(defect) = next.defect() {
+            return Err(fault(defect));
+        }
         let names = self.values.names();
         let after = Served::by(&next, &names);
         for (site, way) in Served::by(live, &names).0 {
-            let is_own = self.values.may_publish(&site.namespace, &site.name) && !self.values.is_borrowed(&site);
+            let is_own =
+                self.values.may_publish(&site.namespace, &site.name) && !self.values.is_borrowed(&site);
             if is_own && site.namespace != self.namespace {
                 tally.count("sites of others");
                 if !after.keeps(&site, &way) {

@@ -11,7 +11,7 @@ use super::simulation::applications::{self, Application, https_listener};
 use super::simulation::cluster::{Cluster, Guards};
 use super::simulation::seeds::{Fault, Scenario, Tally, check_all};
 use super::simulation::serving::{Served, Site, Way};
-use super::simulation::values::{EDGE_CLASS, Values, https_port};
+use super::simulation::values::{EDGE_CLASS, Mode, Values, https_port};
 use super::simulation::{items, namespace_of, one_in, text};
 use crate::support::id;
 
@@ -40,6 +40,8 @@ fn without_the_guard_or_the_waiting_sites_go_down() {
 struct Move {
     old: Values,
     new: Values,
+    /// What the operator may turn to while the move waits.
+    third: Values,
     /// The live Gateways were rendered with these applications in place.
     settled: Vec<Application>,
     /// These applications were deployed since the last render.
@@ -56,11 +58,14 @@ impl Scenario for Move {
         let mut random = Rng::with_seed(seed);
         let old = Values::random(&mut random);
         let new = old.changed(&mut random);
-        let (count, recent_count) = (random.usize(2..7), usize::from(one_in(&mut random, 3)));
+        let (count, recent_count) = (random.usize(2..6), usize::from(one_in(&mut random, 3)));
         let mut settled: Vec<_> =
             (0..count).map(|n| applications::random(&mut random, &format!("app{n}"), &old, &new)).collect();
         let recent = settled.split_off(count - recent_count);
-        Self { old, new, settled, recent, guards: Guards::ON, luck: random }
+        if one_in(&mut random, 25) {
+            settled.push(applications::crowd(&mut random, &old));
+        }
+        Self { third: new.changed(&mut random), old, new, settled, recent, guards: Guards::ON, luck: random }
     }
 
     fn applications(&mut self) -> Vec<&mut Application> {
@@ -81,15 +86,20 @@ impl Scenario for Move {
         tally.count("waits");
 
         let mut values = &self.new;
-        let turning_point = luck.usize(..4);
+        let turning_point = luck.usize(..3);
+        let (turn, other_values) = if one_in(&mut luck, 3) {
+            ("turns elsewhere half-way", &self.third)
+        } else {
+            ("goes back half-way", &self.old)
+        };
         for step in 0..2 {
             let mut answers = luck.fork();
             cluster.issue(|| answers.bool());
             if step != turning_point {
                 cluster = self.upgrade(&cluster, values).check_that_it_goes_on()?;
-            } else if let Some(back) = self.upgrade(&cluster, &self.old).check(&mut Tally::default())? {
-                tally.count("goes back half-way");
-                (cluster, values) = (back, &self.old);
+            } else if let Some(next) = self.upgrade(&cluster, other_values).check(&mut Tally::default())? {
+                tally.count(turn);
+                (cluster, values) = (next, other_values);
             }
         }
         self.upgrade(&cluster, values).check_that_it_finishes()
@@ -106,7 +116,7 @@ impl Move {
         self.recent.concat().into_iter().for_each(|object| cluster.create(object));
         if one_in(luck, 6) {
             let names = self.names(&cluster);
- write_a_gateway_by_hand(&mut cluster, names, luck);
+            write_a_gateway_by_hand(&mut cluster, names, luck);
         }
         Ok(cluster)
     }
@@ -116,7 +126,7 @@ impl Move {
     }
 
     fn names(&self, live: &Cluster) -> BTreeSet<String> {
-        live.hostnames().into_iter().chain(self.old.names()).chain(self.new.names()).collect()
+        live.hostnames("Gateway").into_iter().chain(self.old.names()).chain(self.new.names()).collect()
     }
 }
 
@@ -141,6 +151,13 @@ fn is_waiting(cluster: &Cluster) -> bool {
     cluster
         .all("Gateway")
         .any(|gateway| gateway["metadata"]["annotations"]["tenantgate/waiting-for"].is_string())
+}
+
+/// Under http01, a first install leaves a name to the set that has it. A live Gateway holds on to that
+/// name while a route depends on the Gateway's listener, so the two may differ.
+fn holds_a_name_of_a_set(cluster: &Cluster, values: &Values) -> bool {
+    values.mode == Mode::Http01
+        && !cluster.hostnames("Gateway").is_disjoint(&cluster.hostnames("ListenerSet"))
 }
 
 /// One `helm upgrade`.
@@ -171,10 +188,10 @@ impl Upgrade<'_> {
     fn check_that_it_finishes(&self) -> Result<(), Fault> {
         let last = Upgrade { live: &self.live.with_all_issued(), names: self.names.clone(), ..*self };
         let rendered = last.render_again()?;
-        last.check_that_nothing_is_lost(&rendered, &mut Tally::default())?;
+        let end = last.check_that_nothing_is_lost(&rendered, &mut Tally::default())?;
         let first = last.live.without_release().render(self.values, self.guards);
         let first = first.map_err(|error| last.fault(format!("a first install is refused: {error}")))?;
-        if rendered.manifests != first.manifests {
+        if rendered.manifests != first.manifests && !holds_a_name_of_a_set(&end, self.values) {
             let diff = similar::TextDiff::from_lines(&first.manifests, &rendered.manifests);
             return Err(last.fault(format!("the end differs from a first install:\n{}", diff.unified_diff())));
         }
@@ -206,6 +223,9 @@ impl Upgrade<'_> {
                 tally.count("sites that cannot wait");
             }
         }
+        if let Some(defect) = next.defect() {
+            return Err(self.fault(defect));
+        }
         if is_waiting(&next) != rendered.warnings.iter().any(|warning| warning.code.name() == "move-waits") {
             return Err(self.fault("the warning and the annotation disagree on waiting".to_owned()));
         }
@@ -231,13 +251,20 @@ impl Upgrade<'_> {
             _ => !self.only_needs_fitting_again(site, way),
         };
         let mut lost = self.served(&self.live.as_its_certificates_say()).0;
-        // The operator who wrote a listener for any name has given out no particular names.
-        lost.retain(|site, way| (self.is_own(site) || way.takes_any_name) && is_lost(site, way));
+        // Nothing tells whose a name was on a listener for any name, or without the previous values.
+        let knows_owners = self.live.values_seen_by(self.values).is_some();
+        lost.retain(|site, way| {
+            (self.is_own(site) || way.takes_any_name || !knows_owners) && is_lost(site, way)
+        });
         for error in errors {
             let is_named = |site: &Site| error.message.contains(site.route.split(' ').next_back().unwrap());
             if !lost.keys().any(is_named) {
-                let is_unissued = self.served(&self.live.with_all_issued()).0.iter().any(|(site, way)| is_named(site) && !self.served(&self.live.as_its_certificates_say()).keeps(site, way)); // TEMP
-                if is_unissued && std::env::var_os("LOOSE").is_some() { continue; } // TEMP
+                let is_unissued = self.served(&self.live.with_all_issued()).0.iter().any(|(site, way)| {
+                    is_named(site) && !self.served(&self.live.as_its_certificates_say()).keeps(site, way)
+                }); // TEMP
+                if is_unissued && std::env::var_os("LOOSE").is_some() {
+                    continue;
+                } // TEMP
                 return Err(self.fault(format!("the refusal is needless: {error}")));
             }
         }

@@ -61,6 +61,17 @@ pub fn random(random: &mut Rng, name: &str, old: &Values, new: &Values) -> Appli
     vec![route]
 }
 
+/// Routes of the root for about as many names as a Gateway has room for.
+pub fn crowd(random: &mut Rng, values: &Values) -> Application {
+    let root = &values.tenants[0];
+    let route = |n: usize| {
+        let hostnames = ["a", "b", "c"].map(|letter| format!("{letter}{n}.{}", values.apex(root)));
+        let spec = json!({"parentRefs": [{"name": values.gateway_name}], "hostnames": hostnames});
+        object("HTTPRoute", &root.namespace, &format!("crowd{n}x"), spec)
+    };
+    (0..random.usize(19..23)).map(route).collect()
+}
+
 /// Mostly an ordinary name of the tenant, and now and then one of another tenant.
 fn random_hostname(random: &mut Rng, values: &Values, tenant: &Tenant) -> String {
     let whose = if one_in(random, 8) { pick(random, &values.tenants) } else { tenant };

@@ -60,10 +60,9 @@ impl Cluster {
         ["HTTPRoute", "GRPCRoute", "TLSRoute"].into_iter().flat_map(|kind| self.all(kind)).filter(is_site)
     }
 
-    /// The hostnames of all listeners.
-    pub fn hostnames(&self) -> BTreeSet<String> {
-        let parents = self.all("Gateway").chain(self.all("ListenerSet"));
-        let listeners = parents.flat_map(|parent| items(&parent["spec"]["listeners"]));
+    /// The hostnames of the listeners of all Gateways, or of all ListenerSets.
+    pub fn hostnames(&self, kind: &str) -> BTreeSet<String> {
+        let listeners = self.all(kind).flat_map(|parent| items(&parent["spec"]["listeners"]));
         listeners.filter_map(|listener| listener["hostname"].as_str()).map(str::to_owned).collect()
     }
 
@@ -84,6 +83,11 @@ impl Cluster {
         self.objects.entry(id(&object)).or_insert(object);
     }
 
+    /// The chart finds its previous values in a Secret that is named after the Gateways.
+    pub fn values_seen_by(&self, values: &Values) -> Option<&Values> {
+        self.live_values.as_ref().filter(|live| live.gateway_name == values.gateway_name)
+    }
+
     /// What the platform chart hands to the filter for an upgrade to `values`.
     pub fn chart_output(&self, values: &Values, guards: Guards) -> String {
         let mut spec = json!({
@@ -94,8 +98,7 @@ impl Cluster {
             "waitForCertificates": guards.waits,
             "values": values.file(),
         });
-        // The chart finds its previous values in a Secret that is named after the Gateways.
-        if let Some(live) = self.live_values.as_ref().filter(|live| live.gateway_name == values.gateway_name) {
+        if let Some(live) = self.values_seen_by(values) {
             spec["liveValues"] = live.file();
         }
         if values.mode == Mode::ExistingSecret {
@@ -152,6 +155,27 @@ impl Cluster {
         let mut next = Self { live_values: None, ..self.clone() };
         next.objects.retain(|_, object| !is_of_release(object) || object["kind"] == "Namespace");
         next
+    }
+
+    /// Something in the release that the API server would refuse, or cert-manager could not renew.
+    pub fn defect(&self) -> Option<String> {
+        for gateway in self.all("Gateway") {
+            let listeners = items(&gateway["spec"]["listeners"]);
+            let names: BTreeSet<_> = listeners.iter().map(|it| text(&it["name"])).collect();
+            let places: BTreeSet<_> =
+                listeners.iter().map(|it| (it["port"].as_u64(), text(&it["hostname"]))).collect();
+            if listeners.len() > 64 || names.len() < listeners.len() || places.len() < listeners.len() {
+                return Some(format!("{} has too many listeners, or two that clash", id(gateway)));
+            }
+        }
+        for certificate in self.all("Certificate").filter(|certificate| is_of_release(certificate)) {
+            let reference = &certificate["spec"]["issuerRef"];
+            let issuer = format!("Issuer {}/{}", namespace_of(certificate), text(&reference["name"]));
+            if reference["kind"] == "Issuer" && !self.objects.contains_key(&issuer) {
+                return Some(format!("{} lacks its {issuer}", id(certificate)));
+            }
+        }
+        None
     }
 
     /// cert-manager issues the Certificates that are not ready, if `is_answered` says so for each.

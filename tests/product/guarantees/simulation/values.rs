@@ -44,6 +44,8 @@ pub struct Tenant {
     is_listed: bool,
     host: Host,
     has_extra_host: bool,
+    /// Whether its `hostnames` publish a name although no route may have it.
+    declares_a_name: bool,
     has_gateway: bool,
     class: Option<&'static str>,
 }
@@ -76,6 +78,7 @@ impl Values {
             is_listed: true,
             host: Host::BelowParent,
             has_extra_host: false,
+            declares_a_name: one_in(random, 5),
             has_gateway: !one_in(random, 8),
             class: None,
         }];
@@ -88,6 +91,7 @@ impl Values {
                 is_listed: !one_in(random, 10),
                 host: if one_in(random, 3) { *pick(random, &HOSTS) } else { Host::BelowParent },
                 has_extra_host: has_registry && one_in(random, 5),
+                declares_a_name: one_in(random, 5),
                 has_gateway: one_in(random, 3),
                 class: one_in(random, 4).then(|| *pick(random, &CLASSES)),
             });
@@ -107,10 +111,10 @@ impl Values {
         }
     }
 
-    /// These values after up to three changes. Half of all upgrades change the mode.
+    /// These values after up to three changes. Most upgrades change the mode.
     pub fn changed(&self, random: &mut Rng) -> Self {
         let mut new = self.clone();
-        let changes_mode = random.bool();
+        let changes_mode = !one_in(random, 3);
         while changes_mode && new.mode == self.mode {
             new.mode = *pick(random, &MODES);
         }
@@ -122,7 +126,7 @@ impl Values {
 
     fn change_one_thing(&mut self, random: &mut Rng) {
         let (any, child) = (random.usize(..self.tenants.len()), random.usize(1..self.tenants.len()));
-        match random.u8(..17) {
+        match random.u8(..18) {
             0 => self.host = "example.net",
             1 => self.gateway_name = "web",
             2 | 3 => self.class = *pick(random, &CLASSES[2..]),
@@ -135,6 +139,7 @@ impl Values {
             12 | 13 => self.has_isolation ^= true,
             14 => self.has_issuer_ref ^= true,
             15 => self.shares_by_grant ^= true,
+            16 => self.tenants[any].declares_a_name ^= true,
             _ => self.attaches_a_namespace ^= true,
         }
     }
@@ -202,8 +207,10 @@ impl Values {
     pub fn is_borrowed(&self, site: &Site) -> bool {
         let namespace = if site.namespace == ATTACHED { &self.tenants[0].namespace } else { &site.namespace };
         // Children come after their parents, so the last match is the closest.
-        let has_name = |tenant: &&Tenant| self.domains(tenant).iter().any(|domain| lies_within(&site.name, domain));
-        !site.is_listed && self.listed().filter(has_name).last().is_some_and(|tenant| tenant.namespace != *namespace)
+        let has_name =
+            |tenant: &&Tenant| self.domains(tenant).iter().any(|domain| lies_within(&site.name, domain));
+        !site.is_listed
+            && self.listed().filter(has_name).last().is_some_and(|tenant| tenant.namespace != *namespace)
     }
 
     /// The values file.
@@ -248,12 +255,19 @@ impl Values {
             if tenant.has_extra_host {
                 entry["extraHosts"] = json!(self.domains(tenant)[1..]);
             }
+            if let Some(name) = self.declared_name(tenant) {
+                entry["hostnames"] = json!([name]);
+            }
             if let Some(parent) = self.parent(tenant) {
                 entry["parent"] = json!(parent.namespace);
             }
             own["tenants"][&tenant.namespace] = entry;
         }
         file
+    }
+
+    fn declared_name(&self, tenant: &Tenant) -> Option<String> {
+        tenant.declares_a_name.then(|| format!("www.{}", self.apex(tenant)))
     }
 
     /// The fields that a Tenant and an entry of the registry have in common.
@@ -272,6 +286,10 @@ impl Values {
     pub fn requests(&self) -> Vec<Json> {
         let mut requests = Vec::new();
         for tenant in self.listed().filter(|_| !self.has_registry) {
+            let mut annotations = json!({"config.kubernetes.io/local-config": "true"});
+            if let Some(name) = self.declared_name(tenant) {
+                annotations["tenantgate/hostnames"] = json!(name);
+            }
             requests.push(namespace(&tenant.namespace));
             requests.push(json!({
                 "apiVersion": "apps.cozystack.io/v1alpha1",
@@ -279,7 +297,7 @@ impl Values {
                 "metadata": {
                     "name": tenant.name,
                     "namespace": self.parent(tenant).unwrap_or(tenant).namespace,
-                    "annotations": {"config.kubernetes.io/local-config": "true"},
+                    "annotations": annotations,
                 },
                 "spec": self.spec(tenant),
             }));
