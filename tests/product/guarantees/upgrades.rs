@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use serde_json::json;
+use serde_json::{Value as Json, json};
 use tenantgate::{Code, Error, Finding, Rendered};
 
 use super::pick;
@@ -113,6 +113,9 @@ impl Move {
         let mut cluster = cluster.upgraded(&self.old, Guards::OFF)?;
         let mut answers = luck.fork();
         cluster.issue(|| !one_in(&mut answers, 10));
+        if self.old.mode != Mode::ExistingSecret && one_in(luck, 4) {
+            cluster.objects.remove(&self.old.operators_secret());
+        }
         self.recent.concat().into_iter().for_each(|object| cluster.create(object));
         if one_in(luck, 6) {
             let names = self.names(&cluster);
@@ -147,10 +150,12 @@ fn write_a_gateway_by_hand(cluster: &mut Cluster, mut names: BTreeSet<String>, l
     cluster.certified_names.insert(format!("Secret {}/bought", namespace_of(gateway)), Vec::from_iter(names));
 }
 
+fn waits(gateway: &Json) -> bool {
+    gateway["metadata"]["annotations"]["tenantgate/waiting-for"].is_string()
+}
+
 fn is_waiting(cluster: &Cluster) -> bool {
-    cluster
-        .all("Gateway")
-        .any(|gateway| gateway["metadata"]["annotations"]["tenantgate/waiting-for"].is_string())
+    cluster.all("Gateway").any(waits)
 }
 
 /// Under http01, a first install leaves a name to the set that has it. A live Gateway holds on to that
@@ -184,9 +189,10 @@ impl Upgrade<'_> {
         self.check_that_nothing_is_lost(&self.render_again()?, &mut Tally::default())
     }
 
-    /// Once all Certificates are issued, one render gives what a first install would.
+    /// Once every certificate is there, one render gives what a first install would.
     fn check_that_it_finishes(&self) -> Result<(), Fault> {
-        let last = Upgrade { live: &self.live.with_all_issued(), names: self.names.clone(), ..*self };
+        let live = self.live.with_operators_secret(self.values).with_all_issued();
+        let last = Upgrade { live: &live, names: self.names.clone(), ..*self };
         let rendered = last.render_again()?;
         let end = last.check_that_nothing_is_lost(&rendered, &mut Tally::default())?;
         let first = last.live.without_release().render(self.values, self.guards);
@@ -205,7 +211,10 @@ impl Upgrade<'_> {
 
     fn check_that_nothing_is_lost(&self, rendered: &Rendered, tally: &mut Tally) -> Result<Cluster, Fault> {
         let next = self.live.with_release(self.values, rendered);
-        let (at_once, once_issued) = (self.served(&next), self.served(&next.with_all_issued()));
+        // A copy of the operator's Secret takes another render, so issuing alone cannot make up for it.
+        let has_secret = self.live.objects.contains_key(&self.values.operators_secret());
+        let issued = if has_secret { next.with_all_issued() } else { self.finished(self.live)? };
+        let (at_once, once_issued) = (self.served(&next), self.served(&issued));
         let really_served = self.served(self.live);
         for (site, way) in &self.served(&self.live.as_its_certificates_say()).0 {
             if !really_served.keeps(site, way) || !self.is_own(site) || self.is_borrowed(site) {
@@ -221,6 +230,12 @@ impl Upgrade<'_> {
                     return Err(self.fault(format!("the upgrade loses {site} for a while; it had {way:?}")));
                 }
                 tally.count("sites that cannot wait");
+            }
+        }
+        for (site, way) in at_once.0.iter().filter(|(site, _)| self.values.has_isolation && site.is_listed) {
+            let is_allowed = self.values.may_publish(&site.namespace, &site.name) || next.has_label_for(site);
+            if way.is_secure && !way.is_on_a_set && !is_allowed {
+                return Err(self.fault(format!("despite isolation, a listener admits {site}")));
             }
         }
         if let Some(defect) = next.defect() {
@@ -243,32 +258,52 @@ impl Upgrade<'_> {
             };
         }
         tally.count("refused");
-        let forced = self.forced(self.live, Guards { denies_detaching: false, ..self.guards })?;
-        let at_once = self.served(&forced.as_its_certificates_say());
-        let in_the_end = self.served(&self.forced(self.live, Guards::OFF)?.with_all_issued());
-        let is_lost = |site: &Site, way: &Way| match in_the_end.0.get(site) {
-            Some(last) if in_the_end.keeps(site, way) => can_wait(way, last) && !at_once.keeps(site, way),
-            _ => !self.only_needs_fitting_again(site, way),
-        };
-        let mut lost = self.served(&self.live.as_its_certificates_say()).0;
-        // Nothing tells whose a name was on a listener for any name, or without the previous values.
-        let knows_owners = self.live.values_seen_by(self.values).is_some();
-        lost.retain(|site, way| {
-            (self.is_own(site) || way.takes_any_name || !knows_owners) && is_lost(site, way)
-        });
+        let at_stake = self.sites_at_stake()?;
         for error in errors {
-            let is_named = |site: &Site| error.message.contains(site.route.split(' ').next_back().unwrap());
-            if !lost.keys().any(is_named) {
-                let is_unissued = self.served(&self.live.with_all_issued()).0.iter().any(|(site, way)| {
-                    is_named(site) && !self.served(&self.live.as_its_certificates_say()).keeps(site, way)
-                }); // TEMP
-                if is_unissued && std::env::var_os("LOOSE").is_some() {
-                    continue;
-                } // TEMP
+            if !at_stake.iter().any(|site| error.message.contains(site.route.split(' ').next_back().unwrap()))
+            {
                 return Err(self.fault(format!("the refusal is needless: {error}")));
             }
         }
         Ok(())
+    }
+
+    /// The sites that a refusal may be about.
+    fn sites_at_stake(&self) -> Result<Vec<Site>, Fault> {
+        let forced = self.forced(self.live, Guards { denies_detaching: false, ..self.guards })?;
+        let at_once = self.served(&forced.as_its_certificates_say());
+        let in_the_end = self.served(&self.finished(self.live)?);
+        let is_lost_for_good = |site: &Site, way: &Way| {
+            !in_the_end.keeps(site, way) && !self.only_needs_fitting_again(site, way)
+        };
+        let is_lost_for_a_while = |site: &Site, way: &Way| {
+            in_the_end.keeps(site, way) && can_wait(way, &in_the_end.0[site]) && !at_once.keeps(site, way)
+        };
+
+        let mut at_stake = Vec::new();
+        for (site, way) in self.served(&self.live.as_its_certificates_say()).0 {
+            if self.may_be_own(&site, &way)
+                && (is_lost_for_good(&site, &way) || is_lost_for_a_while(&site, &way))
+            {
+                at_stake.push(site);
+            }
+        }
+        // Unless its Gateway is waiting, a site is guarded even before its first certificate is issued.
+        for (site, way) in self.served(&self.live.with_all_issued()).0 {
+            let is_guarded = self.may_be_own(&site, &way) && !waits(&self.live.objects[&way.gateway]);
+            if is_guarded && is_lost_for_good(&site, &way) {
+                at_stake.push(site);
+            }
+        }
+        Ok(at_stake)
+    }
+
+    /// Nothing tells whose a name was on a listener for any name, or without the previous values.
+    fn may_be_own(&self, site: &Site, way: &Way) -> bool {
+        self.is_own(site)
+            || self.live.has_label_for(site)
+            || way.takes_any_name
+            || self.live.values_seen_by(self.values).is_none()
     }
 
     fn old_and_new_values(&self) -> impl Iterator<Item = &Values> {
@@ -293,9 +328,14 @@ impl Upgrade<'_> {
         if unpinned.objects[&site.route] == self.live.objects[&site.route] {
             return false;
         }
-        let Ok(next) = self.forced(&unpinned, Guards::OFF) else { return false };
-        let served = self.served(&next.with_all_issued());
+        let Ok(end) = self.finished(&unpinned) else { return false };
+        let served = self.served(&end);
         served.keeps(site, before) && served.0[site].is_at_edge != before.is_at_edge
+    }
+
+    /// The cluster after an upgrade without any guard, once it has every certificate.
+    fn finished(&self, live: &Cluster) -> Result<Cluster, Fault> {
+        Ok(self.forced(&live.with_operators_secret(self.values), Guards::OFF)?.with_all_issued())
     }
 
     /// The cluster after an upgrade that no lost site may refuse.

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value as Json, json};
 use tenantgate::{Error, Finding, Job, Rendered};
 
-use super::values::{Mode, OPERATORS_SECRET, Values};
+use super::serving::Site;
+use super::values::{Mode, OPERATORS_SECRET, Values, https_port, lies_within};
 use super::{items, namespace_of, text};
 use crate::source;
 use crate::support::build::tls_secret;
@@ -38,11 +39,14 @@ impl Cluster {
     /// A cluster before the first install: the Namespaces, and the operator's wildcard Secret.
     pub fn prepared_for(values: &Values) -> Self {
         let mut cluster = Self::default();
-        let secret = tls_secret(&format!("{}/{OPERATORS_SECRET}", values.tenants[0].namespace));
-        for object in values.namespaces().into_iter().chain(objects(&secret)) {
-            cluster.create(object);
-        }
-        cluster
+        values.namespaces().into_iter().for_each(|namespace| cluster.create(namespace));
+        cluster.with_operators_secret(values)
+    }
+
+    pub fn with_operators_secret(&self, values: &Values) -> Self {
+        let mut next = self.clone();
+        next.create(objects(&tls_secret(values.operators_secret().trim_start_matches("Secret "))).remove(0));
+        next
     }
 
     pub fn all<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Json> {
@@ -72,6 +76,12 @@ impl Cluster {
         }
         let found = self.objects.get(&format!("Namespace /{namespace}"));
         found.map_or("", |object| text(&object["metadata"]["labels"][key]))
+    }
+
+    /// Whether the site lies in the domain that its Namespace is labelled with. A Tenant that was
+    /// removed keeps its Namespace, and so its domain.
+    pub fn has_label_for(&self, site: &Site) -> bool {
+        lies_within(&site.name, self.label(&site.namespace, "namespace.cozystack.io/host"))
     }
 
     /// Like `kubectl create`, this leaves an object alone that exists already.
@@ -157,7 +167,8 @@ impl Cluster {
         next
     }
 
-    /// Something in the release that the API server would refuse, or cert-manager could not renew.
+    /// Something in the release that the API server would refuse, that its controller could not
+    /// serve, or that cert-manager could not renew.
     pub fn defect(&self) -> Option<String> {
         for gateway in self.all("Gateway") {
             let listeners = items(&gateway["spec"]["listeners"]);
@@ -166,6 +177,10 @@ impl Cluster {
                 listeners.iter().map(|it| (it["port"].as_u64(), text(&it["hostname"]))).collect();
             if listeners.len() > 64 || names.len() < listeners.len() || places.len() < listeners.len() {
                 return Some(format!("{} has too many listeners, or two that clash", id(gateway)));
+            }
+            let port = https_port(text(&gateway["spec"]["gatewayClassName"]));
+            if listeners.iter().any(|it| it["protocol"] != "HTTP" && it["port"] != port) {
+                return Some(format!("{} listens on a port that its class does not have", id(gateway)));
             }
         }
         for certificate in self.all("Certificate").filter(|certificate| is_of_release(certificate)) {

@@ -34,6 +34,7 @@ pub struct Way {
     /// The Gateway's [`id`].
     pub gateway: String,
     pub is_at_edge: bool,
+    pub is_on_a_set: bool,
     /// Whether the client speaks TLS, wherever that ends.
     pub is_secure: bool,
     /// Whether the listener is for HTTPS and has no hostname. Only one written by hand is like that.
@@ -123,8 +124,9 @@ fn ways_in(cluster: &Cluster, listeners: &[Listener], route: &Json, name: &str) 
         }
         let takes_any_name = protocol == "HTTPS" && listener.hostname.is_empty();
         let is_at_edge = listener.gateway["spec"]["gatewayClassName"] == EDGE_CLASS;
+        let is_on_a_set = listener.parent["kind"] == "ListenerSet";
         let is_secure = protocol != "HTTP" || is_at_edge;
-        ways.push(Way { gateway: id(listener.gateway), is_at_edge, is_secure, takes_any_name });
+        ways.push(Way { gateway: id(listener.gateway), is_at_edge, is_on_a_set, is_secure, takes_any_name });
     }
     ways
 }

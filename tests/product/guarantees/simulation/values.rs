@@ -60,7 +60,7 @@ pub struct Values {
     pub gateway_name: &'static str,
     class: &'static str,
     pub mode: Mode,
-    has_isolation: bool,
+    pub has_isolation: bool,
     pub has_listener_sets: bool,
     has_issuer_ref: bool,
     shares_by_grant: bool,
@@ -213,6 +213,11 @@ impl Values {
             && self.listed().filter(has_name).last().is_some_and(|tenant| tenant.namespace != *namespace)
     }
 
+    /// The id of the wildcard Secret, which the operator keeps in the root's namespace.
+    pub fn operators_secret(&self) -> String {
+        format!("Secret {}/{OPERATORS_SECRET}", self.tenants[0].namespace)
+    }
+
     /// The values file.
     pub fn file(&self) -> Json {
         let mut file = json!({
@@ -316,7 +321,7 @@ impl Values {
     }
 }
 
-fn lies_within(name: &str, domain: &str) -> bool {
+pub fn lies_within(name: &str, domain: &str) -> bool {
     name == domain || name.ends_with(&format!(".{domain}"))
 }
 
