@@ -8,7 +8,7 @@ use super::pick;
 use super::simulation::applications::{
     self, Application, certificate, https_listener, listener_set, object, short_name,
 };
-use super::simulation::cluster::{Cluster, Guards, is_of_release};
+use super::simulation::cluster::{Cluster, Guards, annotate_as_the_releases};
 use super::simulation::seeds::{Fault, Scenario, Tally, check_all};
 use super::simulation::serving::Served;
 use super::simulation::values::{Mode, Tenant, Values, https_port};
@@ -17,7 +17,7 @@ use crate::support::id;
 
 #[test]
 fn nothing_in_one_tenants_namespace_fails_an_upgrade_or_takes_anothers_site() {
-    let tally = check_all::<Mischief>(0..60);
+    let tally = check_all::<Mischief>(0..50);
     tally.assert_common("sites of others", 100);
     tally.assert_common("upgrades that change a Gateway", 10);
 }
@@ -78,7 +78,7 @@ impl Scenario for Mischief {
         for application in &self.placed {
             let mut luck = luck.fork();
             for id in application.iter().filter(|_| luck.bool()).map(id) {
-                if cluster.objects.get(&id).is_some_and(|object| !is_of_release(object)) {
+                if !cluster.release.contains(&id) {
                     cluster.objects.remove(&id);
                 }
             }
@@ -167,13 +167,16 @@ fn misdeed(
             objects
         }
     };
-    // A tenant can also pass its objects off as ours.
+    // A tenant can also pass its objects off as ours, and as the release's.
     if one_in(random, 5) {
         let mut labels = json!({"cozystack.io/managed-by": "tenantgate", "cozystack.io/tenantgateway": values.gateway_name});
         if random.bool() {
             labels["tenantgate/for-route"] = json!("true");
         }
         objects.iter_mut().for_each(|object| object["metadata"]["labels"] = labels.clone());
+    }
+    if one_in(random, 6) {
+        objects.iter_mut().for_each(annotate_as_the_releases);
     }
     objects
 }

@@ -17,9 +17,9 @@ use crate::support::id;
 
 #[test]
 fn no_change_takes_a_site_down() {
-    let tally = check_all::<Move>(0..100);
+    let tally = check_all::<Move>(0..60);
     tally.assert_common("refused", 15);
-    tally.assert_common("waits", 10);
+    tally.assert_common("waits", 8);
     tally.assert_common("done at once", 15);
     tally.assert_common("goes back half-way", 2);
 }

@@ -12,6 +12,8 @@ use crate::source;
 use crate::support::build::tls_secret;
 use crate::support::{id, objects};
 
+const RELEASE_NAME: &str = "meta.helm.sh/release-name";
+
 /// What the chart's ClusterValues ask for.
 #[derive(Clone, Copy)]
 pub struct Guards {
@@ -33,6 +35,10 @@ pub struct Cluster {
     pub certified_names: BTreeMap<String, Vec<String>>,
     /// The values of the release's last upgrade.
     pub live_values: Option<Values>,
+    /// The ids of the objects that the last upgrade wrote. Helm prunes by this list.
+    pub release: BTreeSet<String>,
+    /// An object that the last upgrade wrote although it was someone else's.
+    overwritten: Option<String>,
 }
 
 impl Cluster {
@@ -146,8 +152,8 @@ impl Cluster {
         let mut next = self.without_release();
         next.live_values = Some(values.clone());
         for mut object in objects(&rendered.manifests) {
-            object["metadata"]["annotations"]["meta.helm.sh/release-name"] = json!("platform");
-            object["metadata"]["annotations"]["meta.helm.sh/release-namespace"] = json!("gateways");
+            annotate_as_the_releases(&mut object);
+            next.release.insert(id(&object));
             if let Some(live) = self.objects.get(&id(&object)).filter(|live| live["status"].is_object()) {
                 object["status"] = live["status"].clone();
                 if object["spec"] != live["spec"] {
@@ -155,21 +161,33 @@ impl Cluster {
                     object["status"]["conditions"][0]["status"] = json!("False");
                 }
             }
-            next.objects.insert(id(&object), object);
+            let replaced = next.objects.insert(id(&object), object);
+            if let Some(replaced) =
+                replaced.filter(|it| it["metadata"]["annotations"][RELEASE_NAME].is_null())
+            {
+                next.overwritten = Some(id(&replaced));
+            }
         }
         next
     }
 
     /// The cluster after `helm uninstall`, which keeps the Namespaces.
     pub fn without_release(&self) -> Self {
-        let mut next = Self { live_values: None, ..self.clone() };
-        next.objects.retain(|_, object| !is_of_release(object) || object["kind"] == "Namespace");
+        let mut next = Self {
+            objects: self.objects.clone(),
+            certified_names: self.certified_names.clone(),
+            ..Self::default()
+        };
+        next.objects.retain(|id, object| !self.release.contains(id) || object["kind"] == "Namespace");
         next
     }
 
-    /// Something in the release that the API server would refuse, that its controller could not
-    /// serve, or that cert-manager could not renew.
+    /// Something in the release that Helm or the API server would refuse, that a controller could
+    /// not serve, or that cert-manager could not renew.
     pub fn defect(&self) -> Option<String> {
+        if let Some(object) = &self.overwritten {
+            return Some(format!("Helm refuses to take over {object}"));
+        }
         for gateway in self.all("Gateway") {
             let listeners = items(&gateway["spec"]["listeners"]);
             let names: BTreeSet<_> = listeners.iter().map(|it| text(&it["name"])).collect();
@@ -183,7 +201,7 @@ impl Cluster {
                 return Some(format!("{} listens on a port that its class does not have", id(gateway)));
             }
         }
-        for certificate in self.all("Certificate").filter(|certificate| is_of_release(certificate)) {
+        for certificate in self.all("Certificate").filter(|it| self.release.contains(&id(it))) {
             let reference = &certificate["spec"]["issuerRef"];
             let issuer = format!("Issuer {}/{}", namespace_of(certificate), text(&reference["name"]));
             if reference["kind"] == "Issuer" && !self.objects.contains_key(&issuer) {
@@ -225,8 +243,9 @@ impl Cluster {
     }
 }
 
-pub fn is_of_release(object: &Json) -> bool {
-    object["metadata"]["annotations"]["meta.helm.sh/release-name"] == "platform"
+pub fn annotate_as_the_releases(object: &mut Json) {
+    object["metadata"]["annotations"][RELEASE_NAME] = json!("platform");
+    object["metadata"]["annotations"]["meta.helm.sh/release-namespace"] = json!("gateways");
 }
 
 fn secret_of(certificate: &Json) -> String {
