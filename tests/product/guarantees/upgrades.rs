@@ -95,6 +95,10 @@ impl Scenario for Move {
         for step in 0..2 {
             let mut answers = luck.fork();
             cluster.issue(|| answers.bool());
+            if self.upgrade(&cluster, values).serves_by_accident(&live)? {
+                tally.count("held up by an accident");
+                return Ok(());
+            }
             if step != turning_point {
                 cluster = self.upgrade(&cluster, values).check_that_it_goes_on()?;
             } else if let Some(next) = self.upgrade(&cluster, other_values).check(&mut Tally::default())? {
@@ -125,7 +129,7 @@ impl Move {
     }
 
     fn upgrade<'a>(&'a self, live: &'a Cluster, values: &'a Values) -> Upgrade<'a> {
-        Upgrade { live, values, guards: self.guards, names: self.names(live) }
+        Upgrade { live, values, original: &self.old, guards: self.guards, names: self.names(live) }
     }
 
     fn names(&self, live: &Cluster) -> BTreeSet<String> {
@@ -169,6 +173,8 @@ fn holds_a_name_of_a_set(cluster: &Cluster, values: &Values) -> bool {
 struct Upgrade<'a> {
     live: &'a Cluster,
     values: &'a Values,
+    /// The values from before the move began.
+    original: &'a Values,
     guards: Guards,
     /// The names that are tried on routes with a wildcard, or without hostnames.
     names: BTreeSet<String>,
@@ -182,6 +188,22 @@ impl Upgrade<'_> {
             Err(Error::Refused(errors)) => self.check_the_refusal(&errors, tally).map(|()| None),
             Err(error) => Err(self.fault(format!("the input is not read: {error}"))),
         }
+    }
+
+    /// A route that is pinned to a kept listener's section can gain a site which it did not have at the
+    /// `start`, and will not have in the end. The guard then protects that site, and the move stops.
+    fn serves_by_accident(&self, start: &Cluster) -> Result<bool, Fault> {
+        let before = self.served(start);
+        let mut gained = self.served(self.live).0;
+        gained.retain(|site, way| {
+            let reference = &self.live.objects[&site.route]["spec"]["parentRefs"][0];
+            reference["sectionName"].is_string() && !way.is_on_a_set && !before.keeps(site, way)
+        });
+        if gained.is_empty() {
+            return Ok(false);
+        }
+        let in_the_end = self.served(&self.finished(self.live)?);
+        Ok(gained.iter().any(|(site, way)| !in_the_end.keeps(site, way)))
     }
 
     /// Values that were accepted once are accepted again.
@@ -272,7 +294,7 @@ impl Upgrade<'_> {
     fn sites_at_stake(&self) -> Result<Vec<Site>, Fault> {
         let forced = self.forced(self.live, Guards { denies_detaching: false, ..self.guards })?;
         let at_once = self.served(&forced.as_its_certificates_say());
-        let in_the_end = self.served(&self.finished(self.live)?);
+        let in_the_end = self.served(&self.finished(self.live)?.as_its_certificates_say());
         let is_lost_for_good = |site: &Site, way: &Way| {
             !in_the_end.keeps(site, way) && !self.only_needs_fitting_again(site, way)
         };
@@ -289,7 +311,7 @@ impl Upgrade<'_> {
             }
         }
         // Unless its Gateway is waiting, a site is guarded even before its first certificate is issued.
-        for (site, way) in self.served(&self.live.with_all_issued()).0 {
+        for (site, way) in self.served(&self.live.with_every_secret(self.values)).0 {
             let is_guarded = self.may_be_own(&site, &way) && !waits(&self.live.objects[&way.gateway]);
             if is_guarded && is_lost_for_good(&site, &way) {
                 at_stake.push(site);
@@ -299,9 +321,11 @@ impl Upgrade<'_> {
     }
 
     /// Nothing tells whose a name was on a listener for any name, or without the previous values.
+    /// A route in the Gateway's own namespace is guarded whatever its names are.
     fn may_be_own(&self, site: &Site, way: &Way) -> bool {
         self.is_own(site)
             || self.live.has_label_for(site)
+            || namespace_of(&self.live.objects[&way.gateway]) == site.namespace
             || way.takes_any_name
             || self.live.values_seen_by(self.values).is_none()
     }
@@ -315,7 +339,7 @@ impl Upgrade<'_> {
     }
 
     fn is_borrowed(&self, site: &Site) -> bool {
-        self.old_and_new_values().any(|values| values.is_borrowed(site))
+        self.old_and_new_values().chain([self.original]).any(|values| values.is_borrowed(site))
     }
 
     /// The one exception: after a move onto or off an edge, only the route's pin is in the way.

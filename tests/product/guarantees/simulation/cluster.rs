@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value as Json, json};
 use tenantgate::{Error, Finding, Job, Rendered};
 
-use super::serving::Site;
+use super::serving::{Site, operators_names};
 use super::values::{Mode, OPERATORS_SECRET, Values, https_port, lies_within};
 use super::{items, namespace_of, text};
 use crate::source;
@@ -33,6 +33,9 @@ pub struct Cluster {
     /// The names of the certificate in each Secret, which no render gets to see. A Secret outlives
     /// its Certificate, so nothing is ever removed here.
     pub certified_names: BTreeMap<String, Vec<String>>,
+    /// For each Gateway, the names that the operator's Secret was taken to hold before the last upgrade.
+    /// An upgrade does not change that Secret, so it still holds them.
+    pub former_names: BTreeMap<String, Vec<String>>,
     /// The values of the release's last upgrade.
     pub live_values: Option<Values>,
     /// The ids of the objects that the last upgrade wrote. Helm prunes by this list.
@@ -151,6 +154,8 @@ impl Cluster {
     pub fn with_release(&self, values: &Values, rendered: &Rendered) -> Self {
         let mut next = self.without_release();
         next.live_values = Some(values.clone());
+        next.former_names =
+            self.all("Gateway").map(|gateway| (id(gateway), operators_names(gateway))).collect();
         for mut object in objects(&rendered.manifests) {
             annotate_as_the_releases(&mut object);
             next.release.insert(id(&object));
@@ -230,10 +235,19 @@ impl Cluster {
         next
     }
 
+    /// The cluster as if no listener lacked its Secret.
+    pub fn with_every_secret(&self, values: &Values) -> Self {
+        let mut next = self.with_all_issued().as_its_certificates_say();
+        for tenant in &values.tenants {
+            next.create(objects(&tls_secret(&format!("{}/{OPERATORS_SECRET}", tenant.namespace))).remove(0));
+        }
+        next
+    }
+
     /// The cluster as a render must take it to be, since no render can look into a Secret: a
     /// Certificate that was ever issued serves the names that it lists now, and any other serves none.
     pub fn as_its_certificates_say(&self) -> Self {
-        let mut next = self.clone();
+        let mut next = Self { former_names: BTreeMap::new(), ..self.clone() };
         for certificate in self.all("Certificate") {
             let was_issued = certificate["status"]["revision"].is_number();
             let names = if was_issued { dns_names(certificate) } else { Vec::new() };

@@ -187,18 +187,22 @@ fn has_certificate(cluster: &Cluster, listener: &Listener, name: &str) -> bool {
     if namespace != namespace_of(listener.parent) && !cluster.all("ReferenceGrant").any(grants_it) {
         return false;
     }
-    if reference["name"] == OPERATORS_SECRET {
-        cluster.objects.contains_key(&secret) && operators_secret_covers(listener.gateway, name)
-    } else {
-        cluster.certified_names.get(&secret).into_iter().flatten().any(|certified| covers(certified, name))
+    let is_in =
+        |names: Option<&Vec<String>>| names.into_iter().flatten().any(|certified| covers(certified, name));
+    if reference["name"] != OPERATORS_SECRET {
+        return is_in(cluster.certified_names.get(&secret));
     }
+    cluster.objects.contains_key(&secret)
+        && (is_in(Some(&operators_names(listener.gateway)))
+            || is_in(cluster.former_names.get(&id(listener.gateway))))
 }
 
-/// The operator's Secret is taken to hold each domain of the Gateway, and its wildcard.
-fn operators_secret_covers(gateway: &Json, name: &str) -> bool {
-    let hostnames = items(&gateway["spec"]["listeners"]).iter().map(|listener| text(&listener["hostname"]));
-    let is_domain = |hostname: &str| hostname.strip_prefix("*.") == Some(name);
-    hostnames.into_iter().any(|hostname| covers(hostname, name) || is_domain(hostname))
+/// The operator's Secret is taken to hold each domain of a Gateway that uses it, and its wildcard.
+pub fn operators_names(gateway: &Json) -> Vec<String> {
+    let uses_it = |listener: &&Json| listener["tls"]["certificateRefs"][0]["name"] == OPERATORS_SECRET;
+    let hostnames =
+        items(&gateway["spec"]["listeners"]).iter().filter(uses_it).map(|it| text(&it["hostname"]));
+    hostnames.flat_map(|name| [name, name.trim_start_matches("*.")]).map(str::to_owned).collect()
 }
 
 /// A wildcard of Gateway API spans any number of labels, and no hostname at all matches every name.
