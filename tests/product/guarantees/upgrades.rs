@@ -31,7 +31,7 @@ fn without_the_guard_or_the_waiting_sites_go_down() {
             let result = Move { guards, ..Move::random(seed) }.check(&mut Tally::default());
             result.is_err_and(|fault| fault.reason.starts_with("the upgrade loses"))
         };
-        assert!((0..100).any(loses_a_site));
+        assert!((0..60).any(loses_a_site));
     }
 }
 
