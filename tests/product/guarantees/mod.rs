@@ -1,11 +1,11 @@
 //! Guarantees, on seeded random platforms.
 
 mod long_list;
+mod moves;
 mod neighbours;
 mod shared_release;
 mod simulation;
 mod slips;
-mod upgrades;
 
 use std::collections::{BTreeMap, BTreeSet};
 

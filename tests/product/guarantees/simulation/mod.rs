@@ -6,6 +6,7 @@ pub mod applications;
 pub mod cluster;
 pub mod seeds;
 pub mod serving;
+pub mod upgrade;
 pub mod values;
 
 use serde_json::Value as Json;
