@@ -320,6 +320,10 @@ fn a_tenants_certificate_neither_fails_the_upgrade_nor_changes_what_is_protected
             && codes(&rendered.warnings).contains(&"hostname-unpublished")
     );
 
+    // A name that is served on the old mode's listener is not given up in silence.
+    let home = site("team-pay/home", "pay.example.org") + &certificate("web-pay-2b71a387-tls", "");
+    assert_one(&Release::install(DNS01, &home).detached(""), &["team-pay/home"]);
+
     let rival = certificate("rival", "spec: {secretName: web-gateway-tls, dnsNames: [a.b.pay.example.org]}");
     assert_eq!(Release::install(DNS01, &(site("team-pay/rest", "") + &rival)).detached(DNS01), [""; 0]);
 }

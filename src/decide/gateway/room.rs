@@ -9,7 +9,7 @@ use super::design::{Design, Unpublished, Wish};
 use super::limits::{MOST_CERTIFICATE_NAMES, MOST_LISTENERS};
 use super::listeners::{has_apex_listener, wildcard_names};
 use super::set_hostnames::hostnames_of_sets;
-use crate::cluster::Origin;
+use crate::cluster::{Object, Origin};
 use crate::decide::context::Context;
 use crate::decide::names;
 use crate::kubernetes::{Hostname, Kind};
@@ -49,11 +49,16 @@ fn is_certificate_name_taken(cx: Context, design: &Design, hostname: &Hostname) 
         return false;
     }
     let name = names::host_certificate(&request.name, &hostname.slug());
+    // If the live Gateway uses its Secret, the release has written it before, and Helm writes it again.
+    let is_in_use = || {
+        let mut secrets = cx.cluster.earlier_gateways(request).flat_map(Object::listener_secrets);
+        secrets.any(|secret| secret == (&request.namespace, &name))
+    };
     inventory.get(Kind::Certificate, &request.namespace, &name).is_some_and(|live| {
         live.origin == Origin::Carried
             && !inventory.is_of_this_release(live)
             && live.stated_owner() != Some(&request.name)
-            && !served_hostnames(cx, design).contains(hostname.as_str())
+            && !is_in_use()
     })
 }
 
