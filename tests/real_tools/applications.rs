@@ -1,6 +1,6 @@
 //! The chart that `helm create` makes, through the filter.
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use crate::cluster::Cluster;
 use crate::requests::Answer;
@@ -29,16 +29,21 @@ impl<'a> Platform<'a> {
 
     /// Installs or upgrades the platform with `--set SET`.
     pub fn configure(&self, set: &str) {
+        self.try_to_configure(set).ok();
+    }
+
+    /// As [`Self::configure`], for an upgrade that may be refused.
+    pub fn try_to_configure(&self, set: &str) -> Outcome {
         let values =
             run(command(crate::support::PROGRAM).args(["values", "-f", "-", "--set", set]), OWN_VALUES).ok();
         self.folder.write("resolved.yaml", values);
         let values = self.folder.write("values.yaml", OWN_VALUES);
         let chart = format!("platform charts/platform -f {values} --set {set},createNamespaces=true");
-        self.helm.run(&format!("upgrade --install {chart} --post-renderer tenantgate")).ok();
+        self.helm.run(&format!("upgrade --install {chart} --post-renderer tenantgate"))
     }
 
     /// Runs a line of the shell with the filter's settings in the environment.
-    fn shell(&self, namespace: &str, line: &str) -> Outcome {
+    pub fn shell(&self, namespace: &str, line: &str) -> Outcome {
         let mut shell = command("sh");
         self.helm.configure(&mut shell).args(["-c", line]).env("CHART", self.folder.path("app"));
         run(
@@ -51,9 +56,15 @@ impl<'a> Platform<'a> {
 
     /// Installs or upgrades an application. Its route serves `/headers`, and calls itself `namespace/release`.
     pub fn install(&self, namespace: &str, release: &str, hostname: &str) {
+        self.install_annotated(namespace, release, hostname, json!({}));
+    }
+
+    /// As [`Self::install`], with more annotations on the route.
+    pub fn install_annotated(&self, namespace: &str, release: &str, hostname: &str, mut annotations: Json) {
+        annotations["tenantgate/fit"] = "true".into();
         // The chart writes the backends itself.
         let rules = rules_to(json!([]), &format!("{namespace}/{release}"), "/headers");
-        let route = json!({ "httpRoute": { "enabled": true, "hostnames": [hostname], "rules": rules, "annotations": { "tenantgate/fit": "true" } } });
+        let route = json!({ "httpRoute": { "enabled": true, "hostnames": [hostname], "rules": rules, "annotations": annotations } });
         let values = self.folder.write("app.yaml", route.to_string());
         self.shell(namespace, &format!("helm upgrade --install {release} \"$CHART\" -n {namespace} -f {values} --post-renderer tenantgate")).ok();
     }

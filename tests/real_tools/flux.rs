@@ -13,7 +13,7 @@ use crate::support::{Folder, PROGRAM, command, id, objects, run};
 use crate::tools::{Helm, bin, crds};
 use crate::traefik::Traefik;
 
-struct Flux<'a> {
+pub struct Flux<'a> {
     cluster: &'a Cluster,
     helm: Helm,
     _controllers: [Server; 2],
@@ -42,7 +42,7 @@ fn serve(folder: String) -> SocketAddr {
 }
 
 impl<'a> Flux<'a> {
-    fn start(cluster: &'a Cluster) -> Self {
+    pub fn start(cluster: &'a Cluster) -> Self {
         let (folder, helm) = (Folder::new(), Helm::new(4, None));
         let (charts, app) = (folder.path("charts"), folder.path("app"));
         helm.run(&format!("create {app}")).ok();
@@ -86,14 +86,14 @@ impl<'a> Flux<'a> {
             .ok()
     }
 
-    /// Applies a HelmRelease with `values`, whose entry was compiled for `compiled_for`, and returns its Ready condition.
-    fn release(
+    /// A HelmRelease with `values`, whose entry was compiled for `compiled_for`.
+    pub fn compile(
         &self,
         chart: &str,
         namespace: &str,
         [values, compiled_for]: [&Json; 2],
         options: &[&str],
-    ) -> Json {
+    ) -> String {
         let release = json!({
             "apiVersion": "helm.toolkit.fluxcd.io/v2",
             "kind": "HelmRelease",
@@ -114,8 +114,17 @@ impl<'a> Flux<'a> {
             self.template(chart, namespace, compiled_for),
         )
         .ok();
-        self.cluster.kubectl(&format!("apply --server-side -f {file}"), "").ok();
-        self.settled(chart, namespace, |_| true)
+        self.folder.read("release.yaml")
+    }
+
+    /// Applies a HelmRelease, and returns its Ready condition once the controller has acted on it.
+    pub fn apply(&self, name: &str, namespace: &str, release: &str) -> Json {
+        self.cluster.kubectl("apply --server-side -f -", release).ok();
+        self.settled(name, namespace, |_| true)
+    }
+
+    fn release(&self, chart: &str, namespace: &str, values: [&Json; 2], options: &[&str]) -> Json {
+        self.apply(chart, namespace, &self.compile(chart, namespace, values, options))
     }
 
     fn settled(&self, name: &str, namespace: &str, is_done: impl Fn(&Json) -> bool) -> Json {
@@ -161,7 +170,7 @@ fn specs(objects: Vec<Json>) -> Vec<(String, Json)> {
 }
 
 #[track_caller]
-fn assert_ready(condition: Json) {
+pub fn assert_ready(condition: Json) {
     assert_eq!(condition["status"], "True", "{condition}");
 }
 

@@ -7,7 +7,8 @@ use crate::support::build::*;
 use crate::support::{Folder, PROGRAM, command, id, objects, run};
 use crate::tools::{bin, on_terminal};
 
-fn grant(cluster: &Cluster, resources: &str) {
+/// Lets the user `limited` list these resources, and no others.
+pub fn grant(cluster: &Cluster, resources: &str) {
     let rbac = "rbac.authorization.k8s.io/v1";
     let role = object(
         rbac,

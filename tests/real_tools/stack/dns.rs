@@ -20,6 +20,9 @@ const ZONES: [(&str, &[&str]); 2] = [
     ("example", &["corp", "pay.corp", "refunds.pay.corp", "pay.brand"]),
 ];
 
+/// A name without an address. An HTTP-01 order for it is tried for ever, and never succeeds.
+pub const UNRESOLVED_NAME: &str = "lost.acme.example.org";
+
 pub struct Dns {
     _server: Server,
     _folder: Folder,
@@ -42,6 +45,10 @@ impl Dns {
             let mut records =
                 String::from("$TTL 1\n@ SOA ns admin 1 60 60 60 1\n@ NS ns\nns A 127.0.0.1\n* A 127.0.0.1\n");
             records.extend(domains.iter().map(|name| format!("{name} A 127.0.0.1\n*.{name} A 127.0.0.1\n")));
+            if UNRESOLVED_NAME.ends_with(zone) {
+                // The wildcard does not answer for a name that has a record of any type.
+                records += &format!("{UNRESOLVED_NAME}. TXT \"no address\"\n");
+            }
             let file = folder.write(&format!("{zone}.zone"), records);
             configuration += &format!("  - domain: {zone}\n    file: {file}\n    acl: update\n");
         }

@@ -23,7 +23,8 @@ use std::sync::Arc;
 use serde_json::json;
 
 pub use self::ca_issuer::CaIssuer;
-pub use self::dns::Dns;
+pub use self::cert_manager::is_ready;
+pub use self::dns::{Dns, UNRESOLVED_NAME};
 use self::pebble::Pebble;
 use self::pods::Pods;
 use crate::authority::Authority;
