@@ -9,6 +9,7 @@ use crate::issuing::GUARDED;
 use crate::requests::Answer;
 use crate::stack::{Dataplane, Stack, UNRESOLVED_NAME};
 use crate::support::{each, id};
+use crate::traffic::WILDCARD_NAMES;
 
 #[test]
 fn no_move_loses_a_request_on_envoy_gateway_under_helm_3() {
@@ -32,8 +33,7 @@ fn make_every_move(stack: &Stack, major: u8) {
     move_to_a_secret_that_comes_late(&sites, &chart, &existing_secret);
     sites.move_to(&chart, &dns01);
     sites.move_to(&chart, &http01);
-    // The operator's Secret is there, so this move has nothing to wait for.
-    sites.stay_up_during(&existing_secret.set, || sites.finish_move(&chart, &existing_secret));
+    move_to_a_secret(&sites, &chart, &existing_secret);
 
     move_to_acme_with_one_order_that_fails(&sites, &chart, &own_issuer);
 }
@@ -66,6 +66,15 @@ fn move_to_a_secret_that_comes_late(sites: &Sites, chart: &Chart, mode: &Mode) {
         assert!(!sites.waiting_for().is_empty(), "the move does not wait for the Secret");
         sites.stack.settle();
         sites.create_wildcard_secret();
+    });
+    move_to_a_secret(sites, chart, mode);
+}
+
+/// The operator's Secret is there. The first upgrade writes the copy or the grant that the listeners need.
+fn move_to_a_secret(sites: &Sites, chart: &Chart, mode: &Mode) {
+    sites.stay_up_during(&mode.set, || {
+        chart.deploy(&mode.set);
+        sites.stack.settle();
         sites.finish_move(chart, mode);
     });
 }
@@ -116,14 +125,17 @@ fn a_move_whose_issuer_never_answers_keeps_the_sites_up_and_can_be_taken_back() 
             sites
                 .mode(&chart, &format!("{},{GUARDED},tenantgate.shareWildcard=grant", with_slow_issuer(mode)))
         });
+        stack.cluster.apply(&stack.authority.sign(&WILDCARD_NAMES).secret("tenant-root/renewed-tls"));
+        let renamed =
+            format!("{},publishing.certificates.wildcardSecretName=renewed-tls", existing_secret.set);
+        let another_secret = sites.mode(&chart, &renamed);
+
         sites.start_in(&chart, &http01);
         try_in_vain(&sites, &chart, &http01, &dns01);
-        sites.stay_up_during(&existing_secret.set, || {
-            chart.deploy(&existing_secret.set);
-            stack.settle();
-            sites.finish_move(&chart, &existing_secret);
-        });
+        move_to_a_secret(&sites, &chart, &existing_secret);
         try_in_vain(&sites, &chart, &existing_secret, &http01);
+        // The old grant and the new one have the same name.
+        move_to_a_secret(&sites, &chart, &another_secret);
         sites.move_to(&chart, &dns01);
         try_in_vain(&sites, &chart, &dns01, &http01);
     });
