@@ -3,14 +3,14 @@
 use crate::requests::Answer;
 use crate::stack::{CLASS, CaIssuer, Stack, echo_route, on_both_dataplanes};
 use crate::support::build::MODES;
-use crate::traffic::{GATEWAY, WILDCARD_NAMES, install};
+use crate::traffic::{GATEWAY, UNPROTECTED, WILDCARD_NAMES, install};
 
 /// Puts the platform into one of [`MODES`], and waits until the proxy serves it.
 fn move_to(stack: &Stack, (mode, set): (&str, &str), isolation: bool) {
     // The stack has one class, so that class is declared to be at an edge.
     let set = if mode == "edge" { &format!("gateway.edgeTerminatedClasses={{{CLASS}}}") } else { set };
     let common = format!("gateway.className={CLASS},{},tenantgate.isolation={isolation}", CaIssuer::SET);
-    install(&stack.cluster, 3, &format!("--set {common},{set}"));
+    install(&stack.cluster, 3, &format!("--set {common},{set},{UNPROTECTED}"));
     if ["http01", "dns01"].contains(&mode) {
         stack.wait_for_certificates();
     }

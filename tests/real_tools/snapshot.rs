@@ -7,14 +7,14 @@ use crate::support::build::*;
 use crate::support::{Folder, PROGRAM, command, id, objects, run};
 use crate::tools::{bin, on_terminal};
 
-/// Lets the user `limited` list these resources, and no others.
+/// Lets the user `limited` read these resources, and no others.
 pub fn grant(cluster: &Cluster, resources: &str) {
     let rbac = "rbac.authorization.k8s.io/v1";
     let role = object(
         rbac,
         "ClusterRole",
         "reader",
-        &format!("rules: [{{apiGroups: ['*'], resources: [{resources}], verbs: [list]}}]"),
+        &format!("rules: [{{apiGroups: ['*'], resources: [{resources}], verbs: [get, list]}}]"),
     );
     let binding = "roleRef: {kind: ClusterRole, name: reader}\nsubjects: [{kind: User, name: limited}]";
     cluster.apply(&(role + &object(rbac, "ClusterRoleBinding", "reader", binding)));

@@ -32,6 +32,10 @@ pub fn install(cluster: &Cluster, major: u8, more: &str) {
     cluster.helm(major).run(&arguments).ok();
 }
 
+/// The `--set` for a test that visits each mode, and is not about the moves between them. With it a
+/// move takes one upgrade, and may take a name from a route.
+pub const UNPROTECTED: &str = "protectLiveRoutes=false";
+
 /// The names that the operator's own wildcard certificate needs for [`PLATFORM`].
 pub const WILDCARD_NAMES: [&str; 4] =
     ["acme.example.org", "*.acme.example.org", "*.shop.acme.example.org", "*.blog.acme.example.org"];
@@ -62,7 +66,7 @@ fn serves_every_mode(major: u8) {
         for (id, hostname) in sites {
             cluster.apply(&served_route(id, &format!("{GATEWAY}{pin}"), hostname, "/"));
         }
-        install(&cluster, major, &format!("--set {set}"));
+        install(&cluster, major, &format!("--set {set},{UNPROTECTED}"));
         issue_all(&traefik);
         traefik.settle();
         for (id, hostname) in sites {
@@ -167,7 +171,7 @@ fn explain_predicts_which_routes_traefik_accepts() {
         let routes: String = (0..40).map(|number| random_route(&mut random, number)).collect();
         // Traefik sees the routes only once their listeners are there, so no verdict is an older one.
         let state = folder.write("routes.yaml", &routes);
-        install(&cluster, 4, &format!("--set {set} --post-renderer-args=--state={state}"));
+        install(&cluster, 4, &format!("--set {set},{UNPROTECTED} --post-renderer-args=--state={state}"));
         issue_all(&traefik);
         traefik.settle();
         cluster.kubectl("create -f -", &routes).ok();

@@ -4,6 +4,7 @@
 //! a request when its listeners are swapped and their Secrets exist, so these tests allow no loss at all.
 
 mod deploy;
+mod manual;
 mod other_tools;
 mod platform_chart;
 mod sites;

@@ -11,6 +11,8 @@ const NAME: &str = "test-ca";
 pub struct CaIssuer<'a>(&'a Stack);
 
 impl<'a> CaIssuer<'a> {
+    pub const NAME: &'static str = NAME;
+
     /// The `--set` that makes our Certificates name this issuer.
     pub const SET: &'static str = "tenantgate.issuerRef.name=test-ca";
 
