@@ -72,7 +72,7 @@ fn a_user_who_cannot_list_certificates_is_told_so() {
         let helm = cluster.helm(major);
         for chart in ["platform", "tenant-gateway"] {
             let render = format!(
-                "upgrade --install r charts/{chart} -n tenant-acme --set publishing.host=example.org,apex=acme.example.org \
+                "install r charts/{chart} -n tenant-acme --set publishing.host=example.org,apex=acme.example.org \
                  --kube-context limited --post-renderer tenantgate"
             );
             helm.run(&render).fails(1, r#"User "limited" cannot list resource "certificates""#);
