@@ -136,7 +136,10 @@ fn the_platform_chart_serves_a_plain_cluster(major: u8) {
         .ok();
     helm.run(&upgrade).ok();
 
-    helm.run(&format!("{upgrade} --set-json tenants=[{{\"name\":\"root\",\"gateway\":true}}]")).ok();
+    let only_root = format!("{upgrade} --set-json tenants=[{{\"name\":\"root\",\"gateway\":true}}]");
+    helm.run(&only_root).fails(1, "route-detached");
+    cluster.kubectl("delete -n tenant-acme-shop httproute store", "").ok();
+    helm.run(&only_root).ok();
     assert_eq!(cluster.list("gateways -A").len(), 1);
     assert!(cluster.list("namespaces").iter().all(|namespace| namespace["status"]["phase"] == "Active"));
 }
