@@ -246,6 +246,10 @@ impl GrantSpec {
 }
 
 impl Secret {
+    pub fn is_tls(&self) -> bool {
+        self.of_type.text() == Some("kubernetes.io/tls")
+    }
+
     pub fn has_data(&self) -> bool {
         [&self.data, &self.string_data].iter().any(|map| !map.0.entries().is_empty())
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::cluster::Object;
-use crate::decide::context::Context;
+use crate::decide::context::{Context, Purpose};
 use crate::decide::decision::Decision;
 use crate::decide::names;
 use crate::decide::ownership::outlasts_render;
@@ -16,10 +16,14 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
         return;
     }
     let mut used = secrets_in_use(cx, decision);
-    // Until the output is applied, the live listeners still serve with theirs.
-    let live =
-        [Kind::Gateway, Kind::ListenerSet].into_iter().flat_map(|kind| cx.cluster.inventory.all_live(kind));
-    used.extend(live.flat_map(Object::listener_secrets));
+    // Until the output is applied, the live listeners still serve with theirs. A plan tells what comes after that.
+    let is_planned = cx.purpose == Purpose::Report && cx.earlier.is_some();
+    if !is_planned {
+        let kinds = [Kind::Gateway, Kind::ListenerSet].into_iter();
+        used.extend(
+            kinds.flat_map(|kind| cx.cluster.inventory.all_live(kind)).flat_map(Object::listener_secrets),
+        );
+    }
     let by_namespace = cx.cluster.inventory.of_kind(Kind::Secret).chunk_by(|a, b| a.namespace == b.namespace);
     for secret in by_namespace.flat_map(|secrets| leftovers(cx, decision, &used, secrets)) {
         let draft = Draft::new(
@@ -93,7 +97,7 @@ fn leftovers<'a>(
     };
     let is_leftover = |secret: &&Object| {
         let mut prefixes = secret.name.match_indices('-').map(|(end, _)| &secret.name[..end]);
-        secret.body.secret().is_some_and(|body| body.of_type.text() == Some("kubernetes.io/tls"))
+        secret.body.secret().is_some_and(|body| body.is_tls())
             && secret.owners_of_kind(Kind::Certificate).next().is_none()
             && !used.contains(&(namespace, secret.name.as_str()))
             && cx.platform.certificates.wildcard_name() != Some(&secret.name)
