@@ -68,9 +68,9 @@ pub use cli::main as run_command_line;
 pub use decide::Emit;
 pub use findings::{Code, Error, Finding, Severity};
 pub use pipeline::{Change, Job, Source};
-pub use report::Check;
 pub use report::explain::model::{self as explanation, Explanation};
 pub use report::plan::model::{self as planned, Plan};
+pub use report::{Check, Unread};
 pub use targets::render::Rendered;
 #[cfg(fuzzing)]
 pub use yaml::properties;

@@ -9,6 +9,7 @@ use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result};
 
 use crate::findings::{Error, Finding};
+use crate::report::Unread;
 use crate::report::formats::{self, Page, Terminal};
 use crate::text::{printable, without_ci_commands};
 
@@ -75,6 +76,13 @@ impl Console<'_> {
 
     pub fn note(&mut self, text: &str) {
         self.complain(&without_ci_commands(&format!("{}\n", printable(text))));
+    }
+
+    /// Says what was not read, and which option would read it.
+    pub fn unread(&mut self, causes: &[Unread]) {
+        let mut page = Page::new(self.err_terminal);
+        formats::unread(&mut page, causes);
+        self.complain(&page.finish());
     }
 
     /// On a terminal, shows `text` until something else is written.

@@ -1,4 +1,4 @@
-//! `expand`: a repository's manifests, with its kustomizations built and its HelmReleases rendered.
+//! `expand`: the objects that Flux would apply from a repository.
 
 use std::collections::BTreeMap;
 
@@ -7,8 +7,10 @@ use anyhow::Result;
 use super::args::ExpandOptions;
 use super::console::{Console, Status};
 use super::load::{Loader, NoInput};
-use crate::findings::Code;
+use super::repository::Use;
+use crate::findings::{Code, Error, Finding};
 use crate::pipeline::{Job, Task, evaluate};
+use crate::report::Unread;
 use crate::threads::Threads;
 use crate::yaml::{Edit, splice};
 
@@ -17,14 +19,21 @@ pub fn expand(options: &ExpandOptions, console: &mut Console) -> Result<Status> 
         return Err(NoInput.into());
     }
     let mut job = Job { namespace: options.namespace.clone(), ..Job::new() };
-    Loader::expanding(&options.charts).inputs(&mut job, &options.inputs, false, console)?;
-    let sources = std::mem::take(&mut job.inputs);
-    let findings = evaluate(&job, Task::Report, |evaluation| {
-        Ok(evaluation
-            .finish(evaluation.decision.drafts.iter().filter(|draft| draft.code == Code::ReleaseNotExpanded)))
+    let mut loader = Loader::for_reports(&options.repository);
+    loader.expand_with(options.repository.settings(Use::Printing, &options.inputs));
+    loader.inputs(&mut job, &options.inputs, false, console)?;
+    let (findings, unread) = evaluate(&job, Task::Report, |evaluation| {
+        let drafts = evaluation.decision.drafts.iter();
+        let of_expansion =
+            drafts.filter(|draft| draft.code.is_of_expansion() || draft.code == Code::VariableUnresolved);
+        Ok((evaluation.finish(of_expansion), Unread::by_cause(&job.gaps.skipped)))
     })?;
+    if findings.iter().any(Finding::is_error) {
+        return Err(Error::Refused(findings).into());
+    }
     console.findings(findings.iter());
-    let files: Vec<_> = sources.iter().zip(0..).map(|(source, id)| source.as_file(id)).collect();
+    console.unread(&unread);
+    let files: Vec<_> = job.inputs.iter().zip(0..).map(|(source, id)| source.as_file(id)).collect();
     let edits: BTreeMap<_, Edit<()>> = BTreeMap::new();
     console
         .deliver(|out| splice(out, &files, &edits, &[], Threads::default(), |()| Vec::<()>::new()))

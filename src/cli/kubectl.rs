@@ -1,7 +1,7 @@
 //! `snapshot`: asking the user's `kubectl`, so that every auth plugin works.
 
 use std::collections::BTreeSet;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
@@ -72,7 +72,7 @@ impl Kubectl<'_> {
             command.arg("--kubeconfig").arg(kubeconfig);
         }
         // An auth plugin may prompt.
-        let answer = program::run(command.arg("get").args(arguments).stdin(Stdio::inherit()), self.deadline)?;
+        let answer = program::run_with_terminal(command.arg("get").args(arguments), self.deadline)?;
         Ok(answer.and_then(|json| {
             serde_json::from_slice(&json).map_err(|_| "kubectl's answer is not JSON".into())
         }))

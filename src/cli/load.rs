@@ -1,5 +1,6 @@
 //! From options, the environment and the file system to a [`Job`].
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
@@ -7,13 +8,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use glob::Pattern;
 
-use super::args::{ChangeOptions, ChartOptions, Inputs, JobOptions, ValuesOptions};
+use super::args::{ChangeOptions, Inputs, JobOptions, RepositoryOptions, ValuesOptions};
 use super::console::Console;
-use super::repository::walk::{self, Found};
-use super::repository::{Expander, Tree, build_all};
-use crate::pipeline::{Change, Gaps, Job, Source};
-use crate::text::{count, join, join_some};
-use crate::yaml::INPUT_LIMIT;
+use super::repository::tree::{Found, Tree};
+use super::repository::walk::{self, Contents, Limits, SOURCE_IGNORE};
+use super::repository::{Expander, NamedFolders, Settings, with_given};
+use crate::pipeline::{Cause, Change, Fingerprint, Gaps, Job, Skipped, Source};
+use crate::report::Unread;
+use crate::text::{join, join_some};
+use crate::yaml::{File, INPUT_LIMIT};
 
 /// Nothing was named, and stdin is a terminal.
 #[derive(Debug, thiserror::Error)]
@@ -26,6 +29,10 @@ pub struct Loader {
     elsewhere: Vec<PathBuf>,
     has_read_stdin: bool,
     bytes_read: usize,
+    /// A report may be run on a repository that is not trusted, so it follows no link out of one.
+    is_for_reports: bool,
+    /// From `--var`.
+    variables: BTreeMap<String, String>,
     expander: Option<Expander>,
     tree: Tree,
     /// Under `--base`, the side that is not being read. A path need only exist on one of the two.
@@ -45,12 +52,21 @@ fn or_from_environment(given: &[PathBuf], variable: &str) -> Vec<PathBuf> {
 }
 
 impl Loader {
-    pub fn expanding(charts: &ChartOptions) -> Self {
-        Self { expander: Some(Expander::new(charts.named.clone())), ..Self::default() }
+    pub fn for_reports(options: &RepositoryOptions) -> Self {
+        Self {
+            is_for_reports: true,
+            variables: options.variables.iter().cloned().collect(),
+            ..Self::default()
+        }
     }
 
-    pub fn compare_with(&mut self, base: Tree) {
-        self.other_side = Some(base);
+    pub fn expand_with(&mut self, settings: Settings) {
+        self.expander = Some(Expander::new(settings));
+    }
+
+    /// Reads `base` until [`Self::change_sides`], and the working tree after it.
+    pub fn start_at(&mut self, base: Tree) {
+        self.other_side = Some(std::mem::replace(&mut self.tree, base));
     }
 
     pub fn change_sides(&mut self) {
@@ -98,8 +114,7 @@ impl Loader {
             // A snapshot is seldom in git, and then serves both sides.
             let is_borrowed = self.is_only_on_other_side(path);
             let tree = self.other_side.as_ref().filter(|_| is_borrowed).unwrap_or(&self.tree);
-            let found = Found { path: tree.locate(path), name: path.clone() };
-            job.state.extend(self.manifests(&found, &inputs.exclude, &mut job.gaps)?);
+            job.state.extend(self.manifests(&tree.find(path), &inputs.exclude, &mut job.gaps)?);
         }
         self.set_aside(&state);
         job.namespace = options
@@ -120,61 +135,70 @@ impl Loader {
         reads_stdin: bool,
         console: &mut Console,
     ) -> Result<()> {
-        let (mut files, mut kustomizations, mut named) = (Vec::new(), Vec::new(), Vec::new());
-        for path in inputs.paths.iter().map(PathBuf::as_path).chain(reads_stdin.then_some(Path::new("-"))) {
-            let found = Found { path: self.tree.locate(path), name: path.into() };
-            if self.is_only_on_other_side(path) {
-                continue;
-            } else if self.expander.is_some() && found.path.is_dir() {
-                let contents = walk::contents(&found, &inputs.exclude, &self.elsewhere)?;
-                files.extend(contents.manifests);
-                kustomizations.extend(contents.kustomizations);
-            } else {
-                named.push(found);
+        let paths = inputs.paths.iter().map(PathBuf::as_path).chain(reads_stdin.then_some(Path::new("-")));
+        let named = Vec::from_iter(
+            paths.filter(|path| !self.is_only_on_other_side(path)).map(|path| self.tree.find(path)),
+        );
+        let is_empty = if self.expander.is_some() {
+            self.expand(&named, job, &inputs.exclude, console)?
+        } else {
+            for found in &named {
+                job.inputs.extend(self.manifests(found, &inputs.exclude, &mut job.gaps)?);
             }
-        }
-        for found in named {
-            job.inputs.extend(self.manifests(&found, &inputs.exclude, &mut job.gaps)?);
-        }
-        job.inputs.extend(build_all(&kustomizations, &mut files, &mut job.gaps)?);
-        job.inputs.extend(self.those_with_objects(&files, &mut job.gaps)?);
-        if job.inputs.is_empty()
-            && !inputs.paths.is_empty()
-            && self.other_side.is_none()
-            && kustomizations.is_empty()
-        {
-            let skipped = if job.gaps.skipped.is_empty() {
-                String::new()
-            } else {
-                format!(" holds manifests; skipped: {}", join_some(&job.gaps.skipped))
+            job.inputs.is_empty()
+        };
+        if is_empty && !inputs.paths.is_empty() && self.other_side.is_none() {
+            let skipped = match join_some(job.gaps.skipped.iter().map(|part| &part.name)) {
+                none if none.is_empty() => none,
+                names => format!(" holds manifests; skipped: {names}"),
             };
             bail!(
                 "no *.yaml, *.yml or *.json file in {}{skipped}",
                 join(inputs.paths.iter().map(|path| path.display()))
             );
         }
-        if let Some(expander) = &mut self.expander {
-            expander.expand(job, &self.tree, console)?;
-        }
-        if !job.gaps.skipped.is_empty() && self.tree.moved.is_none() {
-            console.note(&format!(
-                "skipped {} of the input: {}",
-                count(job.gaps.skipped.len(), "part"),
-                join_some(&job.gaps.skipped)
-            ));
+        // The reports add what they skip themselves, and say it all at the end.
+        if !self.is_for_reports {
+            console.unread(&Unread::by_cause(&job.gaps.skipped));
         }
         Ok(())
+    }
+
+    /// Returns whether there was nothing to read.
+    fn expand(
+        &mut self,
+        named: &[Found],
+        job: &mut Job,
+        excluded: &[Pattern],
+        console: &mut Console,
+    ) -> Result<bool> {
+        let first = named.first().filter(|found| found.name != Path::new("-")).cloned();
+        let first = first.unwrap_or_else(|| self.tree.find(".".as_ref()));
+        let mut all =
+            NamedFolders { first, files: Vec::new(), in_folders: Vec::new(), kustomizations: Vec::new() };
+        for found in named {
+            if found.path.is_dir() {
+                let contents = self.contents(found, excluded, &mut job.gaps)?;
+                all.in_folders.extend(contents.manifests);
+                all.kustomizations
+                    .extend(contents.kustomizations.into_iter().map(|file| (file, found.clone())));
+            } else {
+                all.files.push((found.clone(), self.read(found)?));
+            }
+        }
+        let (has_kustomizations, tree) = (!all.kustomizations.is_empty(), self.tree.clone());
+        if let Some(mut expander) = self.expander.take() {
+            expander.expand(all, |file| self.read_if_manifest(file), job, &tree, console)?;
+            self.expander = Some(expander);
+        }
+        Ok(job.inputs.is_empty() && !has_kustomizations)
     }
 
     pub fn change(&mut self, options: &ChangeOptions) -> Result<Change> {
         let values = options.to.iter().map(|path| self.file(path)).collect::<Result<_>>()?;
         let mut inputs = Vec::new();
         for path in &options.to_input {
-            inputs.extend(self.manifests(
-                &Found { path: path.clone(), name: path.clone() },
-                &[],
-                &mut Gaps::default(),
-            )?);
+            inputs.extend(self.manifests(&self.tree.find(path), &[], &mut Gaps::default())?);
         }
         let change = Change { values, sets: options.to_set.clone(), inputs, moves: options.moves.clone() };
         self.set_aside(&options.to);
@@ -186,28 +210,66 @@ impl Loader {
         if !found.path.is_dir() {
             return Ok(vec![self.read(found)?]);
         }
-        let contents = walk::contents(found, excluded, &self.elsewhere)?;
-        gaps.skipped.extend(contents.kustomizations.iter().map(|file| file.name.display().to_string()));
-        gaps.skipped
-            .extend(contents.charts.iter().map(|chart| format!("the chart {}", chart.name.display())));
-        self.those_with_objects(&contents.manifests, gaps)
-    }
-
-    fn those_with_objects(&mut self, files: &[Found], gaps: &mut Gaps) -> Result<Vec<Source>> {
-        let sources = files.iter().map(|file| self.read(file)).collect::<Result<Vec<_>>>()?;
-        let (others, sources): (Vec<_>, _) = sources.into_iter().partition(walk::is_no_manifest);
-        gaps.skipped.extend(others.iter().map(|source| source.as_file(0).name.to_owned()));
+        let (contents, mut sources) = (self.contents(found, excluded, gaps)?, Vec::new());
+        for file in &contents.kustomizations {
+            let content = fs::read(&file.path).unwrap_or_default();
+            gaps.skipped.push(Skipped::new(file.name.display().to_string(), Cause::NeedsExpand, content));
+        }
+        let charts = contents.charts.iter().map(|chart| format!("the chart {}", chart.name.display()));
+        gaps.skipped.extend(charts.map(|chart| Skipped::new(chart, Cause::NeedsExpand, [])));
+        for file in &contents.manifests {
+            match self.read_if_manifest(file)? {
+                Ok(source) => sources.push(source),
+                Err(skipped) => gaps.skipped.push(skipped),
+            }
+        }
         Ok(sources)
     }
 
+    fn contents(&self, folder: &Found, excluded: &[Pattern], gaps: &mut Gaps) -> Result<Contents> {
+        let above = self.tree.folders_down_to(folder);
+        let top = above.first().filter(|_| self.is_for_reports).map(|top| top.path.as_path());
+        let contents = walk::contents(folder, Limits { excluded, elsewhere: &self.elsewhere, top })?;
+        for link in &contents.links_out {
+            let target = fs::read_link(&link.path).unwrap_or_default().into_os_string();
+            let name = format!("the link {}", link.name.display());
+            gaps.skipped.push(Skipped::new(name, Cause::OutsideRepository, target.as_encoded_bytes()));
+        }
+        // They decide what Flux sees of this folder, and are not applied to what the command line names.
+        let ignore_files =
+            above.iter().map(|one| one.join(SOURCE_IGNORE.as_ref())).chain(contents.ignore_files.clone());
+        let rules =
+            ignore_files.filter(|file| !file.path.is_symlink()).filter_map(|file| fs::read(file.path).ok());
+        gaps.settings.insert(
+            format!("the {SOURCE_IGNORE} rules for {}", folder.name.display()),
+            Fingerprint::of(rules),
+        );
+        Ok(contents)
+    }
+
+    fn read_if_manifest(&mut self, file: &Found) -> Result<Result<Source, Skipped>> {
+        let source = self.read(file)?;
+        let File { name, text, .. } = source.as_file(0);
+        Ok(if walk::is_no_manifest(&source) {
+            Err(Skipped::new(name, Cause::NoManifest, text))
+        } else {
+            Ok(source)
+        })
+    }
+
     fn file(&mut self, path: &Path) -> Result<Source> {
-        self.read(&Found { path: self.tree.locate(path), name: path.into() })
+        self.read(&self.tree.find(path))
     }
 
     fn read(&mut self, file: &Found) -> Result<Source> {
         let name =
             if file.name == Path::new("-") { "<stdin>".into() } else { file.name.display().to_string() };
-        Ok(Source::new(&name, self.bytes(&file.path).with_context(|| format!("cannot read {name}"))?)?)
+        let source =
+            Source::new(&name, self.bytes(&file.path).with_context(|| format!("cannot read {name}"))?)?;
+        if self.variables.is_empty() {
+            return Ok(source);
+        }
+        Ok(Source::new(name, with_given(source.as_file(0).text, &self.variables))?)
     }
 
     /// Stops at the limit, so that an endless stream cannot fill the memory.

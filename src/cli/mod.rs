@@ -1,6 +1,7 @@
 //! Arguments, files, other programs and the exit status. No rules.
 
 mod args;
+mod cleanup;
 mod console;
 mod expand;
 mod files;

@@ -1,47 +1,74 @@
 //! Running the user's other programs: with a list of arguments, never through a shell.
 
-use std::io::{self, Read};
-use std::process::{Command, Stdio};
+use std::io::{self, Read, Write};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
+
+use super::cleanup::Running;
 
 /// What a program printed, or else the last line of its complaint.
 pub type Answer = Result<Vec<u8>, String>;
 
-/// Fails if the program cannot be started, or is still running at `deadline`.
-pub fn run(command: &mut Command, deadline: Option<Instant>) -> Result<Answer> {
+/// Runs a program that asks the user nothing, with `input` on its stdin.
+///
+/// Fails if the program cannot be started, is killed, or is still running after `timeout`.
+pub fn run(command: &mut Command, input: &[u8], timeout: Duration) -> Result<Answer> {
+    let deadline = Instant::now().checked_add(timeout);
+    answer(command.stdin(Stdio::piped()), Running::in_background, input.to_vec(), deadline)
+}
+
+/// Like [`run`], for a program that may prompt the user.
+pub fn run_with_terminal(command: &mut Command, deadline: Option<Instant>) -> Result<Answer> {
+    answer(command.stdin(Stdio::inherit()), Running::in_foreground, Vec::new(), deadline)
+}
+
+fn answer(
+    command: &mut Command,
+    start: fn(&mut Command) -> io::Result<Running>,
+    input: Vec<u8>,
+    deadline: Option<Instant>,
+) -> Result<Answer> {
     let name = command.get_program().display().to_string();
-    let mut child =
-        command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(|error| {
-            match error.kind() {
-                io::ErrorKind::NotFound => anyhow!("cannot run {name}; is it on the PATH?"),
-                _ => anyhow!("cannot run {name}: {error}"),
-            }
+    let mut running =
+        start(command.stdout(Stdio::piped()).stderr(Stdio::piped())).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => anyhow!("cannot run {name}; is it on the PATH?"),
+            _ => anyhow!("cannot run {name}: {error}"),
         })?;
+    let child = &mut running.child;
+    if let Some(mut stdin) = child.stdin.take().filter(|_| !input.is_empty()) {
+        // A program that fails may stop reading early, and its status then tells.
+        std::thread::Builder::new().spawn(move || stdin.write_all(&input))?;
+    }
     let pipes = [drain(child.stdout.take())?, drain(child.stderr.take())?];
     let [stdout, stderr] = pipes.map(|pipe| match deadline {
         Some(deadline) => pipe.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok(),
         None => pipe.recv().ok(),
     });
     let (Some(stdout), Some(stderr)) = (stdout, stderr) else {
-        child.kill().and_then(|()| child.wait()).with_context(|| format!("cannot stop {name}"))?;
         bail!("{name} gave no answer within --timeout");
     };
     let [stdout, stderr] =
         [stdout, stderr].map(|read| read.with_context(|| format!("cannot read from {name}")));
-    if child.wait()?.success() {
-        return Ok(Ok(stdout?));
+    let status = child.wait()?;
+    if was_killed(status) {
+        bail!("{name} was killed ({status})");
     }
-    let stderr = stderr?;
-    let complaint = String::from_utf8_lossy(&stderr);
+    Ok(if status.success() { Ok(stdout?) } else { Err(complaint(&name, &stderr?)) })
+}
+
+/// A shell script reports the signal that ended its program as a status above 128. Git's own end at 129.
+fn was_killed(status: ExitStatus) -> bool {
+    status.code().is_none_or(|code| (130..160).contains(&code))
+}
+
+fn complaint(name: &str, stderr: &[u8]) -> String {
+    let text = String::from_utf8_lossy(stderr);
     // Helm ends with a hint that says nothing of the cause.
-    Ok(Err(complaint
-        .trim()
-        .lines()
-        .rfind(|line| !line.starts_with("Use --debug") && !line.is_empty())
-        .map_or_else(|| format!("{name} failed"), |line| format!("{line:.500}"))))
+    let last = text.trim().lines().rfind(|line| !line.starts_with("Use --debug") && !line.is_empty());
+    last.map_or_else(|| format!("{name} failed"), |line| format!("{line:.500}"))
 }
 
 /// Reads a pipe to its end on a thread of its own, so that neither pipe can fill up and block the program.

@@ -7,7 +7,7 @@ use super::args::{ChangeOptions, CheckFormat, ExplainFormat, Format, ReportOptio
 use super::console::{Console, Status};
 use super::files::{reported, write_report};
 use super::load::Loader;
-use super::repository::git;
+use super::repository::{Use, git};
 use crate::cluster::PolicyAction;
 use crate::findings::{Code, Error, Finding};
 use crate::manifests;
@@ -21,7 +21,7 @@ use crate::yaml::to_documents;
 pub fn check(options: &ReportOptions, output: CheckFormat, console: &mut Console) -> Result<Status> {
     let report = reported(
         options.job.report.as_deref(),
-        report::check(&job(options, &mut loader(options)?, console)?),
+        report::check(&job(options, &mut loader(options, Use::Report)?, console)?),
     )?;
     let form = match output {
         CheckFormat::Text => Form::Text(&|page| {
@@ -33,7 +33,9 @@ pub fn check(options: &ReportOptions, output: CheckFormat, console: &mut Console
         CheckFormat::Sarif => Form::Done(formats::json(&formats::sarif(&report.findings))?),
         CheckFormat::Github => Form::Done(formats::annotations(&report.findings)),
     };
-    print(options, &report, &report.findings, form, console)
+    let status = print(options, &report, &report.findings, form, console)?;
+    console.unread(&report.unread);
+    Ok(status)
 }
 
 pub fn explain(
@@ -44,7 +46,7 @@ pub fn explain(
 ) -> Result<Status> {
     let report = reported(
         options.job.report.as_deref(),
-        report::explain::explain(&job(options, &mut loader(options)?, console)?, host),
+        report::explain::explain(&job(options, &mut loader(options, Use::Report)?, console)?, host),
     )?;
     let detail = if options.tenant.is_some() { Detail::Full } else { Detail::Table };
     let form = match output {
@@ -56,7 +58,9 @@ pub fn explain(
             Form::Done(formats::mermaid(&report))
         }
     };
-    print(options, &report, &report.findings, form, console)
+    let status = print(options, &report, &report.findings, form, console)?;
+    console.unread(&report.unread);
+    Ok(status)
 }
 
 pub fn plan(
@@ -65,15 +69,15 @@ pub fn plan(
     output: Format,
     console: &mut Console,
 ) -> Result<Status> {
-    let mut loader = loader(options)?;
+    let mut loader = loader(options, if change.base.is_some() { Use::Comparison } else { Use::Report })?;
     let report = match &change.base {
         Some(base) => {
-            let (tree, _copy) = git::base(base)?;
-            loader.compare_with(tree);
-            let after = job(options, &mut loader, console)?;
-            loader.change_sides();
+            let (tree, _copy) = git::base(base, options.repository.timeout)?;
+            loader.start_at(tree);
             let before =
                 job(options, &mut loader, console).with_context(|| format!("at {}", base.display()))?;
+            loader.change_sides();
+            let after = job(options, &mut loader, console)?;
             report::plan::plan_between(&before, &after)
         }
         None => {
@@ -142,12 +146,14 @@ fn of_values(
     Ok(text)
 }
 
-fn loader(options: &ReportOptions) -> Result<Loader> {
-    match options.expand {
-        true => Ok(Loader::expanding(&options.charts)),
-        false if options.charts.named.is_empty() => Ok(Loader::default()),
-        false => bail!("--chart has no effect without --expand"),
+fn loader(options: &ReportOptions, purpose: Use) -> Result<Loader> {
+    let mut loader = Loader::for_reports(&options.repository);
+    if options.expand {
+        loader.expand_with(options.repository.settings(purpose, &options.inputs));
+    } else if let Some(option) = options.repository.needing_expansion() {
+        bail!("{option} has no effect without --expand");
     }
+    Ok(loader)
 }
 
 fn job(options: &ReportOptions, loader: &mut Loader, console: &mut Console) -> Result<Job> {

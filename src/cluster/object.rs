@@ -11,7 +11,7 @@ use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Kind, ParentId, annotations, labels};
 use crate::platform::Conventions;
 use crate::text::Str;
-use crate::yaml::{Entry, Head, Item, Loc, Node, Place};
+use crate::yaml::{Entry, File, Head, Item, Loc, Located, Node, Place};
 
 /// Where an object came from. A later one outranks an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -79,6 +79,7 @@ struct Rare {
     repeated_key: Option<Entry>,
     owners: Vec<OwnerReference>,
     allowed: Vec<Code>,
+    variables: Vec<Located>,
 }
 
 impl Object {
@@ -104,11 +105,13 @@ impl Object {
             repeated_key: item.repeated_key.cloned(),
             owners: metadata.owner_references,
             allowed: allowed.unwrap_or_default(),
+            variables: reader.variables,
         };
         let is_usual = rare.drafts.is_empty()
             && rare.repeated_key.is_none()
             && rare.owners.is_empty()
-            && rare.allowed.is_empty();
+            && rare.allowed.is_empty()
+            && rare.variables.is_empty();
         Self {
             kind,
             namespace_at: namespace.as_ref().map(|namespace| namespace.at),
@@ -130,6 +133,17 @@ impl Object {
     /// Wrong types and slips. They are raised only if the object turns out to decide something.
     pub fn drafts(&self) -> &[Draft] {
         self.rare.as_ref().map_or(&[], |rare| &rare.drafts)
+    }
+
+    /// The name of each `${variable}` in a field that was read.
+    pub fn variables(&self) -> &[Located] {
+        self.rare.as_ref().map_or(&[], |rare| &rare.variables)
+    }
+
+    /// The object as it is written. `files` are all sources, at the index of their id.
+    pub fn text_in<'f>(&self, files: &[File<'f>]) -> &'f str {
+        let span = self.content.span();
+        files.get(span.file as usize).and_then(|file| file.text.get(span.range())).unwrap_or_default()
     }
 
     pub fn repeated_key(&self) -> Option<&Entry> {

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use super::{Field, SAME_MAP};
 use crate::findings::{Code, Draft};
+use crate::kubernetes::variables;
 use crate::text::{Str, join, near_miss, nearest, quote};
-use crate::yaml::Node;
+use crate::yaml::{Located, Node};
 
 /// One document's errors are reported up to this many, so that a huge list gives a short message.
 const MOST_ERRORS: usize = 20;
@@ -24,6 +25,8 @@ pub struct Reader {
     /// For a Secret, whose values no message may show.
     hides_values: bool,
     pub drafts: Vec<Draft>,
+    /// The name of each `${variable}` in a field that was read.
+    pub variables: Vec<Located>,
 }
 
 impl Reader {
@@ -44,6 +47,7 @@ impl Reader {
         if node.is_null() {
             return None;
         }
+        self.variables.extend(variables::written_in(node));
         self.path.push(key);
         let value = T::read(node, self);
         self.path.pop();

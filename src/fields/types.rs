@@ -155,8 +155,11 @@ impl<const N: usize, T: Field> Field for AtMost<N, T> {
 pub struct Unchecked<T>(T);
 
 impl<T: Field> Field for Unchecked<T> {
-    fn read(node: &Node, _: &mut Reader) -> Option<Self> {
-        T::read(node, &mut Reader::default()).map(Self)
+    fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
+        let mut lenient = Reader::default();
+        let value = T::read(node, &mut lenient);
+        reader.variables.append(&mut lenient.variables);
+        value.map(Self)
     }
 
     fn keys() -> Vec<&'static str> {

@@ -241,8 +241,8 @@ catalogue! {
         "The route gets requests for one of its own names now, and would not after the render, or only over plain HTTP. The cause does not matter. One exception: after a move onto or off an edge class, a route that only has the wrong port or section is not reported, since it can only be fitted again afterwards. Needs the live Gateways and routes in the state. The charts make this an error.",
         "change or remove the route first; if the loss is meant, set the chart's protectLiveRoutes to false for this upgrade, or leave out --deny route-detached";
     Warning ReleaseNotExpanded "release-not-expanded" "A release could not be expanded",
-        "Expansion downloads nothing and asks no cluster, so the chart and the values must be in the repository. What the release holds is not judged.",
-        "name a copy of its chart with --chart NAME=DIR, add its values to the repository, or leave it out with --exclude";
+        "The reports need a HelmRelease's chart and values to see its routes. They ask no cluster, and download only from the hosts that you allow. What the release holds is not judged. In a plan this is an error if the release was built before the change, and fails after it.",
+        "allow its chart's host with --pull HOST, name a copy of the chart with --chart NAME=DIR, or leave the release out with --exclude";
     Warning MoveWaits "move-waits" "A move waits for its certificates",
         "A served name is to get another certificate, which is not issued yet. This render orders it and keeps the live listener, so the site stays up. The next render that finds it issued finishes the move. The Gateway's annotation `tenantgate/waiting-for` lists what is missing.",
         "render again with a new state once this command has ended";
@@ -255,9 +255,20 @@ catalogue! {
     Warning CiliumKindsDiffer "cilium-kinds-differ" "A Cilium class has a name that we do not recognise",
         "Cilium 1.19 drops routes when the listeners of one port list different route kinds. We avoid that for a class named `cilium` or `cilium-*`, and go by the name alone, so that the output never depends on the state. Needs the GatewayClass in the input or the state.",
         "use a GatewayClass whose name starts with cilium-, or drop the passthrough services";
+    Warning KustomizationNotExpanded "kustomization-not-expanded" "A Flux Kustomization could not be built",
+        "Its source is not this repository, it needs a download, or kustomize fails on it. What it holds is not judged, and the rest of the repository is. In a plan this is an error if it was built before the change, and fails after it. Kustomizations that apply each other in a circle are always an error.",
+        "mend what the message names, or name a copy of its source with --source NAME=DIR";
+    Warning VariableUnresolved "variable-unresolved" "The value of a Flux variable is unknown",
+        "Flux replaces `${NAME}` when it applies a Kustomization that has `postBuild`. This value is not in the repository, or is encrypted there. A verdict that rested on a guess could be false, so the object gets none, and neither does anything that depends on it.",
+        "pass --var NAME=VALUE; a made-up value will do if no hostname depends on it";
 }
 
 impl Code {
+    /// Whether it says that a part of a repository could not be built.
+    pub(crate) fn is_of_expansion(self) -> bool {
+        matches!(self, Self::ReleaseNotExpanded | Self::KustomizationNotExpanded)
+    }
+
     /// The name, such as `class-not-selectable`.
     pub fn name(self) -> &'static str {
         self.rule().name

@@ -18,7 +18,7 @@ pub struct Draft {
     pub culprit: Option<Str>,
     /// An object that it concerns lists the code in `tenantgate/allow`.
     pub is_allowed_there: bool,
-    /// A warning that isolation makes an error, which nothing can then allow.
+    /// A warning that is an error here, as under isolation. Nothing can then allow it.
     is_enforced: bool,
     subject: Option<Box<str>>,
 }
@@ -56,6 +56,10 @@ impl Draft {
     /// A command to end the help with. Names in it must be quoted for the shell.
     pub fn command(self, command: String) -> Self {
         Self { command: Some(command.into()), ..self }
+    }
+
+    pub fn moved_to(self, at: Loc) -> Self {
+        Self { at, ..self }
     }
 
     pub fn stops(self, scope: Scope) -> Self {

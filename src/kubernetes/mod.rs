@@ -8,6 +8,7 @@ pub mod labels;
 mod listener;
 mod selector;
 pub mod syntax;
+pub mod variables;
 
 pub use certificate::{Certificate, CertificateSource, IssuerRef};
 pub use hostname::Hostname;

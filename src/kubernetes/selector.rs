@@ -59,6 +59,11 @@ impl Selector {
         Self { match_expressions: vec![requirement], ..Self::default() }
     }
 
+    /// The labels that it looks at.
+    pub fn keys(&self) -> impl Iterator<Item = &Str> {
+        self.match_labels.iter().map(|(key, _)| key).chain(self.match_expressions.iter().map(|one| &one.key))
+    }
+
     /// `label` gives the value of one label of the namespace in question.
     pub fn selects<'a>(&self, label: impl Fn(&str) -> Option<&'a str>) -> bool {
         let holds = |Requirement { key, operator, values }: &Requirement| match operator {

@@ -53,8 +53,10 @@ pub fn compare<T>(job: &Job, change: &Change, view: impl FnOnce(Sides) -> T) -> 
 
 /// The same for two whole jobs. What only the first one's input has is taken out of the second one's state.
 pub fn compare_jobs<T>(before: &Job, after: &Job, view: impl FnOnce(Sides) -> T) -> Result<T, Error> {
-    let (old_documents, new_documents) =
+    let (mut old_documents, mut new_documents) =
         (Documents::read(before, Task::Report)?, Documents::read(after, Task::Report)?);
+    old_documents.match_unresolved(&new_documents);
+    new_documents.match_unresolved(&old_documents);
     let (old_values, old_inventory) = Values::read(&old_documents, Origin::Input)?;
     let (new_values, mut new_inventory) = Values::read(&new_documents, Origin::Input)?;
     let old = old_values.cluster(old_inventory);

@@ -3,12 +3,15 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::AtomicUsize;
 
+use super::gaps::Skipped;
 use super::job::{Change, Job};
 use super::source::Source;
+use super::unbuilt::unbuilt_in;
+use super::unresolved::Unresolved;
 use super::{implied, snapshots};
 use crate::cluster::{Content, Inventory, Object, Origin, SectionUsers};
 use crate::decide::Purpose;
-use crate::findings::{Code, Draft, Error};
+use crate::findings::{Draft, Error};
 use crate::kubernetes::{Kind, annotations};
 use crate::platform::{CARRIER_SECRET, Layer, parse_set};
 use crate::text::Str;
@@ -48,8 +51,9 @@ pub struct Documents<'a> {
     pub changed_values: Vec<Layer>,
     /// For each file that a program made, the line that it was made from.
     pub made_from: HashMap<u32, usize>,
-    /// A warning for each release that could not be expanded.
+    /// The findings about what could not be expanded.
     pub unexpanded: Vec<Draft>,
+    pub(super) unresolved: Unresolved<'a>,
     /// What the last `tenants` list of the values stands for, and that of a change.
     listed_tenants: [Vec<Object>; 2],
 
@@ -75,6 +79,7 @@ impl<'a> Documents<'a> {
             changed_values,
             made_from: HashMap::new(),
             unexpanded: Vec::new(),
+            unresolved: Unresolved::default(),
             listed_tenants: Default::default(),
 
             nodes: AtomicUsize::new(0),
@@ -100,25 +105,25 @@ impl<'a> Documents<'a> {
             snapshots::check_not_empty(file, documents.objects_in(file, Origin::State)?)?;
         }
         for source in job.output_folder.iter().flatten() {
-            let file = source.as_file(documents.files.len() as u32);
-            documents.files.push(file);
+            let file = documents.add_file(source);
             // A damaged file is about to be written afresh.
             let _ = documents.objects_in(file, Origin::Folder);
         }
         if let Task::Plan(change) = task {
             documents.read_change(change)?;
         }
-        for (source, message) in &job.gaps.unexpanded {
-            let files = documents.register(std::slice::from_ref(source))?;
-            documents.unexpanded.extend(
-                files.iter().map(|file| Draft::new(Code::ReleaseNotExpanded, file.loc(0..0), message)),
-            );
+        for (place, draft) in &job.gaps.drafts {
+            let file = documents.add_file(place);
+            documents.unexpanded.push(draft.clone().moved_to(file.loc(0..0)));
         }
         documents.threads = Threads::for_length(documents.objects.len() * BYTES_AN_OBJECT);
         documents.fill_in_namespaces();
         documents.section_users.namespace = documents.release_namespace.clone().unwrap_or_default();
         if documents.purpose() == Purpose::Report {
             implied::add(&mut documents.objects, std::mem::take(&mut documents.listed_tenants).concat());
+            let has_values = !documents.operator_values.is_empty();
+            documents.unresolved =
+                Unresolved::take_from(&mut documents.objects, &documents.files, has_values);
         }
         Ok(documents)
     }
@@ -131,23 +136,16 @@ impl<'a> Documents<'a> {
         }
     }
 
-    /// What of the input was not read, and so may hide a change.
-    pub fn skipped(&self) -> impl Iterator<Item = String> {
-        let is_unread = |release: &&Object| {
-            release.kind == Kind::HelmRelease
-                && release.is_input()
-                && !release.is_gateway_release()
-                && !release.content.whole().is_some_and(implied::is_tenant_release)
-                && !self.job.gaps.expanded.contains(&(
-                    if release.namespace.is_empty() { "default" } else { &release.namespace }.into(),
-                    release.name.to_string(),
-                ))
-        };
-        self.objects
-            .iter()
-            .filter(is_unread)
-            .map(Object::to_string)
-            .chain(self.job.gaps.skipped.iter().cloned())
+    /// What of the input was not read, and so may hide a fault.
+    pub fn skipped(&self) -> Vec<Skipped> {
+        let (gaps, namespace) = (&self.job.gaps, self.release_namespace.as_deref().unwrap_or_default());
+        let unbuilt = self.inputs().iter().flat_map(|file| unbuilt_in(*file, gaps.is_expanded, namespace));
+        unbuilt.chain(gaps.skipped.iter().chain(&self.unresolved.skipped).cloned()).collect()
+    }
+
+    /// Leaves out whatever `other` has left out for its unknown variables.
+    pub(super) fn match_unresolved(&mut self, other: &Documents) {
+        self.unresolved.match_with(&other.unresolved, &mut self.objects, &self.files);
     }
 
     fn read_tenant_list(&mut self, documents: &[Node], origin: Origin) {
@@ -168,11 +166,18 @@ impl<'a> Documents<'a> {
         self.files.get(id as usize).copied().unwrap_or(File { id, name: "", text: "" })
     }
 
+    fn add_file(&mut self, source: &'a Source) -> File<'a> {
+        let file = source.as_file(self.files.len() as u32);
+        self.files.push(file);
+        self.made_from.extend(source.line().map(|line| (file.id, line)));
+        file
+    }
+
     fn register(&mut self, sources: &'a [Source]) -> Result<Vec<File<'a>>, Error> {
         let first = self.files.len();
-        self.files.extend(sources.iter().zip(first as u32..).map(|(source, id)| source.as_file(id)));
-        self.made_from
-            .extend(sources.iter().zip(first as u32..).filter_map(|(source, id)| Some((id, source.line()?))));
+        for source in sources {
+            self.add_file(source);
+        }
         if self.files.iter().map(|file| file.text.len()).sum::<usize>() > INPUT_LIMIT {
             let file = self.files.last().map(|file| file.name.into()).unwrap_or_default();
             return Err(Error::Unreadable {

@@ -156,7 +156,8 @@ impl<'a> Values<'a> {
         let cx = Context { earlier, ..self.context(cluster, self.fits.get_or_init(Fits::default)) };
         let mut decision =
             decide(cx).map_err(|entry| documents.file(entry.key_at.file).repeated_key(&entry))?;
-        decision.drafts.extend(documents.unexpanded.iter().cloned());
+        decision.drafts.retain(|draft| !documents.unresolved.may_cause(draft));
+        decision.drafts.extend(documents.unexpanded.iter().chain(&documents.unresolved.drafts).cloned());
         Ok(Evaluation { documents, carriers, cx, decision })
     }
 }

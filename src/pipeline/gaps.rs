@@ -1,15 +1,120 @@
-//! What a job's reader left out of a repository, and where expanded text came from.
+//! What was left unread of a job's input, and why.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeMap;
+
+use sha2::{Digest, Sha256};
 
 use super::source::Source;
+use crate::findings::Draft;
+
+macro_rules! causes {
+    ($($variant:ident $name:literal $reason:literal, $remedy:literal;)*) => {
+        /// Why a part of the input was not read. The reports list the causes in this order.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Cause { $($variant,)* }
+
+        impl Cause {
+            /// For programs. It never changes.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+
+            pub fn reason(self) -> &'static str {
+                match self { $(Self::$variant => $reason,)* }
+            }
+
+            /// What would get such a part read.
+            pub fn remedy(self) -> &'static str {
+                match self { $(Self::$variant => $remedy,)* }
+            }
+        }
+    };
+}
+
+causes! {
+    Fails "fails" "cannot be built",
+        "mend the cause; if a chart only lacks a kind or a version of the cluster, pass --api-versions or --kube-version";
+    NeedsExpand "needs-expand" "must be built first",
+        "pass --expand to check, explain or plan";
+    NeedsDownload "needs-download" "must be downloaded",
+        "allow the host with --pull HOST, or name a copy of a chart with --chart NAME=DIR";
+    DownloadFails "download-fails" "could not be downloaded",
+        "check the network and helm's login, or name a copy of the chart with --chart NAME=DIR";
+    SourceElsewhere "source-elsewhere" "in a source other than this repository",
+        "name a copy of that source with --source NAME=DIR, or of a chart with --chart NAME=DIR";
+    ValuesElsewhere "values-elsewhere" "values are missing or encrypted",
+        "write that ConfigMap or Secret into a file, with real or made-up values, and name the file as a further INPUT";
+    Variable "variable" "a variable is unknown",
+        "give its value with --var NAME=VALUE";
+    OutsideRepository "outside-repository" "leads out of the repository",
+        "copy the file into the repository; if the repository starts further up, say where with --source flux-system=DIR";
+    OtherCluster "other-cluster" "meant for another cluster",
+        "check that cluster in a run of its own, with its folder as the INPUT";
+    OtherTool "other-tool" "built by a tool other than Flux's kustomize and Helm controllers",
+        "name that tool's output as a further INPUT, or pass a snapshot of the cluster with --state";
+    Ingress "ingress" "not Gateway API",
+        "no option reads an Ingress; convert it to an HTTPRoute to have it judged";
+    Unlisted "unlisted" "no kustomization lists the file",
+        "list it in one, name it as an INPUT, or leave it out with --exclude";
+    NoManifest "no-manifest" "the file holds no Kubernetes object",
+        "if it holds the platform's values, pass it with -f; otherwise leave it out with --exclude";
+}
+
+/// Tells whether two things are the same, without keeping them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Fingerprint([u8; 32]);
+
+impl Fingerprint {
+    pub fn of(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
+        let mut all = Sha256::new();
+        for part in parts {
+            all.update(part.as_ref().len().to_le_bytes());
+            all.update(part);
+        }
+        Self(all.finalize().into())
+    }
+}
+
+impl AsRef<[u8]> for Fingerprint {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+/// A file, a folder or an object that was not read.
+#[derive(Clone, Debug)]
+pub struct Skipped {
+    /// As a message names it.
+    pub name: String,
+    pub cause: Cause,
+    /// The options that would read it, such as `--pull ghcr.io`, as far as they can be named.
+    pub options: Vec<String>,
+    /// Of what says what it is, so that a plan can tell that it changed.
+    pub content: Fingerprint,
+    /// It also draws on files that `content` does not cover, so it may have changed unseen.
+    pub draws_on_more: bool,
+}
+
+impl Skipped {
+    pub fn new(name: impl Into<String>, cause: Cause, content: impl AsRef<[u8]>) -> Self {
+        Self {
+            name: name.into(),
+            cause,
+            options: Vec::from_iter((cause == Cause::NeedsExpand).then(|| "--expand".into())),
+            content: Fingerprint::of([content]),
+            draws_on_more: matches!(cause, Cause::NeedsExpand | Cause::OtherTool | Cause::OutsideRepository),
+        }
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Gaps {
-    /// Each file, folder or setting that was not read, as a message names it.
-    pub skipped: BTreeSet<String>,
-    /// The namespace and name of each HelmRelease whose output is among the inputs.
-    pub expanded: HashSet<(String, String)>,
-    /// Each release that could not be expanded: an empty source that stands at its place, and the message.
-    pub unexpanded: Vec<(Source, String)>,
+    pub skipped: Vec<Skipped>,
+    /// Settings whose effect is not followed, such as the version of a chart that `--chart` stands in for.
+    /// They are by name, and count as skipped only if a change alters them.
+    pub settings: BTreeMap<String, Fingerprint>,
+    /// The findings of the expansion, each with an empty source that stands at its place.
+    pub drafts: Vec<(Source, Draft)>,
+    /// Each HelmRelease and Flux Kustomization either has its output among the inputs, or is in `skipped`.
+    pub is_expanded: bool,
 }

@@ -8,11 +8,13 @@ mod implied;
 mod job;
 mod snapshots;
 mod source;
+mod unbuilt;
+mod unresolved;
 
 pub use comparison::{Sides, compare, compare_jobs};
 pub use documents::Task;
 pub use evaluation::{Evaluation, evaluate};
-pub use gaps::Gaps;
-pub use implied::is_tenant_release;
+pub use gaps::{Cause, Fingerprint, Gaps, Skipped};
 pub use job::{Change, Job};
 pub use source::Source;
+pub use unbuilt::{FLUX_KUSTOMIZATION, HELM_RELEASE, is_read_as_it_is};

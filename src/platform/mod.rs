@@ -21,7 +21,8 @@ pub use registry::{Entry, Registry};
 pub use schema::schema;
 pub use starter::Starter;
 pub use values::{
-    CARRIER_SECRET, CarriedValues, Layer, OWN_KEY, Provided, TOP_LEVEL_KEYS, holds_only_read_keys, parse_set,
+    Assignment, CARRIER_SECRET, CarriedValues, Layer, OWN_KEY, Provided, Step, TOP_LEVEL_KEYS, Typing,
+    assignments, holds_only_read_keys, parse_set,
 };
 
 use self::own_values::OwnValues;

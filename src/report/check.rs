@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::unread::Unread;
 use crate::findings::{Error, Finding};
 use crate::pipeline::{Job, Task, evaluate};
 
@@ -13,14 +14,20 @@ pub struct Check {
     pub version: u32,
     /// Errors first, then in the order of the files.
     pub findings: Vec<Finding>,
+    /// The parts of the input that were not read, by cause.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unread: Vec<Unread>,
 }
 
 impl Check {
     pub(crate) fn of(findings: Vec<Finding>) -> Self {
-        Self { version: super::VERSION, findings }
+        Self { version: super::VERSION, findings, unread: Vec::new() }
     }
 }
 
 pub fn check(job: &Job) -> Result<Check, Error> {
-    evaluate(job, Task::Report, |evaluation| Ok(Check::of(evaluation.findings())))
+    evaluate(job, Task::Report, |evaluation| {
+        let unread = Unread::by_cause(&evaluation.documents.skipped());
+        Ok(Check { unread, ..Check::of(evaluation.findings()) })
+    })
 }

@@ -4,8 +4,10 @@ mod check;
 pub mod explain;
 pub mod formats;
 pub mod plan;
+mod unread;
 
 pub use check::{Check, check};
+pub use unread::Unread;
 
 /// The version of the JSON forms.
 const VERSION: u32 = 1;

@@ -1,7 +1,7 @@
 //! The examples of the README and the manual that need no other program.
 #![cfg(unix)]
 
-use crate::support::docs::{blocks, shell};
+use crate::support::docs::{assert_shown, blocks, shell};
 use crate::support::{Folder, repository, run};
 
 fn pages() -> Vec<String> {
@@ -11,27 +11,16 @@ fn pages() -> Vec<String> {
     manual.chain(["README.md".into(), "fixtures/README.md".into()]).collect()
 }
 
-/// A block is a script, or `$ ` commands with their output, in which `…` on a line stands for any lines.
+/// A block is a script, or `$ ` commands with their output.
 #[test]
 fn the_examples_run_and_print_what_is_shown() {
     let folder = Folder::new();
     assert!(blocks("README.md", "run").len() >= 3);
     for block in pages().iter().flat_map(|page| blocks(page, "run")) {
-        let Some(transcript) = block.strip_prefix("$ ") else {
+        if block.starts_with("$ ") {
+            assert_shown(&block, |script| run(&mut shell(&folder, script), ""));
+        } else {
             run(&mut shell(&folder, &block), "").ok();
-            continue;
-        };
-        for example in transcript.split("\n$ ") {
-            let joined = example.replace("\\\n", "");
-            let (command, shown) = joined.split_once('\n').unwrap_or((&joined, ""));
-            let printed = run(&mut shell(&folder, &format!("exec 2>&1\n{command}")), "").stdout;
-            let mut rest = printed.as_str();
-            for part in format!("{}\n", shown.trim_end()).split("…\n") {
-                rest = rest
-                    .split_once(part)
-                    .unwrap_or_else(|| panic!("`{command}` does not print\n{part}\nbut\n{printed}"))
-                    .1;
-            }
         }
     }
 }

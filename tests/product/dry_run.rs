@@ -93,7 +93,7 @@ fn a_folder_may_hold_what_is_no_manifest() {
     for glob in ["old", "broken.*", "**/m/old/*.yaml"] {
         let outcome = check(&["--exclude", glob]);
         assert!(
-            outcome.stderr.starts_with("skipped 3 parts") && outcome.stderr.lines().count() == 1,
+            outcome.stderr.starts_with("skipped 3 parts") && outcome.stderr.contains("pass --expand"),
             "{}",
             outcome.stderr
         );

@@ -24,6 +24,7 @@ mod other_parents;
 mod output_dir;
 mod own_values;
 mod plan;
+mod programs;
 mod properties;
 mod registry;
 mod release;
@@ -33,6 +34,7 @@ mod several_gateways;
 #[path = "../support/mod.rs"]
 mod support;
 mod taken_away;
+mod unread;
 mod values;
 
 use support::build::{OWN_VALUES, VALUES};

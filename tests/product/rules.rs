@@ -269,8 +269,10 @@ fn case(code: Code, on: bool) -> Job {
 
 #[test]
 fn each_code_is_raised_by_its_case_and_not_by_the_near_one() {
-    // Only `--expand` raises that one, so it is among the tests with real tools.
-    for &code in Code::ALL.iter().filter(|code| **code != Code::ReleaseNotExpanded) {
+    // These are about Flux repositories. `unread.rs` and the tests with real tools have their cases.
+    let of_repositories =
+        [Code::ReleaseNotExpanded, Code::KustomizationNotExpanded, Code::VariableUnresolved];
+    for &code in Code::ALL.iter().filter(|code| !of_repositories.contains(code)) {
         let findings = tenantgate::check(&case(code, true)).unwrap().findings;
         let raised: Vec<_> = findings.iter().filter(|finding| finding.code == code).collect();
         assert_eq!(raised.len(), 1, "{code}: {findings:#?}");

@@ -2,13 +2,29 @@
 
 use std::process::Command;
 
-use super::{Folder, PROGRAM, command, repository};
+use super::{Folder, Outcome, PROGRAM, command, repository};
 
 /// The fenced blocks of `page` that follow the line `<!-- test: TAG -->`.
 pub fn blocks(page: &str, tag: &str) -> Vec<String> {
     let text = std::fs::read_to_string(repository(page)).unwrap();
     let body = |rest: &str| rest.split_once('\n').unwrap().1.split("```\n").next().unwrap().to_owned();
     text.split(&format!("<!-- test: {tag} -->\n")).skip(1).map(body).collect()
+}
+
+/// Runs each `$ ` command of `transcript`, and compares what it prints. A `…` on a line stands for any lines.
+pub fn assert_shown(transcript: &str, run: impl Fn(&str) -> Outcome) {
+    for example in transcript.strip_prefix("$ ").unwrap().split("\n$ ") {
+        let joined = example.replace("\\\n", "");
+        let (command, shown) = joined.split_once('\n').unwrap_or((&joined, ""));
+        let printed = run(&format!("exec 2>&1\n{command}")).stdout;
+        let mut rest = printed.as_str();
+        for part in format!("{}\n", shown.trim_end()).split("…\n") {
+            rest = rest
+                .split_once(part)
+                .unwrap_or_else(|| panic!("`{command}` does not print\n{part}\nbut\n{printed}"))
+                .1;
+        }
+    }
 }
 
 /// Bash in `folder`, which looks like a checkout, with tenantgate on the PATH.

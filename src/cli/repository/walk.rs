@@ -1,22 +1,29 @@
 //! Sorting a folder's files by what they are.
 
-use std::path::{Component, Path, PathBuf};
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use glob::Pattern;
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 
+use super::tree::{Found, normal};
 use crate::pipeline::Source;
 use crate::yaml::parse_all;
 
 pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 pub const CHART: &str = "Chart.yaml";
+pub const SOURCE_IGNORE: &str = ".sourceignore";
 
-/// A file or folder: where it is, and what the command line would call it.
-#[derive(Clone)]
-pub struct Found {
-    pub path: PathBuf,
-    pub name: PathBuf,
+/// What a walk leaves out, besides hidden entries such as `.github`.
+#[derive(Clone, Copy, Default)]
+pub struct Limits<'a> {
+    /// From `--exclude`.
+    pub excluded: &'a [Pattern],
+    /// The real paths of files and folders that have another role.
+    pub elsewhere: &'a [PathBuf],
+    /// If there is one, a symbolic link is followed only to what lies within this real folder.
+    pub top: Option<&'a Path>,
 }
 
 #[derive(Default)]
@@ -24,38 +31,68 @@ pub struct Contents {
     pub manifests: Vec<Found>,
     pub kustomizations: Vec<Found>,
     pub charts: Vec<Found>,
+    pub ignore_files: Vec<Found>,
+    /// The symbolic links that lead out of the repository.
+    pub links_out: Vec<Found>,
 }
 
-/// Leaves out hidden entries such as `.github`, what `excluded` matches, and what has another role.
-pub fn contents(folder: &Found, excluded: &[Pattern], elsewhere: &[PathBuf]) -> Result<Contents> {
-    let within =
-        |entry: &DirEntry| entry.path().strip_prefix(&folder.path).unwrap_or(entry.path()).to_owned();
-    let is_wanted = |entry: &DirEntry| {
-        let spellings = [normal(&folder.name.join(within(entry))), within(entry), entry.file_name().into()];
-        entry.depth() == 0
-            || !entry.file_name().as_encoded_bytes().starts_with(b".")
-                && !excluded.iter().any(|glob| spellings.iter().any(|path| glob.matches_path(path)))
-                && !std::fs::canonicalize(entry.path()).is_ok_and(|path| elsewhere.contains(&path))
-    };
+pub fn is_excluded(name: &Path, excluded: &[Pattern]) -> bool {
+    let spellings = [normal(name), name.file_name().unwrap_or_default().into()];
+    excluded.iter().any(|glob| spellings.iter().any(|path| glob.matches_path(path)))
+}
+
+pub fn contents(folder: &Found, limits: Limits) -> Result<Contents> {
     let mut contents = Contents::default();
     let mut entries =
-        WalkDir::new(&folder.path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted);
+        WalkDir::new(&folder.path).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
     while let Some(entry) = entries.next() {
-        let entry = entry.with_context(|| format!("cannot read {}", folder.name.display()))?;
-        let found = Found { path: entry.path().into(), name: folder.name.join(within(&entry)) };
-        let extension = entry.path().extension().unwrap_or_default();
-        if entry.file_type().is_dir() && entry.path().join(CHART).is_file() {
+        let path = entry.as_ref().map_or_else(|error| error.path(), |entry| Some(entry.path()));
+        let path = path.unwrap_or(&folder.path);
+        let within = path.strip_prefix(&folder.path).unwrap_or(path);
+        let found = Found { path: path.into(), name: folder.name.join(within) };
+        let real = fs::canonicalize(path).ok();
+        let is_folder = path.is_dir();
+        let is_left_out = within.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+            || is_excluded(&found.name, limits.excluded)
+            || is_excluded(within, limits.excluded)
+            || real.as_ref().is_some_and(|real| limits.elsewhere.contains(real));
+        let leads_out = limits.top.zip(real).is_some_and(|(top, real)| !real.starts_with(top));
+        let would_be_read = !is_left_out && (is_folder || is_kustomization(path) || is_manifest(path));
+        let entry = match entry {
+            // Such as a symbolic link that leads nowhere.
+            Err(_) if !would_be_read => continue,
+            entry => entry.with_context(|| format!("cannot read {}", found.name.display()))?,
+        };
+        let is_chart = is_folder && found.path.join(CHART).is_file();
+        if is_folder && (!would_be_read || leads_out || is_chart) {
             entries.skip_current_dir();
+        }
+        if entry.file_name() == SOURCE_IGNORE && !leads_out {
+            contents.ignore_files.push(found);
+        } else if !would_be_read {
+            continue;
+        } else if leads_out {
+            contents.links_out.push(found);
+        } else if is_chart {
             contents.charts.push(found);
         } else if !entry.file_type().is_file() {
             continue;
-        } else if KUSTOMIZATIONS.iter().any(|name| entry.file_name() == *name) {
+        } else if is_kustomization(&found.path) {
             contents.kustomizations.push(found);
-        } else if ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known)) {
+        } else {
             contents.manifests.push(found);
         }
     }
     Ok(contents)
+}
+
+pub fn is_kustomization(path: &Path) -> bool {
+    KUSTOMIZATIONS.iter().any(|name| path.ends_with(name))
+}
+
+fn is_manifest(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// Whether it has documents, and none of them an `apiVersion` or a `kind`.
@@ -69,17 +106,4 @@ pub fn is_no_manifest(source: &Source) -> bool {
             documents.peek().is_some()
                 && documents.all(|document| document.entry("kind").or(document.entry("apiVersion")).is_none())
         })
-}
-
-/// `path` without `.`, and without each `..` that follows a name.
-pub fn normal(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir if normal.file_name().is_some() => drop(normal.pop()),
-            part => normal.push(part),
-        }
-    }
-    normal
 }

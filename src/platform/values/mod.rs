@@ -10,5 +10,5 @@ mod settings;
 pub use keys::{Key, OWN_KEY, TOP_LEVEL_KEYS};
 pub use layer::{CARRIER_SECRET, CarriedValues, Layer};
 pub use select::{Provided, holds_only_read_keys, select};
-pub use set::parse_set;
+pub use set::{Assignment, Step, Typing, assignments, parse_set};
 pub use settings::{Settings, read_class};

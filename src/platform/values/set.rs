@@ -3,29 +3,66 @@
 use super::Layer;
 use crate::findings::Error;
 use crate::text::quote;
-use crate::yaml::{Entry, File, Loc, Node, Value};
+use crate::yaml::{Entry, File, Loc, Located, Node, Value};
 
 /// Helm's own limits.
 const HIGHEST_INDEX: usize = 65_536;
 const LONGEST_PATH: usize = 30;
 
+/// One `path=value`.
+pub struct Assignment {
+    pub path: Vec<Step>,
+    pub value: Node,
+}
+
+pub enum Step {
+    Key(Located),
+    Index(usize),
+}
+
+/// Whether a value such as `true` or `1` is more than text: it is for `--set`, and not for `--set-string`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Typing {
+    Guessed,
+    AllText,
+}
+
+/// The assignments in `file`'s text. The error may quote that text.
+pub fn assignments(file: File, typing: Typing) -> Result<Vec<Assignment>, String> {
+    let mut cursor = Cursor { file, offset: 0, typing };
+    std::iter::from_fn(|| (cursor.offset < file.text.len()).then(|| cursor.assignment())).collect()
+}
+
 /// One layer for each assignment in `file`'s text.
 pub fn parse_set(file: File) -> Result<Vec<Layer>, Error> {
-    let mut cursor = Cursor { file, offset: 0 };
-    let mut layers = Vec::new();
-    while cursor.offset < file.text.len() {
-        layers.push(
-            cursor.assignment().map_err(|reason| {
-                Error::Usage(format!("{}: {reason}", file.name.trim_matches(['<', '>'])))
-            })?,
-        );
+    let assignments = assignments(file, Typing::Guessed)
+        .map_err(|reason| Error::Usage(format!("{}: {reason}", file.name.trim_matches(['<', '>']))))?;
+    Ok(assignments.into_iter().map(Assignment::into_layer).collect())
+}
+
+impl Assignment {
+    fn into_layer(self) -> Layer {
+        let Self { path, value: mut node } = self;
+        let (at, mut keys, mut index) = (node.at.hidden(), Vec::new(), None);
+        for step in path {
+            match step {
+                // Whatever follows an index belongs to a key that we do not read.
+                _ if index.is_some() => node.value = Value::Map([].into()),
+                Step::Key(key) => keys.push(key),
+                Step::Index(number) => index = Some(number),
+            }
+        }
+        for key in keys.into_iter().rev() {
+            node = Node { at, value: Value::Map([Entry { key: key.value, key_at: key.at, node }].into()) };
+        }
+        Layer { index, ..Layer::of(node, at) }
     }
-    Ok(layers)
 }
 
 struct Cursor<'a> {
     file: File<'a>,
     offset: usize,
+    typing: Typing,
 }
 
 struct Token {
@@ -36,31 +73,26 @@ struct Token {
 }
 
 impl Cursor<'_> {
-    fn assignment(&mut self) -> Result<Layer, String> {
-        let mut keys = Vec::new();
-        let mut index = None;
-        // An index in the middle of a path belongs to a key that we do not read.
-        let mut is_inside_list = false;
+    fn assignment(&mut self) -> Result<Assignment, String> {
+        let mut path = Vec::new();
         loop {
             let key = self.until(&['.', '[', '=', ',']);
-            if key.text.is_empty() || keys.len() >= LONGEST_PATH {
+            if key.text.is_empty() || path.len() >= LONGEST_PATH {
                 return Err("a key is empty, or has over 30 parts".into());
             }
             let (mut stop, name) = (key.stop, quote(&key.text));
-            if !is_inside_list {
-                keys.push(key);
-            }
-            while stop == Some('[') {
+            path.push(Step::Key(Located::new(&key.text, key.at)));
+            while stop == Some('[') && path.len() <= LONGEST_PATH {
                 let digits = self.until(&[']']);
                 let number =
                     digits.text.parse().ok().filter(|&n| n <= HIGHEST_INDEX && digits.stop.is_some());
-                index = index
-                    .or(Some(number.ok_or(format!("the index after {name} is not a number up to 65536"))?));
+                path.push(Step::Index(
+                    number.ok_or(format!("the index after {name} is not a number up to 65536"))?,
+                ));
                 stop = self.next();
-                is_inside_list |= stop != Some('=');
             }
             match stop {
-                Some('=') => break,
+                Some('=') => return Ok(Assignment { path, value: self.value()? }),
                 Some('.') => {}
                 _ => {
                     return Err(format!(
@@ -69,21 +101,11 @@ impl Cursor<'_> {
                 }
             }
         }
-        let mut node = self.value()?;
-        let at = node.at.hidden();
-        if is_inside_list {
-            node.value = Value::Map([].into());
-        }
-        for key in keys.into_iter().rev() {
-            node =
-                Node { at, value: Value::Map([Entry { key: key.text.into(), key_at: key.at, node }].into()) };
-        }
-        Ok(Layer { index, ..Layer::of(node, at) })
     }
 
     fn value(&mut self) -> Result<Node, String> {
         if !self.file.text[self.offset..].starts_with('{') {
-            return Ok(typed(self.until(&[','])));
+            return Ok(typed(self.until(&[',']), self.typing));
         }
         let start = self.offset;
         self.next();
@@ -91,7 +113,7 @@ impl Cursor<'_> {
         loop {
             let item = self.until(&[',', '}']);
             let stop = item.stop.ok_or("a list must end with }")?;
-            items.push(typed(item));
+            items.push(typed(item, self.typing));
             if stop == '}' {
                 let at = self.file.loc(start..self.offset);
                 return match self.next() {
@@ -122,13 +144,17 @@ impl Cursor<'_> {
 }
 
 /// Unlike a file, `--set` knows only `true`, `false`, `null` and plain integers.
-fn typed(token: Token) -> Node {
+fn typed(token: Token, typing: Typing) -> Node {
     let lower = token.text.to_ascii_lowercase();
     let is_integer = lower == "0" || !lower.starts_with('0') && lower.parse::<i64>().is_ok();
     let is_typed = is_integer || ["true", "false", "null"].contains(&lower.as_str());
     Node {
         at: token.at,
-        value: if is_typed { Value::unquoted(&lower) } else { Value::Text(token.text.into()) },
+        value: if is_typed && typing == Typing::Guessed {
+            Value::unquoted(&lower)
+        } else {
+            Value::Text(token.text.into())
+        },
     }
 }
 

@@ -5,6 +5,7 @@ pub mod model;
 pub(super) mod rows;
 
 use self::model::Explanation;
+use super::unread::Unread;
 use crate::findings::Error;
 use crate::kubernetes::{Hostname, syntax};
 use crate::pipeline::{Job, Task, evaluate};
@@ -24,6 +25,14 @@ pub fn explain(job: &Job, host: Option<&str>) -> Result<Explanation, Error> {
             routes.retain(|route| route.namespace == *only || route.gateway.split('/').next() == Some(only));
         }
         let host = host.map(|host| host::trace(evaluation, &host));
-        Ok(Explanation { version: super::VERSION, findings: evaluation.findings(), tenants, routes, host })
+        let unread = Unread::by_cause(&evaluation.documents.skipped());
+        Ok(Explanation {
+            version: super::VERSION,
+            findings: evaluation.findings(),
+            tenants,
+            routes,
+            host,
+            unread,
+        })
     })
 }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::findings::{Code, Finding};
+use crate::report::unread::Unread;
 
 /// The result of [`explain`](crate::explain()).
 #[derive(Clone, Debug, Serialize)]
@@ -19,6 +20,9 @@ pub struct Explanation {
     /// The trace that [`explain_host`](crate::explain_host()) asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub host: Option<Host>,
+    /// The parts of the input that were not read, by cause.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unread: Vec<Unread>,
 }
 
 /// What one tenant lands on.

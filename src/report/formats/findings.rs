@@ -2,8 +2,9 @@
 
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
-use super::page::{BOLD, Page, Terminal};
+use super::page::{BOLD, PLAIN, Page, Terminal};
 use crate::findings::{Finding, Severity};
+use crate::report::unread::Unread;
 use crate::text::{count, printable};
 
 pub fn findings<'f>(page: &mut Page, findings: impl IntoIterator<Item = &'f Finding>) {
@@ -43,7 +44,7 @@ fn one(terminal: Terminal, renderer: &Renderer, finding: &Finding) -> String {
     if let Some(template) = &finding.template {
         group = group.element(Level::NOTE.message(fit(&format!("rendered from {template}"), margin)));
     }
-    if finding.is_error() && finding.code.severity() == Severity::Warning {
+    if finding.is_error() && finding.code.severity() == Severity::Warning && !finding.code.is_of_expansion() {
         group = group.element(Level::NOTE.message("an error here, because it is denied or isolation is on"));
     }
     let help = match finding.help.split_once('\n') {
@@ -53,6 +54,14 @@ fn one(terminal: Terminal, renderer: &Renderer, finding: &Finding) -> String {
     let text = renderer.render(&[group.element(Level::HELP.message(help))]);
     // A title's label can take half the width, so its further lines go back to the margin.
     text.replacen(&format!("\n{}", " ".repeat(label.len())), "\n", continued)
+}
+
+pub fn unread(page: &mut Page, causes: &[Unread]) {
+    let parts: usize = causes.iter().map(|cause| cause.parts.len()).sum();
+    if parts > 0 {
+        page.line(BOLD, &format!("skipped {} of the input:", count(parts, "part")));
+    }
+    causes.iter().for_each(|cause| page.paragraph(PLAIN, "  * ", &cause.to_string()));
 }
 
 /// The closing count.

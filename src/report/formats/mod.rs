@@ -12,7 +12,7 @@ mod sarif;
 pub mod template;
 
 pub use explain::{Detail, explanation};
-pub use findings::{counts, findings, tally};
+pub use findings::{counts, findings, tally, unread};
 pub use github::annotations;
 pub use mermaid::mermaid;
 pub use page::{Page, Terminal};

@@ -4,6 +4,10 @@ use super::page::{BOLD, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::report::plan::model::{Action, ObjectChange, Plan, RouteState, TenantState};
 
 pub fn plan(page: &mut Page, plan: &Plan) {
+    if !plan.unread_changes.is_empty() {
+        page.heading("Changed, and not read");
+        plan.unread_changes.iter().for_each(|part| page.line(YELLOW, &format!("  ? {part}")));
+    }
     if !plan.tenants.is_empty() {
         page.heading("Tenants");
         let rows = plan.tenants.iter().map(|tenant| {

@@ -7,10 +7,12 @@ mod moves;
 mod notes;
 mod objects;
 mod replicas;
+mod unread;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use self::model::{Action, ObjectChange, Plan, RouteChange, RouteState, TenantChange, TenantState};
+use self::unread::UnreadParts;
 use super::explain::rows::{self, RouteKey};
 use crate::cluster::Object;
 use crate::findings::{Code, Draft, Error, Severity};
@@ -38,9 +40,7 @@ fn between(sides: Sides, job: &Job) -> Plan {
     tenants.retain(|tenant| is_shown(&tenant.namespace));
     routes
         .retain(|route| is_shown(&route.namespace) || route.gateway.split('/').next().is_some_and(is_shown));
-    let skipped: BTreeSet<String> =
-        sides.before.documents.skipped().chain(sides.after.documents.skipped()).collect();
-
+    let unread = UnreadParts::of(sides);
     let second_step = moves::second_step(sides.after, is_shown);
 
     Plan {
@@ -49,11 +49,13 @@ fn between(sides: Sides, job: &Job) -> Plan {
             .into_iter()
             .chain(moves::notes(sides, is_shown))
             .chain(fits::refit(sides, is_affected))
-            .chain(notes::skipped(&skipped))
+            .chain(unread.by_cause.iter().map(notes::skipped))
             .collect(),
-        summary: summary(&changes, &tenants, &routes, skipped.len()),
+        summary: summary(&changes, &tenants, &routes, &unread),
         findings,
-        skipped: skipped.into_iter().collect(),
+        skipped: unread.all,
+        unread_changes: unread.changed,
+        unread: unread.by_cause,
         changes,
         second_step,
         tenants,
@@ -81,7 +83,8 @@ fn introduced(sides: Sides) -> Vec<Draft> {
     let known: HashSet<_> =
         sides.before.decision.drafts.iter().map(|draft| (draft.cause(), draft.tenant())).collect();
     let is_new = |draft: &&Draft| match draft.code {
-        Code::ValuesMissing | Code::ReleaseNotExpanded => true,
+        Code::ValuesMissing => true,
+        code if code.is_of_expansion() => true,
         // Any change makes the live Gateway stale.
         Code::GatewayStale => false,
         _ if is_mended_by_cozystack(sides, draft) => false,
@@ -173,15 +176,22 @@ fn summary(
     changes: &[ObjectChange],
     tenants: &[TenantChange],
     routes: &[RouteChange],
-    skipped: usize,
+    unread: &UnreadParts,
 ) -> String {
-    let end =
-        if skipped == 0 { ".".into() } else { format!("; {} of the input skipped.", count(skipped, "part")) };
+    let skipped = format!("{} of the input skipped", count(unread.all.len(), "part"));
+    let end = match (unread.all.len(), unread.changed.len()) {
+        (0, _) => ".".into(),
+        (_, 0) => format!("; {skipped}."),
+        (_, changed) => format!("; {skipped}, {changed} of them changed."),
+    };
     if changes.is_empty() && tenants.is_empty() && routes.is_empty() {
-        return format!(
-            "{}{end}",
-            if skipped == 0 { "No changes" } else { "Nothing differs in what was read" }
-        );
+        return if unread.all.is_empty() {
+            "No changes.".into()
+        } else if unread.changed.is_empty() && !unread.may_hide_more {
+            format!("No changes. {skipped}, the same on both sides.")
+        } else {
+            format!("Nothing differs in what was read{end}")
+        };
     }
     let [create, update, delete, keep] = [Action::Create, Action::Update, Action::Delete, Action::Keep]
         .map(|action| changes.iter().filter(|change| change.action == action).count());

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::findings::{Code, Finding};
 use crate::kubernetes::Kind;
+use crate::report::unread::Unread;
 
 /// The `why` of a Secret that outlives its Certificate.
 pub(super) const LEFTOVER: &str = "left over: a Certificate does not own its Secret";
@@ -27,9 +28,15 @@ pub struct Plan {
     pub routes: Vec<RouteChange>,
     /// What to do before or after.
     pub notes: Vec<Note>,
-    /// The files and releases that were not read, on either side.
+    /// The files and objects that were not read, on either side. Those that differ come first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub skipped: Vec<String>,
+    /// Those of them that the change adds, alters or removes. What that does is not in the plan.
+    #[serde(rename = "unreadChanges", skip_serializing_if = "Vec::is_empty")]
+    pub unread_changes: Vec<String>,
+    /// The parts of the input that were not read, by cause.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unread: Vec<Unread>,
     /// The plan in one line.
     pub summary: String,
 }

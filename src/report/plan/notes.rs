@@ -9,6 +9,7 @@ use crate::findings::Code;
 use crate::kubernetes::Kind;
 use crate::pipeline::Sides;
 use crate::platform::Acme;
+use crate::report::unread::Unread;
 use crate::text::{join_some, printable};
 
 /// Whether the tenant pins the outgoing default class, which is then no longer allowed.
@@ -122,13 +123,9 @@ pub fn overlay() -> Note {
     Note { topic: "overlay", text: text.into(), commands: Vec::new() }
 }
 
-pub fn skipped(skipped: &BTreeSet<String>) -> Option<Note> {
-    let text = format!(
-        "Skipped, so a change there does not show: {}. --expand reads kustomizations and HelmReleases, and \
-         --exclude leaves a file out on purpose.",
-        join_some(skipped.iter().map(|part| printable(part)))
-    );
-    (!skipped.is_empty()).then(|| Note { topic: "skipped", text, commands: Vec::new() })
+pub fn skipped(unread: &Unread) -> Note {
+    let text = format!("Skipped {}", printable(&unread.to_string()));
+    Note { topic: "skipped", text, commands: Vec::new() }
 }
 
 fn leftovers(changes: &[ObjectChange]) -> Option<Note> {

@@ -1,0 +1,142 @@
+//! Where the expansion starts: the files and kustomizations that the command line names.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicUsize;
+
+use anyhow::Result;
+
+use super::settings::Settings;
+use super::work::Work;
+use crate::cli::console::Console;
+use crate::cli::repository::catalog::{CRD, Catalog};
+use crate::cli::repository::kustomize::{Staged, stage};
+use crate::cli::repository::manifest::{Manifest, Position};
+use crate::cli::repository::sources::Files;
+use crate::cli::repository::tree::{Found, Tree, normal};
+use crate::findings::Error;
+use crate::pipeline::{Cause, FLUX_KUSTOMIZATION, HELM_RELEASE, Skipped, Source};
+use crate::yaml::{Head, Reader};
+
+pub struct NamedFolders {
+    /// The first INPUT. The repository around it is the one that Flux was bootstrapped with.
+    pub first: Found,
+    /// The files that are named on their own.
+    pub files: Vec<(Found, Source)>,
+    /// The files of the named folders. Each is read only if no kustomization has it in its care.
+    pub in_folders: Vec<Found>,
+    /// Each with the named folder that holds it.
+    pub kustomizations: Vec<(Found, Found)>,
+}
+
+pub struct Start {
+    pub identity: PathBuf,
+    /// Its first line.
+    pub position: Position,
+    pub content: Content,
+}
+
+pub enum Content {
+    /// With those of its objects that the expansion acts on.
+    File(Source, Vec<Manifest>),
+    Kustomization(Staged),
+    Skipped(Skipped),
+}
+
+impl NamedFolders {
+    /// `top` is the repository's, if the user has named it.
+    pub(super) fn into_starts(
+        self,
+        top: Option<&Found>,
+        tree: &Tree,
+        settings: &Settings,
+        mut read: impl FnMut(&Found) -> Result<Result<Source, Skipped>>,
+    ) -> Result<Vec<Start>> {
+        let stage_one = |(file, named): &(Found, Found)| {
+            let folders = tree.folders_down_to(named);
+            let (own_top, innermost) = (folders.first().unwrap_or(named), folders.last().unwrap_or(named));
+            let top = top.filter(|top| innermost.path.starts_with(&top.path)).unwrap_or(own_top);
+            let path = innermost.path.join(file.path.strip_prefix(&named.path).unwrap_or(&file.path));
+            let folder =
+                path.parent().and_then(|folder| folder.strip_prefix(&top.path).ok()).unwrap_or(Path::new(""));
+            stage(&Files::named(top), folder, &settings.hosts)
+        };
+        let staged = Vec::from_iter(self.kustomizations.iter().map(stage_one));
+        let loaded: HashSet<PathBuf> = staged.iter().flat_map(|one| one.loaded.iter().cloned()).collect();
+        let built_folders: HashSet<&Path> =
+            self.kustomizations.iter().filter_map(|(file, _)| file.path.parent()).collect();
+        let mut starts = Vec::new();
+        let mut add = |file: &Found, content| {
+            let position = Position { file: normal(&file.name).display().to_string().into(), line: 1 };
+            starts.push(Start { identity: file.identity(), position, content });
+        };
+        for (file, source) in self.files {
+            add(&file, as_file(source)?);
+        }
+        for ((file, _), staged) in self.kustomizations.iter().zip(staged) {
+            // One that includes itself is kept, so that its failure shows.
+            let is_included = loaded.contains(&file.identity()) && !staged.loaded.contains(&file.identity());
+            if !staged.is_component && !is_included {
+                add(file, Content::Kustomization(staged));
+            }
+        }
+        for file in self.in_folders.iter().filter(|file| !loaded.contains(&file.identity())) {
+            if file.path.ancestors().any(|folder| built_folders.contains(folder)) {
+                let content = std::fs::read(&file.path).unwrap_or_default();
+                add(
+                    file,
+                    Content::Skipped(Skipped::new(file.name.display().to_string(), Cause::Unlisted, content)),
+                );
+            } else {
+                add(file, read(file)?.map_or_else(|skipped| Ok(Content::Skipped(skipped)), as_file)?);
+            }
+        }
+        Ok(starts)
+    }
+}
+
+/// The objects of `starts` themselves, before any Flux Kustomization is followed.
+pub(super) fn objects_of(
+    starts: &[Start],
+    work: &mut Work,
+    settings: &Settings,
+    console: &mut Console,
+) -> Result<Vec<Manifest>> {
+    loop {
+        let objects = Vec::from_iter(starts.iter().flat_map(|start| start.objects(work)));
+        if !work.build(settings, console)? {
+            return Ok(objects);
+        }
+    }
+}
+
+impl Start {
+    /// None of a kustomization that is not built.
+    pub fn objects(&self, work: &mut Work) -> Vec<Manifest> {
+        match &self.content {
+            Content::File(_, manifests) => manifests.clone(),
+            Content::Kustomization(Staged { build: Ok(build), .. }) => {
+                work.built(build).unwrap_or_default().to_vec()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn as_file(source: Source) -> Result<Content, Error> {
+    let wanted = |head: Head| {
+        Catalog::takes(head) || [FLUX_KUSTOMIZATION, HELM_RELEASE, CRD].contains(&(head.group(), head.kind))
+    };
+    let file = source.as_file(0);
+    let read = Reader { file, wanted, nodes: &AtomicUsize::new(0) }.read(|item, all| {
+        all.push(item.node.clone());
+        Ok(())
+    })?;
+    let located = Position::of_all(read.items, file).into_iter();
+    let manifests = located.map(|(node, position)| Manifest {
+        position: Some(position),
+        ..Manifest::new(&node.to_json().to_string(), node)
+    });
+    let manifests = manifests.collect();
+    Ok(Content::File(source, manifests))
+}

@@ -1,0 +1,196 @@
+//! Objects that still hold a `${variable}` in a field that we read. The reports cannot know what Flux will
+//! put there, so they leave out such an object, and whatever depends on it.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::gaps::{Cause, Skipped};
+use crate::cluster::Object;
+use crate::findings::{Code, Draft, Scope};
+use crate::kubernetes::{Kind, ParentId, variables};
+use crate::platform::CARRIER_SECRET;
+use crate::text::Str;
+use crate::yaml::{File, Located, Node};
+
+type Identity = (Kind, Str, Str);
+
+/// What has been left out.
+#[derive(Default)]
+pub struct Unresolved<'a> {
+    /// Every source, at the index of its id.
+    files: Vec<File<'a>>,
+    pub drafts: Vec<Draft>,
+    pub skipped: Vec<Skipped>,
+    identities: HashSet<Identity>,
+    /// Those of them whose namespace or name holds a variable, and so may stand for many.
+    patterns: Vec<Identity>,
+    /// The namespaces of the Tenants that are left out, each perhaps with a variable.
+    tenant_namespaces: BTreeSet<Str>,
+    /// The platform's values are left out.
+    lacks_values: bool,
+    /// The namespaces of the Gateways that have lost a route.
+    lacking_routes: HashSet<Str>,
+}
+
+impl<'a> Unresolved<'a> {
+    /// Takes them out of `objects`. With `has_values`, values in the input are not read anyway.
+    pub fn take_from(objects: &mut Vec<Object>, files: &[File<'a>], has_values: bool) -> Self {
+        if !files.iter().any(|file| variables::has_any(file.text)) {
+            return Self::default();
+        }
+        let mut this = Self { files: files.to_vec(), ..Self::default() };
+        let selected: HashSet<Str> = objects.iter().flat_map(selected_labels).collect();
+        for object in objects.iter().filter(|object| object.is_input()) {
+            let in_values = carried_values(object).filter(|_| !has_values).map(variables::anywhere_in);
+            let in_values = in_values.unwrap_or_default();
+            this.lacks_values |= !in_values.is_empty();
+            let found = [in_values, variables_that_matter(object, &selected)].concat();
+            if !found.is_empty() {
+                this.report(object, &found);
+            }
+        }
+        this.remove_with_dependants(objects);
+        this
+    }
+
+    /// Also takes out what `other` has left out, so that both sides of a plan are blind in the same places.
+    pub fn match_with(&mut self, other: &Unresolved, objects: &mut Vec<Object>, files: &[File<'a>]) {
+        self.files = files.to_vec();
+        self.identities.extend(other.identities.iter().cloned());
+        self.patterns.extend(other.patterns.iter().cloned());
+        self.tenant_namespaces.extend(other.tenant_namespaces.iter().cloned());
+        self.lacks_values |= other.lacks_values;
+        self.remove_with_dependants(objects);
+    }
+
+    /// Whether a finding may only be due to what was left out.
+    pub fn may_cause(&self, draft: &Draft) -> bool {
+        match draft.code {
+            Code::ValuesMissing => self.lacks_values,
+            Code::NothingToRender => !self.identities.is_empty(),
+            Code::NoHostnames | Code::ListenerDropped | Code::LeftoverSecret | Code::GatewayStale => {
+                draft.tenant().is_some_and(|namespace| self.lacking_routes.contains(namespace))
+            }
+            _ => false,
+        }
+    }
+
+    fn report(&mut self, object: &Object, found: &[Located]) {
+        let names: BTreeSet<&str> = found.iter().map(|variable| variable.value.as_str()).collect();
+        let options = Vec::from_iter(names.iter().map(|name| variables::option_for(name)));
+        let message = format!(
+            "{object} is not judged, nor is anything that depends on it, because {}",
+            variables::are_unknown(&names)
+        );
+        let draft =
+            Draft::new(Code::VariableUnresolved, found.first().map_or(object.at, |one| one.at), message)
+                .help(format!("pass {}", options.join(" ")))
+                .stops(Scope::ReportsOnly(None));
+        self.drafts.push(object.apply_allow(draft));
+        self.leave_out(object, options);
+    }
+
+    fn leave_out(&mut self, object: &Object, options: Vec<String>) {
+        let identity = identity(object);
+        if object.is_input() {
+            let text = object.text_in(&self.files);
+            self.skipped.push(Skipped { options, ..Skipped::new(object.to_string(), Cause::Variable, text) });
+        }
+        if variables::has_any(&object.namespace) || variables::has_any(&object.name) {
+            self.patterns.push(identity.clone());
+        }
+        if object.kind == Kind::Tenant {
+            self.tenant_namespaces.insert(object.tenant_namespace());
+        }
+        self.lacking_routes.extend(object.parents().map(|(parent, _)| parent.namespace.into()));
+        self.identities.insert(identity);
+    }
+
+    fn remove_with_dependants(&mut self, objects: &mut Vec<Object>) {
+        if self.identities.is_empty() {
+            return;
+        }
+        loop {
+            objects.retain(|object| !self.identities.contains(&identity(object)));
+            let known: HashSet<Identity> = objects.iter().map(identity).collect();
+            let lacks_class = self.identities.iter().any(|(kind, ..)| *kind == Kind::GatewayClass);
+            // The checks take the GatewayClasses that they are given for all that there are.
+            let depends = |object: &&Object| {
+                self.is_needed_by(object, &known) || lacks_class && object.kind == Kind::GatewayClass
+            };
+            let dependants: Vec<&Object> = objects.iter().filter(depends).collect();
+            if dependants.is_empty() {
+                return;
+            }
+            dependants.into_iter().for_each(|object| self.leave_out(object, Vec::new()));
+        }
+    }
+
+    /// Whether `object` depends on one that is left out. `known` are those that are still there.
+    fn is_needed_by(&self, object: &Object, known: &HashSet<Identity>) -> bool {
+        let is_left_out = |kind: Kind, namespace: &str, name: &str| {
+            let fits = |(of_kind, namespaces, names): &Identity| {
+                *of_kind == kind
+                    && variables::could_be(namespaces, namespace)
+                    && variables::could_be(names, name)
+            };
+            let wanted = (kind, namespace.into(), name.into());
+            self.identities.contains(&wanted) || !known.contains(&wanted) && self.patterns.iter().any(fits)
+        };
+        let is_tenant_left_out = |namespace: &str| {
+            self.tenant_namespaces.iter().any(|pattern| variables::could_be(pattern, namespace))
+        };
+        let is_parent_left_out = |ParentId { kind, namespace, name }: ParentId| {
+            is_left_out(kind.kind(), namespace, name)
+                || is_left_out(Kind::TenantGateway, namespace, name)
+                || is_tenant_left_out(namespace)
+                || self.lacks_values && !known.contains(&(kind.kind(), namespace.into(), name.into()))
+        };
+        let attaches = object.kind.is_route() || object.kind == Kind::ListenerSet;
+        object.parents().any(|(parent, _)| is_parent_left_out(parent))
+            || object.set_parent().is_some_and(|parent| is_parent_left_out(parent.id(&object.namespace)))
+            || attaches && is_left_out(Kind::Namespace, "", &object.namespace)
+            || (attaches || object.is_request_form()) && is_tenant_left_out(&object.namespace)
+            || self.lacks_values && object.is_request_form()
+    }
+}
+
+fn identity(object: &Object) -> Identity {
+    (object.kind, object.namespace.clone(), object.name.clone())
+}
+
+/// Where `object` holds the platform's values, if it does.
+fn carried_values(object: &Object) -> Option<&Node> {
+    let whole = object.content.whole()?;
+    match object.kind {
+        Kind::ClusterValues => Some(whole.path("spec.values")),
+        Kind::Secret if object.name == CARRIER_SECRET => Some(whole.get("stringData")),
+        Kind::Package => Some(whole.path("spec.components.platform")),
+        _ => None,
+    }
+}
+
+/// The keys of the labels by which a Gateway or a ListenerSet admits namespaces.
+fn selected_labels(object: &Object) -> Vec<Str> {
+    let (listeners, of_sets) = (object.listeners(), object.set_namespaces());
+    let selectors = listeners.iter().map(|listener| &*listener.namespaces).chain(&of_sets);
+    selectors.flat_map(|selector| selector.keys().cloned()).collect()
+}
+
+fn variables_that_matter(object: &Object, selected: &HashSet<Str>) -> Vec<Located> {
+    match object.kind {
+        Kind::Secret if object.body.secret().is_none_or(|secret| !secret.is_tls()) => Vec::new(),
+        Kind::HelmRelease if !object.is_gateway_release() => Vec::new(),
+        Kind::Namespace => {
+            let labels =
+                object.body.namespace().map_or(&[][..], |namespace| namespace.metadata.labels.0.entries());
+            let selected = labels.iter().filter(|label| selected.contains(&label.key));
+            let in_labels = selected.flat_map(|label| variables::anywhere_in(&label.node));
+            object.variables().iter().cloned().chain(in_labels).collect()
+        }
+        _ => {
+            let selectors = object.body.listeners().iter().flat_map(|one| &one.allowed.namespaces.selector);
+            let in_labels = selectors.flat_map(|selector| variables::anywhere_in(&selector.labels.0));
+            object.variables().iter().cloned().chain(in_labels).collect()
+        }
+    }
+}
