@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow, bail};
 
 use super::cleanup::Running;
 
-/// What a program printed, or else the last line of its complaint.
+/// What a program printed, or else its complaint on one line.
 pub type Answer = Result<Vec<u8>, String>;
 
 /// Runs a program that asks the user nothing, with `input` on its stdin.
@@ -67,8 +67,16 @@ fn was_killed(status: ExitStatus) -> bool {
 fn complaint(name: &str, stderr: &[u8]) -> String {
     let text = String::from_utf8_lossy(stderr);
     // Helm ends with a hint that says nothing of the cause.
-    let last = text.trim().lines().rfind(|line| !line.starts_with("Use --debug") && !line.is_empty());
-    last.map_or_else(|| format!("{name} failed"), |line| format!("{line:.500}"))
+    let lines = Vec::from_iter(
+        text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("Use --debug")),
+    );
+    // Warnings come first. The error is the last line, or all from where helm or kustomize says that it starts.
+    let first =
+        lines.iter().position(|line| line.starts_with("Error: ")).unwrap_or(lines.len().saturating_sub(1));
+    match lines[first..].join(" ") {
+        nothing if nothing.is_empty() => format!("{name} failed"),
+        error => format!("{error:.500}"),
+    }
 }
 
 /// Reads a pipe to its end on a thread of its own, so that neither pipe can fill up and block the program.

@@ -1,7 +1,6 @@
-//! Flux's helm-controller and source-controller, with a chart repository on loopback.
+//! Flux's controllers, with a chart repository on loopback.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::{SocketAddr, TcpListener};
+use std::collections::HashMap;
 
 use serde_json::{Value as Json, json};
 
@@ -12,47 +11,37 @@ use crate::support::build::{FIT, MODES, OWN_VALUES, SETS, object};
 use crate::support::{Folder, PROGRAM, command, id, objects, run};
 use crate::tools::{Helm, bin, crds};
 use crate::traefik::Traefik;
+use crate::web::Web;
 
 pub struct Flux<'a> {
     cluster: &'a Cluster,
     helm: Helm,
-    _controllers: [Server; 2],
+    controllers: Controllers,
     folder: Folder,
 }
 
-/// Serves the files of `folder` for as long as the tests run.
-fn serve(folder: String) -> SocketAddr {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = listener.local_addr().unwrap();
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let head: Vec<String> = BufReader::new(&stream)
-                .lines()
-                .map_while(Result::ok)
-                .take_while(|line| !line.is_empty())
-                .collect();
-            let name = head.first().and_then(|line| line.split([' ', '/']).nth(2)).unwrap_or_default();
-            let body = std::fs::read(format!("{folder}/{name}")).unwrap_or_default();
-            let head =
-                format!("HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}\r\n\r\n", body.len());
-            let _ = stream.write_all(&[head.as_bytes(), &body].concat());
-        }
-    });
-    address
+pub struct Controllers {
+    servers: HashMap<&'static str, Server>,
+    _folder: Folder,
 }
 
-impl<'a> Flux<'a> {
-    pub fn start(cluster: &'a Cluster) -> Self {
-        let (folder, helm) = (Folder::new(), Helm::new(4, None));
-        let (charts, app) = (folder.path("charts"), folder.path("app"));
-        helm.run(&format!("create {app}")).ok();
-        helm.run(&format!("package charts/tenant-gateway charts/platform {app} -d {charts}")).ok();
-        helm.run(&format!("repo index {charts}")).ok();
-        cluster.create_crds(&[crds("helm-controller"), crds("source-controller")]);
+impl Controllers {
+    /// Runs these of Flux's controllers until the result is dropped.
+    pub fn start(cluster: &Cluster, names: &[&'static str]) -> Self {
+        cluster.create_crds(&Vec::from_iter(names.iter().map(|name| crds(name))));
+        let folder = Folder::new();
         let (storage, artifacts) = (folder.write("storage/.keep", "").replace("/.keep", ""), free_address());
-        let start = |name: &str, more: String| {
+        let start = |&name: &&'static str| {
+            let own = match name {
+                "source-controller" => {
+                    format!(
+                        "--storage-path={storage} --storage-addr={artifacts} --storage-adv-addr={artifacts}"
+                    )
+                }
+                _ => "--requeue-dependency=1s --feature-gates=ExternalArtifact=true".into(),
+            };
             let arguments = format!(
-                "--health-addr={} --metrics-addr={} --min-retry-delay=200ms --max-retry-delay=1s {more}",
+                "--health-addr={} --metrics-addr={} --min-retry-delay=200ms --max-retry-delay=1s {own}",
                 free_address(),
                 free_address()
             );
@@ -62,18 +51,27 @@ impl<'a> Flux<'a> {
                 .env("KUBECONFIG", &cluster.kubeconfig)
                 .env("HOME", folder.path(""))
                 .args(arguments.split_whitespace());
-            Server::start(&mut controller, &folder.path(&format!("{name}.log")))
+            (name, Server::start(&mut controller, &folder.path(&format!("{name}.log"))))
         };
-        let controllers = [
-            start(
-                "source-controller",
-                format!("--storage-path={storage} --storage-addr={artifacts} --storage-adv-addr={artifacts}"),
-            ),
-            start("helm-controller", "--requeue-dependency=1s".into()),
-        ];
-        let spec = format!("spec: {{interval: 1h, url: 'http://{}'}}", serve(charts));
+        Self { servers: names.iter().map(start).collect(), _folder: folder }
+    }
+
+    fn helm_log(&self) -> String {
+        self.servers["helm-controller"].log()
+    }
+}
+
+impl<'a> Flux<'a> {
+    pub fn start(cluster: &'a Cluster) -> Self {
+        let (folder, helm) = (Folder::new(), Helm::new(4, None));
+        let (charts, app) = (folder.path("charts"), folder.path("app"));
+        helm.run(&format!("create {app}")).ok();
+        helm.run(&format!("package charts/tenant-gateway charts/platform {app} -d {charts}")).ok();
+        helm.run(&format!("repo index {charts}")).ok();
+        let controllers = Controllers::start(cluster, &["source-controller", "helm-controller"]);
+        let spec = format!("spec: {{interval: 1h, url: 'http://{}'}}", Web::serving(charts).address);
         cluster.apply(&object("source.toolkit.fluxcd.io/v1", "HelmRepository", "default/charts", &spec));
-        Self { cluster, helm, _controllers: controllers, folder }
+        Self { cluster, helm, controllers, folder }
     }
 
     fn template(&self, chart: &str, namespace: &str, values: &Json) -> String {
@@ -145,7 +143,7 @@ impl<'a> Flux<'a> {
             if is_settled {
                 Ok(ready)
             } else {
-                Err(format!("{}\n{}", release["status"], self.folder.read("helm-controller.log")))
+                Err(format!("{}\n{}", release["status"], self.controllers.helm_log()))
             }
         })
     }
@@ -155,7 +153,7 @@ impl<'a> Flux<'a> {
         let token = fastrand::u64(..).to_string();
         self.cluster.kubectl(&format!("annotate --overwrite helmrelease {name} -n {namespace} reconcile.fluxcd.io/requestedAt={token}"), "").ok();
         self.settled(name, namespace, |status| status["lastHandledReconcileAt"] == *token);
-        self.folder.read("helm-controller.log").contains("detected changes in cluster state")
+        self.controllers.helm_log().contains("detected changes in cluster state")
     }
 
     fn live(&self) -> Vec<(String, Json)> {

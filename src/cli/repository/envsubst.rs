@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use glob::{MatchOptions, Pattern};
+use glob::Pattern;
 
 use crate::kubernetes::variables::is_name_character;
 
@@ -170,10 +170,7 @@ impl Cursor<'_, '_, '_> {
 
 fn apply(operator: &str, value: &str, first: &str, second: Option<&str>) -> String {
     let (head, tail) = value.split_at(value.chars().next().map_or(0, char::len_utf8));
-    let matches = |text: &str| {
-        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-        !text.is_empty() && Pattern::new(first).is_ok_and(|pattern| pattern.matches_with(text, options))
-    };
+    let matches = |text: &str| Pattern::new(first).is_ok_and(|pattern| pattern.matches(text));
     let mut cuts = (0..=value.len()).filter_map(|at| value.split_at_checked(at));
     match (operator, second) {
         ("", _) | ("/#" | "/%", None) => value.into(),

@@ -84,9 +84,7 @@ impl<'r, 'a> Round<'r, 'a> {
             && staged.left_out.is_empty()
         {
             // Flux may yet turn out to apply this folder, with patches that mend it.
-            self.found
-                .broken
-                .get_or_insert(format!("kustomize cannot build {}: {}", unit.name, obstacle.why));
+            self.found.broken.get_or_insert(format!("cannot build {}: {}", unit.name, obstacle.why));
             self.found.skipped.push(skipped(&unit, obstacle, Fingerprint::of([&obstacle.why]), true));
             let unit = Unit { code: Code::KustomizationNotExpanded, ..unit };
             self.found.raise(&unit, Outcome::finding(&unit, "is not built", obstacle).enforced());

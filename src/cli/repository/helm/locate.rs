@@ -177,6 +177,11 @@ impl Charts {
         catalog: &Catalog,
         sources: &mut Sources,
     ) -> Result<(Origin, bool), Obstacle> {
+        if wanted.chart.starts_with('/') {
+            return Err(Obstacle::fails(
+                "Flux refuses a chart's path that starts with a slash; start it with ./",
+            ));
+        }
         let (path, own) = (clamped(wanted.chart), sources.open(&wanted.source, catalog));
         let mut candidates = Vec::from_iter(own.clone().ok());
         // A source of another name is taken for this repository if the chart's path is there.

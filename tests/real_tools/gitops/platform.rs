@@ -1,112 +1,63 @@
-//! The dry run on a git repository, with real git, kustomize, Helm and pre-commit.
+//! The dry run on the repository of a platform with tenants.
 
-use std::process::Command;
-
+use super::repository::{Repository, release};
 use crate::cluster::Cluster;
 use crate::support::build::*;
-use crate::support::{Folder, Outcome, command, docs, objects, repository, run};
-use crate::tools::{Helm, bin};
+use crate::support::{Folder, docs, objects, repository};
 use crate::traffic::{PLATFORM, install};
 
 const OVERLAY: &str = "manifests/prod/kustomization.yaml";
 
 /// An overlay on a base with two tenants, and an application whose values come from a ConfigMap and a Secret.
-struct Repository {
-    folder: Folder,
-    outside: Folder,
-    helm: Helm,
-}
-
-fn release(id: &str, spec: &str) -> String {
-    object("helm.toolkit.fluxcd.io/v2", "HelmRelease", id, &format!("spec: {{{spec}}}"))
-}
-
-impl Repository {
-    fn new(major: u8) -> Self {
-        let this = Self { folder: Folder::new(), outside: Folder::new(), helm: Helm::new(major, None) };
-        let chart = "chart: {spec: {chart: ./charts/shop, sourceRef: {kind: GitRepository, name: all}}}";
-        let from = "valuesFrom: [{kind: ConfigMap, name: shop}, {kind: Secret, name: shop, valuesKey: port, targetPath: gateway.port}]";
-        let route = "apiVersion: gateway.networking.k8s.io/v1\nkind: HTTPRoute\nmetadata: {name: {{ .Release.Name }} }\n\
+fn platform(major: u8) -> Repository {
+    let this = Repository::with(major, &[]);
+    let chart = "chart: {spec: {chart: ./charts/shop, sourceRef: {kind: GitRepository, name: all}}}";
+    let from = "valuesFrom: [{kind: ConfigMap, name: shop}, {kind: Secret, name: shop, valuesKey: port, targetPath: gateway.port}]";
+    let route = "apiVersion: gateway.networking.k8s.io/v1\nkind: HTTPRoute\nmetadata: {name: {{ .Release.Name }} }\n\
                      spec: {hostnames: [{{ .Values.host }}], parentRefs: [{{ toJson .Values.gateway }}]}\n";
-        for (name, content) in [
-            ("values.yaml", VALUES.to_owned()),
-            ("charts/shop/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}".into()),
-            ("charts/shop/templates/route.yaml", route.into()),
-            ("manifests/base/kustomization.yaml", "resources: [acme.yaml, shop.yaml]".into()),
-            ("manifests/base/acme.yaml", tenant("tenant-root/acme", "gateway: true")),
-            (
-                "manifests/base/shop.yaml",
-                release(
-                    "tenant-acme/shop",
-                    &format!("{chart}, {from}, values: {{gateway: {{name: cozystack}}}}"),
-                ) + &object(
-                    "v1",
-                    "ConfigMap",
-                    "tenant-acme/shop",
-                    "data: {values.yaml: 'host: shop.acme.example.org'}",
-                ) + &object("v1", "Secret", "tenant-acme/shop", "stringData: {port: '443'}"),
-            ),
-            (OVERLAY, "resources: [../base, beta.yaml]".into()),
-            (
-                "manifests/prod/beta.yaml",
-                tenant("tenant-root/beta", "gateway: true, gatewayClass: edge-tunnel"),
-            ),
-        ] {
-            this.folder.write(name, content);
-        }
-        this.shell("git init -q && git add . && git commit -qm first").ok();
-        this
+    for (name, content) in [
+        ("values.yaml", VALUES.to_owned()),
+        ("charts/shop/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}".into()),
+        ("charts/shop/templates/route.yaml", route.into()),
+        ("manifests/base/kustomization.yaml", "resources: [acme.yaml, shop.yaml]".into()),
+        ("manifests/base/acme.yaml", tenant("tenant-root/acme", "gateway: true")),
+        (
+            "manifests/base/shop.yaml",
+            release(
+                "tenant-acme/shop",
+                &format!("{chart}, {from}, values: {{gateway: {{name: cozystack}}}}"),
+            ) + &object(
+                "v1",
+                "ConfigMap",
+                "tenant-acme/shop",
+                "data: {values.yaml: 'host: shop.acme.example.org'}",
+            ) + &object("v1", "Secret", "tenant-acme/shop", "stringData: {port: '443'}"),
+        ),
+        (OVERLAY, "resources: [../base, beta.yaml]".into()),
+        ("manifests/prod/beta.yaml", tenant("tenant-root/beta", "gateway: true, gatewayClass: edge-tunnel")),
+    ] {
+        this.folder.write(name, content);
     }
+    this.commit();
+    this
+}
 
-    fn command(&self, script: &str) -> Command {
-        let mut shell = command("bash");
-        self.helm.configure(&mut shell).current_dir(self.folder.path(""));
-        shell.args(["-ec", &format!("PATH=\"$FIRST:$PATH\"; {script}")]);
-        shell.env("FIRST", std::env::join_paths([self.outside.path("bin").into(), bin("hooks")]).unwrap());
-        for (variable, value) in [("NAME", "test"), ("EMAIL", "test@example.org")] {
-            shell
-                .env(format!("GIT_AUTHOR_{variable}"), value)
-                .env(format!("GIT_COMMITTER_{variable}"), value);
-        }
-        shell.env("HOME", self.outside.path("")).env("GITHUB_STEP_SUMMARY", self.outside.path("summary"));
-        shell
-    }
-
-    fn shell(&self, script: &str) -> Outcome {
-        run(&mut self.command(script), "")
-    }
-
-    fn remove_beta(&self) {
-        self.folder.write(OVERLAY, "resources: [../base]");
-        self.shell("git rm -q manifests/prod/beta.yaml && git add .").ok();
-    }
+fn remove_beta(repo: &Repository) {
+    repo.folder.write(OVERLAY, "resources: [../base]");
+    repo.shell("git rm -q manifests/prod/beta.yaml && git add .").ok();
 }
 
 const PLAN: &str = "tenantgate plan -f values.yaml --expand --base HEAD manifests";
 
 #[test]
-fn the_workflow_shows_a_removed_tenant_and_writes_nothing() {
-    let repo = Repository::new(3);
-    repo.remove_beta();
-    repo.shell("git commit -qm second").ok();
-    let workflow =
-        objects(&std::fs::read_to_string(repository("fixtures/ci/tenantgate.yaml")).unwrap()).remove(0);
-    let steps = workflow["jobs"]["dry-run"]["steps"].as_array().unwrap();
-    // The steps get a clone as shallow as the one that the workflow asks for.
-    let checkout = &steps[0]["with"];
-    let (depth, folder) = (&checkout["fetch-depth"], checkout["path"].as_str().unwrap_or("."));
-    repo.shell(&format!("git clone -q --depth {depth} file://$PWD $(realpath -m ~/job/{folder})")).ok();
-    let in_job = |script: &str| repo.shell(&format!("cd ~/job; {script}")).ok();
-    let fingerprint = || in_job("find . -type f -exec cksum {} + | sort");
-    let before = fingerprint();
-    let scripts = steps.iter().filter_map(|step| step["run"].as_str());
-    scripts.filter(|script| script.starts_with("tenantgate")).for_each(|script| drop(in_job(script)));
-    let summary = repo.outside.read("summary");
+fn a_removed_tenant_shows_and_the_base_must_exist() {
+    let repo = platform(3);
+    remove_beta(&repo);
+    let summary = repo.shell(PLAN).ok();
     assert!(
         summary.contains("tenant-beta") && summary.contains("1 to delete") && !summary.contains("skipped"),
         "{summary}"
     );
-    assert_eq!(fingerprint(), before);
     repo.shell(&PLAN.replace("HEAD", "nowhere")).fails(2, "neither a folder nor a git revision");
     repo.shell(&PLAN.replace("--base HEAD", "--base=--output=x"))
         .fails(2, "neither a folder nor a git revision");
@@ -115,7 +66,7 @@ fn the_workflow_shows_a_removed_tenant_and_writes_nothing() {
 #[test]
 fn a_release_is_rendered_with_its_values_and_once_for_both_sides() {
     for major in [3, 4] {
-        let repository = Repository::new(major);
+        let repository = platform(major);
         let expanded = objects(&repository.shell("tenantgate expand manifests").ok());
         let route = expanded.iter().find(|object| object["kind"] == "HTTPRoute").unwrap();
         assert_eq!(route["metadata"]["namespace"], "tenant-acme");
@@ -141,11 +92,14 @@ fn a_release_is_rendered_with_its_values_and_once_for_both_sides() {
 }
 
 #[test]
-fn what_is_not_in_the_repois_reported_and_never_fetched() {
-    let repository = Repository::new(4);
+fn what_is_not_in_the_repository_is_reported_and_never_fetched() {
+    let repository = platform(4);
     repository.shell("mv charts/shop ~/shop && git commit -qam away").ok();
     let plan = repository.shell(PLAN).ok();
-    assert!(plan.contains("warning[release-not-expanded]") && !plan.contains("No changes"), "{plan}");
+    assert!(
+        plan.contains("warning[release-not-expanded]") && plan.contains("1 part of the input skipped"),
+        "{plan}"
+    );
     assert!(
         repository.shell(&format!("{PLAN} --chart ./charts/shop=$HOME/shop")).ok().contains("No changes.")
     );
@@ -162,14 +116,17 @@ fn what_is_not_in_the_repois_reported_and_never_fetched() {
         .folder
         .write(OVERLAY, format!("resources: [../base, 'http://{}/a.yaml']", listener.local_addr().unwrap()));
     assert!(
-        repository.shell("tenantgate check -f values.yaml --expand manifests").ok().contains("is not built")
+        repository
+            .shell("tenantgate check -f values.yaml --expand manifests")
+            .ok()
+            .contains("--pull 127.0.0.1")
     );
     assert!(listener.accept().is_err());
 }
 
 #[test]
 fn the_hooks_run_under_pre_commit() {
-    let repo = Repository::new(3);
+    let repo = platform(3);
     let hooks = repository(".pre-commit-hooks.yaml");
     let publish = format!(
         "git init -q ~/hooks && cd ~/hooks && cp {} . && git add . && git commit -qm hooks && git rev-parse HEAD",
@@ -183,7 +140,7 @@ fn the_hooks_run_under_pre_commit() {
         .replace("<a tag or commit>", revision.trim())
         .replace("        args:", "        language: system\n        args:");
     repo.folder.write(".pre-commit-config.yaml", config);
-    repo.remove_beta();
+    remove_beta(&repo);
     let commit = repo.shell("pre-commit install >/dev/null && git commit -m second 2>&1").ok();
     assert!(commit.contains("- delete Gateway cozystack"), "{commit}");
     let refused = repo.shell(
