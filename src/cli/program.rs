@@ -1,7 +1,7 @@
 //! Running the user's other programs: with a list of arguments, never through a shell.
 
 use std::io::{self, Read, Write};
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Output, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -16,21 +16,36 @@ pub type Answer = Result<Vec<u8>, String>;
 ///
 /// Fails if the program cannot be started, is killed, or is still running after `timeout`.
 pub fn run(command: &mut Command, input: &[u8], timeout: Duration) -> Result<Answer> {
+    let output = run_to_end(command, input, timeout)?;
+    Ok(answer(command, output))
+}
+
+/// Like [`run`], for a caller that needs stdout also after a failure.
+pub fn run_to_end(command: &mut Command, input: &[u8], timeout: Duration) -> Result<Output> {
     let deadline = Instant::now().checked_add(timeout);
-    answer(command.stdin(Stdio::piped()), Running::in_background, input.to_vec(), deadline)
+    output(command.stdin(Stdio::piped()), Running::in_background, input.to_vec(), deadline)
 }
 
 /// Like [`run`], for a program that may prompt the user.
 pub fn run_with_terminal(command: &mut Command, deadline: Option<Instant>) -> Result<Answer> {
-    answer(command.stdin(Stdio::inherit()), Running::in_foreground, Vec::new(), deadline)
+    let output = output(command.stdin(Stdio::inherit()), Running::in_foreground, Vec::new(), deadline)?;
+    Ok(answer(command, output))
 }
 
-fn answer(
+fn answer(command: &Command, Output { status, stdout, stderr }: Output) -> Answer {
+    if status.success() {
+        Ok(stdout)
+    } else {
+        Err(complaint(&command.get_program().to_string_lossy(), &stderr))
+    }
+}
+
+fn output(
     command: &mut Command,
     start: fn(&mut Command) -> io::Result<Running>,
     input: Vec<u8>,
     deadline: Option<Instant>,
-) -> Result<Answer> {
+) -> Result<Output> {
     let name = command.get_program().display().to_string();
     let mut running =
         start(command.stdout(Stdio::piped()).stderr(Stdio::piped())).map_err(|error| match error.kind() {
@@ -56,10 +71,10 @@ fn answer(
     if was_killed(status) {
         bail!("{name} was killed ({status})");
     }
-    Ok(if status.success() { Ok(stdout?) } else { Err(complaint(&name, &stderr?)) })
+    Ok(Output { status, stdout: stdout?, stderr: stderr? })
 }
 
-/// A shell script reports the signal that ended its program as a status above 128. Git's own end at 129.
+/// A shell script reports the signal that ended its program as 128 plus its number. Git uses 129 itself.
 fn was_killed(status: ExitStatus) -> bool {
     status.code().is_none_or(|code| (130..160).contains(&code))
 }

@@ -54,8 +54,8 @@ causes! {
         "name that tool's output as a further INPUT, or pass a snapshot of the cluster with --state";
     Ingress "ingress" "not Gateway API",
         "no option reads an Ingress; convert it to an HTTPRoute to have it judged";
-    Unlisted "unlisted" "no kustomization lists the file",
-        "list it in one, name it as an INPUT, or leave it out with --exclude";
+    Unlisted "unlisted" "in the folder of a kustomization that does not load it",
+        "list it in the kustomization, name it as an INPUT, or leave it out with --exclude";
     NoManifest "no-manifest" "the file holds no Kubernetes object",
         "if it holds the platform's values, pass it with -f; otherwise leave it out with --exclude";
 }

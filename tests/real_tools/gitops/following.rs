@@ -60,6 +60,13 @@ fn a_folder_is_read_once_and_through_its_kustomization() {
         );
         assert_eq!(repo.expanded("Kustomization", inputs).len(), 2, "{inputs}");
     }
+    repo.folder.write(".sourceignore", "ignored.yaml");
+    repo.folder.write("cluster/ignored.yaml", config_map("x/ignored", ""));
+    assert_eq!(unread(&repo.report(0, CHECK)), ["unlisted cluster/ignored.yaml"]);
+    assert_eq!(
+        ["cluster", "cluster cluster/ignored.yaml"].map(|inputs| repo.expanded("ConfigMap", inputs).len()),
+        [3, 4]
+    );
 }
 
 #[test]
@@ -118,6 +125,8 @@ fn what_cannot_be_built_is_counted_with_its_option_and_the_rest_goes_on() {
         (3, &"--source team=DIR".into())
     );
     assert_eq!(repo.verdicts("cluster"), ["good Accepted"]);
+
+    repo.shell("tenantgate expand cluster --source team=typo").fails(2, "which is no folder");
 
     // Each help works when it is followed.
     repo.outside.write("team/a.yaml", web_route("x/team", "b.example.org"));
@@ -203,6 +212,10 @@ fn a_parents_unknown_variable_stays_unknown_in_its_child() {
         ["variable HTTPRoute x/a", "variable Kustomization flux-system/lost"]
     );
     assert_eq!(repo.verdicts("cluster --var domain=example.org"), ["a Accepted"]);
+    assert_eq!(
+        unread(&repo.report(0, "check --expand parent/b.yaml")),
+        ["variable Kustomization flux-system/lost"]
+    );
 }
 
 #[test]

@@ -64,6 +64,11 @@ impl Expander {
                 |found: Found| Found { path: fs::canonicalize(&found.path).unwrap_or(found.path), ..found };
             Vec::from_iter(pairs.iter().map(|(name, folder)| (name.clone(), real(tree.find(folder)))))
         };
+        let lacks_folder =
+            |(_, folder): &&(String, PathBuf)| !folder.is_dir() && !tree.locate(folder).is_dir();
+        if let Some((name, folder)) = self.settings.sources.iter().find(lacks_folder) {
+            bail!("--source {name} names {}, which is no folder", folder.display());
+        }
         let sources = given(&self.settings.sources);
         let top = sources.iter().rfind(|(name, _)| name == BOOTSTRAP).map(|(_, top)| top.clone());
         let folders: Vec<Found> = top.iter().cloned().chain(tree.folders_down_to(&named.first)).collect();
@@ -101,7 +106,7 @@ fn settle(
             continue;
         }
         let is_newly_applied =
-            |start: &Start| outcome.loaded.contains(&start.identity) && !applied.contains(&start.identity);
+            |start: &Start| start.is_left_to_flux(&outcome.loaded) && !start.is_left_to_flux(&applied);
         // A circle is seen only from outside, so the files that lead into it stay.
         if starts.iter().any(is_newly_applied) && !outcome.has_circle {
             applied.extend(outcome.loaded);

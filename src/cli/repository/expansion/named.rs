@@ -34,6 +34,8 @@ pub struct Start {
     /// Its first line.
     pub position: Position,
     pub content: Content,
+    /// If not, it was found in a named folder.
+    pub is_named_itself: bool,
 }
 
 pub enum Content {
@@ -65,10 +67,16 @@ impl NamedFolders {
         let loaded: HashSet<PathBuf> = staged.iter().flat_map(|one| one.loaded.iter().cloned()).collect();
         let built_folders: HashSet<&Path> =
             self.kustomizations.iter().filter_map(|(file, _)| file.path.parent()).collect();
+        let named_itself: HashSet<PathBuf> = self.files.iter().map(|(file, _)| file.identity()).collect();
         let mut starts = Vec::new();
         let mut add = |file: &Found, content| {
             let position = Position { file: normal(&file.name).display().to_string().into(), line: 1 };
-            starts.push(Start { identity: file.identity(), position, content });
+            starts.push(Start {
+                identity: file.identity(),
+                position,
+                content,
+                is_named_itself: named_itself.contains(&file.identity()),
+            });
         };
         for (file, source) in self.files {
             add(&file, as_file(source)?);
@@ -80,7 +88,9 @@ impl NamedFolders {
                 add(file, Content::Kustomization(staged));
             }
         }
-        for file in self.in_folders.iter().filter(|file| !loaded.contains(&file.identity())) {
+        let is_taken =
+            |file: &Found| loaded.contains(&file.identity()) || named_itself.contains(&file.identity());
+        for file in self.in_folders.iter().filter(|file| !is_taken(file)) {
             if file.path.ancestors().any(|folder| built_folders.contains(folder)) {
                 let content = std::fs::read(&file.path).unwrap_or_default();
                 add(
@@ -111,6 +121,12 @@ pub(super) fn objects_of(
 }
 
 impl Start {
+    /// Whether a Flux Kustomization loads it, or applies the folder around it without it.
+    pub fn is_left_to_flux(&self, loaded: &HashSet<PathBuf>) -> bool {
+        let reach = if self.is_named_itself { 1 } else { usize::MAX };
+        self.identity.ancestors().take(reach).any(|path| loaded.contains(path))
+    }
+
     /// None of a kustomization that is not built.
     pub fn objects(&self, work: &mut Work) -> Vec<Manifest> {
         match &self.content {

@@ -1,6 +1,6 @@
 //! One pass through the repository, from what the command line names down to the last release.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -17,6 +17,7 @@ use crate::cli::repository::obstacle::{Halt, Obstacle};
 use crate::cli::repository::sources::describe;
 use crate::cli::repository::walk::is_excluded;
 use crate::findings::{Code, Draft};
+use crate::kubernetes::variables;
 use crate::pipeline::{Cause, FLUX_KUSTOMIZATION, Fingerprint, HELM_RELEASE, Skipped, is_read_as_it_is};
 use crate::text::join;
 use crate::yaml::Loc;
@@ -49,6 +50,9 @@ impl<'r, 'a> Round<'r, 'a> {
             match &start.content {
                 _ if applied.contains(&start.identity) => self.follow_only_those_that_apply(start)?,
                 Content::Skipped(skipped) => self.found.skipped.push(skipped.clone()),
+                _ if start.is_left_to_flux(applied) => {
+                    self.found.skipped.push(Skipped::new(&*start.position.file, Cause::Unlisted, []));
+                }
                 Content::File(source, manifests) => {
                     self.found.inputs.push(Input::AsWritten(source.clone()));
                     manifests.iter().try_for_each(|manifest| self.act_on(manifest, &start.position))?;
@@ -147,6 +151,7 @@ impl<'r, 'a> Round<'r, 'a> {
             }
             Err(Halt::Waits) => Ok(()),
             Err(Halt::Blocked(obstacle)) => {
+                let obstacle = self.blame_variables(unit, kustomization, obstacle);
                 let (content, is_elsewhere) = (
                     self.side.describe_kustomization(kustomization),
                     obstacle.cause == Cause::SourceElsewhere,
@@ -169,8 +174,9 @@ impl<'r, 'a> Round<'r, 'a> {
                 self.take(unit, Rc::new(manifests.into()))
             }
             Err(Halt::Waits) => Ok(()),
-            Err(Halt::Blocked(_)) if is_read_as_it_is(&release.node) => Ok(()),
-            Err(Halt::Blocked(mut obstacle)) => {
+            Err(Halt::Blocked(_)) if is_read_as_it_is(&release.node) && !self.was_built(unit) => Ok(()),
+            Err(Halt::Blocked(obstacle)) => {
+                let mut obstacle = self.blame_variables(unit, release, obstacle);
                 let is_removed = |holder| {
                     self.side.catalog.get(holder).is_none()
                         && self.before.is_some_and(|before| before.catalog.get(holder).is_some())
@@ -189,6 +195,20 @@ impl<'r, 'a> Round<'r, 'a> {
                 )
             }
         }
+    }
+
+    fn was_built(&self, unit: &Unit) -> bool {
+        self.before.is_some_and(|before| before.outputs.contains_key(&unit.name))
+    }
+
+    /// If no Flux Kustomization applies `object`, nothing has replaced its variables, and they may be why it fails.
+    fn blame_variables(&self, unit: &Unit, object: &Manifest, obstacle: Obstacle) -> Obstacle {
+        let is_applied = self.above.iter().any(|name| name.starts_with(FLUX_KUSTOMIZATION.1));
+        let names: BTreeSet<&str> = variables::names_in(&object.text).collect();
+        if obstacle.cause != Cause::Fails || is_applied || names.is_empty() || self.was_built(unit) {
+            return obstacle;
+        }
+        Obstacle::unknown_variables(&names)
     }
 
     fn take(&mut self, unit: &Unit, output: Rc<Output>) -> Result<()> {
@@ -211,8 +231,9 @@ impl<'r, 'a> Round<'r, 'a> {
         if obstacle.cause == Cause::OtherCluster {
             return Ok(());
         }
-        let was_built = self.before.is_some_and(|before| before.outputs.contains_key(&unit.name));
-        let draft = match was_built && [Cause::Fails, Cause::OutsideRepository].contains(&obstacle.cause) {
+        let draft = match self.was_built(unit)
+            && [Cause::Fails, Cause::OutsideRepository].contains(&obstacle.cause)
+        {
             true => {
                 Outcome::finding(unit, "builds before this change, and fails after it", obstacle).enforced()
             }

@@ -101,28 +101,27 @@ impl RemoteChart {
     fn version_in_index(&self, helm: &Helm) -> Result<Result<String, Obstacle>> {
         #[derive(Deserialize)]
         struct Index {
-            entries: HashMap<String, Vec<Release>>,
+            entries: HashMap<String, Option<Vec<Release>>>,
         }
         #[derive(Default, Deserialize)]
         #[serde(default)]
         struct Release {
             name: String,
             version: String,
-            urls: Vec<String>,
+            urls: Option<Vec<String>>,
         }
         helm.scratch.write(
             "repositories.yaml",
             json!({ "repositories": [helm.entry_for(&self.repository)?] }).to_string(),
         )?;
         let (whole_name, range) = (format!("{ALIAS}/{}", self.name), format!("--version={}", self.version));
-        let (updated, index) =
-            (helm.output(&["repo", "update"])?, helm.scratch.path(format!("indexes/{ALIAS}-index.yaml")));
-        let index: Option<Index> = fs::read(index).ok().and_then(|text| serde_yaml::from_slice(&text).ok());
-        let Some(index) = index else {
-            // Helm names the cause on stdout, and only the repository on stderr.
-            let said = updated.map(|output| String::from_utf8_lossy(&output).into_owned());
-            let cause = helm.output(&["pull", "--repo", &self.repository, "--", "index"])?.err();
-            return Ok(Err(self.failure(&cause.or(said.err()).unwrap_or_default())));
+        let updated = program::run_to_end(&mut helm.command(&["repo", "update"]), &[], helm.timeout)?;
+        let index = fs::read(helm.scratch.path(format!("indexes/{ALIAS}-index.yaml"))).ok();
+        let Some(index) = index.and_then(|text| serde_yaml::from_slice::<Index>(&text).ok()) else {
+            // Helm gives the cause on stdout, in an indented line.
+            let said = String::from_utf8_lossy(&updated.stdout);
+            let cause = said.lines().find_map(|line| line.strip_prefix('\t'));
+            return Ok(Err(self.failure(cause.unwrap_or("the repository's index cannot be read"))));
         };
         let found =
             helm.output(&["search", "repo", "--output=json", &range, "--", &whole_name])?.unwrap_or_default();
@@ -131,10 +130,15 @@ impl RemoteChart {
         else {
             return Ok(Err(self.lacks_version()));
         };
-        let releases =
-            index.entries.get(&self.name).into_iter().flatten().filter(|release| release.version == version);
+        let releases = index
+            .entries
+            .get(&self.name)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|release| release.version == version);
         let mut elsewhere = releases
-            .flat_map(|release| release.urls.first())
+            .flat_map(|release| release.urls.as_ref()?.first())
             .filter(|url| url.contains(':') || url.starts_with("//"));
         let with_scheme =
             |url: &String| if url.starts_with("//") { format!("https:{url}") } else { url.clone() };

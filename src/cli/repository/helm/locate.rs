@@ -22,13 +22,16 @@ use crate::yaml::Node;
 /// Gives a chart from the cache, or has it downloaded.
 pub type Downloads<'a> = &'a mut dyn FnMut(&RemoteChart) -> Result<Arc<Chart>, Halt>;
 
+/// None if there is no chart at a path.
+type Read = Result<Option<Arc<Chart>>, Obstacle>;
+
 /// The charts of one side of a plan.
 pub struct Charts {
     /// From `--chart`.
     given: Vec<(String, Found)>,
     /// Where a chart's path may start if its source is not known: the repository's top, and the folders below it.
     fallbacks: Vec<Found>,
-    read: HashMap<(Fingerprint, PathBuf), Result<Option<Arc<Chart>>, Obstacle>>,
+    read: HashMap<(Fingerprint, PathBuf), Read>,
     completed: HashMap<Fingerprint, Arc<Chart>>,
 }
 
@@ -199,7 +202,7 @@ impl Charts {
         Err(own?.lack(&path.join("Chart.yaml"), "its chart is", wanted.chart))
     }
 
-    fn read(&mut self, files: &Files, path: &Path) -> Result<Option<Arc<Chart>>, Obstacle> {
+    fn read(&mut self, files: &Files, path: &Path) -> Read {
         self.read
             .entry((files.key, path.into()))
             .or_insert_with(|| Ok(Chart::at(files, path)?.map(Arc::new)))

@@ -18,7 +18,7 @@ use crate::yaml::Node;
 pub const FIELDS: [&str; 6] =
     ["sourceRef", "path", "targetNamespace", "namePrefix", "nameSuffix", "components"];
 
-/// The build that kustomize-controller runs for `spec`.
+/// The build that kustomize-controller runs for `spec`. Its folder and its own file count as loaded.
 pub fn stage_for_flux(files: &Files, spec: &Node, hosts: &Hosts) -> Staged {
     let path = stated(spec, "path").unwrap_or(".");
     let folder = clamped(path);
@@ -48,6 +48,7 @@ pub fn stage_for_flux(files: &Files, spec: &Node, hosts: &Hosts) -> Staged {
         Ok(kustomization)
     });
     staged.loaded.extend(kustomization_in(files, &folder).map(|(_, entry)| entry.found.identity()));
+    staged.loaded.extend(files.identity(&folder));
     staged
 }
 

@@ -113,6 +113,11 @@ impl Files {
         }
     }
 
+    /// The [identity](Found::identity) of a folder. A generated one has none.
+    pub fn identity(&self, folder: &Path) -> Option<PathBuf> {
+        self.on_disk(folder).map(|found| found.identity())
+    }
+
     pub fn is_folder(&self, path: &Path) -> bool {
         match &self.place {
             Place::Made(files) => Self::below(files, path).next().is_some(),
