@@ -20,7 +20,7 @@ pub fn expand(options: &ExpandOptions, console: &mut Console) -> Result<Status> 
     }
     let mut job = Job { namespace: options.namespace.clone(), ..Job::new() };
     let mut loader = Loader::for_reports(&options.repository);
-    loader.expand_with(options.repository.settings(Use::Printing, &options.inputs));
+    loader.expand_with(options.repository.settings(Use::Printing, &options.inputs.exclude));
     loader.inputs(&mut job, &options.inputs, false, console)?;
     let (findings, unread) = evaluate(&job, Task::Report, |evaluation| {
         let drafts = evaluation.decision.drafts.iter();

@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use glob::Pattern;
 
-use super::args::{ChangeOptions, Inputs, JobOptions, RepositoryOptions, ValuesOptions};
+use super::args::{ChangeOptions, Inputs, JobOptions, ValuesOptions};
 use super::console::Console;
 use super::repository::tree::{Found, Tree};
 use super::repository::walk::{self, Contents, Limits, SOURCE_IGNORE};
 use super::repository::{Expander, NamedFolders, Settings, with_given};
+use super::repository_options::RepositoryOptions;
 use crate::pipeline::{Cause, Change, Fingerprint, Gaps, Job, Skipped, Source};
 use crate::report::Unread;
 use crate::text::{join, join_some};
@@ -182,6 +183,8 @@ impl Loader {
                 all.in_folders.extend(contents.manifests);
                 all.kustomizations
                     .extend(contents.kustomizations.into_iter().map(|file| (file, found.clone())));
+            } else if walk::is_kustomization(&found.path) && found.path.is_file() {
+                all.kustomizations.push((found.clone(), self.tree.find(&found.name.with_file_name("."))));
             } else {
                 all.files.push((found.clone(), self.read(found)?));
             }

@@ -14,6 +14,7 @@ mod program;
 mod render;
 mod reports;
 mod repository;
+mod repository_options;
 
 use std::ffi::OsString;
 use std::io::{self, BufWriter, IsTerminal};

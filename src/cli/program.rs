@@ -90,7 +90,7 @@ fn complaint(name: &str, stderr: &[u8]) -> String {
         lines.iter().position(|line| line.starts_with("Error: ")).unwrap_or(lines.len().saturating_sub(1));
     match lines[first..].join(" ") {
         nothing if nothing.is_empty() => format!("{name} failed"),
-        error => format!("{error:.500}"),
+        error => format!("{error:.1500}"),
     }
 }
 

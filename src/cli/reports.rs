@@ -149,7 +149,7 @@ fn of_values(
 fn loader(options: &ReportOptions, purpose: Use) -> Result<Loader> {
     let mut loader = Loader::for_reports(&options.repository);
     if options.expand {
-        loader.expand_with(options.repository.settings(purpose, &options.inputs));
+        loader.expand_with(options.repository.settings(purpose, &options.inputs.exclude));
     } else if let Some(option) = options.repository.needing_expansion() {
         bail!("{option} has no effect without --expand");
     }
@@ -158,6 +158,13 @@ fn loader(options: &ReportOptions, purpose: Use) -> Result<Loader> {
 
 fn job(options: &ReportOptions, loader: &mut Loader, console: &mut Console) -> Result<Job> {
     let mut job = loader.job(&options.inputs, &options.job, true, console)?;
+    let has_nothing = [&job.inputs, &job.values, &job.state]
+        .into_iter()
+        .flatten()
+        .all(|source| source.as_file(0).text.is_empty());
+    if options.expand && options.inputs.paths.is_empty() && has_nothing {
+        bail!("--expand needs an input, such as the cluster's folder");
+    }
     job.tenant.clone_from(&options.tenant);
     Ok(job)
 }

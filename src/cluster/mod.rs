@@ -35,6 +35,7 @@ pub use tree::{Tenant, Tree};
 use crate::findings::Draft;
 use crate::kubernetes::{Kind, ParentId, ROUTE_KINDS};
 use crate::platform::Platform;
+use crate::text::near_miss;
 
 fn routes_by_parent<'o>(inventory: &Inventory<'o>) -> HashMap<ParentId<'o>, Vec<&'o Object>> {
     let mut routes: HashMap<_, Vec<&Object>> = HashMap::new();
@@ -94,6 +95,15 @@ impl<'o> Cluster<'o> {
         self.inventory
             .get(Kind::Gateway, id.namespace, id.name)
             .is_some_and(|gateway| !gateway.is_request_form())
+    }
+
+    /// A Gateway that `id` may have been meant for: one with nearly its name, or with its name in another namespace.
+    pub fn gateway_like(&self, id: ParentId) -> Option<&'o Object> {
+        let mut beside = self.inventory.in_namespace(Kind::Gateway, id.namespace).iter();
+        let misspelt = beside.find(|gateway| near_miss(id.name, [gateway.name.as_str()]).is_some());
+        misspelt
+            .or_else(|| self.inventory.of_kind(Kind::Gateway).iter().find(|gateway| gateway.name == id.name))
+            .copied()
     }
 
     /// The tenants that use the Gateway of `request`. Only a namespace's main Gateway has any.

@@ -142,7 +142,7 @@ catalogue! {
         "The Kubernetes API, VM export and CDI upload need TLS passthrough, and an edge Gateway has none.",
         "keep gateway.className off the edge and put only child tenants there, or take these names out of publishing.exposedServices";
     Warning RouteNotAccepted "route-not-accepted" "A route attaches to no listener",
-        "By Gateway API's rules it reads NoMatchingParent, NotAllowedByListeners or NoMatchingListenerHostname. A Gateway that does not exist is reported where its namespace's Gateways are known.",
+        "By Gateway API's rules it reads NoMatchingParent, NotAllowedByListeners or NoMatchingListenerHostname. Another tool may make a Gateway that the input lacks. So a missing Gateway is reported only if a snapshot or the tenants show that it does not exist, if the change under a plan removes it, or if its name looks like a slip in a repository that was read in full or in the change.",
         "correct the route's parentRefs or hostnames";
     Warning HostnameConflict "hostname-conflict" "Two namespaces claim one hostname",
         "Routes of both serve it, on one Gateway or on two. A namespace that may publish the name wins, then one of the platform's, then the lowest. This is advice: both routes attach, so they share the traffic.",

@@ -54,6 +54,8 @@ pub struct Documents<'a> {
     /// The findings about what could not be expanded.
     pub unexpanded: Vec<Draft>,
     pub(super) unresolved: Unresolved<'a>,
+    /// The input was expanded, and no part of it that could hold an object was left unread.
+    pub has_read_all: bool,
     /// What the last `tenants` list of the values stands for, and that of a change.
     listed_tenants: [Vec<Object>; 2],
 
@@ -80,6 +82,7 @@ impl<'a> Documents<'a> {
             made_from: HashMap::new(),
             unexpanded: Vec::new(),
             unresolved: Unresolved::default(),
+            has_read_all: false,
             listed_tenants: Default::default(),
 
             nodes: AtomicUsize::new(0),
@@ -123,7 +126,9 @@ impl<'a> Documents<'a> {
             implied::add(&mut documents.objects, std::mem::take(&mut documents.listed_tenants).concat());
             let has_values = !documents.operator_values.is_empty();
             documents.unresolved =
-                Unresolved::take_from(&mut documents.objects, &documents.files, has_values);
+                Unresolved::take_from(&mut documents.objects, &documents.files, &job.inputs, has_values);
+            documents.has_read_all =
+                job.gaps.is_expanded && !documents.skipped().iter().any(|part| part.cause.may_hide_objects());
         }
         Ok(documents)
     }

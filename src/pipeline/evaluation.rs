@@ -130,6 +130,7 @@ impl<'a> Values<'a> {
             section_users: &documents.section_users,
             fits,
             waits: self.waits,
+            has_read_all: documents.has_read_all,
             emit: documents.job.emit,
             purpose: documents.purpose(),
             threads: documents.threads,

@@ -33,7 +33,7 @@ macro_rules! causes {
 
 causes! {
     Fails "fails" "cannot be built",
-        "mend the cause; if a chart only lacks a kind or a version of the cluster, pass --api-versions or --kube-version";
+        "mend what its warning names";
     NeedsExpand "needs-expand" "must be built first",
         "pass --expand to check, explain or plan";
     NeedsDownload "needs-download" "must be downloaded",
@@ -43,9 +43,9 @@ causes! {
     SourceElsewhere "source-elsewhere" "in a source other than this repository",
         "name a copy of that source with --source NAME=DIR, or of a chart with --chart NAME=DIR";
     ValuesElsewhere "values-elsewhere" "values are missing or encrypted",
-        "write that ConfigMap or Secret into a file, with real or made-up values, and name the file as a further INPUT";
+        "write that ConfigMap or Secret into a file, with its namespace and with real or made-up values, and pass that file as a further INPUT";
     Variable "variable" "a variable is unknown",
-        "give its value with --var NAME=VALUE";
+        "do as its `variable-unresolved` warning says";
     OutsideRepository "outside-repository" "leads out of the repository",
         "copy the file into the repository; if the repository starts further up, say where with --source flux-system=DIR";
     OtherCluster "other-cluster" "meant for another cluster",
@@ -58,6 +58,12 @@ causes! {
         "list it in the kustomization, name it as an INPUT, or leave it out with --exclude";
     NoManifest "no-manifest" "the file holds no Kubernetes object",
         "if it holds the platform's values, pass it with -f; otherwise leave it out with --exclude";
+}
+
+impl Cause {
+    pub fn may_hide_objects(self) -> bool {
+        ![Self::OtherCluster, Self::Ingress, Self::Unlisted, Self::NoManifest].contains(&self)
+    }
 }
 
 /// Tells whether two things are the same, without keeping them.

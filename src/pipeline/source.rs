@@ -12,6 +12,8 @@ pub struct Source {
     text: String,
     /// If a program made the text, the line of the file `name` that it was made from.
     line: Option<usize>,
+    /// A Flux Kustomization applies this very text, so a `${…}` in it will not be replaced.
+    pub(crate) is_final: bool,
 }
 
 impl Source {
@@ -24,7 +26,7 @@ impl Source {
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Result<Self, Error> {
         let name = name.into();
         match decode(bytes.into()) {
-            Ok(text) => Ok(Self { name, text, line: None }),
+            Ok(text) => Ok(Self { name, text, line: None, is_final: false }),
             Err((line, reason)) => Err(Error::Unreadable { file: name, line, reason: reason.into() }),
         }
     }

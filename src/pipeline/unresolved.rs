@@ -4,11 +4,12 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::gaps::{Cause, Skipped};
+use super::source::Source;
 use crate::cluster::Object;
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Kind, ParentId, variables};
 use crate::platform::CARRIER_SECRET;
-use crate::text::Str;
+use crate::text::{Str, join_some};
 use crate::yaml::{File, Located, Node};
 
 type Identity = (Kind, Str, Str);
@@ -33,7 +34,12 @@ pub struct Unresolved<'a> {
 
 impl<'a> Unresolved<'a> {
     /// Takes them out of `objects`. With `has_values`, values in the input are not read anyway.
-    pub fn take_from(objects: &mut Vec<Object>, files: &[File<'a>], has_values: bool) -> Self {
+    pub fn take_from(
+        objects: &mut Vec<Object>,
+        files: &[File<'a>],
+        inputs: &[Source],
+        has_values: bool,
+    ) -> Self {
         if !files.iter().any(|file| variables::has_any(file.text)) {
             return Self::default();
         }
@@ -45,7 +51,8 @@ impl<'a> Unresolved<'a> {
             this.lacks_values |= !in_values.is_empty();
             let found = [in_values, variables_that_matter(object, &selected)].concat();
             if !found.is_empty() {
-                this.report(object, &found);
+                let is_final = inputs.get(object.place.file as usize).is_some_and(|source| source.is_final);
+                this.report(object, &found, is_final);
             }
         }
         this.remove_with_dependants(objects);
@@ -74,17 +81,24 @@ impl<'a> Unresolved<'a> {
         }
     }
 
-    fn report(&mut self, object: &Object, found: &[Located]) {
+    fn report(&mut self, object: &Object, found: &[Located], is_final: bool) {
         let names: BTreeSet<&str> = found.iter().map(|variable| variable.value.as_str()).collect();
-        let options = Vec::from_iter(names.iter().map(|name| variables::option_for(name)));
-        let message = format!(
-            "{object} is not judged, nor is anything that depends on it, because {}",
-            variables::are_unknown(&names)
-        );
+        let options =
+            Vec::from_iter(names.iter().filter(|_| !is_final).map(|name| variables::option_for(name)));
+        let (why, help) = match is_final {
+            true => (
+                format!(
+                    "no postBuild replaces {} in it, and Flux applies the ${{…}} as text",
+                    join_some(&names)
+                ),
+                "give its Kustomization a postBuild that sets the variable, or write the value out".into(),
+            ),
+            false => (variables::are_unknown(&names), format!("pass {}", options.join(" "))),
+        };
+        let message = format!("{object} is not judged, nor is anything that depends on it, because {why}");
+        let at = found.first().map_or(object.at, |variable| variable.at);
         let draft =
-            Draft::new(Code::VariableUnresolved, found.first().map_or(object.at, |one| one.at), message)
-                .help(format!("pass {}", options.join(" ")))
-                .stops(Scope::ReportsOnly(None));
+            Draft::new(Code::VariableUnresolved, at, message).help(help).stops(Scope::ReportsOnly(None));
         self.drafts.push(object.apply_allow(draft));
         self.leave_out(object, options);
     }

@@ -13,16 +13,18 @@ pub struct Obstacle {
     pub why: String,
     /// The options that would remove it.
     pub options: Vec<String>,
+    /// What to do if there is no such option.
+    pub help: &'static str,
 }
 
 impl Obstacle {
     pub fn new(cause: Cause, why: impl Into<String>) -> Self {
-        Self { cause, why: why.into(), options: Vec::new() }
+        Self { cause, why: why.into(), options: Vec::new(), help: cause.remedy() }
     }
 
     /// Flux would fail there too.
     pub fn fails(why: impl Into<String>) -> Self {
-        Self::new(Cause::Fails, why)
+        Self { help: "mend that in the repository", ..Self::new(Cause::Fails, why) }
     }
 
     pub fn unknown_variables(names: &BTreeSet<&str>) -> Self {

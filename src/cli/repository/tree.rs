@@ -47,8 +47,8 @@ impl Tree {
     /// The folders from the top of the repository down to `input`, by their real paths. Nothing that the
     /// repository holds may lead above the first.
     ///
-    /// The top is git's. Without git it is the working directory if that holds `input`, or else the folder
-    /// above `clusters`, or else `input` itself.
+    /// The top is git's. Without git it is the outermost of these: `input` itself, the working directory if that
+    /// holds `input`, and the folder above a nearby `clusters`.
     pub fn folders_down_to(&self, input: &Found) -> Vec<Found> {
         let real = |path: &Path| fs::canonicalize(path).unwrap_or_else(|_| absolute(path));
         let up = |found: &Found| {
@@ -59,9 +59,12 @@ impl Tree {
         let mut folders: Vec<Found> = std::iter::successors(innermost, up).collect();
         let (here, copy) = (real(&self.locate(".".as_ref())), self.moved.as_ref().map(|(_, copy)| copy));
         let first = |is_top: &dyn Fn(&PathBuf) -> bool| folders.iter().position(|found| is_top(&found.path));
-        let top = first(&|folder| folder.join(".git").exists() || Some(folder) == copy)
-            .or_else(|| first(&|folder| *folder == here))
-            .or_else(|| Some(first(&|folder| folder.ends_with("clusters"))? + 1));
+        let top = first(&|folder| folder.join(".git").exists() || Some(folder) == copy).or_else(|| {
+            let above_clusters = first(&|folder| folder.ends_with("clusters"))
+                .filter(|&depth| depth <= 2)
+                .map(|depth| depth + 1);
+            first(&|folder| *folder == here).max(above_clusters)
+        });
         folders.truncate(top.unwrap_or(0) + 1);
         folders.reverse();
         folders

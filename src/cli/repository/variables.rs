@@ -7,6 +7,7 @@ use super::envsubst::{Lookup, substitute};
 use super::manifest::{Manifest, is_true, stated};
 use super::obstacle::Obstacle;
 use crate::kubernetes::variables::names_in;
+use crate::pipeline::Fingerprint;
 use crate::text::quote;
 
 /// As a label or an annotation with the value `disabled`, it keeps an object as it is written.
@@ -28,6 +29,8 @@ pub struct Variables {
     are_replaced: bool,
     /// Those that a parent could not replace in the Kustomization. Its patches hand them on.
     inherited: BTreeSet<String>,
+    /// What the repository sets the variables to that `--var` outranks.
+    pub outranked: Fingerprint,
 }
 
 impl Variables {
@@ -60,6 +63,8 @@ impl Variables {
         for entry in post_build.get("substitute").entries() {
             this.set(&entry.key, entry.node.scalar_text().map(str::to_owned), kustomization)?;
         }
+        let own = given.keys().map(|name| if let Lookup::Set(text) = this.lookup(name) { text } else { "" });
+        this.outranked = Fingerprint::of(own);
         this.values.extend(given.iter().map(|(name, text)| (name.clone(), Value::Plain(text.clone()))));
         this.are_replaced = this.others_are_unknown
             || !this.values.is_empty()

@@ -8,7 +8,7 @@ use crate::decide::decision::{Decision, OtherParent, Reason, Verdict};
 use crate::decide::gateway::Design;
 use crate::decide::refusals::{about_route_on, blame_author};
 use crate::findings::{Code, Draft, Scope};
-use crate::kubernetes::{Hostname, Kind, ParentId, Protocol, labels};
+use crate::kubernetes::{Hostname, Kind, Listener, ParentId, Protocol, labels};
 use crate::policy::Domains;
 use crate::text::{join_some, near_miss, quote};
 
@@ -28,11 +28,11 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
             );
         }
     }
-    drafts.extend(decision.without_parent.iter().map(|verdict| about_missing_parent(cx, verdict)));
 }
 
-/// For the routes of ListenerSets and hand-written Gateways.
+/// For the routes of ListenerSets, of hand-written Gateways, and of parents that do not exist.
 pub fn check_on_other_parents(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+    drafts.extend(decision.without_parent.iter().map(|verdict| about_missing_parent(cx, verdict)));
     for parent in &decision.others {
         for verdict in parent.verdicts.iter().filter(is_rejected) {
             // A render answers for such a route only if it wrote the route's parentRefs.
@@ -81,6 +81,11 @@ fn no_gateway(cx: Context, verdict: &Verdict) -> Draft {
     let draft = rejection(verdict, &format!("there is no such {}", verdict.parent().kind.kind()));
     match requests.main(namespace).and_then(|main| near_miss(name, [main.name.as_str()])) {
         Some(meant) => draft.did_you_mean(meant),
+        None if cx.has_read_all
+            && let Some(meant) = cx.cluster.gateway_like(verdict.parent()) =>
+        {
+            draft.did_you_mean(&format!("{}/{}", meant.namespace, meant.name))
+        }
         None => draft,
     }
 }
@@ -180,7 +185,7 @@ fn by_our_gateway(design: &Design, verdict: &Verdict, why_unpublished: Option<&s
             format!(
                 "its sectionName limits it to the listener {}, which does not serve {}",
                 quote(section),
-                join_some(route.route.hostnames.iter().map(|name| &name.value))
+                written_hostnames(route)
             ),
             match design.class.is_edge {
                 true => "remove the sectionName".into(),
@@ -188,15 +193,13 @@ fn by_our_gateway(design: &Design, verdict: &Verdict, why_unpublished: Option<&s
             },
         ),
         Reason::NoMatchingListenerHostname => {
-            let hostnames = route.route.hostnames.iter().map(|name| name.value.to_string());
-            let invalid = route.route.invalid_hostnames.iter().map(|name| quote(&name.value));
             let rule = if design.has_listener_per_hostname() {
                 "; under http01 a wildcard or a passthrough name earns no listener"
             } else {
                 ""
             };
             (
-                format!("no listener serves {}", join_some(hostnames.chain(invalid))),
+                format!("no listener serves {}", written_hostnames(route)),
                 format!(
                     "use a hostname under {}{rule}",
                     design
@@ -208,6 +211,11 @@ fn by_our_gateway(design: &Design, verdict: &Verdict, why_unpublished: Option<&s
         }
     };
     Some(rejection(verdict, &why).help(help))
+}
+
+fn written_hostnames(route: &Object) -> String {
+    let valid = route.route.hostnames.iter().map(|name| name.value.to_string());
+    join_some(valid.chain(route.route.invalid_hostnames.iter().map(|name| quote(&name.value))))
 }
 
 /// The domains of the route's namespace, if the route has hostnames and all of them lie outside those.
@@ -240,7 +248,7 @@ fn by_other_parent(cx: Context, parent: &OtherParent, verdict: &Verdict) -> Draf
             format!("no listener that it addresses admits a {} from its namespace", route.kind)
         }
         _ => {
-            let names = join_some(route.route.hostnames.iter().map(|name| &name.value));
+            let names = written_hostnames(route);
             match verdict.reference.section_name() {
                 Some(section) => format!(
                     "its sectionName limits it to the listener {}, which does not serve {names}",
@@ -250,11 +258,13 @@ fn by_other_parent(cx: Context, parent: &OtherParent, verdict: &Verdict) -> Draf
             }
         }
     };
-    let mut help = match join_some(
-        parent.listeners.iter().map(|listener| format!("{:.253}:{}", listener.name.as_str(), listener.port)),
-    ) {
-        listeners if listeners.is_empty() => "none of its listeners is usable".to_owned(),
-        listeners => format!("its usable listeners are {listeners}"),
+    let shown = |listener: &Listener| {
+        let hostname = listener.hostname.as_ref().map(|name| format!(" for {name}")).unwrap_or_default();
+        format!("{:.253}:{}{hostname}", listener.name.as_str(), listener.port)
+    };
+    let mut help = match join_some(parent.listeners.iter().map(shown)) {
+        listeners if listeners.is_empty() => format!("no listener of {} is usable", parent.id),
+        listeners => format!("the usable listeners of {} are {listeners}", parent.id),
     };
     if verdict.reason == Reason::NotAllowedByListeners
         && cx.cluster.inventory.namespace(&route.namespace).is_none()

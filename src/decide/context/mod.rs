@@ -34,6 +34,8 @@ pub struct Context<'a> {
     pub fits: &'a Fits,
     /// Whether a move waits for its certificates.
     pub waits: bool,
+    /// The input is a whole repository, and no part of it that could hold an object was left unread.
+    pub has_read_all: bool,
     pub emit: Emit,
     pub purpose: Purpose,
     pub strictness: &'a Strictness,

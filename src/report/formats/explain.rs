@@ -18,6 +18,8 @@ pub fn explanation(page: &mut Page, report: &Explanation, detail: Detail) {
     } else if detail == Detail::Full {
         report.tenants.iter().for_each(|tenant| one_tenant(page, tenant));
         routes(page, "Routes", &report.routes.iter().collect::<Vec<_>>());
+    } else if report.tenants.is_empty() && !report.routes.is_empty() {
+        routes(page, "Routes", &report.routes.iter().collect::<Vec<_>>());
     } else {
         table(page, &report.tenants);
         routes(

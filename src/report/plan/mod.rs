@@ -15,7 +15,7 @@ use self::model::{Action, ObjectChange, Plan, RouteChange, RouteState, TenantCha
 use self::unread::UnreadParts;
 use super::explain::rows::{self, RouteKey};
 use crate::cluster::Object;
-use crate::findings::{Code, Draft, Error, Severity};
+use crate::findings::{Code, Draft, Error, Finding, Severity};
 use crate::pipeline::{Change, Evaluation, Job, Sides, compare, compare_jobs};
 use crate::text::count;
 
@@ -51,7 +51,7 @@ fn between(sides: Sides, job: &Job) -> Plan {
             .chain(fits::refit(sides, is_affected))
             .chain(unread.by_cause.iter().map(notes::skipped))
             .collect(),
-        summary: summary(&changes, &tenants, &routes, &unread),
+        summary: summary(&changes, &tenants, &routes, &unread, &findings),
         findings,
         skipped: unread.all,
         unread_changes: unread.changed,
@@ -84,7 +84,12 @@ fn introduced(sides: Sides) -> Vec<Draft> {
         sides.before.decision.drafts.iter().map(|draft| (draft.cause(), draft.tenant())).collect();
     let is_new = |draft: &&Draft| match draft.code {
         Code::ValuesMissing => true,
-        code if code.is_of_expansion() => true,
+        // A plan must not pass while a part that has to be read is not.
+        code if code.is_of_expansion()
+            && sides.after.cx.strictness.severity(draft) == Some(Severity::Error) =>
+        {
+            true
+        }
         // Any change makes the live Gateway stale.
         Code::GatewayStale => false,
         _ if is_mended_by_cozystack(sides, draft) => false,
@@ -177,6 +182,7 @@ fn summary(
     tenants: &[TenantChange],
     routes: &[RouteChange],
     unread: &UnreadParts,
+    findings: &[Finding],
 ) -> String {
     let skipped = format!("{} of the input skipped", count(unread.all.len(), "part"));
     let end = match (unread.all.len(), unread.changed.len()) {
@@ -185,7 +191,10 @@ fn summary(
         (_, changed) => format!("; {skipped}, {changed} of them changed."),
     };
     if changes.is_empty() && tenants.is_empty() && routes.is_empty() {
-        return if unread.all.is_empty() {
+        let errors = findings.iter().filter(|finding| finding.is_error()).count();
+        return if errors > 0 {
+            format!("Refused, with {}{end}", count(errors, "error"))
+        } else if unread.all.is_empty() {
             "No changes.".into()
         } else if unread.changed.is_empty() && !unread.may_hide_more {
             format!("No changes. {skipped}, the same on both sides.")

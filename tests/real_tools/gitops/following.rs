@@ -60,6 +60,7 @@ fn a_folder_is_read_once_and_through_its_kustomization() {
         );
         assert_eq!(repo.expanded("Kustomization", inputs).len(), 2, "{inputs}");
     }
+    assert_eq!(repo.expanded("ConfigMap", "apps/built/kustomization.yaml"), ["ConfigMap /built"]);
     repo.folder.write(".sourceignore", "ignored.yaml");
     repo.folder.write("cluster/ignored.yaml", config_map("x/ignored", ""));
     assert_eq!(unread(&repo.report(0, CHECK)), ["unlisted cluster/ignored.yaml"]);
@@ -67,6 +68,24 @@ fn a_folder_is_read_once_and_through_its_kustomization() {
         ["cluster", "cluster cluster/ignored.yaml"].map(|inputs| repo.expanded("ConfigMap", inputs).len()),
         [3, 4]
     );
+}
+
+#[test]
+fn two_clusters_in_one_run_are_reported_and_no_git_is_needed() {
+    let repo = Repository::copy_of(4, "fixtures/gitops");
+    repo.shell("cp -R clusters/prod clusters/stage && rm -r .git").ok();
+    let options = "--expand --var DOMAIN=example.org --exclude cache.yaml";
+    assert!(
+        repo.shell(&format!("tenantgate check {options} clusters"))
+            .ok()
+            .contains("name one cluster's folder")
+    );
+    let routes = repo.shell(&format!("cd clusters/prod; tenantgate explain {options} .")).ok();
+    assert!(
+        routes.contains("shop/shop") && routes.contains("Accepted") && !routes.contains("warning"),
+        "{routes}"
+    );
+    repo.shell("tenantgate check --expand").fails(2, "needs an input");
 }
 
 #[test]
@@ -254,6 +273,8 @@ fn a_copy_of_a_chart_is_named_as_its_source_is_or_as_its_address_ends() {
     for (name, made) in [("podinfo", 1), ("shop", 1), ("charts", 0)] {
         assert_eq!(repo.expanded("ConfigMap", &format!("cluster --chart {name}=copy")).len(), made, "{name}");
     }
+    repo.shell("helm package copy -d ~").ok();
+    assert_eq!(repo.expanded("ConfigMap", "cluster --chart shop=$HOME/copy-1.0.0.tgz").len(), 1);
 }
 
 #[test]

@@ -69,6 +69,7 @@ fn a_change_to_what_is_not_read_is_named_first() {
         "No changes. 3 parts of the input skipped, the same on both sides."
     );
     let bump = |file: &str| format!("sed -i s/1.0.0/2.0.0/ apps/{file}.yaml");
+    let fork = source("GitRepository", "flux-system/fork", "url: https://git.example/fork");
     let application = object("argoproj.io/v1alpha1", "Application", "argocd/app", "");
     for (change, part) in [
         (bump("remote"), "HelmRelease x/remote"),
@@ -80,7 +81,10 @@ fn a_change_to_what_is_not_read_is_named_first() {
             "sed -i s/flux-system/fork/ apps/local.yaml".into(),
             "the version or the source of the chart of HelmRelease x/local",
         ),
-        ("sed -i s/flux-system},/fork},/ cluster/all.yaml".into(), "Kustomization flux-system/apps"),
+        (
+            format!("sed -i s/flux-system}},/fork}},/ cluster/all.yaml; echo '{fork}' >cluster/fork.yaml"),
+            "Kustomization flux-system/apps",
+        ),
         ("echo /cluster/new >.sourceignore".into(), "the .sourceignore rules for cluster"),
         (format!("echo '{application}' >apps/argo.yaml"), "Application argocd/app"),
     ] {
@@ -132,6 +136,7 @@ fn what_stops_building_is_an_error_of_the_change_and_deletes_nothing() {
         ("rm -r chart", "release-not-expanded apps/release.yaml:4"),
         ("rm apps/values.yaml", "release-not-expanded apps/release.yaml:4"),
         ("echo '[' >apps/broken.yaml", "kustomization-not-expanded cluster/all.yaml:9"),
+        ("sed -i s/flux-system},/typo},/ cluster/all.yaml", "kustomization-not-expanded cluster/all.yaml:9"),
         ("rm -r apps", "kustomization-not-expanded cluster/all.yaml:9"),
         (
             "echo 'resources: [all.yaml, absent.yaml]' >cluster/kustomization.yaml",
@@ -146,9 +151,47 @@ fn what_stops_building_is_an_error_of_the_change_and_deletes_nothing() {
 
     repo.shell("git checkout -q . && rm -r chart").ok();
     repo.commit();
-    assert_eq!(findings(&repo.report(0, &line)), ["warning release-not-expanded apps/release.yaml:4"]);
+    assert_eq!(findings(&repo.report(0, &line)), [""; 0]);
+    repo.report(1, &format!("{line} --deny release-not-expanded"));
     repo.shell("git checkout -q HEAD^ chart && git commit -qm back && rm apps/release.yaml").ok();
     assert!(each(&repo.report(0, &line)["changes"], "action").contains(&"delete"));
+}
+
+#[test]
+fn a_route_that_loses_its_gateway_or_its_variable_is_reported() {
+    let repo = Repository::copy_of(4, "fixtures/gitops");
+    let line = "plan --expand --base HEAD clusters/prod --var DOMAIN=example.org";
+    for (change, code) in [
+        ("sed -i s/public/external/ infrastructure/gateway.yaml", "route-not-accepted"),
+        ("sed -i s/public/pubilc/ apps/route.yaml", "route-not-accepted"),
+        ("sed -i 's/ namespace: network,//' apps/route.yaml", "route-not-accepted"),
+        ("yq -i 'del(.spec.postBuild)' clusters/prod/apps.yaml", "variable-unresolved"),
+    ] {
+        repo.shell(&format!("git checkout -q . && {change}")).ok();
+        let plan = repo.report(0, line);
+        assert_eq!(findings(&plan), [format!("warning {code} apps/route.yaml:4")], "{change}");
+        assert!(!plan["findings"][0]["help"].as_str().unwrap().contains("--var"));
+    }
+
+    // Without a plan, the chart that is not read could be what makes that Gateway.
+    let check = "check --expand clusters/prod --var DOMAIN=example.org --allow release-not-expanded";
+    repo.shell("git checkout -q . && sed -i s/public/pubilc/ apps/route.yaml").ok();
+    assert_eq!(findings(&repo.report(0, check)), [""; 0]);
+    let whole = repo.report(0, &format!("{check} --exclude cache.yaml"));
+    assert!(
+        whole["findings"][0]["help"].as_str().unwrap().starts_with("did you mean network/public?"),
+        "{whole}"
+    );
+
+    repo.shell("git checkout -q .").ok();
+    repo.folder.write(
+        "clusters/prod/settings.yaml",
+        config_map("flux-system/cluster-settings", "DOMAIN: example.net"),
+    );
+    assert_eq!(
+        repo.report(0, line)["unreadChanges"],
+        json!(["a variable of Kustomization flux-system/apps that --var outranks"])
+    );
 }
 
 #[test]

@@ -96,10 +96,7 @@ fn what_is_not_in_the_repository_is_reported_and_never_fetched() {
     let repository = platform(4);
     repository.shell("mv charts/shop ~/shop && git commit -qam away").ok();
     let plan = repository.shell(PLAN).ok();
-    assert!(
-        plan.contains("warning[release-not-expanded]") && plan.contains("1 part of the input skipped"),
-        "{plan}"
-    );
+    assert!(plan.contains("--source all=DIR") && plan.contains("1 part of the input skipped"), "{plan}");
     assert!(
         repository.shell(&format!("{PLAN} --chart ./charts/shop=$HOME/shop")).ok().contains("No changes.")
     );
@@ -108,7 +105,9 @@ fn what_is_not_in_the_repository_is_reported_and_never_fetched() {
         .outside
         .write("shop/templates/leak.yaml", "{{ fail (print \"S3CRET\" .Values.gateway.port) }}");
     let failed = repository.shell(&format!("{PLAN} --chart ./charts/shop=$HOME/shop")).ok();
-    assert!(failed.contains("release-not-expanded") && !failed.contains("S3CRET"), "{failed}");
+    let failed = failed
+        + &repository.shell("tenantgate check --expand manifests --chart ./charts/shop=$HOME/shop").stdout;
+    assert!(failed.contains("(cannot be built)") && !failed.contains("S3CRET"), "{failed}");
 
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();

@@ -42,7 +42,12 @@ fn the_workflow_fails_a_change_that_breaks_a_route_and_downloads_a_chart_once() 
     let in_job = |script: &str| {
         let variables =
             workflow["env"].as_object().unwrap().iter().map(|(name, value)| (name, value.as_str().unwrap()));
-        run(repo.command(&format!("cd ~/job; {script}")).envs(variables), "")
+        run(
+            repo.command(&format!("set -o pipefail; cd ~/job; {script}"))
+                .envs(variables)
+                .env("OPTIONS", "--var DOMAIN=example.org"),
+            "",
+        )
     };
     let fingerprint = || in_job("find . -type f -exec cksum {} + | sort").ok();
     let before = fingerprint();

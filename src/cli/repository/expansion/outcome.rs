@@ -31,17 +31,19 @@ pub struct Output {
     pub loaded: Rc<HashSet<PathBuf>>,
     /// The variables that are known to have no value.
     pub unset: BTreeSet<String>,
+    /// What the repository sets the variables to that `--var` outranks.
+    pub outranked: Fingerprint,
 }
 
 impl From<Manifests> for Output {
     fn from(manifests: Manifests) -> Self {
-        Self { manifests, loaded: Rc::default(), unset: BTreeSet::new() }
+        Self { manifests, loaded: Rc::default(), unset: BTreeSet::new(), outranked: Fingerprint::default() }
     }
 }
 
 pub enum Input {
     AsWritten(Source),
-    Made(Manifest, Position),
+    Made { manifest: Manifest, position: Position, is_applied_by_flux: bool },
 }
 
 pub struct Outcome {
@@ -76,7 +78,7 @@ impl Outcome {
         let code = if obstacle.cause == Cause::Variable { Code::VariableUnresolved } else { unit.code };
         let draft = Draft::new(code, Loc::NOWHERE, format!("{} {what}: {}", unit.name, obstacle.why));
         match obstacle.options.is_empty() {
-            true => draft.help(obstacle.cause.remedy()),
+            true => draft.help(obstacle.help),
             false => draft.help(format!("pass {}", obstacle.options.join(" "))),
         }
     }
@@ -97,7 +99,11 @@ impl Outcome {
         for input in &self.inputs {
             job.inputs.push(match input {
                 Input::AsWritten(source) => source.clone(),
-                Input::Made(manifest, position) => position.source(&manifest.text)?,
+                Input::Made { manifest, position, is_applied_by_flux } => {
+                    let mut source = position.source(&manifest.text)?;
+                    source.is_final = *is_applied_by_flux && manifest.unknown.is_empty();
+                    source
+                }
             });
         }
         for (position, draft) in &self.drafts {

@@ -1,8 +1,9 @@
 //! One pass through the repository, from what the command line names down to the last release.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
@@ -35,13 +36,15 @@ pub struct Round<'r, 'a> {
     above: Vec<String>,
     /// Each unit that has been followed, by its name and its spec.
     followed: HashSet<(String, Fingerprint)>,
+    /// The file in which each unit was first seen.
+    written_at: HashMap<String, Arc<str>>,
 }
 
 impl<'r, 'a> Round<'r, 'a> {
     pub fn new(side: &'r mut Side<'a>, before: Option<&'r Outcome>) -> Self {
         side.work.forget_due();
         let found = Outcome::new(side.catalog.emptied());
-        Self { side, before, found, above: Vec::new(), followed: HashSet::new() }
+        Self { side, before, found, above: Vec::new(), followed: HashSet::new(), written_at: HashMap::new() }
     }
 
     /// `applied` are the files that a Flux Kustomization is known to load.
@@ -128,6 +131,15 @@ impl<'r, 'a> Round<'r, 'a> {
                 unit.name
             );
         }
+        let first = self.written_at.entry(unit.name.clone()).or_insert_with(|| unit.position.file.clone());
+        if !is_release && *first != unit.position.file {
+            let message = format!(
+                "{} is also written in {first}, so the input may hold several clusters, and the report may be wrong",
+                unit.name
+            );
+            let help = "name one cluster's folder at a time";
+            self.found.raise(&unit, Draft::new(unit.code, Loc::NOWHERE, message).help(help));
+        }
         if !self
             .followed
             .insert((unit.name.clone(), Fingerprint::of([manifest.spec().to_json().to_string()])))
@@ -146,12 +158,14 @@ impl<'r, 'a> Round<'r, 'a> {
                 if let Ok((_, staged)) = self.side.staged(kustomization) {
                     self.count_left_out(unit, &staged);
                 }
+                let outranked = format!("a variable of {} that --var outranks", unit.name);
+                self.found.settings.insert(outranked, output.outranked);
                 self.found.raise_unset(unit, &output.unset);
                 self.take(unit, output)
             }
             Err(Halt::Waits) => Ok(()),
             Err(Halt::Blocked(obstacle)) => {
-                let obstacle = self.blame_variables(unit, kustomization, obstacle);
+                let obstacle = self.true_cause(unit, kustomization, obstacle);
                 let (content, is_elsewhere) = (
                     self.side.describe_kustomization(kustomization),
                     obstacle.cause == Cause::SourceElsewhere,
@@ -176,16 +190,7 @@ impl<'r, 'a> Round<'r, 'a> {
             Err(Halt::Waits) => Ok(()),
             Err(Halt::Blocked(_)) if is_read_as_it_is(&release.node) && !self.was_built(unit) => Ok(()),
             Err(Halt::Blocked(obstacle)) => {
-                let mut obstacle = self.blame_variables(unit, release, obstacle);
-                let is_removed = |holder| {
-                    self.side.catalog.get(holder).is_none()
-                        && self.before.is_some_and(|before| before.catalog.get(holder).is_some())
-                };
-                if obstacle.cause == Cause::ValuesElsewhere
-                    && Render::holders(release, &self.side.catalog).iter().any(is_removed)
-                {
-                    obstacle.cause = Cause::Fails;
-                }
+                let obstacle = self.true_cause(unit, release, obstacle);
                 let is_elsewhere =
                     obstacle.cause == Cause::SourceElsewhere || self.side.has_remote_chart(release);
                 self.pass_over(
@@ -201,14 +206,38 @@ impl<'r, 'a> Round<'r, 'a> {
         self.before.is_some_and(|before| before.outputs.contains_key(&unit.name))
     }
 
-    /// If no Flux Kustomization applies `object`, nothing has replaced its variables, and they may be why it fails.
-    fn blame_variables(&self, unit: &Unit, object: &Manifest, obstacle: Obstacle) -> Obstacle {
-        let is_applied = self.above.iter().any(|name| name.starts_with(FLUX_KUSTOMIZATION.1));
+    fn is_applied_by_flux(&self) -> bool {
+        self.above.iter().any(|name| name.starts_with(FLUX_KUSTOMIZATION.1))
+    }
+
+    /// `obstacle`, corrected by what else is known about `object`.
+    fn true_cause(&self, unit: &Unit, object: &Manifest, obstacle: Obstacle) -> Obstacle {
+        let catalog = &self.side.catalog;
+        let is_removed = |holder| {
+            catalog.get(holder).is_none()
+                && self.before.is_some_and(|before| before.catalog.get(holder).is_some())
+        };
         let names: BTreeSet<&str> = variables::names_in(&object.text).collect();
-        if obstacle.cause != Cause::Fails || is_applied || names.is_empty() || self.was_built(unit) {
-            return obstacle;
+        match obstacle.cause {
+            // Nothing has replaced its variables, and they may be why it fails.
+            Cause::Fails if !self.is_applied_by_flux() && !names.is_empty() && !self.was_built(unit) => {
+                Obstacle::unknown_variables(&names)
+            }
+            Cause::ValuesElsewhere if Render::holders(object, catalog).iter().any(is_removed) => {
+                Obstacle::fails(obstacle.why)
+            }
+            Cause::SourceElsewhere
+                if self.was_built(unit) && catalog.get(&self.side.source_of(object)).is_none() =>
+            {
+                let why = format!(
+                    "its source {} is defined nowhere in the repository",
+                    self.side.source_of(object)
+                );
+                let help = "correct the name or add the source; if another tool makes it, name a copy with --source or --chart";
+                Obstacle { help, ..Obstacle::fails(why) }
+            }
+            _ => obstacle,
         }
-        Obstacle::unknown_variables(&names)
     }
 
     fn take(&mut self, unit: &Unit, output: Rc<Output>) -> Result<()> {
@@ -218,7 +247,12 @@ impl<'r, 'a> Round<'r, 'a> {
         for manifest in output.manifests.iter() {
             let position = manifest.position.as_ref().unwrap_or(&unit.position);
             if !is_excluded(Path::new(&*position.file), &self.side.settings.excluded) {
-                self.found.inputs.push(Input::Made(manifest.clone(), position.clone()));
+                let is_applied_by_flux = self.is_applied_by_flux();
+                self.found.inputs.push(Input::Made {
+                    manifest: manifest.clone(),
+                    position: position.clone(),
+                    is_applied_by_flux,
+                });
                 self.act_on(manifest, position)?;
             }
         }

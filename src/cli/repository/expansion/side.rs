@@ -19,7 +19,7 @@ use crate::cli::repository::obstacle::{Halt, Obstacle};
 use crate::cli::repository::sources::{Sources, describe};
 use crate::cli::repository::variables::Variables;
 use crate::kubernetes::Kind;
-use crate::pipeline::{Cause, Fingerprint};
+use crate::pipeline::{Cause, Fingerprint, HELM_RELEASE};
 
 pub struct Side<'a> {
     pub settings: &'a Settings,
@@ -64,11 +64,12 @@ impl<'a> Side<'a> {
         is_new
     }
 
-    pub fn source_of(&self, kustomization: &Manifest) -> Reference {
-        Reference::written(
-            kustomization.spec().get("sourceRef"),
-            &self.catalog.reference_to(kustomization).namespace,
-        )
+    /// The source of a Kustomization, or of a HelmRelease's chart.
+    pub fn source_of(&self, object: &Manifest) -> Reference {
+        if object.is(HELM_RELEASE) {
+            return Charts::source_of(object, &self.catalog);
+        }
+        Reference::written(object.spec().get("sourceRef"), &self.catalog.reference_to(object).namespace)
     }
 
     /// The files that `kustomization` is built from, and what tells that build from all others.
@@ -104,7 +105,13 @@ impl<'a> Side<'a> {
                 manifests.push(manifest);
             }
             let loaded: HashSet<PathBuf> = staged.loaded.clone();
-            Ok(Output { manifests: manifests.into(), loaded: loaded.into(), unset }.into())
+            Ok(Output {
+                manifests: manifests.into(),
+                loaded: loaded.into(),
+                unset,
+                outranked: variables.outranked,
+            }
+            .into())
         };
         Ok(self.applied.entry((key, variables)).or_insert_with_key(post_build).clone()?)
     }

@@ -111,6 +111,10 @@ impl Charts {
         wanted.is_remote() && self.given_for(&wanted, catalog).is_none()
     }
 
+    pub fn source_of(release: &Manifest, catalog: &Catalog) -> Reference {
+        Wanted::of(release, catalog).source
+    }
+
     /// What chooses the chart of `release`.
     pub fn choice(release: &Manifest, catalog: &Catalog) -> Fingerprint {
         let Wanted { source, spec, .. } = Wanted::of(release, catalog);
@@ -161,9 +165,13 @@ impl Charts {
 
     fn given(&mut self, folder: &Found) -> Result<Origin, Obstacle> {
         // Within the repository, a `file://` dependency may lie beside the chart.
-        let top = self.fallbacks.first().filter(|top| folder.path.starts_with(&top.path)).unwrap_or(folder);
+        let top = self.fallbacks.first().filter(|top| folder.path.starts_with(&top.path)).cloned();
+        let around_archive =
+            || Found { path: folder.path.with_file_name(""), name: folder.name.with_file_name("") };
+        let top =
+            top.unwrap_or_else(|| if folder.path.is_file() { around_archive() } else { folder.clone() });
         let (files, path) =
-            (Rc::new(Files::named(top)), folder.path.strip_prefix(&top.path).unwrap_or(&folder.path));
+            (Rc::new(Files::named(&top)), folder.path.strip_prefix(&top.path).unwrap_or(&folder.path));
         let lacking = || {
             Obstacle::new(
                 Cause::SourceElsewhere,

@@ -165,7 +165,8 @@ impl Render {
 
     fn failure(&self, why: &str) -> Obstacle {
         const HIDDEN: &str = "it fails, and the message is not shown since its values hold a Secret";
-        Obstacle::fails(if self.values.has_secret { HIDDEN } else { why })
+        let help = "mend the chart or its values; if the chart only asks for a kind or a version of the cluster, pass --api-versions or --kube-version";
+        Obstacle { help, ..Obstacle::fails(if self.values.has_secret { HIDDEN } else { why }) }
     }
 
     fn post_renderers(&self) -> impl Iterator<Item = &Node> {

@@ -86,13 +86,17 @@ impl Build {
         if let Some(obstacle) = stopped_request(complaint, "a remote resource") {
             obstacle
         } else if self.files.values().any(|file| may_hold_secret(&String::from_utf8_lossy(&file.content))) {
-            Obstacle::fails(
-                "kustomize fails on it, and its message is not shown since the files hold a Secret",
-            )
+            let why = "kustomize fails on it, and its message is not shown since the files hold a Secret";
+            Obstacle {
+                help: "run `kustomize build` on its folder to see the message",
+                ..Obstacle::fails(why)
+            }
         } else {
+            // The message tells of each folder on the way, and ends with the cause.
+            let cause = complaint.rsplit("accumulation err=").next().unwrap_or(complaint);
             Obstacle::fails(format!(
                 "kustomize fails on it: {}",
-                without_credentials(complaint.trim_start_matches("Error: "))
+                without_credentials(cause.trim_start_matches("Error: "))
             ))
         }
     }

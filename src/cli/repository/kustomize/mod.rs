@@ -4,6 +4,7 @@
 //! of the machine, so it is run on a private copy of the files that were found to be needed.
 
 mod build;
+mod fields;
 mod overlay;
 mod stage;
 

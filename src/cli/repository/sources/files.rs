@@ -164,7 +164,10 @@ impl Files {
                 };
                 Obstacle::fails(format!("{subject}, which {why}"))
             }
-            None if is_within(path) => Obstacle::fails(format!("{subject}, which does not exist")),
+            None if is_within(path) => {
+                let help = "mend the path; if the repository starts further up, say where with --source flux-system=DIR";
+                Obstacle { help, ..Obstacle::fails(format!("{subject}, which does not exist")) }
+            }
             _ => Obstacle::new(
                 Cause::OutsideRepository,
                 format!("{subject}, which lies outside the repository"),

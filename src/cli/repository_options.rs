@@ -1,0 +1,91 @@
+//! The options that say how a Flux repository is read.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+
+use super::repository::{Cache, Hosts, Settings, Use};
+use crate::kubernetes::variables::is_name_character;
+
+#[derive(Args)]
+pub struct RepositoryOptions {
+    /// The value of a Flux variable; it outranks the repository's
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = parse_variable)]
+    pub variables: Vec<(String, String)>,
+    /// The folder of a Flux source other than this repository; NAME may be NAMESPACE/NAME
+    #[arg(long = "source", value_name = "NAME=DIR", value_parser = parse_folder)]
+    pub sources: Vec<(String, PathBuf)>,
+    /// The folder of a chart that HelmReleases name, and the repository does not hold under that name
+    #[arg(long = "chart", value_name = "NAME=DIR", value_parser = parse_folder)]
+    pub charts: Vec<(String, PathBuf)>,
+    /// Allow downloads from this host, from `*.domain`, or with `*` from any
+    #[arg(long, value_name = "HOST", value_delimiter = ',', value_parser = parse_host)]
+    pub pull: Vec<String>,
+    /// Keep downloaded charts here; an exact version that is here needs neither --pull nor the network
+    #[arg(long, value_name = "DIR")]
+    pub chart_cache: Option<PathBuf>,
+    /// The Kubernetes version that charts see, as for helm template
+    #[arg(long, value_name = "VERSION")]
+    pub kube_version: Option<String>,
+    /// Further API versions and kinds that charts see, as for helm template
+    #[arg(long, value_name = "VERSION[/KIND]", value_delimiter = ',')]
+    pub api_versions: Vec<String>,
+    /// Fail if one run of git, kustomize or helm takes longer
+    #[arg(long, value_name = "TIME", default_value = "5m", value_parser = parse_time)]
+    pub timeout: Duration,
+}
+
+impl RepositoryOptions {
+    pub fn settings(&self, purpose: Use, excluded: &[glob::Pattern]) -> Settings {
+        Settings {
+            purpose,
+            charts: self.charts.clone(),
+            sources: self.sources.clone(),
+            variables: self.variables.iter().cloned().collect(),
+            excluded: excluded.to_vec(),
+            hosts: Hosts(self.pull.clone()),
+            cache: Cache(self.chart_cache.clone()),
+            kube_version: self.kube_version.clone(),
+            api_versions: self.api_versions.clone(),
+            timeout: self.timeout,
+        }
+    }
+
+    /// The first of them that is given, and has no effect without `--expand`.
+    pub fn needing_expansion(&self) -> Option<&'static str> {
+        let given = [
+            ("--source", !self.sources.is_empty()),
+            ("--chart", !self.charts.is_empty()),
+            ("--pull", !self.pull.is_empty()),
+            ("--chart-cache", self.chart_cache.is_some()),
+            ("--kube-version", self.kube_version.is_some()),
+            ("--api-versions", !self.api_versions.is_empty()),
+        ];
+        given.into_iter().find_map(|(option, is_given)| is_given.then_some(option))
+    }
+}
+
+fn parse_folder(text: &str) -> Result<(String, PathBuf), &'static str> {
+    text.split_once('=').map(|(name, folder)| (name.into(), folder.into())).ok_or("write NAME=DIR")
+}
+
+/// As Flux does, it drops the line feeds of a value.
+fn parse_variable(text: &str) -> Result<(String, String), &'static str> {
+    let pair =
+        text.split_once('=').filter(|(name, _)| !name.is_empty() && name.chars().all(is_name_character));
+    let pair = pair.ok_or("write NAME=VALUE, with only letters, digits and _ in the name");
+    pair.map(|(name, value)| (name.into(), value.replace('\n', "")))
+}
+
+fn parse_host(text: &str) -> Result<String, &'static str> {
+    let name = text.strip_prefix("*.").unwrap_or(text);
+    let is_host = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:[]".contains(c));
+    (is_host || text == "*")
+        .then(|| text.to_ascii_lowercase())
+        .ok_or("write a host such as ghcr.io, without a scheme or a path")
+}
+
+pub fn parse_time(text: &str) -> Result<Duration, humantime::DurationError> {
+    text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
+}
