@@ -122,3 +122,61 @@ pub fn releases(count: usize) -> Vec<String> {
     };
     (1..=count).map(release).collect()
 }
+
+/// The files of a repository with `count` Flux Kustomizations. One is the cluster's own, three hold the others,
+/// and each of those is an application: an overlay on a shared base, with variables.
+pub fn flux_repository(count: usize) -> Vec<(String, String)> {
+    let kustomization = |name: &str, path: &str, more: &str| {
+        format!(
+            "---\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {{name: {name}, namespace: flux-system}}\n\
+             spec: {{interval: 1h, prune: true, sourceRef: {{kind: GitRepository, name: flux-system}}, path: ./{path}, {more}}}\n"
+        )
+    };
+    let groups =
+        [0, 1, 2].map(|group| kustomization(&format!("group{group}"), &format!("groups/{group}"), ""));
+    let mut files = vec![
+        (
+            "clusters/prod/all.yaml".into(),
+            kustomization("flux-system", "clusters/prod", "") + &groups.concat(),
+        ),
+        ("base/kustomization.yaml".into(), "resources: [app.yaml]\n".into()),
+        ("base/app.yaml".into(), APPLICATION.into()),
+    ];
+    for n in 4..count {
+        let more =
+            format!("targetNamespace: app{n}, postBuild: {{substitute: {{host: app{n}.example.org}}}}");
+        let overlay = format!(
+            "resources: [../../base]\nconfigMapGenerator: [{{name: settings, literals: [number={n}]}}]\n"
+        );
+        files.push((
+            format!("groups/{}/app{n}.yaml", n % 3),
+            kustomization(&format!("app{n}"), &format!("apps/{n}"), &more),
+        ));
+        files.push((format!("apps/{n}/kustomization.yaml"), overlay));
+    }
+    files
+}
+
+const APPLICATION: &str = "\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec: {containers: [{name: web, image: web, envFrom: [{configMapRef: {name: settings}}]}]}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: web}
+spec: {selector: {app: web}, ports: [{port: 80}]}
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {name: web}
+spec:
+  parentRefs: [{name: public, namespace: network}]
+  hostnames: ['${host}']
+  rules: [{backendRefs: [{name: web, port: 80}]}]
+";

@@ -57,6 +57,7 @@ fn main() -> ExitCode {
     bench.other_scaling();
     bench.registry();
     bench.expansion();
+    bench.beside_flux_local();
     ExitCode::from(u8::from(bench.has_missed))
 }
 
@@ -178,6 +179,30 @@ impl Bench {
         self.at_most("`expand` of 100 releases; a shell loop over `helm template`", costs, 0.7);
     }
 
+    fn beside_flux_local(&mut self) {
+        let [small, large] = [80, 800].map(|count| {
+            for (name, content) in inputs::flux_repository(count) {
+                self.write(&format!("flux{count}/{name}"), &content);
+            }
+            let commit = "git init -q && git add . && git -c user.name=bench -c user.email=bench@example.org commit -qm all";
+            let mut git = self.command(&Run { program: "sh".into(), arguments: vec!["-c".into(), commit.into()], stdin: None });
+            assert!(git.current_dir(self.folder.path().join(format!("flux{count}"))).status().unwrap().success());
+            Run { program: PROGRAM.into(), arguments: vec!["expand".into(), format!("flux{count}/clusters/prod")], stdin: None }
+        });
+        let peer = self.peer("flux-local/bin/flux-local", "build ks -A --path flux80/clusters/prod");
+        let routes = [&small, &peer].map(|run| {
+            String::from_utf8(self.command(run).output().unwrap().stdout)
+                .unwrap()
+                .matches("\nkind: HTTPRoute\n")
+                .count()
+        });
+        assert_eq!(routes, [76; 2], "both must do the same work");
+        let [ours, theirs] = self.medians([&small, &peer], 3);
+        self.faster("`expand` of 80 Kustomizations; `flux-local build`", ours, theirs, 3.0);
+        let costs = self.medians([&large, &small], 3);
+        self.at_most("`expand`: 800 Kustomizations; 80", costs, 13.0);
+    }
+
     fn at_most(&mut self, work: &str, [measured, against]: [Cost; 2], target: f64) {
         let ratio = measured.seconds / against.seconds;
         self.row(work, [time(measured), time(against)], ratio, &format!("at most {target}"), ratio <= target);
@@ -213,9 +238,11 @@ impl Bench {
             .args(&run.arguments)
             .current_dir(self.folder.path())
             .env("KUBECONFIG", self.folder.path().join("none"));
+        let tools =
+            ["helm3", "common", "hooks", "flux-local"].map(|prefix| self.tools.join(prefix).join("bin"));
         command.env(
             "PATH",
-            std::env::join_paths([self.tools.join("helm3/bin"), "/usr/bin".into(), "/bin".into()]).unwrap(),
+            std::env::join_paths(tools.into_iter().chain(["/usr/bin".into(), "/bin".into()])).unwrap(),
         );
         command.stdin(run.stdin.as_ref().map_or_else(Stdio::null, |path| File::open(path).unwrap().into()));
         command
