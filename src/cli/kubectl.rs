@@ -28,7 +28,7 @@ pub fn snapshot(options: &ClusterOptions, console: &mut Console) -> Result<Statu
         listings.push((resource.kind, kubectl.list(resource, &groups)?));
     }
     let mut secret_names = BTreeSet::new();
-    for name in snapshot::credential_names(&listings) {
+    for name in snapshot::further_secret_names(&listings) {
         let Some((_, Listing::Listed(secrets))) = listings.iter_mut().find(|(kind, _)| *kind == Kind::Secret)
         else {
             break;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use super::metadata::{Annotations, Labels, Metadata, OwnerReference};
-use super::route::{ParentRef, Role, Route, RouteSpec};
+use super::route::{ParentRef, Role, Route};
 use super::specs::Body;
 use crate::fields::Reader;
 use crate::findings::{Code, Draft, Scope};
@@ -83,15 +83,14 @@ struct Rare {
 }
 
 impl Object {
-    pub fn read(kind: Kind, item: &Item, origin: Origin) -> Self {
+    pub fn read(kind: Kind, item: &Item, origin: Origin, is_for_report: bool) -> Self {
         let node = item.node;
         let mut reader = Reader::new(kind == Kind::Secret);
         let metadata: Metadata = reader.field(node, "metadata");
         let body = Body::read(kind, node, &mut reader);
         let mut route = Route::default();
         if kind.is_route() {
-            route =
-                Route::new(reader.field::<RouteSpec>(node, "spec"), node.get("spec").get("rules").items());
+            route = Route::read(node, &mut reader, is_for_report);
             if metadata.is_of_solver() {
                 route.role = Role::Challenge;
             }
@@ -146,6 +145,16 @@ impl Object {
         files.get(span.file as usize).and_then(|file| file.text.get(span.range())).unwrap_or_default()
     }
 
+    /// Any label. None for an object that was not kept whole.
+    pub fn label(&self, key: &str) -> Option<Located> {
+        self.content.whole()?.path("metadata.labels").get(key).stated()
+    }
+
+    /// Any annotation. None for an object that was not kept whole.
+    pub fn annotation(&self, key: &str) -> Option<Located> {
+        self.content.whole()?.path("metadata.annotations").get(key).stated()
+    }
+
     pub fn repeated_key(&self) -> Option<&Entry> {
         self.rare.as_ref()?.repeated_key.as_ref()
     }
@@ -158,9 +167,9 @@ impl Object {
         fitted
     }
 
-    /// When this ListenerSet was created. The API server writes times so that an earlier one sorts first.
+    /// When this ListenerSet or route was created. The API server writes times so that an earlier one sorts first.
     pub fn created(&self) -> Option<&str> {
-        self.body.listener_set()?.metadata.created.text()
+        self.body.listener_set().map_or_else(|| self.route.created(), |set| set.metadata.created.text())
     }
 
     /// The annotations and fields that a class's settings once put on this Gateway, and which go unless they

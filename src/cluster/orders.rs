@@ -27,6 +27,11 @@ impl CertificateSpec {
 }
 
 impl Object {
+    /// Whether gateway-shim made this Certificate.
+    pub fn is_made_by_shim(&self) -> bool {
+        self.owners_of_kind(Kind::Gateway).chain(self.owners_of_kind(Kind::ListenerSet)).next().is_some()
+    }
+
     /// The names that this Gateway or ListenerSet asks the gateway-shim for besides its listeners' own,
     /// each with the annotation that holds it.
     pub fn shim_names(&self) -> Vec<(&'static str, Located)> {

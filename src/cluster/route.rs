@@ -1,6 +1,9 @@
 //! What is read of a route, of any kind.
 
-use crate::fields::{AtMost, Port, Stated, fields};
+use std::sync::LazyLock;
+
+use super::rules::{Backend, Rule, Scheme};
+use crate::fields::{AtMost, Port, Reader, Stated, fields};
 use crate::kubernetes::{Hostname, Kind, ParentId, ParentKind};
 use crate::text::Str;
 use crate::yaml::{Loc, Located, Node};
@@ -40,30 +43,13 @@ pub enum Role {
 }
 
 impl Role {
-    fn of(rules: &[Node]) -> Self {
-        let is_challenge = |rule: &Node| {
-            let is_for_acme = |one: &Node| {
-                one.path("path.value")
-                    .as_str()
-                    .is_some_and(|path| path.starts_with("/.well-known/acme-challenge"))
-            };
-            rule.get("matches")
-                .items()
-                .split_first()
-                .is_some_and(|(first, rest)| is_for_acme(first) && rest.iter().all(is_for_acme))
-        };
-        let of_rule = |rule: &Node| {
-            let mut filters = rule.get("filters").items().iter();
-            let redirect = filters.find(|filter| filter.get("type").as_str() == Some("RequestRedirect"));
-            match redirect.map(|filter| filter.get("requestRedirect")) {
-                None if is_challenge(rule) => Self::Challenge,
-                None => Self::Serves,
-                Some(to) if !to.get("hostname").is_null() || !to.get("path").is_null() => {
-                    Self::RedirectsElsewhere
-                }
-                Some(to) if to.get("scheme").as_str() == Some("http") => Self::RedirectsToHttp,
-                Some(_) => Self::RedirectsToHttps,
-            }
+    fn of(rules: &[Rule]) -> Self {
+        let of_rule = |rule: &Rule| match &rule.redirect {
+            None if rule.answers_challenges() => Self::Challenge,
+            None => Self::Serves,
+            Some(to) if !to.keeps_name_and_path() => Self::RedirectsElsewhere,
+            Some(to) if to.scheme == Some(Scheme::Http) => Self::RedirectsToHttp,
+            Some(_) => Self::RedirectsToHttps,
         };
         let roles = rules.iter().map(of_rule);
         let joined = roles.reduce(|a, b| match (a, b) {
@@ -86,6 +72,15 @@ pub struct Route {
     /// How many there are of any kind.
     pub written_parents: usize,
     pub role: Role,
+    details: Option<Box<Details>>,
+}
+
+/// What a render has no need of for an ordinary route, and so has no room for.
+#[derive(Clone, Debug, Default)]
+struct Details {
+    rules: Box<[Rule]>,
+    backends: Box<[Backend]>,
+    created: Option<Box<str>>,
 }
 
 #[derive(Clone, Debug)]
@@ -101,7 +96,17 @@ pub struct ParentRef {
 }
 
 impl Route {
-    pub(super) fn new(spec: RouteSpec, rules: &[Node]) -> Self {
+    /// `object` is the whole route. Only the reports need its backends and its age.
+    pub(super) fn read(object: &Node, reader: &mut Reader, is_for_report: bool) -> Self {
+        let (spec, rules): (RouteSpec, _) = (reader.field(object, "spec"), object.path("spec.rules").items());
+        let mut details =
+            Details { rules: Rule::all_in(rules, &mut reader.variables).into(), ..Details::default() };
+        if is_for_report {
+            details.backends = Backend::all_in(rules, &mut reader.variables);
+            details.created = object.path("metadata.creationTimestamp").as_str().map(Box::from);
+        }
+        let has_details =
+            !details.rules.is_empty() || !details.backends.is_empty() || details.created.is_some();
         let (mut hostnames, mut invalid) = (Vec::with_capacity(spec.hostnames.0.len()), Vec::new());
         for written in spec.hostnames.0 {
             // The API server takes neither capitals nor a trailing dot.
@@ -122,8 +127,29 @@ impl Route {
             invalid_hostnames: invalid.into(),
             parents: parents.collect(),
             written_parents,
-            role: Role::of(rules),
+            role: Role::of(&details.rules),
+            details: has_details.then(|| details.into()),
         }
+    }
+
+    /// Never empty: a route without rules has one that matches every request.
+    pub fn rules(&self) -> &[Rule] {
+        static ORDINARY: LazyLock<[Rule; 1]> = LazyLock::new(|| [Rule::serving_everything()]);
+        let written = self.details.as_ref().map(|details| &*details.rules).filter(|rules| !rules.is_empty());
+        written.unwrap_or_else(|| &*ORDINARY)
+    }
+
+    pub fn has_redirect(&self) -> bool {
+        self.rules().iter().any(|rule| rule.redirect.is_some())
+    }
+
+    /// Those of all its rules. Empty in a render.
+    pub fn backends(&self) -> &[Backend] {
+        self.details.as_ref().map_or(&[], |details| &details.backends)
+    }
+
+    pub(super) fn created(&self) -> Option<&str> {
+        self.details.as_ref()?.created.as_deref()
     }
 
     /// A route without hostnames takes those of its listener.

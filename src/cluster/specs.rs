@@ -125,10 +125,16 @@ fields! {
 
     pub struct ListenerTls {
         mode: Stated = "mode",
-        secrets: Vec<Named> = "certificateRefs",
+        secrets: Vec<WrittenReference> = "certificateRefs",
     }
 
     pub struct Named {
+        name: Stated = "name",
+    }
+
+    pub struct WrittenReference {
+        group: Stated = "group",
+        kind: Stated = "kind",
         namespace: Stated = "namespace",
         name: Stated = "name",
     }
@@ -148,12 +154,18 @@ fields! {
     }
 
     pub struct GrantSpec {
-        from: Unchecked<Vec<Grantee>> = "from",
-        to: Unchecked<Vec<Named>> = "to",
+        from: Unchecked<Vec<WrittenReference>> = "from",
+        to: Unchecked<Vec<WrittenReference>> = "to",
     }
 
-    pub struct Grantee {
-        namespace: Stated = "namespace",
+    pub struct ServiceSpec {
+        of_type: Stated = "type",
+        ports: Vec<ServicePort> = "ports",
+    }
+
+    pub struct ServicePort {
+        port: Option<Port> = "port",
+        protocol: Stated = "protocol",
     }
 
     pub struct IssuerSpec {
@@ -166,10 +178,24 @@ fields! {
 
     pub struct AcmeSolver {
         http01: Option<Http01Solver> = "http01",
+        dns01: Node = "dns01",
+        selector: Unchecked<SolverSelector> = "selector",
+    }
+
+    pub struct SolverSelector {
+        names: Vec<Located> = "dnsNames",
+        zones: Vec<Located> = "dnsZones",
+        labels: Map = "matchLabels",
     }
 
     pub struct Http01Solver {
-        route: Unchecked<SolverRoute> = "gatewayHTTPRoute",
+        route: Unchecked<Option<SolverRoute>> = "gatewayHTTPRoute",
+        ingress: Unchecked<Option<SolverIngress>> = "ingress",
+    }
+
+    pub struct SolverIngress {
+        class_name: Stated = "ingressClassName",
+        class: Stated = "class",
     }
 
     pub struct SolverRoute {
@@ -225,6 +251,8 @@ fields! {
         written: Node = SAME_MAP,
         /// How many objects follow. Version 1 did not say.
         objects: Option<usize> = "objects",
+        /// How many of those are Services. A render does not read them.
+        services: usize = "services",
         /// Besides the TLS Secrets, those of these names were listed.
         secret_names: Vec<Located> = "secretNames",
         listed: Vec<Located> = "listed",
@@ -242,6 +270,17 @@ impl Namespace {
 impl GrantSpec {
     pub fn lists(&self, secret: &str) -> bool {
         self.to.iter().any(|to| to.name.text() == Some(secret))
+    }
+}
+
+impl ServiceSpec {
+    /// The ports that a route can use. None if any may do, as for an external name.
+    pub fn tcp_ports(&self) -> Option<Vec<u16>> {
+        if self.of_type.text() == Some("ExternalName") || self.ports.is_empty() {
+            return None;
+        }
+        let of_tcp = self.ports.iter().filter(|one| one.protocol.text().is_none_or(|name| name == "TCP"));
+        of_tcp.map(|one| Some(one.port?.0)).collect()
     }
 }
 
@@ -331,6 +370,8 @@ bodies! {
     ListenerSet listener_set ListenerSet = SAME_MAP;
     Certificate certificate CertificateSpec = "spec";
     ClusterIssuer cluster_issuer IssuerSpec = "spec";
+    Issuer issuer Unchecked<IssuerSpec> = "spec";
+    Service service Unchecked<ServiceSpec> = "spec";
     GatewayClass gateway_class GatewayClass = SAME_MAP;
     ReferenceGrant grant GrantSpec = "spec";
     Secret secret Secret = SAME_MAP;
@@ -353,6 +394,11 @@ impl Body {
             _ => &self.helm_release()?.values,
         };
         Some(("gatewayClassName", &choice.class))
+    }
+
+    /// The spec of an Issuer or a ClusterIssuer.
+    pub fn any_issuer(&self) -> Option<&IssuerSpec> {
+        self.cluster_issuer().or_else(|| Some(&**self.issuer()?))
     }
 
     /// Empty unless this is a Gateway or a ListenerSet.

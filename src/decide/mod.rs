@@ -39,13 +39,16 @@ mod verdicts;
 // The errors that are not about a Gateway's own design.
 mod refusals;
 
+// Where a request ends, once all that is decided.
+pub mod following;
+
 // The warnings. They read the decision and never change it.
 mod checks;
 
 pub use applications::{fit_routes, references_by_route};
-pub use checks::{Secrets, delete_secrets, secrets_in_use, unready_reason, wait_command};
-pub use context::{BroughtSet, Context, Emit, Fit, Fits, Purpose};
-pub use decision::{DecidedGateway, Decision, Need, OtherParent, Relabel, Verdict};
+pub use checks::{Secrets, delete_secrets, secrets_in_use, unissued_gateways, unready_reason, wait_command};
+pub use context::{BroughtSet, Context, Emit, Fit, Fits, Purpose, Reading};
+pub use decision::{DecidedGateway, Decision, Need, Relabel, Verdict};
 pub use gateway::{CertMode, Design, Issuer, OwnIssuer, Waiting, Wanted};
 pub use ownership::{has_derived_name, is_outdated_set_part, is_owned};
 

@@ -154,11 +154,11 @@ catalogue! {
         "The Gateway is rendered with it, but Cozystack's admission policy refuses such a Gateway. Under isolation it earns nothing, and is an error for the input. A domain from the registry is never reported.",
         "give the child its own Gateway, or a host under its ancestor's";
     Warning HostnameNotCovered "hostname-not-covered" "The certificate does not cover a hostname",
-        "A listener's wildcard spans many labels and a certificate's only one, so clients get a name mismatch. An operator's Secret is assumed to hold the names that dns01 would order.",
+        "Clients get a name mismatch. A listener's wildcard spans many labels, and a certificate's only one. The names of a certificate are known from the Certificate that writes its Secret, or from gateway-shim annotations. The operator's wildcard Secret, if no Certificate writes it, is assumed to hold the names that dns01 would order.",
         "use a name one label below the apex, or make the part between a child tenant";
     Warning PlaintextRoute "plaintext-route" "A route is also served over plain HTTP",
-        "A route in the Gateway's own namespace that names neither a section nor a port attaches to `http` too, and can outrank the redirect there. On Traefik, even one without hostnames does if its path is longer.",
-        "pass the route's release through the filter with fitRoutes, or add `port: 443` to the parentRef (on an edge class it must be left out)";
+        "A route that names neither a section nor a port attaches to the HTTP listener too, and can outrank the redirect to HTTPS there. On our Gateways every such route is reported, since on Traefik even one without hostnames wins if its path is longer. A redirect, an ACME challenge and a route that names the HTTP listener are never reported.",
+        "add the HTTPS port, usually `port: 443`, to the parentRef; on our Gateways, fitRoutes does that for you";
     Warning PassthroughOverlapsWildcard "passthrough-overlaps-wildcard" "Cilium rejects passthrough under a wildcard",
         "Cilium 1.19.6 and later reject a terminating wildcard listener and a passthrough listener below it on one port.",
         "use http01 or another class for this Gateway, or drop the passthrough services";
@@ -199,7 +199,7 @@ catalogue! {
         "The input has no Tenant with `gateway: true`, no TenantGateway, and no owned or annotated Gateway.",
         "check that this is the right input, and each request's apiVersion and kind";
     Warning HostnameUnpublished "hostname-unpublished" "A name gets no listener of its own",
-        "Under http01 a wildcard gets none, and neither does a name beyond its tenant's `maxHostnames`. What only the state asks for never refuses a Gateway. When there is no room, the input's names come first, then those that the live Gateway has, then one from each namespace in turn.",
+        "Under http01 a wildcard gets none, and neither does a name beyond its tenant's `maxHostnames`. What only the state asks for never refuses a Gateway. When there is no room, the input's names come first, then those that the live Gateway has, then one from each namespace in turn. On a hand-written Gateway, this is a hostname of an accepted route that none of the route's listeners matches.",
         "remove names that are not needed, give the tenant its own Gateway, or move to a wildcard with the dns01 solver";
     Warning FieldIgnored "field-ignored" "A field of a request has no effect",
         "The issuer, the DNS provider and the wildcard Secret come from the platform's values, and a higher form of request outranks a lower one. A field that equals the derived value, or its CRD's default, is not reported.",
@@ -225,8 +225,8 @@ catalogue! {
     Warning ApexNotGranted "apex-not-granted" "The stream gives a tenant a domain that the operator does not",
         "The operator states a namespace's domains in the registry, in `_namespace.host` of the -f values, or by a Namespace or Tenant in --state. Under isolation an apex outside them is an error for the input.",
         "use an apex within the stated domain, or have the operator change that first";
-    Warning RouteShadowed "route-shadowed" "A more specific listener takes a route's requests",
-        "A request goes to the listener that matches its name most closely, and only that listener's routes see it.",
+    Warning RouteShadowed "route-shadowed" "Another listener or route takes a route's requests",
+        "A request goes to the listener that matches its name most closely, and only that listener's routes see it. If two routes of a listener have the same hostname and the very same match, the older one gets all of those requests. If an HTTPRoute and a GRPCRoute share a hostname on one listener, a controller may accept only the older one.",
         "drop the sectionName or name the more specific listener; a passthrough name needs a TLSRoute";
     Warning ListenerConflict "listener-conflict" "A listener serves nothing, because another has its name or port",
         "The Gateway's own listener wins, then the oldest ListenerSet's. Of two in one object, neither does. A hostname that moves to a set stays the Gateway's until that is rendered again. A tenant's listener must also speak HTTP on its class's HTTP port, and HTTPS or TLS on the HTTPS port, or it could take the port from other tenants. Under isolation that is an error for the input.",
@@ -261,12 +261,55 @@ catalogue! {
     Warning VariableUnresolved "variable-unresolved" "The value of a Flux variable is unknown",
         "Flux replaces `${NAME}` when it applies a Kustomization that has `postBuild`. This value is not in the repository, or is encrypted there. A verdict that rested on a guess could be false, so the object gets none, and neither does anything that depends on it.",
         "pass --var NAME=VALUE; a made-up value will do if no hostname depends on it";
+    Warning RefNotPermitted "ref-not-permitted" "No ReferenceGrant allows a reference to another namespace",
+        "A route's backend or a listener's Secret is in another namespace, which must consent with a ReferenceGrant. Without one the route answers 500, or the listener serves nothing. Needs a snapshot that listed ReferenceGrants, a plan that removes the grant, or an input that was read in full.",
+        "create a ReferenceGrant in the namespace of the backend or the Secret";
+    Warning BackendMissing "backend-missing" "A route's Service does not exist, or lacks the port",
+        "The route answers 500. A Service counts as missing only if a snapshot listed Services, or if the change under a plan removes it.",
+        "correct the backendRef, or create the Service";
+    Warning SecretMissing "secret-missing" "A listener's Secret does not exist, and nothing will write it",
+        "The listener serves nothing. A Secret counts as missing only if a snapshot listed Secrets, or if the change under a plan removes it. One that a Certificate, gateway-shim, an ExternalSecret or a SealedSecret will write is not reported.",
+        "correct the listener's certificateRefs, or add a Certificate with that secretName";
+    Warning IssuerMissing "issuer-missing" "A Certificate's issuer does not exist",
+        "The certificate is neither issued nor renewed. An `issuerRef` without a kind means an Issuer in the Certificate's own namespace. An issuer counts as missing if a snapshot listed its kind, if the change under a plan removes it, or if an input that was read in full has its name only under the other kind or in another namespace. External issuers are not judged.",
+        "correct the issuerRef, or create the issuer";
+    Warning CertificateNotIssuable "certificate-not-issuable" "An ACME issuer has no solver that works for a name",
+        "The certificate is neither issued nor renewed, for any of its names. The solver is chosen by cert-manager's own rules. The causes are: no solver's selector matches the name; the name is a wildcard, which needs DNS-01; the solver makes an Ingress while a Gateway serves the name; or the solver makes an HTTPRoute and nothing names its Gateway.",
+        "give the issuer a solver for the name";
+    Warning CertificateConflict "certificate-conflict" "Two Certificates write one Secret",
+        "Only one of them can be in the Secret, and the other's names are not served. A Gateway with the annotation `cert-manager.io/issuer` or `cert-manager.io/cluster-issuer` counts too, since cert-manager's gateway-shim makes a Certificate for each of its Secrets. It must not do so for a Secret of ours, or for the operator's wildcard Secret.",
+        "give one of them another secretName, or remove it";
+    Warning RedirectLoop "redirect-loop" "A redirect leads back to the same rule",
+        "A browser gives up with \"too many redirects\". Usually a redirect to HTTPS attaches to the HTTPS listener too. A redirect that depends on a header or a regular expression is not followed.",
+        "make the redirect apply only to requests that it changes";
+    Warning ConnectionReuse "connection-reuse" "Listeners share a certificate, and the controller answers a reused connection with 404",
+        "A browser sends requests for every name of a certificate over one HTTP/2 connection. Istio and kgateway look only at the routes of the listener that the connection was opened for, and answer the other names with 404 (GEP-3567). A class that lists the feature GatewayHTTPSListenerDetectMisdirectedRequests is not reported.",
+        "serve these names from one listener without a hostname, or give each listener a certificate that covers only its own names";
 }
 
 impl Code {
     /// Whether it says that a part of a repository could not be built.
     pub(crate) fn is_of_expansion(self) -> bool {
         matches!(self, Self::ReleaseNotExpanded | Self::KustomizationNotExpanded)
+    }
+
+    /// Whether it comes from following a request to its end.
+    pub(crate) fn is_of_a_request(self) -> bool {
+        use Code::*;
+        matches!(
+            self,
+            RefNotPermitted
+                | BackendMissing
+                | SecretMissing
+                | HostnameNotCovered
+                | IssuerMissing
+                | CertificateNotIssuable
+                | CertificateConflict
+                | RedirectLoop
+                | PlaintextRoute
+                | RouteShadowed
+                | ConnectionReuse
+        )
     }
 
     /// The name, such as `class-not-selectable`.

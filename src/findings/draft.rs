@@ -21,6 +21,8 @@ pub struct Draft {
     /// A warning that is an error here, as under isolation. Nothing can then allow it.
     is_enforced: bool,
     subject: Option<Box<str>>,
+    /// The hostnames whose requests fail or go astray because of this. `*` stands for every name.
+    pub hostnames: Box<[Str]>,
 }
 
 impl Draft {
@@ -39,6 +41,7 @@ impl Draft {
             is_allowed_there: false,
             is_enforced: false,
             subject: None,
+            hostnames: Box::default(),
         }
     }
 
@@ -69,6 +72,11 @@ impl Draft {
     /// The namespace that it touches; none for all of them.
     pub fn tenant(&self) -> Option<&Str> {
         self.scope.namespace()
+    }
+
+    /// Records the hostnames whose requests fail or go astray because of this.
+    pub fn breaks<'n>(self, hostnames: impl IntoIterator<Item = &'n str>) -> Self {
+        Self { hostnames: hostnames.into_iter().map(Str::from).collect(), ..self }
     }
 
     pub fn enforced(self) -> Self {

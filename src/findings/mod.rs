@@ -3,11 +3,13 @@
 mod catalogue;
 mod draft;
 mod error;
+mod examples;
 mod locate;
 mod refusals;
 mod scope;
 mod strictness;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Range;
 
@@ -38,6 +40,10 @@ pub struct Finding {
     pub message: String,
     /// What to do.
     pub help: String,
+    /// The hostnames whose requests fail or go astray because of this, sorted. `*` stands for every name. It is empty
+    /// for a finding that does not come from following a request.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hostnames: Vec<String>,
     /// The name of the [`Source`](crate::Source) that holds the cause.
     pub file: Option<String>,
     /// The line there, counted from 1.
@@ -144,12 +150,14 @@ fn merge(severity: Severity, drafts: &[&Draft], locator: &Locator) -> Finding {
         help = format!("{help}\n{}", printable(command));
     }
     let position = locator.locate(first.at);
+    let hostnames: BTreeSet<&Str> = drafts.iter().flat_map(|draft| &draft.hostnames).collect();
     Finding {
         code: first.code,
         severity,
         tenant: tenant.map(Str::to_string),
         message: printable(&first.message).into_owned(),
         help,
+        hostnames: hostnames.into_iter().map(Str::to_string).collect(),
         file: position.as_ref().map(|position| position.file.into()),
         line: position.as_ref().map(|position| position.line),
         column: position.as_ref().map(|position| position.column),

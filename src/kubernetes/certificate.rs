@@ -92,4 +92,14 @@ impl IssuerRef {
     pub fn is_cluster_wide(&self) -> bool {
         self.kind.contains("Cluster")
     }
+
+    /// `Kind name`, or `Kind namespace/name` for a Certificate in `namespace`.
+    pub fn shown(&self, namespace: &str) -> String {
+        let (kind, name) = (self.kind.as_str(), self.name.as_str());
+        if self.is_cluster_wide() {
+            format!("{kind:.63} {name:.253}")
+        } else {
+            format!("{kind:.63} {namespace:.253}/{name:.253}")
+        }
+    }
 }

@@ -47,6 +47,7 @@ kinds! {
     TlsRoute "TLSRoute" "gateway.networking.k8s.io/v1" Namespaced;
     ReferenceGrant "ReferenceGrant" "gateway.networking.k8s.io/v1beta1" Namespaced;
     Secret "Secret" "v1" Namespaced;
+    Service "Service" "v1" Namespaced;
     HelmRelease "HelmRelease" "helm.toolkit.fluxcd.io/v2" Namespaced;
     Package "Package" "cozystack.io/v1alpha1" Cluster;
     ClusterValues "ClusterValues" "tenantgate/v1alpha1" Cluster;

@@ -85,6 +85,12 @@ impl Protocol {
             Self::Other => return None,
         })
     }
+
+    /// Whether listeners of it can share a port, each with its own hostname.
+    pub fn has_hostnames(self) -> bool {
+        matches!(self.transport(), Some(Transport::HostHeader | Transport::ServerName))
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Http => "HTTP",

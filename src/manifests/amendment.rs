@@ -6,7 +6,7 @@ use super::references::ParentRef;
 use crate::cluster::Object;
 use crate::decide::{Decision, Relabel, names};
 use crate::kubernetes::{Kind, labels};
-use crate::platform::Platform;
+use crate::platform::{DerivedSolver, Platform};
 use crate::yaml::Node;
 
 /// Sets `key` in the map at `parent`, which exists. A null removes it.
@@ -74,19 +74,15 @@ fn solvers(issuer: &Node, name: &str, platform: &Platform) -> Vec<Amendment> {
 /// Keeps what `written` says about the same mechanism, such as a pod template.
 fn http01(written: &Json, platform: &Platform, issuer: &str) -> Json {
     let (publisher, classes) = (platform.publishing.namespace.as_str(), &platform.classes);
-    let (mechanism, key, value) = if platform.publishing.is_on_gateway {
-        // An edge Gateway has no `http` listener, so its challenges attach by hostname.
-        let section = (!classes.is_default_at_edge()).then_some(names::HTTP_LISTENER);
-        (
-            "gatewayHTTPRoute",
-            "parentRefs",
-            json!([ParentRef::to(Some(publisher), &platform.conventions.gateway_name, section)]),
-        )
-    } else if platform.names_cluster_issuer(issuer) {
-        // Each of our Certificates names its own Gateway.
-        ("gatewayHTTPRoute", "parentRefs", json!([]))
-    } else {
-        ("ingress", "ingressClassName", publisher.into())
+    let (mechanism, key, value) = match platform.derived_solver(issuer) {
+        DerivedSolver::PublishingGateway => {
+            // An edge Gateway has no `http` listener, so its challenges attach by hostname.
+            let section = (!classes.is_default_at_edge()).then_some(names::HTTP_LISTENER);
+            let parent = ParentRef::to(Some(publisher), &platform.conventions.gateway_name, section);
+            ("gatewayHTTPRoute", "parentRefs", json!([parent]))
+        }
+        DerivedSolver::GatewayOfEachCertificate => ("gatewayHTTPRoute", "parentRefs", json!([])),
+        DerivedSolver::PublishingIngress => ("ingress", "ingressClassName", publisher.into()),
     };
     let mut settings = written[mechanism].as_object().cloned().unwrap_or_default();
     // cert-manager allows only one way to pick the Ingress.

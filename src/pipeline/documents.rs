@@ -9,8 +9,8 @@ use super::source::Source;
 use super::unbuilt::unbuilt_in;
 use super::unresolved::Unresolved;
 use super::{implied, snapshots};
-use crate::cluster::{Content, Inventory, Object, Origin, SectionUsers};
-use crate::decide::Purpose;
+use crate::cluster::{Content, Inventory, Object, Origin, OtherKinds};
+use crate::decide::{Purpose, Reading};
 use crate::findings::{Draft, Error};
 use crate::kubernetes::{Kind, annotations};
 use crate::platform::{CARRIER_SECRET, Layer, parse_set};
@@ -38,7 +38,7 @@ pub struct Documents<'a> {
     /// Every source, at the index of its id. The job's inputs come first.
     pub files: Vec<File<'a>>,
     pub objects: Vec<Object>,
-    pub section_users: SectionUsers<'a>,
+    pub other_kinds: OtherKinds<'a>,
     /// How many documents of the input are more than comments.
     pub count: usize,
     /// The threads that the work on these objects is worth.
@@ -54,8 +54,7 @@ pub struct Documents<'a> {
     /// The findings about what could not be expanded.
     pub unexpanded: Vec<Draft>,
     pub(super) unresolved: Unresolved<'a>,
-    /// The input was expanded, and no part of it that could hold an object was left unread.
-    pub has_read_all: bool,
+    pub reading: Reading,
     /// What the last `tenants` list of the values stands for, and that of a change.
     listed_tenants: [Vec<Object>; 2],
 
@@ -71,7 +70,7 @@ impl<'a> Documents<'a> {
             task,
             files,
             objects,
-            section_users: SectionUsers::default(),
+            other_kinds: OtherKinds::default(),
             count: 0,
             threads: Threads::default(),
             resource_list: None,
@@ -82,7 +81,7 @@ impl<'a> Documents<'a> {
             made_from: HashMap::new(),
             unexpanded: Vec::new(),
             unresolved: Unresolved::default(),
-            has_read_all: false,
+            reading: Reading::OneRelease,
             listed_tenants: Default::default(),
 
             nodes: AtomicUsize::new(0),
@@ -121,14 +120,19 @@ impl<'a> Documents<'a> {
         }
         documents.threads = Threads::for_length(documents.objects.len() * BYTES_AN_OBJECT);
         documents.fill_in_namespaces();
-        documents.section_users.namespace = documents.release_namespace.clone().unwrap_or_default();
+        documents.other_kinds.namespace = documents.release_namespace.clone().unwrap_or_default();
         if documents.purpose() == Purpose::Report {
             implied::add(&mut documents.objects, std::mem::take(&mut documents.listed_tenants).concat());
             let has_values = !documents.operator_values.is_empty();
             documents.unresolved =
                 Unresolved::take_from(&mut documents.objects, &documents.files, &job.inputs, has_values);
-            documents.has_read_all =
-                job.gaps.is_expanded && !documents.skipped().iter().any(|part| part.cause.may_hide_objects());
+            documents.reading = if documents.skipped().iter().any(|part| part.cause.may_hide_objects()) {
+                Reading::WithGaps
+            } else if job.gaps.is_expanded {
+                Reading::WholeRepository
+            } else {
+                Reading::AllInput
+            };
         }
         Ok(documents)
     }
@@ -240,14 +244,15 @@ impl<'a> Documents<'a> {
     }
 
     fn objects_in(&mut self, file: File<'a>, origin: Origin) -> Result<usize, Error> {
-        self.section_users.files.push(file);
+        self.other_kinds.files.push(file);
         let has_values = !self.operator_values.is_empty();
+        let is_report = self.purpose() == Purpose::Report;
         // Only the reports judge HelmReleases, but a snapshot's must be counted.
-        let reads_releases =
-            self.purpose() == Purpose::Report || origin == Origin::State && snapshots::may_hold_one(file);
+        let reads_releases = is_report || origin == Origin::State && snapshots::may_hold_one(file);
         let is_read = move |kind| match kind {
             _ if origin == Origin::Folder => kind == Kind::Gateway,
             Kind::HelmRelease => reads_releases,
+            Kind::Service => is_report,
             Kind::Package => !has_values && origin != Origin::State,
             _ => true,
         };
@@ -275,7 +280,7 @@ impl<'a> Documents<'a> {
             Ok(())
         })?;
         if reads_releases {
-            snapshots::check_whole(file, &read.items)?;
+            snapshots::check_whole(file, &read.items, is_report)?;
         }
         append(&mut self.objects, read.items);
         Ok(read.documents)
@@ -284,10 +289,11 @@ impl<'a> Documents<'a> {
     /// Adds the object to `objects`, and after a carrier, its state.
     fn convert(&self, item: &Item, origin: Origin, is_hook: bool, objects: &mut Vec<Object>) {
         let Some(kind) = Kind::of(Head::of(item.node)) else { return };
-        let mut object = Object::read(kind, item, origin);
+        let mut object = Object::read(kind, item, origin, self.purpose() == Purpose::Report);
         object.is_hook = is_hook;
         // These are never written afresh. Only a Flux patch needs them whole, to guard their exact text.
-        let is_only_read = kind == Kind::Tenant || kind.is_route() && !object.is_managed();
+        let is_only_read =
+            matches!(kind, Kind::Tenant | Kind::Service) || kind.is_route() && !object.is_managed();
         if is_only_read && !matches!(self.task, Task::Flux) {
             object.content = Content::Dropped(item.node.at);
         }

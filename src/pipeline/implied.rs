@@ -30,6 +30,7 @@ fn tenant(metadata: Node, spec: Node, place: Place, origin: Origin) -> Object {
         Kind::Tenant,
         &Item { node: &node, place, root: &node, repeated_key: node.repeated_key() },
         origin,
+        true,
     )
 }
 

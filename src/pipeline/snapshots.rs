@@ -20,13 +20,17 @@ pub fn check_not_empty(file: File, documents: usize) -> Result<(), Unreadable> {
     Err(Unreadable { file: file.name.into(), line: None, reason: reason.into() })
 }
 
-/// `objects` are all of the file that are of a kind which a snapshot holds.
-pub fn check_whole(file: File, objects: &[Object]) -> Result<(), Unreadable> {
+/// `objects` are all of the file that are of a kind which a snapshot holds, with or without the Services.
+/// Those come first in a snapshot, so one that is cut short always lacks some other object too.
+pub fn check_whole(file: File, objects: &[Object], has_services: bool) -> Result<(), Unreadable> {
     let parts = objects.chunk_by(|_, next| next.kind != Kind::Snapshot);
     for (opening, following) in parts.filter_map(<[_]>::split_first) {
         let Some(spec) = opening.body.snapshot() else { continue };
         let says_nothing = spec.written.entries().iter().all(|entry| entry.node.is_null());
-        if says_nothing || spec.objects.is_some_and(|announced| following.len() < announced) {
+        let unread = if has_services { 0 } else { spec.services };
+        if says_nothing
+            || spec.objects.is_some_and(|announced| following.len() < announced.saturating_sub(unread))
+        {
             let reason = format!(
                 "this snapshot is cut short after {} of its objects; take it again, or remove spec.objects \
                  if you took objects out",

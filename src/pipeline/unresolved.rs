@@ -28,6 +28,10 @@ pub struct Unresolved<'a> {
     tenant_namespaces: BTreeSet<Str>,
     /// The platform's values are left out.
     lacks_values: bool,
+    /// A Service has a variable in its name or namespace, and so could be any backend.
+    has_unknown_service: bool,
+    /// The kinds of what is left out.
+    kinds: HashSet<Kind>,
     /// The namespaces of the Gateways that have lost a route.
     lacking_routes: HashSet<Str>,
 }
@@ -45,11 +49,14 @@ impl<'a> Unresolved<'a> {
         }
         let mut this = Self { files: files.to_vec(), ..Self::default() };
         let selected: HashSet<Str> = objects.iter().flat_map(selected_labels).collect();
+        let backends: HashSet<&str> =
+            objects.iter().flat_map(|route| route.route.backends()).map(|backend| &*backend.name).collect();
         for object in objects.iter().filter(|object| object.is_input()) {
             let in_values = carried_values(object).filter(|_| !has_values).map(variables::anywhere_in);
             let in_values = in_values.unwrap_or_default();
             this.lacks_values |= !in_values.is_empty();
-            let found = [in_values, variables_that_matter(object, &selected)].concat();
+            let found = [in_values, variables_that_matter(object, &selected, &backends)].concat();
+            this.has_unknown_service |= object.kind == Kind::Service && has_unknown_identity(object);
             if !found.is_empty() {
                 let is_final = inputs.get(object.place.file as usize).is_some_and(|source| source.is_final);
                 this.report(object, &found, is_final);
@@ -66,12 +73,20 @@ impl<'a> Unresolved<'a> {
         self.patterns.extend(other.patterns.iter().cloned());
         self.tenant_namespaces.extend(other.tenant_namespaces.iter().cloned());
         self.lacks_values |= other.lacks_values;
+        self.kinds.extend(&other.kinds);
         self.remove_with_dependants(objects);
     }
 
     /// Whether a finding may only be due to what was left out.
     pub fn may_cause(&self, draft: &Draft) -> bool {
+        let lacks = |kinds: &[Kind]| kinds.iter().any(|kind| self.kinds.contains(kind));
         match draft.code {
+            Code::BackendMissing => self.has_unknown_service || lacks(&[Kind::Service]),
+            Code::RefNotPermitted => lacks(&[Kind::ReferenceGrant]),
+            Code::SecretMissing => lacks(&[Kind::Secret, Kind::Certificate]),
+            Code::IssuerMissing => lacks(&[Kind::Issuer, Kind::ClusterIssuer]),
+            // The route that is left out may be the one that answers.
+            Code::RedirectLoop => !self.lacking_routes.is_empty(),
             Code::ValuesMissing => self.lacks_values,
             Code::NothingToRender => !self.identities.is_empty(),
             Code::NoHostnames | Code::ListenerDropped | Code::LeftoverSecret | Code::GatewayStale => {
@@ -109,7 +124,8 @@ impl<'a> Unresolved<'a> {
             let text = object.text_in(&self.files);
             self.skipped.push(Skipped { options, ..Skipped::new(object.to_string(), Cause::Variable, text) });
         }
-        if variables::has_any(&object.namespace) || variables::has_any(&object.name) {
+        self.kinds.insert(object.kind);
+        if has_unknown_identity(object) {
             self.patterns.push(identity.clone());
         }
         if object.kind == Kind::Tenant {
@@ -172,6 +188,10 @@ fn identity(object: &Object) -> Identity {
     (object.kind, object.namespace.clone(), object.name.clone())
 }
 
+fn has_unknown_identity(object: &Object) -> bool {
+    variables::has_any(&object.namespace) || variables::has_any(&object.name)
+}
+
 /// Where `object` holds the platform's values, if it does.
 fn carried_values(object: &Object) -> Option<&Node> {
     let whole = object.content.whole()?;
@@ -190,8 +210,10 @@ fn selected_labels(object: &Object) -> Vec<Str> {
     selectors.flat_map(|selector| selector.keys().cloned()).collect()
 }
 
-fn variables_that_matter(object: &Object, selected: &HashSet<Str>) -> Vec<Located> {
+/// `selected` are the labels that admit namespaces, and `backends` the names of all routes' backends.
+fn variables_that_matter(object: &Object, selected: &HashSet<Str>, backends: &HashSet<&str>) -> Vec<Located> {
     match object.kind {
+        Kind::Service if !backends.contains(object.name.as_str()) => Vec::new(),
         Kind::Secret if object.body.secret().is_none_or(|secret| !secret.is_tls()) => Vec::new(),
         Kind::HelmRelease if !object.is_gateway_release() => Vec::new(),
         Kind::Namespace => {

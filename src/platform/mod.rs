@@ -77,6 +77,15 @@ pub struct Paths {
     pub solver: &'static str,
 }
 
+/// Where a ClusterIssuer of ours has its HTTP-01 challenges answered.
+#[derive(Clone, Copy)]
+pub enum DerivedSolver {
+    PublishingGateway,
+    /// Each of our Certificates names its own Gateway.
+    GatewayOfEachCertificate,
+    PublishingIngress,
+}
+
 impl Platform {
     /// `release` is the namespace that a `_namespace.host` describes if its source names none.
     pub fn read(provided: &Provided, release: Option<&str>) -> Self {
@@ -157,9 +166,17 @@ impl Platform {
             .chain(self.classes.configured.values().flat_map(|class| &class.issuer))
     }
 
-    /// Whether an `issuerRef` names this ClusterIssuer.
-    pub fn names_cluster_issuer(&self, name: &str) -> bool {
-        self.issuers().any(|issuer| issuer.kind == Kind::ClusterIssuer.name() && issuer.name == name)
+    /// The HTTP-01 solver that we give a ClusterIssuer which has our label.
+    pub fn derived_solver(&self, cluster_issuer: &str) -> DerivedSolver {
+        let is_named =
+            |issuer: &IssuerRef| issuer.kind == Kind::ClusterIssuer.name() && issuer.name == cluster_issuer;
+        if self.publishing.is_on_gateway {
+            DerivedSolver::PublishingGateway
+        } else if self.issuers().any(is_named) {
+            DerivedSolver::GatewayOfEachCertificate
+        } else {
+            DerivedSolver::PublishingIngress
+        }
     }
 
     pub fn is_publisher(&self, namespace: &str) -> bool {

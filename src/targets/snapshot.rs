@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value as Json, json};
 
-use crate::cluster::specs::{ClassChoice, GatewayClassStatus};
+use crate::cluster::specs::{ClassChoice, GatewayClassStatus, ServicePort, ServiceSpec};
 use crate::cluster::{CertificateStatus, Condition};
 use crate::fields::Field;
 use crate::kubernetes::{Kind, ROUTE_KINDS, annotations, labels, syntax};
@@ -22,6 +22,7 @@ pub struct Resource {
 pub fn resources() -> Vec<Resource> {
     use Kind::*;
     let whole = [
+        Service,
         Namespace,
         GatewayClass,
         ClusterIssuer,
@@ -44,13 +45,43 @@ pub fn resources() -> Vec<Resource> {
         .collect()
 }
 
-/// The names of the Secrets that hold DNS credentials: the default ones, and those that the
-/// ClusterIssuers and our Issuers refer to. They are no TLS Secrets, and so are listed by name.
-pub fn credential_names(listings: &[(Kind, Listing)]) -> BTreeSet<String> {
-    let items = |wanted| {
-        let of_kind = listings.iter().filter(move |(kind, _)| *kind == wanted);
-        of_kind.flat_map(|(_, listing)| if let Listing::Listed(items) = listing { &items[..] } else { &[] })
-    };
+/// The names of the Secrets that matter and may be of another type than TLS. They are listed by name.
+pub fn further_secret_names(listings: &[(Kind, Listing)]) -> BTreeSet<String> {
+    credential_names(listings).into_iter().chain(unseen_listener_secrets(listings)).collect()
+}
+
+fn items_of(listings: &[(Kind, Listing)], wanted: Kind) -> impl Iterator<Item = &Json> {
+    let of_kind = listings.iter().filter(move |(kind, _)| *kind == wanted);
+    of_kind.flat_map(|(_, listing)| if let Listing::Listed(items) = listing { &items[..] } else { &[] })
+}
+
+/// The Secrets of hand-written listeners that are not among the TLS Secrets. Some controllers also take
+/// a certificate from an Opaque Secret, which must then not be reported as missing.
+fn unseen_listener_secrets(listings: &[(Kind, Listing)]) -> Vec<String> {
+    let identity = |secret: &Json| ["namespace", "name"].map(|key| secret["metadata"][key].to_string());
+    let seen: BTreeSet<_> = items_of(listings, Kind::Secret).map(identity).collect();
+    let list = |list| Json::as_array(list).into_iter().flatten();
+    let mut unseen = indexmap::IndexSet::new();
+    for parent in items_of(listings, Kind::Gateway).chain(items_of(listings, Kind::ListenerSet)) {
+        if parent["metadata"]["labels"][labels::MANAGED_BY].is_string() {
+            continue;
+        }
+        for secret in list(&parent["spec"]["listeners"]).flat_map(|one| list(&one["tls"]["certificateRefs"]))
+        {
+            let namespace = secret.get("namespace").unwrap_or(&parent["metadata"]["namespace"]);
+            if !seen.contains(&[namespace.to_string(), secret["name"].to_string()]) {
+                unseen.extend(secret["name"].as_str().filter(|name| syntax::is_name(name)));
+            }
+        }
+    }
+    // Each name costs a request, and tenants can write Gateways.
+    unseen.into_iter().take(50).map(str::to_owned).collect()
+}
+
+/// The Secrets that hold DNS credentials: the default ones, and those that the ClusterIssuers and our
+/// Issuers refer to.
+fn credential_names(listings: &[(Kind, Listing)]) -> BTreeSet<String> {
+    let items = |kind| items_of(listings, kind);
     let is_managed = |issuer: &&Json| issuer["metadata"]["labels"][labels::MANAGED_BY].is_string();
     let issuers = items(Kind::ClusterIssuer).chain(items(Kind::Issuer).filter(is_managed));
     let solvers = issuers.filter_map(|issuer| issuer["spec"]["acme"]["solvers"].as_array()).flatten();
@@ -108,6 +139,7 @@ pub fn to_yaml(listings: Vec<(Kind, Listing)>, secret_names: &BTreeSet<String>) 
     opening["metadata"] = json!({ "name": "cluster" });
     opening["spec"] = json!({
         "objects": left,
+        "services": items_of(&listings, Kind::Service).count(),
         "listed": kinds(|listing| matches!(listing, Listing::Listed(_))),
         "notServed": kinds(|listing| matches!(listing, Listing::NotServed)),
         "unreadable": kinds(|listing| matches!(listing, Listing::Unreadable(_))),
@@ -133,7 +165,7 @@ pub fn to_yaml(listings: Vec<(Kind, Listing)>, secret_names: &BTreeSet<String>) 
     text
 }
 
-/// Secrets and HelmReleases are rebuilt from the few fields that are read, since any other may be secret.
+/// Secrets, Services and HelmReleases are rebuilt from the few fields that are read, since any other may be secret.
 fn pruned(kind: Kind, item: &Json) -> Json {
     let mut object = head(kind);
     if let Some(version) = item["apiVersion"].as_str() {
@@ -143,6 +175,7 @@ fn pruned(kind: Kind, item: &Json) -> Json {
     let (field, mut value) = match kind {
         Kind::Namespace => return object,
         Kind::Secret => ("type", item["type"].clone()),
+        Kind::Service => ("spec", service_spec(&item["spec"]).into()),
         Kind::HelmRelease => (
             "spec",
             json!({ "values": only(&item["spec"]["values"], |key| ClassChoice::keys().contains(&key)) }),
@@ -169,6 +202,14 @@ fn pruned(kind: Kind, item: &Json) -> Json {
     object
 }
 
+fn service_spec(spec: &Json) -> Map<String, Json> {
+    let mut kept = only(spec, |key| ServiceSpec::keys().contains(&key));
+    for port in kept.get_mut("ports").and_then(Json::as_array_mut).into_iter().flatten() {
+        *port = only(port, |key| ServicePort::keys().contains(&key)).into();
+    }
+    kept
+}
+
 /// Without the conditions' messages, in which an issuer may quote anything.
 fn readiness(status: &Json) -> Map<String, Json> {
     let mut kept = only(status, |key| CertificateStatus::keys().contains(&key));
@@ -179,8 +220,11 @@ fn readiness(status: &Json) -> Map<String, Json> {
 }
 
 fn metadata(kind: Kind, written: &Json) -> Map<String, Json> {
-    // Of two ListenerSets that conflict, the older wins.
-    let is_age = |key: &str| kind == Kind::ListenerSet && key == "creationTimestamp";
+    if kind == Kind::Service {
+        return only(written, |key| ["name", "namespace"].contains(&key));
+    }
+    // Of two ListenerSets or two routes that conflict, the older wins.
+    let is_age = |key: &str| (kind == Kind::ListenerSet || kind.is_route()) && key == "creationTimestamp";
     // A Certificate's condition says which generation it speaks of.
     let is_generation = |key: &str| kind == Kind::Certificate && key == "generation";
     let mut metadata = only(written, |key| {

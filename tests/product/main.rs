@@ -8,6 +8,7 @@ mod explain;
 mod fitting;
 mod fixtures;
 mod flux;
+mod following;
 mod formats;
 mod guarantees;
 mod isolation;

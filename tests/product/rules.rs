@@ -272,7 +272,20 @@ fn each_code_is_raised_by_its_case_and_not_by_the_near_one() {
     // These are about Flux repositories. `unread.rs` and the tests with real tools have their cases.
     let of_repositories =
         [Code::ReleaseNotExpanded, Code::KustomizationNotExpanded, Code::VariableUnresolved];
-    for &code in Code::ALL.iter().filter(|code| !of_repositories.contains(code)) {
+    // `following/` has the cases of these.
+    let of_requests = [
+        Code::RefNotPermitted,
+        Code::BackendMissing,
+        Code::SecretMissing,
+        Code::IssuerMissing,
+        Code::CertificateNotIssuable,
+        Code::CertificateConflict,
+        Code::RedirectLoop,
+        Code::ConnectionReuse,
+    ];
+    for &code in
+        Code::ALL.iter().filter(|code| !of_repositories.contains(code) && !of_requests.contains(code))
+    {
         let findings = tenantgate::check(&case(code, true)).unwrap().findings;
         let raised: Vec<_> = findings.iter().filter(|finding| finding.code == code).collect();
         assert_eq!(raised.len(), 1, "{code}: {findings:#?}");
@@ -312,7 +325,10 @@ fn each_code_is_explained() {
         assert!(summary.starts_with(char::is_uppercase) && help.starts_with(char::is_lowercase), "{rule}");
         let page = tenantgate(&["rules", code.name()], "").ok();
         let expected = format!("{}[{code}] {summary}. {reason} help: {help}", code.severity());
-        assert_eq!(page.split_whitespace().collect::<Vec<_>>().join(" "), expected);
+        let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let (text, example) = page.split_once("An input that raises it").unwrap_or((&page, ""));
+        assert_eq!(words(text), expected);
+        assert!(example.ends_with(rule["example"].as_str().unwrap_or_default()), "{page}");
     }
     tenantgate(&["rules", "blank-clas"], "").fails(2, "did you mean blank-class?");
 }

@@ -61,8 +61,9 @@ impl Manifest {
         for range in split(stream) {
             let root = parse(file, range.clone())?.root;
             let objects = flatten(&root);
-            // Writing such an object afresh would hide the repetition.
-            let is_read = objects.iter().any(|object| Kind::of(Head::of(object)).is_some());
+            // Writing such an object afresh would hide the repetition. One in a Service refuses nothing.
+            let mut kinds = objects.iter().filter_map(|object| Kind::of(Head::of(object)));
+            let is_read = kinds.any(|kind| kind != Kind::Service);
             if let Some(entry) = is_read.then(|| root.repeated_key()).flatten() {
                 return Err(file.repeated_key(entry));
             }

@@ -1,36 +1,45 @@
 //! Hostnames that a listener serves, and that its certificate is not valid for.
 
-use crate::decide::context::Context;
-use crate::decide::decision::{Decision, Verdict};
-use crate::decide::gateway::Design;
-use crate::decide::refusals::about_route_on;
+use crate::decide::following::{Coverage, Following, Orderer, RoutedGateway};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Hostname;
 
-pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    for (gateway, design) in decision.accepted() {
-        for verdict in &gateway.verdicts {
-            drafts.extend(
-                uncovered(design, verdict).map(|draft| about_route_on(cx, design, verdict.route, draft)),
-            );
+pub fn check<'a>(following: &Following<'a>, gateway: &RoutedGateway<'a>, drafts: &mut Vec<Draft>) {
+    for &held in gateway.listeners().iter().filter(|held| held.listener.certificate.is_some()) {
+        let coverage = Coverage::of(&following.orders, held);
+        let is_uncovered = |name: &Hostname| coverage.covers(name) == Some(false);
+        // We derive a listener for each domain, whether or not anyone uses it. So only its routes count.
+        let own = held.listener.hostname.as_ref().filter(|_| !held.holder.is_derived());
+        if let Some(name) = own.filter(|name| is_uncovered(name)) {
+            let message = format!("{held} serves {name}, and {coverage}");
+            let draft = Draft::new(Code::HostnameNotCovered, held.at(), message).subject(held.to_string());
+            let draft = advised(&coverage, name, draft).breaks(gateway.names_on(held).chain([name.as_str()]));
+            drafts.push(held.holder.about(draft));
+            continue;
+        }
+        for attachment in gateway.reached_on(held) {
+            let (Some(listed), Some(name)) = (attachment.hostname, attachment.name()) else { continue };
+            if listed.value != *name || !is_uncovered(name) {
+                continue;
+            }
+            let route = attachment.route();
+            let message = format!("{route} serves {name} on {held}, and {coverage}");
+            let draft = Draft::new(Code::HostnameNotCovered, listed.at, message)
+                .subject(format!("{route} {name} {}", gateway.id))
+                .breaks([name.as_str()]);
+            drafts.push(held.holder.about_route(following.cx, route, advised(&coverage, name, draft)));
         }
     }
 }
 
-fn uncovered<'a>(design: &'a Design, verdict: &'a Verdict) -> impl Iterator<Item = Draft> + 'a {
-    let is_uncovered = |name: &Hostname| {
-        let serving = verdict.attached(&design.listeners).filter(|listener| listener.takes_all_for(name));
-        let mut sources = serving.filter_map(|listener| listener.certificate.as_ref()).peekable();
-        sources.peek().is_some() && !sources.any(|source| design.is_covered(source, name))
-    };
-    let hostnames = verdict.route.route.hostnames.iter();
-    hostnames.filter(move |hostname| is_uncovered(&hostname.value)).map(|hostname| {
-        let message = format!(
-            "{} serves {} on a wildcard listener of {}, whose certificate covers only one label",
-            verdict.route,
-            hostname.value,
-            design.request.id()
-        );
-        Draft::new(Code::HostnameNotCovered, hostname.at, message)
-    })
+fn advised(coverage: &Coverage, name: &Hostname, draft: Draft) -> Draft {
+    match coverage.orders.first().map(|order| (order, order.by)) {
+        Some((order, Orderer::Certificate(_))) => {
+            draft.help(format!("add {name} to the dnsNames of {order}"))
+        }
+        Some((_, Orderer::Shim(parent))) => draft.help(format!(
+            "give the {parent} a listener for {name}, so that gateway-shim orders that name too"
+        )),
+        _ => draft,
+    }
 }

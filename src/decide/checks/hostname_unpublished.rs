@@ -1,4 +1,5 @@
-//! Names that get no listener, because there is no room, HTTP-01 cannot prove them, or their Tenant cannot be read.
+//! Names that get no listener: there is no room, HTTP-01 cannot prove them, their Tenant cannot be read, or
+//! a hand-written Gateway has none for them.
 
 use std::collections::HashSet;
 
@@ -6,10 +7,12 @@ use indexmap::IndexMap;
 
 use crate::cluster::Author;
 use crate::decide::context::Context;
-use crate::decide::decision::Decision;
+use crate::decide::decision::{Decision, OtherParent, Verdict};
+use crate::decide::following::Holder;
 use crate::decide::gateway::{Design, OVER_QUOTA, Unpublished};
 use crate::decide::refusals::about_route_on;
 use crate::findings::{Code, Draft};
+use crate::kubernetes::Hostname;
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     for (_, design) in decision.accepted() {
@@ -97,4 +100,41 @@ fn without_room(design: &Design, Unpublished { hostname, claimant, why }: &Unpub
         design.request.id()
     );
     claimant.apply_allow(Draft::new(Code::HostnameUnpublished, hostname.at, message))
+}
+
+/// A route on hand-written Gateways is accepted if a listener matches one of its hostnames. Nothing else
+/// says that its other hostnames are not served.
+pub fn check_on_other_parents(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+    let mut by_route: IndexMap<_, Vec<(&OtherParent, &Verdict)>> = IndexMap::new();
+    for parent in decision.others.iter().filter(|parent| !Holder::Other(parent).is_derived()) {
+        let of_several_names =
+            parent.verdicts.iter().filter(|verdict| verdict.route.route.hostnames.len() > 1);
+        for verdict in of_several_names.filter(|verdict| verdict.reason.is_accepted()) {
+            by_route.entry(std::ptr::from_ref(verdict.route)).or_default().push((parent, verdict));
+        }
+    }
+    for accepted in by_route.values() {
+        let Some(&(first, Verdict { route, .. })) = accepted.first() else { continue };
+        // Any further parent may be the one that serves the name.
+        let has_no_other_parent = route.route.written_parents == route.route.parents.len()
+            && route.parents().all(|(id, _)| accepted.iter().any(|(parent, _)| parent.id == id));
+        let has_listener = |name: &Hostname| {
+            let mut attached =
+                accepted.iter().flat_map(|(parent, verdict)| verdict.attached(&parent.listeners));
+            attached.any(|listener| listener.hostname.as_ref().is_none_or(|own| own.intersects(name)))
+        };
+        for name in
+            route.route.hostnames.iter().filter(|name| has_no_other_parent && !has_listener(&name.value))
+        {
+            let message = format!("{route} lists {}, and attaches to no listener for that name", name.value);
+            let help = format!(
+                "give {} a listener for the name and let the route attach to it, or take the name out of the route",
+                Holder::Other(first)
+            );
+            let draft = Draft::new(Code::HostnameUnpublished, name.at, message)
+                .help(help)
+                .breaks([name.value.as_str()]);
+            drafts.push(Holder::Other(first).about_route(cx, route, draft));
+        }
+    }
 }

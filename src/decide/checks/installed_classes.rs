@@ -122,9 +122,18 @@ fn installed<'a>(cx: Context<'a>, class: &str) -> Option<&'a Object> {
     cx.cluster.inventory.get(Kind::GatewayClass, "", class)
 }
 
+/// None unless the GatewayClass was seen.
+pub fn controller_of<'a>(cx: Context<'a>, class: &str) -> Option<&'a str> {
+    installed(cx, class)?.body.gateway_class()?.spec.controller.text()
+}
+
 pub fn has_cilium_controller(cx: Context, class: &str) -> bool {
+    controller_of(cx, class) == Some(CILIUM_CONTROLLER)
+}
+
+pub fn lists_feature(cx: Context, class: &str, feature: &str) -> bool {
     let class = installed(cx, class).and_then(|class| class.body.gateway_class());
-    class.is_some_and(|class| class.spec.controller.text() == Some(CILIUM_CONTROLLER))
+    class.is_some_and(|class| class.features().any(|listed| listed == Some(feature)))
 }
 
 /// A class that lists no features predates the field, and is not judged.

@@ -69,7 +69,7 @@ fn stranded_users(cx: Context, design: &Design) -> Vec<Draft> {
         );
         Some(Draft::new(Code::ListenerDropped, user.reference.at, message).help(help))
     };
-    cx.section_users.of(design.request.id()).iter().filter_map(stranded).collect()
+    cx.other_kinds.section_users(design.request.id()).iter().filter_map(stranded).collect()
 }
 
 /// A route without a section attaches to each listener of its protocol. A policy without one is for the whole Gateway.

@@ -4,9 +4,13 @@
 //! the decision and never changes it.
 
 mod acme_rate_limit;
+mod backend_missing;
+mod certificate_conflict;
+mod certificate_not_issuable;
 mod certificate_not_issued;
 mod challenge_not_admitted;
 mod cilium_kinds_differ;
+mod connection_reuse;
 mod dns01_credentials;
 mod field_ignored;
 mod gateway_label;
@@ -15,6 +19,7 @@ mod hostname_conflict;
 mod hostname_not_covered;
 mod hostname_unpublished;
 mod installed_classes;
+mod issuer_missing;
 mod leftover_secret;
 mod listener_conflict;
 mod listener_dropped;
@@ -24,12 +29,17 @@ mod no_hostnames;
 mod passthrough_overlaps_wildcard;
 mod plaintext_route;
 mod publishing_gateway;
+mod redirect_loop;
+mod ref_not_permitted;
 mod route_detached;
 mod route_not_accepted;
 mod route_shadowed;
+mod secret_missing;
 mod setting_dropped;
 mod unused_input;
 mod wildcard_secret_missing;
+
+use std::collections::HashMap;
 
 pub use installed_classes::unready_reason;
 pub use leftover_secret::{Secrets, delete_secrets, secrets_in_use};
@@ -37,7 +47,9 @@ pub use move_waits::wait_command;
 
 use super::context::Context;
 use super::decision::Decision;
-use crate::findings::Draft;
+use super::following::{Following, Orderer, Signer};
+use crate::findings::{Code, Draft};
+use crate::kubernetes::ParentId;
 
 type Check = fn(Context, &Decision, &mut Vec<Draft>);
 
@@ -45,6 +57,7 @@ type Check = fn(Context, &Decision, &mut Vec<Draft>);
 const FOR_ANY_CLUSTER: &[Check] = &[
     listener_conflict::check,
     route_not_accepted::check_on_other_parents,
+    hostname_unpublished::check_on_other_parents,
     route_detached::check,
     certificate_not_issued::check,
 ];
@@ -52,16 +65,13 @@ const FOR_ANY_CLUSTER: &[Check] = &[
 const FOR_A_PLATFORM: &[Check] = &[
     route_not_accepted::check,
     installed_classes::check,
-    plaintext_route::check,
-    hostname_not_covered::check,
-    route_shadowed::check,
+    plaintext_route::check_moves_off_an_edge,
     hostname_conflict::check,
     hostname_unpublished::check,
     listener_dropped::check,
     setting_dropped::check,
     gateway_stale::check,
     move_waits::check,
-    wildcard_secret_missing::check,
     leftover_secret::check,
     dns01_credentials::check,
     name_not_issuable::check,
@@ -83,5 +93,46 @@ pub fn run(cx: Context, decision: &Decision, found: &[Draft]) -> Vec<Draft> {
     for check in FOR_ANY_CLUSTER.iter().chain(of_platform) {
         check(cx, decision, &mut drafts);
     }
+    follow_requests(&Following::new(cx, decision), &mut drafts);
     drafts
+}
+
+/// The checks that follow a request to its end, on any Gateway.
+fn follow_requests(following: &Following, drafts: &mut Vec<Draft>) {
+    for gateway in following.gateways.iter() {
+        ref_not_permitted::check_secrets(following, &gateway, drafts);
+        secret_missing::check(following, &gateway, drafts);
+        certificate_conflict::check_shim_on_ours(following, &gateway, drafts);
+        hostname_not_covered::check(following, &gateway, drafts);
+        connection_reuse::check(following, &gateway, drafts);
+        route_shadowed::check(following, &gateway, drafts);
+        plaintext_route::check(following, &gateway, drafts);
+        redirect_loop::check(following, &gateway, drafts);
+    }
+    for order in following.orders.iter() {
+        issuer_missing::check(following, &order, drafts);
+        certificate_not_issuable::check(following, &order, drafts);
+        certificate_conflict::check(following, &order, drafts);
+    }
+    wildcard_secret_missing::check(following, drafts);
+    ref_not_permitted::check_backends(following, drafts);
+    backend_missing::check(following, drafts);
+}
+
+/// Our Gateways with a Certificate that cannot be issued, each with the reason that `explain` shows.
+pub fn unissued_gateways(following: Following<'_>) -> HashMap<ParentId<'_>, &'static str> {
+    // Such a finding is withdrawn if an issuer was left unread.
+    let is_raised = |code| following.decision.drafts.iter().any(|draft| draft.code == code);
+    let (lacks_issuer, lacks_solver) =
+        (is_raised(Code::IssuerMissing), is_raised(Code::CertificateNotIssuable));
+    let mut reasons = HashMap::new();
+    for order in following.orders.iter() {
+        let Orderer::Us(holder, _) = order.by else { continue };
+        if lacks_issuer && matches!(following.issuers.signer_of(&order), Signer::Missing { .. }) {
+            reasons.insert(holder.id(), "IssuerMissing");
+        } else if lacks_solver && certificate_not_issuable::first_obstacle(&following, &order).is_some() {
+            reasons.insert(holder.id(), "CertificateNotIssuable");
+        }
+    }
+    reasons
 }

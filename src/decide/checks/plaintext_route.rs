@@ -1,22 +1,36 @@
-//! Routes that attach to our `http` listener without asking to, and so can outrank the redirect to HTTPS.
+//! Routes that attach to a plain listener without asking to, and so can outrank its redirect to HTTPS.
 
-use crate::cluster::Role;
+use crate::cluster::rules::{Match, Rule, Scheme};
+use crate::cluster::{Object, Role};
 use crate::decide::context::Context;
-use crate::decide::decision::{Decision, Verdict};
-use crate::decide::gateway::Design;
-use crate::decide::names;
+use crate::decide::decision::Decision;
+use crate::decide::following::{Attachment, Following, RoutedGateway};
 use crate::decide::refusals::about_route_on;
 use crate::decide::sites::Site;
 use crate::findings::{Code, Draft};
+use crate::kubernetes::Protocol;
 
-pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    for (gateway, design) in decision.accepted() {
-        for verdict in &gateway.verdicts {
-            drafts.extend(
-                plaintext(design, verdict).map(|draft| about_route_on(cx, design, verdict.route, draft)),
-            );
+pub fn check<'a>(following: &Following<'a>, gateway: &RoutedGateway<'a>, drafts: &mut Vec<Draft>) {
+    let cx = following.cx;
+    for &held in gateway.listeners().iter().filter(|held| held.listener.protocol == Protocol::Http) {
+        let on_it = || gateway.on(held).iter();
+        let is_ours = held.holder.design().is_some() && held.has_our_redirect();
+        if !is_ours && !on_it().any(|one| one.route().route.rules().iter().any(Rule::only_switches_to_https))
+        {
+            continue;
+        }
+        for attachment in on_it().filter(|one| !has_asked_for_it(one)) {
+            let found = if is_ours {
+                beside_our_redirect(attachment)
+            } else {
+                over_a_redirect(cx, gateway, attachment)
+            };
+            drafts.extend(found.map(|draft| held.holder.about_route(cx, attachment.route(), draft)));
         }
     }
+}
+
+pub fn check_moves_off_an_edge(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     for Site { route, gateway, .. } in &decision.outages.left_in_plain_text {
         let Some(design) = decision.design(*gateway) else { continue };
         let message = format!(
@@ -32,25 +46,86 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     }
 }
 
-fn plaintext(design: &Design, verdict: &Verdict) -> Option<Draft> {
-    let (route, request) = (verdict.route, design.request);
-    let is_on_http =
-        verdict.attached(&design.listeners).any(|listener| listener.name == names::HTTP_LISTENER);
-    let asked_for_it = route.references_to(request.id()).any(|reference| {
-        reference.section_name() == Some(names::HTTP_LISTENER)
-            || reference.port == Some(design.settings.ports.http)
-    });
-    // A challenge is meant to be answered in plain text.
-    if !is_on_http || asked_for_it || route.route.role == Role::Challenge {
-        return None;
-    }
-    // By the specification the redirect outranks a route without hostnames. On Traefik a longer path wins.
+fn has_asked_for_it(attachment: &Attachment) -> bool {
+    let listener = attachment.on.listener;
+    attachment.route().references_to(attachment.on.holder.id()).any(|reference| {
+        reference.section_name() == Some(&listener.name) || reference.port == Some(listener.port)
+    })
+}
+
+/// The matches whose requests reach a backend. A challenge is meant to be answered in plain text, and a
+/// match that an earlier redirect has too is never reached.
+fn served_matches(route: &Object) -> impl Iterator<Item = &Match> {
+    let rules = route.route.rules();
+    let is_redirected = move |index: usize, matched: &Match| {
+        rules
+            .iter()
+            .take(index)
+            .any(|earlier| earlier.redirect.is_some() && earlier.matches().contains(matched))
+    };
+    let serves = move |rule: &Rule| {
+        rule.redirect.is_none() && !rule.answers_challenges() && route.route.role != Role::Challenge
+    };
+    rules.iter().enumerate().filter(move |(_, rule)| serves(rule)).flat_map(move |(index, rule)| {
+        rule.matches().iter().filter(move |matched| !is_redirected(index, matched))
+    })
+}
+
+/// By the specification our redirect outranks a route without hostnames. On Traefik a longer path wins, so
+/// every route is reported.
+fn beside_our_redirect(attachment: &Attachment) -> Option<Draft> {
+    let (route, design) = (attachment.route(), attachment.on.holder.design()?);
+    served_matches(route).next()?;
     let served =
         route.route.hostnames.first().map_or("its paths may be".into(), |name| format!("{} is", name.value));
     let message = format!(
         "{route} also attaches to the `http` listener of {}, so {served} served in plain text instead of \
          redirected",
-        request.id()
+        design.request.id()
     );
-    Some(Draft::new(Code::PlaintextRoute, verdict.reference.at, message))
+    let help = format!(
+        "{}, or pass the route's release through the filter with fitRoutes",
+        advice(attachment, design.settings.ports.https)
+    );
+    Some(Draft::new(Code::PlaintextRoute, attachment.verdict.reference.at, message).help(help))
+}
+
+fn over_a_redirect<'a>(
+    cx: Context<'a>,
+    gateway: &RoutedGateway<'a>,
+    attachment: &Attachment<'a>,
+) -> Option<Draft> {
+    let route = attachment.route();
+    let help = match attachment.tls_listener() {
+        _ if !gateway.gets_requests(attachment) => return None,
+        Some(secure) => advice(attachment, secure.port),
+        // With no HTTPS listener for the name, plain HTTP is the only way to serve it.
+        None => {
+            let secure = gateway.listener_for(gateway.port_for(Scheme::Https)?, attachment.name())?;
+            format!("let the route attach to {secure}, and {}", advice(attachment, secure.listener.port))
+        }
+    };
+    let (visit, redirect) = served_matches(route).find_map(|matched| {
+        let visit = attachment.visit(matched);
+        let answers = gateway.answers(cx, &visit)?;
+        answers
+            .first()
+            .filter(|winner| std::ptr::eq(winner.route, route) && winner.rule.redirect.is_none())?;
+        // A route that redirects some paths itself has chosen to serve the others.
+        let redirect = answers.iter().find(|other| other.rule.only_switches_to_https())?.route;
+        (!std::ptr::eq(redirect, route)).then_some((visit, redirect))
+    })?;
+    let message = format!(
+        "{route} also attaches to {}, and outranks the redirect of {redirect} there, so {visit} is served in plain text",
+        attachment.on
+    );
+    let draft = Draft::new(Code::PlaintextRoute, attachment.verdict.reference.at, message);
+    Some(draft.help(help).subject(format!("{route} {}", gateway.id)))
+}
+
+fn advice(attachment: &Attachment, https_port: u16) -> String {
+    // On the HTTPS listener alone, a redirect to HTTPS would do nothing but loop.
+    let has_redirect = attachment.route().route.rules().iter().any(Rule::only_switches_to_https);
+    let first = if has_redirect { "remove the route's own redirect to HTTPS, and " } else { "" };
+    format!("{first}add `port: {https_port}` to the parentRef")
 }

@@ -36,8 +36,8 @@ fn solver_pins(cx: Context, design: &Design) -> Vec<Draft> {
     for issuer in cx.cluster.inventory.of_kind(Kind::ClusterIssuer).iter().filter(|issuer| !issuer.is_ours())
     {
         let solvers = issuer.body.cluster_issuer().into_iter().flat_map(|spec| spec.solvers());
-        let parents =
-            solvers.flat_map(|solver| &solver.http01).flat_map(|solver| solver.route.parents.clone());
+        let routes = solvers.flat_map(|solver| &solver.http01).flat_map(|solver| &*solver.route);
+        let parents = routes.flat_map(|route| route.parents.clone());
         let parents = parents.filter_map(ParentRef::new);
         for parent in parents.filter(|parent| parent.id(&issuer.namespace) == request.id()) {
             if let Some(section) = parent

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::cluster::{Author, Object, Role, SetUse};
-use crate::decide::context::Context;
+use crate::decide::context::{Context, Reading};
 use crate::decide::decision::{Decision, OtherParent, Reason, Verdict};
 use crate::decide::gateway::Design;
 use crate::decide::refusals::{about_route_on, blame_author};
@@ -81,7 +81,7 @@ fn no_gateway(cx: Context, verdict: &Verdict) -> Draft {
     let draft = rejection(verdict, &format!("there is no such {}", verdict.parent().kind.kind()));
     match requests.main(namespace).and_then(|main| near_miss(name, [main.name.as_str()])) {
         Some(meant) => draft.did_you_mean(meant),
-        None if cx.has_read_all
+        None if cx.reading == Reading::WholeRepository
             && let Some(meant) = cx.cluster.gateway_like(verdict.parent()) =>
         {
             draft.did_you_mean(&format!("{}/{}", meant.namespace, meant.name))
@@ -99,7 +99,9 @@ fn rejection(verdict: &Verdict, why: &str) -> Draft {
         _ => None,
     };
     let message = format!("{route} is not accepted by {gateway} ({}): {why}", reason.name());
-    Draft::new(Code::RouteNotAccepted, at.unwrap_or(parent.at), message).subject(format!("{route} {gateway}"))
+    Draft::new(Code::RouteNotAccepted, at.unwrap_or(parent.at), message)
+        .subject(format!("{route} {gateway}"))
+        .breaks(route.route.hostnames.iter().map(|name| name.value.as_str()))
 }
 
 fn by_our_gateway(design: &Design, verdict: &Verdict, why_unpublished: Option<&str>) -> Option<Draft> {

@@ -1,11 +1,11 @@
 //! Listeners that use the operator's wildcard Secret, in a namespace that lacks it.
 
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
+use crate::decide::following::Following;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{CertificateSource, Kind};
 
-pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+pub fn check(following: &Following, drafts: &mut Vec<Draft>) {
+    let Following { cx, decision, .. } = following;
     if !cx.cluster.inventory.is_complete(Kind::Secret) {
         return;
     }
@@ -37,6 +37,6 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
             );
             Draft::new(Code::WildcardSecretMissing, name.at, message)
         };
-        drafts.push(gateway.request.about(draft));
+        drafts.push(gateway.request.about(draft.breaks(following.users().of_secret(namespace, &name.value))));
     }
 }

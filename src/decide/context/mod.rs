@@ -5,7 +5,7 @@ mod fitted;
 pub use fitted::{BroughtSet, Fit, Fits};
 
 pub use crate::cluster::Purpose;
-use crate::cluster::{Cluster, Request, SectionUsers};
+use crate::cluster::{Cluster, OtherKinds, Request};
 use crate::findings::{Draft, Strictness};
 use crate::platform::Platform;
 use crate::policy::ClassRule;
@@ -24,18 +24,30 @@ pub enum Emit {
     All,
 }
 
+/// How much of what is applied has been read. That tells what it means when an object is not there.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reading {
+    /// A render, which sees one release of many.
+    OneRelease,
+    /// A report that left a part of its input unread, and that part could hold any object.
+    WithGaps,
+    /// A report that read all the manifests that it was given.
+    AllInput,
+    /// A report that expanded a repository, and read all of it.
+    WholeRepository,
+}
+
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub platform: &'a Platform,
     pub cluster: &'a Cluster<'a>,
     /// The cluster under the values that it runs with now, if a plan or a chart knows them.
     pub earlier: Option<&'a Cluster<'a>>,
-    pub section_users: &'a SectionUsers<'a>,
+    pub other_kinds: &'a OtherKinds<'a>,
     pub fits: &'a Fits,
     /// Whether a move waits for its certificates.
     pub waits: bool,
-    /// The input is a whole repository, and no part of it that could hold an object was left unread.
-    pub has_read_all: bool,
+    pub reading: Reading,
     pub emit: Emit,
     pub purpose: Purpose,
     pub strictness: &'a Strictness,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use crate::cluster::{Cluster, Object};
 use crate::decide::attachment::{Parent, PortsInUse, precedence};
-use crate::decide::context::{Context, Purpose};
+use crate::decide::context::{Context, Purpose, Reading};
 use crate::decide::decision::{Decision, OtherParent, Verdict};
 use crate::decide::ownership::{is_owned, outlasts_render};
 use crate::decide::tenancy::{label_after_render, member_label_after_render};
@@ -154,7 +154,7 @@ fn is_removed(cx: Context, id: ParentId) -> bool {
 fn is_a_slip(cx: Context, id: ParentId) -> bool {
     let is_newly_named =
         cx.purpose == Purpose::Report && cx.earlier.is_some_and(|earlier| earlier.routes_of(id).is_empty());
-    (cx.has_read_all || is_newly_named) && cx.cluster.gateway_like(id).is_some()
+    (cx.reading == Reading::WholeRepository || is_newly_named) && cx.cluster.gateway_like(id).is_some()
 }
 
 /// Whether the tenants and requests that were read tell which Gateways this namespace has.

@@ -1,106 +1,140 @@
-//! Following one hostname to its listener, its certificate and its routes.
+//! Following one hostname to its listener, its certificate, its issuer, its routes and their backends.
 
 use std::cmp::Reverse;
 
-use super::model::{Host, Live, Path, Route};
+use super::model::{Backend, Host, Issuance, Path, Route};
 use super::rows;
-use crate::decide::{DecidedGateway, Design, OtherParent, Verdict};
-use crate::kubernetes::{CertificateSource, Hostname, Kind, Listener, Protocol};
-use crate::pipeline::Evaluation;
+use crate::cluster::{self, Object};
+use crate::decide::Context;
+use crate::decide::following::{
+    BackendState, Coverage, Following, HeldListener, Holder, Order, Reference, RoutedGateway, Signer, Solver,
+};
+use crate::findings::Finding;
+use crate::kubernetes::{Hostname, Listener, Protocol};
 
-pub fn trace(evaluation: &Evaluation, host: &Hostname) -> Host {
-    let mut paths: Vec<_> = evaluation
-        .decision
-        .accepted()
-        .filter_map(|(gateway, design)| through(gateway, design, host))
-        .chain(evaluation.decision.others.iter().filter_map(|parent| through_other(evaluation, parent, host)))
-        .collect();
+pub fn trace(following: &Following, findings: &[Finding], host: &Hostname) -> Host {
+    let mut paths = Vec::new();
+    for gateway in following.gateways.iter() {
+        for held in gateway.holders.iter().filter_map(|&holder| closest_listener(holder, host)) {
+            let closeness = (held.listener.speaks_tls() || gateway.is_edge, held.listener.specificity());
+            paths.push((closeness, path(following, &gateway, held, host)));
+        }
+    }
     paths.sort_by_key(|(closeness, _)| Reverse(*closeness));
-    Host {
-        name: host.to_string(),
-        tenant: evaluation.cx.cluster.tree.closest_to(host).map(|tenant| tenant.namespace.to_string()),
-        paths: paths.into_iter().map(|(_, path)| path).collect(),
+    let paths = Vec::from_iter(paths.into_iter().map(|(_, path)| path));
+
+    // A finding about a wildcard is about this name too, unless a route lists the name itself.
+    let is_listed =
+        following.gateways.iter().any(|gateway| gateway.reached().any(|one| one.name() == Some(host)));
+    let stands_for_it = |name: &String| {
+        name == host.as_str()
+            || !is_listed && Hostname::parse(name).is_none_or(|wildcard| wildcard.matches(host))
+    };
+    let mut problems = Vec::new();
+    for finding in findings.iter().filter(|finding| finding.hostnames.iter().any(stands_for_it)) {
+        if !problems.contains(&finding.code) {
+            problems.push(finding.code);
+        }
     }
+    let tenant = following.cx.cluster.tree.closest_to(host).map(|tenant| tenant.namespace.to_string());
+    Host { name: host.to_string(), tenant, paths, problems }
 }
 
-/// With how specific the listener is.
-type Ranked = ((bool, usize), Path);
+/// One that speaks TLS, if there is any. Our own `http` listener only redirects, and so never counts.
+fn closest_listener<'a>(holder: Holder<'a>, host: &Hostname) -> Option<HeldListener<'a>> {
+    let counts = |listener: &&Listener| {
+        listener.protocol.has_hostnames()
+            && listener.takes_all_for(host)
+            && (holder.design().is_none() || listener.hostname.is_some())
+    };
+    let closest =
+        holder.listeners().iter().filter(counts).max_by_key(|one| (one.speaks_tls(), one.specificity()));
+    Some(HeldListener { holder, listener: closest? })
+}
 
-/// The listener that takes the requests for `host`, and its routes for that name.
-fn best<'a>(
-    listeners: &'a [Listener],
-    verdicts: &[Verdict],
+fn path<'a>(
+    following: &Following<'a>,
+    gateway: &RoutedGateway,
+    held: HeldListener<'a>,
     host: &Hostname,
-    counts: impl Fn(&Listener) -> bool,
-    live: impl Fn(usize) -> Option<Live>,
-) -> Option<(&'a Listener, Vec<Route>)> {
-    let matching =
-        listeners.iter().enumerate().filter(|(_, listener)| counts(listener) && listener.takes_all_for(host));
-    let (index, listener) = matching.max_by_key(|(_, listener)| listener.specificity())?;
-    let serving = verdicts
-        .iter()
-        .enumerate()
-        .filter(|(_, verdict)| verdict.listeners.contains(&index) && verdict.route.route.asks_for(host));
-    Some((
-        listener,
-        serving
-            .map(|(index, verdict)| Route { live: live(index), ..rows::route(verdict, listeners) })
-            .collect(),
-    ))
-}
-
-fn tls_ends(listener: &Listener) -> &'static str {
-    match listener.protocol {
-        Protocol::Http => "edge",
-        _ if listener.certificate.is_none() => "backend",
-        _ => "gateway",
+) -> Path {
+    let HeldListener { holder, listener } = held;
+    let ours = following.decision.gateway(holder.id());
+    let (mut routes, mut backends) = (Vec::new(), Vec::new());
+    for (index, verdict) in holder.verdicts().iter().enumerate() {
+        let is_on_it = verdict.attached(holder.listeners()).any(|attached| std::ptr::eq(attached, listener));
+        if is_on_it && verdict.route.route.asks_for(host) {
+            let live = ours.and_then(|ours| rows::live(ours, index));
+            routes.push(Route { live, ..rows::route(verdict, holder.listeners()) });
+            backends.extend(
+                verdict.route.route.backends().iter().map(|one| backend(following.cx, verdict.route, one)),
+            );
+        }
+    }
+    let is_the_same = |live: &Listener| {
+        (&live.hostname, live.port, live.protocol) == (&listener.hostname, listener.port, listener.protocol)
+    };
+    let is_ordered_by_us = match holder {
+        Holder::Ours(..) => listener.certificate.as_ref().is_some_and(|source| source.ordered().is_some()),
+        Holder::Other(_) => holder.is_derived(),
+    };
+    let coverage = Coverage::of(&following.orders, held);
+    Path {
+        gateway: gateway.id.to_string(),
+        listener_set: (holder.id() != gateway.id).then(|| holder.id().to_string()),
+        gateway_class_name: gateway.class.unwrap_or_default().into(),
+        listener: rows::listener(listener),
+        listener_is_live: ours.and_then(|ours| Some(ours.live.as_ref()?.listeners.iter().any(is_the_same))),
+        tls_ends: match listener.protocol {
+            Protocol::Http if gateway.is_edge => "edge",
+            Protocol::Http => "nowhere",
+            Protocol::Tls if listener.certificate.is_none() => "backend",
+            _ => "gateway",
+        },
+        certificate: listener.secret().filter(|_| is_ordered_by_us).map(str::to_owned),
+        covered: coverage.covers(host).or(is_ordered_by_us.then_some(true)),
+        issuance: coverage.orders.first().map(|order| issuance(following, order, host)),
+        routes,
+        backends,
     }
 }
 
-fn through_other(evaluation: &Evaluation, parent: &OtherParent, host: &Hostname) -> Option<Ranked> {
-    let (listener, routes) = best(&parent.listeners, &parent.verdicts, host, Listener::speaks_tls, |_| None)?;
-    let (gateway, inventory) = (parent.gateway(), &evaluation.cx.cluster.inventory);
-    let ours = evaluation.decision.gateway(gateway).and_then(|ours| Some(ours.class.as_ref()?.name.as_str()));
-    let written = || inventory.get(Kind::Gateway, gateway.namespace, gateway.name)?.body.class()?.1.as_str();
-    let is_brought = parent.object.is_none_or(|object| object.is_set_part());
-    let path = Path {
-        gateway: gateway.to_string(),
-        listener_set: (parent.id != gateway).then(|| parent.id.to_string()),
-        gateway_class_name: ours.or_else(written).unwrap_or_default().into(),
-        listener: rows::listener(listener),
-        tls_ends: tls_ends(listener),
-        certificate: listener.secret().filter(|_| is_brought).map(str::to_owned),
-        listener_is_live: None,
-        covered: is_brought.then_some(true),
-        routes,
-    };
-    Some((listener.specificity(), path))
+fn issuance<'a>(following: &Following<'a>, order: &Order<'a>, host: &Hostname) -> Issuance {
+    let signer = following.issuers.signer_of(order);
+    let name = order.names.iter().find(|listed| listed.covers(host));
+    Issuance {
+        certificate: format!("{}/{}", order.namespace, order.name()),
+        issuer: order.issuer.as_ref().map(|issuer| issuer.shown(order.namespace)),
+        issuer_exists: match signer {
+            Signer::Own(_) | Signer::Seen(_) => Some(true),
+            Signer::Missing { .. } => Some(false),
+            Signer::Unknown => None,
+        },
+        solver: name.and_then(|name| signer.solver_for(following.cx, order, name)).map(
+            |solver| match solver {
+                Ok(Solver::Dns01) => "dns01",
+                Ok(Solver::Route { .. }) => "http01-route",
+                Ok(Solver::Ingress { .. }) => "http01-ingress",
+                Err(_) => "none",
+            },
+        ),
+    }
 }
 
-fn through(gateway: &DecidedGateway, design: &Design, host: &Hostname) -> Option<Ranked> {
-    let (listener, routes) = best(
-        &design.listeners,
-        &gateway.verdicts,
-        host,
-        |listener| listener.hostname.is_some(),
-        |index| rows::live(gateway, index),
-    )?;
-    let certificate = listener.certificate.as_ref().and_then(CertificateSource::ordered);
-    let path = Path {
-        gateway: gateway.request.id().to_string(),
-        gateway_class_name: design.class.name.to_string(),
-        listener: rows::listener(listener),
-        listener_set: None,
-        listener_is_live: gateway.live.as_ref().map(|live| {
-            live.listeners.iter().any(|own| {
-                (&own.hostname, own.port, own.protocol)
-                    == (&listener.hostname, listener.port, listener.protocol)
-            })
-        }),
-        tls_ends: tls_ends(listener),
-        certificate: certificate.map(|certificate| certificate.name.to_string()),
-        covered: listener.certificate.as_ref().map(|source| design.is_covered(source, host)),
-        routes,
-    };
-    Some((listener.specificity(), path))
+fn backend(cx: Context, route: &Object, backend: &cluster::rules::Backend) -> Backend {
+    let reference = Reference::to_backend(route, backend);
+    Backend {
+        route: route.to_string(),
+        kind: reference.kind.into(),
+        namespace: reference.namespace.into(),
+        name: reference.name.into(),
+        port: backend.port,
+        status: match BackendState::of(cx, route, backend) {
+            _ if reference.is_refused(cx) => "RefNotPermitted",
+            BackendState::Found => "Found",
+            BackendState::LacksPort { .. } => "PortMissing",
+            BackendState::Missing => "Missing",
+            BackendState::Unknown => "Unknown",
+        },
+    }
 }

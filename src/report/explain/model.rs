@@ -15,6 +15,8 @@ pub struct Explanation {
     pub findings: Vec<Finding>,
     /// Sorted by namespace. A namespace with several Gateways has a row for each.
     pub tenants: Vec<Tenant>,
+    /// Ours and those written by hand, sorted by namespace and name. A refused Gateway is left out.
+    pub gateways: Vec<Gateway>,
     /// One for each route and Gateway, less our redirects and the routes of refused Gateways.
     pub routes: Vec<Route>,
     /// The trace that [`explain_host`](crate::explain_host()) asked for.
@@ -66,7 +68,8 @@ pub struct Tenant {
 pub struct Ready {
     /// `True`, `False` or `Unknown`.
     pub status: &'static str,
-    /// `Ready`, `GatewayNotAccepted`, `GatewayClassUnsupported`, `Refused`, `NoGateway` or `NoGatewayClasses`.
+    /// `Ready`, `GatewayNotAccepted`, `GatewayClassUnsupported`, `IssuerMissing`, `CertificateNotIssuable`,
+    /// `Refused`, `NoGateway` or `NoGatewayClasses`.
     pub reason: &'static str,
 }
 
@@ -80,6 +83,25 @@ pub struct Why {
     pub mode: Option<String>,
     /// The inputs that had no effect on this tenant.
     pub unread: Vec<&'static str>,
+}
+
+/// A Gateway, together with its ListenerSets.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Gateway {
+    /// As `namespace/name`.
+    pub gateway: String,
+    /// None if only its ListenerSets were read.
+    pub gateway_class_name: Option<String>,
+    /// Whether tenantgate derives its listeners.
+    pub derived: bool,
+    /// Its own listeners that can serve.
+    pub listeners: Vec<Listener>,
+    /// Each as `namespace/name`.
+    pub listener_sets: Vec<String>,
+    /// The routes that name it, and then those of each set.
+    pub routes: Vec<Route>,
 }
 
 /// A listener of a Gateway.
@@ -156,6 +178,8 @@ pub struct Host {
     pub tenant: Option<String>,
     /// One for each Gateway that has a listener for it, the closest match first.
     pub paths: Vec<Path>,
+    /// The codes of the findings that name this hostname.
+    pub problems: Vec<Code>,
 }
 
 /// A hostname's way through one Gateway.
@@ -175,12 +199,61 @@ pub struct Path {
     /// Whether the live Gateway has that listener, if the state holds it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub listener_is_live: Option<bool>,
-    /// `edge`, `gateway` or `backend`.
+    /// `edge`, `gateway` or `backend`; `nowhere` for plain HTTP.
     pub tls_ends: &'static str,
     /// The Certificate that is presented, if we order it.
     pub certificate: Option<String>,
-    /// Whether the Gateway's certificate covers the name; none where the Gateway presents none.
+    /// Whether the Gateway's certificate covers the name; none where the Gateway presents none, or where
+    /// nothing tells what its Secret holds.
     pub covered: Option<bool>,
+    /// How the certificate is issued, if a Certificate for the listener's Secret is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub issuance: Option<Issuance>,
     /// The routes that serve the name on that listener.
     pub routes: Vec<Route>,
+    /// Where those routes send the requests.
+    pub backends: Vec<Backend>,
+}
+
+/// How a listener's certificate is issued.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Issuance {
+    /// The Certificate, as `namespace/name`.
+    pub certificate: String,
+    /// Its issuer, as `ClusterIssuer name` or `Issuer namespace/name`. None if cert-manager's flags choose it.
+    pub issuer: Option<String>,
+    /// None if the issuer was not seen, and may come from elsewhere.
+    pub issuer_exists: Option<bool>,
+    /// How the issuer proves the name: `dns01`, `http01-route`, `http01-ingress`, or `none` if no solver can.
+    /// Absent unless it is a known ACME issuer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub solver: Option<&'static str>,
+}
+
+/// One backend of a route.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Backend {
+    /// The route, as `Kind namespace/name`.
+    pub route: String,
+    /// Usually `Service`.
+    pub kind: String,
+    /// The backend's namespace.
+    pub namespace: String,
+    /// The backend's name.
+    pub name: String,
+    /// The port that the route names.
+    pub port: Option<u16>,
+    /// `Found`, `RefNotPermitted`, `Missing`, `PortMissing`, or `Unknown` if it may come from elsewhere.
+    pub status: &'static str,
+}
+
+impl Route {
+    /// Empty unless the live Gateway treats the route otherwise.
+    pub(crate) fn when_live(&self) -> String {
+        let live = self.live.as_ref().filter(|live| live.accepted != self.accepted);
+        live.map(|live| format!(" after a render; on the live Gateway {}", live.reason)).unwrap_or_default()
+    }
 }

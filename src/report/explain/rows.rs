@@ -4,14 +4,22 @@ use compact_str::ToCompactString;
 
 use super::model::{Certificate, Listener, Live, Ready, Route, Tenant, Why};
 use crate::cluster;
-use crate::decide::{CertMode, DecidedGateway, Issuer, OwnIssuer, Verdict, unready_reason};
+use crate::decide::following::Following;
+use crate::decide::{
+    CertMode, DecidedGateway, Issuer, OwnIssuer, Verdict, unissued_gateways, unready_reason,
+};
 use crate::kubernetes::{self, Hostname, Kind, ParentId};
 use crate::pipeline::Evaluation;
 use crate::platform::{Paths, Platform};
 use crate::text::Str;
 
 pub fn tenants(evaluation: &Evaluation) -> Vec<Tenant> {
-    landings(evaluation).into_iter().map(|(tenant, gateway)| row(evaluation, tenant, gateway)).collect()
+    let unissued = unissued_gateways(Following::new(evaluation.cx, &evaluation.decision));
+    let row = |(tenant, gateway): (_, Option<&DecidedGateway>)| {
+        let why_unissued = gateway.and_then(|gateway| unissued.get(&gateway.request.id()).copied());
+        row(evaluation, tenant, gateway, why_unissued)
+    };
+    landings(evaluation).into_iter().map(row).collect()
 }
 
 /// Each tenant with each Gateway of its own, or else with the one that it inherits.
@@ -34,7 +42,12 @@ pub fn landings<'a>(
     rows
 }
 
-fn row(evaluation: &Evaluation, tenant: &cluster::Tenant, gateway: Option<&DecidedGateway>) -> Tenant {
+fn row(
+    evaluation: &Evaluation,
+    tenant: &cluster::Tenant,
+    gateway: Option<&DecidedGateway>,
+    why_unissued: Option<&'static str>,
+) -> Tenant {
     let Evaluation { cx, decision, .. } = evaluation;
     let own = gateway.filter(|gateway| gateway.request.namespace == tenant.namespace);
     let own_design = own.and_then(|gateway| gateway.design.as_ref());
@@ -44,6 +57,7 @@ fn row(evaluation: &Evaluation, tenant: &cluster::Tenant, gateway: Option<&Decid
         _ if refused.is_some() => ("False", "Refused"),
         None if gateway.is_some() => ("False", "Refused"),
         None => ("Unknown", "NoGateway"),
+        Some(_) if let Some(reason) = why_unissued => ("False", reason),
         Some(_) if cx.cluster.inventory.of_kind(Kind::GatewayClass).is_empty() => {
             ("Unknown", "NoGatewayClasses")
         }

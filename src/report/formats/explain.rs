@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::page::{BOLD, PLAIN, Page, RED};
-use crate::report::explain::model::{Explanation, Host, Listener, Route, Tenant};
+use super::host;
+use super::page::{PLAIN, Page, RED};
+use crate::report::explain::model::{Explanation, Gateway, Listener, Route, Tenant};
 
 /// How much is said of each tenant.
 #[derive(Clone, Copy, PartialEq)]
@@ -14,21 +15,22 @@ pub enum Detail {
 
 pub fn explanation(page: &mut Page, report: &Explanation, detail: Detail) {
     if let Some(host) = &report.host {
-        trace(page, host);
+        host::trace(page, host);
     } else if detail == Detail::Full {
         report.tenants.iter().for_each(|tenant| one_tenant(page, tenant));
         routes(page, "Routes", &report.routes.iter().collect::<Vec<_>>());
-    } else if report.tenants.is_empty() && !report.routes.is_empty() {
-        routes(page, "Routes", &report.routes.iter().collect::<Vec<_>>());
     } else {
-        table(page, &report.tenants);
+        if !report.tenants.is_empty() || report.gateways.is_empty() && report.routes.is_empty() {
+            table(page, &report.tenants);
+        }
+        report.gateways.iter().for_each(|one| gateway(page, one));
         routes(
             page,
             "Routes that are not simply accepted",
             &report
                 .routes
                 .iter()
-                .filter(|route| route.reason != "Accepted" || !when_live(route).is_empty())
+                .filter(|route| route.reason != "Accepted" || !route.when_live().is_empty())
                 .collect::<Vec<_>>(),
         );
     }
@@ -103,27 +105,23 @@ fn table(page: &mut Page, tenants: &[Tenant]) {
     page.paragraph(PLAIN, "", "Add --tenant NAMESPACE or --host NAME for the details.");
 }
 
-fn field(page: &mut Page, label: &str, text: &str) {
-    page.paragraph(PLAIN, &format!("  {label:<13}"), text);
-}
-
 fn one_tenant(page: &mut Page, tenant: &Tenant) {
     let because = |value: Option<&str>, why: &Option<String>| match why {
         Some(why) => format!("{}: {why}", or_dash(value)),
         None => or_dash(value),
     };
     page.heading(&tenant.namespace);
-    field(page, "apex", &or_dash(tenant.apex.as_deref()));
-    field(page, "gateway", tenant.gateway.as_deref().unwrap_or("none: neither it nor an ancestor owns one"));
-    field(page, "class", &because(tenant.gateway_class_name.as_deref(), &tenant.why.class));
-    field(page, "mode", &because(tenant.cert_mode, &tenant.why.mode));
+    page.field("apex", &or_dash(tenant.apex.as_deref()));
+    page.field("gateway", tenant.gateway.as_deref().unwrap_or("none: neither it nor an ancestor owns one"));
+    page.field("class", &because(tenant.gateway_class_name.as_deref(), &tenant.why.class));
+    page.field("mode", &because(tenant.cert_mode, &tenant.why.mode));
     let refusal = tenant.refused.map(|code| format!(": {code}")).unwrap_or_default();
-    field(page, "ready", &format!("{} ({}{refusal})", tenant.ready.status, tenant.ready.reason));
+    page.field("ready", &format!("{} ({}{refusal})", tenant.ready.status, tenant.ready.reason));
     if tenant.wildcard_replica {
-        field(page, "replica", "holds a copy of the wildcard Secret");
+        page.field("replica", "holds a copy of the wildcard Secret");
     }
     if !tenant.why.unread.is_empty() {
-        field(page, "not read", &tenant.why.unread.join(", "));
+        page.field("not read", &tenant.why.unread.join(", "));
     }
     listeners(page, "Its listeners on that Gateway", &tenant.inherited_listeners);
     listeners(page, "Listeners", &tenant.listeners);
@@ -162,10 +160,21 @@ fn certificates(page: &mut Page, tenant: &Tenant) {
     }
 }
 
-/// Empty unless the live Gateway treats the route otherwise.
-fn when_live(route: &Route) -> String {
-    let live = route.live.as_ref().filter(|live| live.accepted != route.accepted);
-    live.map(|live| format!(" after a render; on the live Gateway {}", live.reason)).unwrap_or_default()
+fn gateway(page: &mut Page, gateway: &Gateway) {
+    let class = gateway.gateway_class_name.as_deref().unwrap_or("unknown");
+    let origin = if gateway.derived { "" } else { ", written by hand" };
+    page.heading(&format!("Gateway {} (class {class}{origin})", gateway.gateway));
+    for route in &gateway.routes {
+        let set = route.parent_kind.map(|kind| format!(" on {kind} {}", route.gateway)).unwrap_or_default();
+        let listeners =
+            if route.accepted { format!(": {}", route.listeners.join(", ")) } else { String::new() };
+        let text =
+            format!("{} {}/{}  {}{set}{listeners}", route.kind, route.namespace, route.name, route.reason);
+        page.line(if route.accepted { PLAIN } else { RED }, &format!("  {text}"));
+    }
+    if gateway.routes.is_empty() {
+        page.line(PLAIN, "  no routes");
+    }
 }
 
 fn routes(page: &mut Page, title: &str, routes: &[&Route]) {
@@ -184,59 +193,8 @@ fn routes(page: &mut Page, title: &str, routes: &[&Route]) {
                 route.reason,
                 route.parent_kind.map(|kind| format!("{kind} ")).unwrap_or_default(),
                 route.gateway,
-                when_live(route)
+                route.when_live()
             ),
         );
-    }
-}
-
-fn trace(page: &mut Page, host: &Host) {
-    page.line(BOLD, &host.name);
-    field(page, "tenant", host.tenant.as_deref().unwrap_or("none: it lies under no tenant's apex"));
-    if host.paths.is_empty() {
-        let hint = "none serves it. Under http01 a name needs a route from its tenant, or an entry in \
-                    tenantgate/hostnames.";
-        field(page, "listener", if host.tenant.is_some() { hint } else { "none serves it" });
-    }
-    for (index, path) in host.paths.iter().enumerate() {
-        if index > 0 {
-            page.heading("Also matched, should DNS point there");
-        }
-        let Listener { name, port, protocol, hostname, secret } = &path.listener;
-        field(page, "gateway", &format!("{}, class {}", path.gateway, path.gateway_class_name));
-        path.listener_set.iter().for_each(|set| field(page, "listener set", set));
-        field(page, "listener", &format!("{name} ({protocol}:{port}, {})", or_dash(hostname.as_deref())));
-        if path.listener_is_live == Some(false) {
-            field(page, "live", "the live Gateway does NOT have this listener; render it again");
-        }
-        let (ends, no_certificate) = match path.tls_ends {
-            "edge" => ("at the edge, in front of the Gateway", "the edge's own"),
-            "backend" => ("at the backend; the Gateway passes it through", "the backend's own"),
-            _ => ("at the Gateway", ""),
-        };
-        field(page, "TLS ends", ends);
-        let certificate = path
-            .certificate
-            .clone()
-            .or(secret.as_ref().map(|secret| format!("the operator's Secret {secret}")));
-        let gap = if path.covered == Some(false) { ", which does NOT cover this name" } else { "" };
-        field(page, "certificate", &format!("{}{gap}", certificate.as_deref().unwrap_or(no_certificate)));
-        for route in &path.routes {
-            field(
-                page,
-                "route",
-                &format!(
-                    "{} {}/{} ({}{})",
-                    route.kind,
-                    route.namespace,
-                    route.name,
-                    route.reason,
-                    when_live(route)
-                ),
-            );
-        }
-        if path.routes.is_empty() {
-            field(page, "route", "none");
-        }
     }
 }

@@ -4,6 +4,7 @@
 mod explain;
 mod findings;
 mod github;
+mod host;
 mod mermaid;
 mod page;
 mod plan;

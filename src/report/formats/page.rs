@@ -60,6 +60,11 @@ impl Page {
         self.styled(style, &self.terminal.wrap(&printable(text), &label, &" ".repeat(display_width(&label))));
     }
 
+    /// One line of a list of labelled facts.
+    pub fn field(&mut self, label: &str, text: &str) {
+        self.paragraph(PLAIN, &format!("  {label:<13}"), text);
+    }
+
     /// A blank line, unless the page is empty or ends with one.
     pub fn gap(&mut self) {
         if !self.text.is_empty() && !self.text.ends_with("\n\n") {

@@ -35,6 +35,13 @@ pub fn plan(page: &mut Page, plan: &Plan) {
         let text = format!("{} -> {} on {}", verdict(&route.before), verdict(&route.after), route.gateway);
         page.paragraph(if route.after.accepted { GREEN } else { RED }, "    ", &text);
     }
+    for group in plan.hostnames.chunk_by(|a, b| a.works == b.works) {
+        let (style, sign, verb) = if group[0].works { (GREEN, '+', "start") } else { (RED, '-', "stop") };
+        page.heading(&format!("Hostnames that {verb} working"));
+        group.iter().for_each(|one| {
+            page.paragraph(style, &format!("  {sign} "), &format!("{}: {}", one.hostname, one.why))
+        });
+    }
     super::findings::findings(page, &plan.findings);
     if !plan.notes.is_empty() {
         page.heading("Notes");

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::page::{BOLD, PLAIN, Page};
+use super::page::{BOLD, GREEN, PLAIN, Page, RED};
 use crate::findings::{Code, Severity};
 
 pub fn list(page: &mut Page) {
@@ -25,9 +25,22 @@ pub fn explain(page: &mut Page, code: Code) {
     page.paragraph(PLAIN, "", &format!("{}. {}", code.summary(), code.reason()));
     page.gap();
     page.paragraph(PLAIN, "help: ", code.help());
+    if let Some(example) = code.example() {
+        page.heading("An input that raises it. To repair it, remove the lines with - and add those with +.");
+        for line in example.lines() {
+            let style = if line.starts_with('-') {
+                RED
+            } else if line.starts_with('+') {
+                GREEN
+            } else {
+                PLAIN
+            };
+            page.line(style, line);
+        }
+    }
 }
 
 pub fn as_json(codes: &[Code]) -> Json {
-    let rule = |code: &Code| json!({ "code": code, "severity": code.severity(), "summary": code.summary(), "reason": code.reason(), "help": code.help() });
+    let rule = |code: &Code| json!({ "code": code, "severity": code.severity(), "summary": code.summary(), "reason": code.reason(), "help": code.help(), "example": code.example() });
     json!({ "version": 1, "rules": codes.iter().map(rule).collect::<Vec<_>>() })
 }

@@ -2,22 +2,23 @@
 
 mod fits;
 mod hand_overs;
+mod hostnames;
 pub mod model;
 mod moves;
 mod notes;
 mod objects;
 mod replicas;
+mod summary;
 mod unread;
 
 use std::collections::{BTreeMap, HashSet};
 
-use self::model::{Action, ObjectChange, Plan, RouteChange, RouteState, TenantChange, TenantState};
+use self::model::{Plan, RouteChange, RouteState, TenantChange, TenantState};
 use self::unread::UnreadParts;
 use super::explain::rows::{self, RouteKey};
 use crate::cluster::Object;
-use crate::findings::{Code, Draft, Error, Finding, Severity};
+use crate::findings::{Code, Draft, Error, Severity};
 use crate::pipeline::{Change, Evaluation, Job, Sides, compare, compare_jobs};
-use crate::text::count;
 
 pub fn plan(job: &Job, change: &Change) -> Result<Plan, Error> {
     let mut plan = compare(job, change, |sides| between(sides, job))?;
@@ -32,8 +33,11 @@ pub fn plan_between(before: &Job, after: &Job) -> Result<Plan, Error> {
 fn between(sides: Sides, job: &Job) -> Plan {
     let is_shown = |namespace: &str| job.tenant.as_ref().is_none_or(|tenant| tenant == namespace);
     let others = || (tenants(sides), routes(sides), sides.after.finish(&introduced(sides)));
-    let (changes, (mut tenants, mut routes, findings)) =
-        sides.after.documents.threads.both(|| objects::between(sides, job.tenant.as_deref()), others);
+    let threads = sides.after.documents.threads;
+    let (changes, ((mut tenants, mut routes, findings), hostnames)) = threads.both(
+        || objects::between(sides, job.tenant.as_deref()),
+        || threads.both(others, || hostnames::between(sides, is_shown)),
+    );
 
     let owner = |namespace: &str| sides.before.cx.cluster.tree.get(namespace)?.owner.as_deref();
     let is_affected = |namespace: &str| is_shown(namespace) || owner(namespace).is_some_and(is_shown);
@@ -43,7 +47,7 @@ fn between(sides: Sides, job: &Job) -> Plan {
     let unread = UnreadParts::of(sides);
     let second_step = moves::second_step(sides.after, is_shown);
 
-    Plan {
+    let plan = Plan {
         version: super::VERSION,
         notes: notes::advise(sides, &changes, &tenants)
             .into_iter()
@@ -51,7 +55,7 @@ fn between(sides: Sides, job: &Job) -> Plan {
             .chain(fits::refit(sides, is_affected))
             .chain(unread.by_cause.iter().map(notes::skipped))
             .collect(),
-        summary: summary(&changes, &tenants, &routes, &unread, &findings),
+        summary: String::new(),
         findings,
         skipped: unread.all,
         unread_changes: unread.changed,
@@ -60,7 +64,9 @@ fn between(sides: Sides, job: &Job) -> Plan {
         second_step,
         tenants,
         routes,
-    }
+        hostnames,
+    };
+    Plan { summary: summary::summary(&plan, unread.may_hide_more), ..plan }
 }
 
 /// Whether `draft` is about something that Cozystack's own charts write afresh under the new values.
@@ -175,41 +181,4 @@ fn routes<'a>(sides: Sides<'a>) -> Vec<RouteChange> {
         after,
     };
     flipped.map(change).collect()
-}
-
-fn summary(
-    changes: &[ObjectChange],
-    tenants: &[TenantChange],
-    routes: &[RouteChange],
-    unread: &UnreadParts,
-    findings: &[Finding],
-) -> String {
-    let skipped = format!("{} of the input skipped", count(unread.all.len(), "part"));
-    let end = match (unread.all.len(), unread.changed.len()) {
-        (0, _) => ".".into(),
-        (_, 0) => format!("; {skipped}."),
-        (_, changed) => format!("; {skipped}, {changed} of them changed."),
-    };
-    if changes.is_empty() && tenants.is_empty() && routes.is_empty() {
-        let errors = findings.iter().filter(|finding| finding.is_error()).count();
-        return if errors > 0 {
-            format!("Refused, with {}{end}", count(errors, "error"))
-        } else if unread.all.is_empty() {
-            "No changes.".into()
-        } else if unread.changed.is_empty() && !unread.may_hide_more {
-            format!("No changes. {skipped}, the same on both sides.")
-        } else {
-            format!("Nothing differs in what was read{end}")
-        };
-    }
-    let [create, update, delete, keep] = [Action::Create, Action::Update, Action::Delete, Action::Keep]
-        .map(|action| changes.iter().filter(|change| change.action == action).count());
-    let mut line = format!("Plan: {create} to create, {update} to update, {delete} to delete, {keep} kept");
-    let failing = tenants.iter().filter(|tenant| tenant.starts_failing()).count();
-    for (number, noun, verb) in [(failing, "tenant", "fail"), (routes.len(), "route", "flip")] {
-        if number > 0 {
-            line += &format!("; {} {verb}{}", count(number, noun), if number == 1 { "s" } else { "" });
-        }
-    }
-    line + &end
 }

@@ -26,6 +26,8 @@ pub struct Plan {
     pub tenants: Vec<TenantChange>,
     /// The routes whose verdict differs.
     pub routes: Vec<RouteChange>,
+    /// The hostnames that start or stop working, sorted. Those that stop come first.
+    pub hostnames: Vec<HostnameChange>,
     /// What to do before or after.
     pub notes: Vec<Note>,
     /// The files and objects that were not read, on either side. Those that differ come first.
@@ -128,6 +130,20 @@ pub struct RouteState {
     pub accepted: bool,
     /// None where the route or its Gateway is not there.
     pub reason: Option<&'static str>,
+}
+
+/// A hostname that starts or stops working.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct HostnameChange {
+    /// It may be a wildcard. `*` stands for every name.
+    pub hostname: String,
+    /// Whether it works after the change. One that is left with only plain HTTP does not.
+    pub works: bool,
+    /// The finding that the change brings or mends, if one explains it.
+    pub code: Option<Code>,
+    /// The reason, for people.
+    pub why: String,
 }
 
 /// Advice that goes with a plan.

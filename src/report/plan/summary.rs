@@ -1,0 +1,49 @@
+//! A plan in one line.
+
+use super::model::{Action, Plan};
+use crate::text::count;
+
+/// `may_hide_more` says that a part which was not read could behave otherwise, though its text is the same.
+pub fn summary(plan: &Plan, may_hide_more: bool) -> String {
+    let skipped = format!("{} of the input skipped", count(plan.skipped.len(), "part"));
+    let end = match (plan.skipped.len(), plan.unread_changes.len()) {
+        (0, _) => ".".into(),
+        (_, 0) => format!("; {skipped}."),
+        (_, changed) => format!("; {skipped}, {changed} of them changed."),
+    };
+    let differs = !(plan.changes.is_empty() && plan.tenants.is_empty() && plan.routes.is_empty());
+    let errors = plan.findings.iter().filter(|finding| finding.is_error()).count();
+    let faults = plan.findings.iter().filter(|finding| finding.code.is_of_a_request()).count();
+    if differs || !plan.hostnames.is_empty() {
+        counts(plan) + &end
+    } else if errors > 0 {
+        format!("Refused, with {}{end}", count(errors, "error"))
+    } else if faults > 0 {
+        format!("{}, with {}{end}", counts(plan), count(faults, "new warning"))
+    } else if plan.skipped.is_empty() {
+        "No changes.".into()
+    } else if plan.unread_changes.is_empty() && !may_hide_more {
+        format!("No changes. {skipped}, the same on both sides.")
+    } else {
+        format!("Nothing differs in what was read{end}")
+    }
+}
+
+fn counts(plan: &Plan) -> String {
+    let [create, update, delete, keep] = [Action::Create, Action::Update, Action::Delete, Action::Keep]
+        .map(|action| plan.changes.iter().filter(|change| change.action == action).count());
+    let mut line = format!("Plan: {create} to create, {update} to update, {delete} to delete, {keep} kept");
+    let failing = plan.tenants.iter().filter(|tenant| tenant.starts_failing()).count();
+    let starting = plan.hostnames.iter().filter(|hostname| hostname.works).count();
+    for (number, noun, verb, rest) in [
+        (failing, "tenant", "fail", ""),
+        (plan.routes.len(), "route", "flip", ""),
+        (plan.hostnames.len() - starting, "hostname", "stop", " working"),
+        (starting, "hostname", "start", " working"),
+    ] {
+        if number > 0 {
+            line += &format!("; {} {verb}{}{rest}", count(number, noun), if number == 1 { "s" } else { "" });
+        }
+    }
+    line
+}
