@@ -33,6 +33,18 @@ pub fn fleet(tenants: usize) -> Vec<String> {
     (0..tenants).flat_map(|n| std::iter::once(tenant(n)).chain(routes(n))).collect()
 }
 
+/// The same, with a Service for every route.
+pub fn fleet_with_services(tenants: usize) -> Vec<String> {
+    let service = |n: usize| {
+        format!(
+            "apiVersion: v1\nkind: Service\nmetadata:\n  name: app{}\n  namespace: tenant-t{}\nspec:\n  ports:\n  - port: 8080\n",
+            n % 5,
+            n / 5
+        )
+    };
+    fleet(tenants).into_iter().chain((0..5 * tenants).map(service)).collect()
+}
+
 pub const ASKS_FOR_REGISTRY: &str =
     "apiVersion: tenantgate/v1alpha1\nkind: ClusterValues\nmetadata: {name: all}\nspec: {registry: true}\n";
 

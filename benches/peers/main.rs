@@ -129,8 +129,8 @@ impl Bench {
         for (form, join) in
             [("documents", inputs::as_stream as fn(&[String]) -> String), ("one List", inputs::as_list)]
         {
-            let [small, large] =
-                [1_000, 10_000].map(|n| self.write(&format!("{n}.yaml"), &join(&inputs::fleet(n))));
+            let [small, large] = [1_000, 10_000]
+                .map(|n| self.write(&format!("{n}.yaml"), &join(&inputs::fleet_with_services(n))));
             for command in ["render", "check", "explain", PLAN] {
                 let work = format!("`{}`, {form}: 10,000 tenants; 1,000", command.split(' ').next().unwrap());
                 self.tenfold(&work, [Self::ours(command, &small), Self::ours(command, &large)]);
