@@ -11,6 +11,7 @@ mod flux;
 mod getting_started;
 mod gitops;
 mod guard;
+mod hand_written;
 mod helm;
 mod isolation;
 mod issuing;

@@ -7,10 +7,9 @@ use crate::kubernetes::Hostname;
 pub fn check<'a>(following: &Following<'a>, gateway: &RoutedGateway<'a>, drafts: &mut Vec<Draft>) {
     for &held in gateway.listeners().iter().filter(|held| held.listener.certificate.is_some()) {
         let coverage = Coverage::of(&following.orders, held);
-        let is_uncovered = |name: &Hostname| coverage.covers(name) == Some(false);
         // We derive a listener for each domain, whether or not anyone uses it. So only its routes count.
         let own = held.listener.hostname.as_ref().filter(|_| !held.holder.is_derived());
-        if let Some(name) = own.filter(|name| is_uncovered(name)) {
+        if let Some(name) = own.filter(|name| coverage.misses_all_of(name)) {
             let message = format!("{held} serves {name}, and {coverage}");
             let draft = Draft::new(Code::HostnameNotCovered, held.at(), message).subject(held.to_string());
             let draft = advised(&coverage, name, draft).breaks(gateway.names_on(held).chain([name.as_str()]));
@@ -19,7 +18,7 @@ pub fn check<'a>(following: &Following<'a>, gateway: &RoutedGateway<'a>, drafts:
         }
         for attachment in gateway.reached_on(held) {
             let (Some(listed), Some(name)) = (attachment.hostname, attachment.name()) else { continue };
-            if listed.value != *name || !is_uncovered(name) {
+            if attachment.is_narrowed() || coverage.covers(name) != Some(false) {
                 continue;
             }
             let route = attachment.route();

@@ -61,7 +61,7 @@ fn by_listener(cx: Context, gateway: &RoutedGateway, attachment: &Attachment) ->
     Some(draft.stops(scope))
 }
 
-/// `group` are the routes of one listener that list the same hostname.
+/// `group` are the routes of one listener that have the same name there.
 fn by_route<'a>(
     cx: Context<'a>,
     gateway: &RoutedGateway<'a>,
@@ -76,7 +76,8 @@ fn by_route<'a>(
     let mut winners: HashMap<&Match, (&Attachment, &Rule)> = HashMap::new();
     for &rival in &rivals {
         if rival.route().kind != oldest.route().kind {
-            drafts.extend(is_meant(rival).then(|| about(cx, rival, other_kind(rival, oldest))));
+            let shares_hostname = is_meant(rival) && !rival.is_narrowed() && !oldest.is_narrowed();
+            drafts.extend(shares_hostname.then(|| about(cx, rival, other_kind(rival, oldest))));
             continue;
         }
         let mut lost = None;
@@ -86,7 +87,9 @@ fn by_route<'a>(
                 // With a redirect to HTTPS, the fault is a `plaintext-route` or a `redirect-loop`.
                 let has_own_finding = rule.only_switches_to_https()
                     || winning.only_switches_to_https() && rival.on.listener.speaks_tls();
-                if !std::ptr::eq(winner.route(), rival.route()) && !has_own_finding {
+                // A route for many names is meant to give way to one that lists this name.
+                let is_meant_to_lose = rival.is_narrowed() && !winner.is_narrowed();
+                if !std::ptr::eq(winner.route(), rival.route()) && !has_own_finding && !is_meant_to_lose {
                     lost = lost.or(Some((winner, matched)));
                 }
             }

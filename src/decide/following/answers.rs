@@ -38,7 +38,9 @@ impl<'a> Attachment<'a> {
         let route = self.route();
         let live = cx.cluster.inventory.live(route.kind, &route.namespace, &route.name);
         let created = live.unwrap_or(route).created();
-        (created.is_none(), created, live.is_none(), &route.namespace, &route.name)
+        // With no ages to go by, the route that lists the very name is taken to win, as the specification says.
+        let gives_way = created.is_none() && self.is_narrowed();
+        (created.is_none(), created, live.is_none(), gives_way, &route.namespace, &route.name)
     }
 
     /// Each match of an HTTPRoute that an ordinary request can meet, in the order of its rules.
@@ -105,9 +107,7 @@ impl<'a> RoutedGateway<'a> {
     fn spells_out(&self, visit: &Visit) -> bool {
         let closest = self.routes_for(visit.on, visit.name.as_ref()).next().and_then(<[_]>::first);
         visit.on.listener.hostname == visit.name
-            || closest
-                .and_then(|one| one.hostname)
-                .is_some_and(|listed| Some(&listed.value) == visit.name.as_ref())
+            || closest.is_some_and(|one| one.name() == visit.name.as_ref())
     }
 
     fn protocol_for(&self, scheme: Scheme) -> Protocol {

@@ -28,13 +28,17 @@ impl<'a> Coverage<'a> {
 
     /// None if nothing tells.
     pub fn covers(&self, name: &Hostname) -> Option<bool> {
-        let design = self.held.holder.design();
         if self.orders.is_empty() {
-            return Some(design?.is_covered(self.held.listener.certificate.as_ref()?, name));
+            return Some(
+                self.held.holder.design()?.is_covered(self.held.listener.certificate.as_ref()?, name),
+            );
         }
-        // By hand, a wildcard often stands for just the few names that the certificate lists.
-        let is_enough = |listed: &Hostname| listed.covers(name) || design.is_none() && name.matches(listed);
-        Some(self.names().any(is_enough))
+        Some(self.names().any(|listed| listed.covers(name)))
+    }
+
+    /// Whether it is known to be valid for no name at all that `hostname` matches.
+    pub fn misses_all_of(&self, hostname: &Hostname) -> bool {
+        self.covers(hostname) == Some(false) && !self.names().any(|listed| hostname.matches(listed))
     }
 
     fn names(&self) -> impl Iterator<Item = &Hostname> {

@@ -155,8 +155,8 @@ impl<'a> RoutedGateway<'a> {
         self.reached_on(held).filter(|attachment| attachment.is_for_a_site()).map(Attachment::shown_name)
     }
 
-    /// The routes of a listener that match every request for `name`, in groups that list the same hostname.
-    /// The most specific hostname comes first.
+    /// The routes of a listener that match every request for `name`, in groups that have the same name there.
+    /// The most specific name comes first.
     pub fn routes_for(
         &self,
         held: HeldListener,
@@ -167,7 +167,7 @@ impl<'a> RoutedGateway<'a> {
         matching_keys(name).map(listing).filter(|group| !group.is_empty())
     }
 
-    /// The attachments, in groups with the same listener and the same listed hostname.
+    /// The attachments, in groups with the same listener and the same name.
     pub fn groups(&self) -> impl Iterator<Item = &[Attachment<'a>]> {
         self.attachments.chunk_by(|a, b| a.place() == b.place())
     }
@@ -195,8 +195,15 @@ impl<'a> Attachment<'a> {
         })
     }
 
+    /// By the specification, the route that lists the more specific hostname wins. Envoy Gateway and Traefik
+    /// first narrow each hostname to the listener's, so there a wildcard can tie with a name, and so it does here.
     fn place(&self) -> ((u16, &'a str), &'a str) {
-        (address(self.on.listener), key(self.hostname.map(|name| &name.value)))
+        (address(self.on.listener), key(self.name()))
+    }
+
+    /// Whether the route has this name only because the listener has it.
+    pub fn is_narrowed(&self) -> bool {
+        self.hostname.map(|listed| &listed.value) != self.name()
     }
 
     pub fn route(&self) -> &'a Object {

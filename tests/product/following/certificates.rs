@@ -41,6 +41,13 @@ fn a_wildcard_certificate_covers_one_label() {
     assert_eq!(finding.help, "add eu.shop.corp.example to the dnsNames of the Certificate net/star");
     assert_clean(&repository(&edit(&bad, "dnsNames: [", "dnsNames: [eu.shop.corp.example, ")));
 
+    let any_name = edit(
+        &edit(HEALTHY, "dnsNames: ['*", "dnsNames: ['shop"),
+        "hostnames: [shop.corp.example]",
+        "hostnames: ['*.corp.example']",
+    );
+    only(&repository(&any_name), "hostname-not-covered", &["*.corp.example"]);
+
     // Nothing tells what a Secret without a Certificate holds, be it the first or a further one.
     assert_clean(&repository(&without(&bad, "Certificate")));
     assert_clean(&repository(&edit(&bad, "{name: star-tls}", "{name: star-tls}, {name: bought}")));

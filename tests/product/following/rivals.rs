@@ -88,3 +88,13 @@ fn each_hostname_of_a_route_needs_a_listener_on_some_parent() {
         edit(&edit(&bad, "hostname: '*.corp.example', ", ""), "dnsNames: [", "dnsNames: [corp.example, ");
     assert_clean(&repository(&any_name));
 }
+
+#[test]
+fn on_a_listener_for_one_name_an_older_route_for_many_names_wins() {
+    let exact = edit(HEALTHY, "hostname: '*.corp.example'", "hostname: shop.corp.example");
+    let catch_all = front_route("net/any", "port: 443", "'*.corp.example'", "");
+    let both = || repository(&format!("{exact}{catch_all}"));
+    assert_clean(&both());
+    assert_clean(&both().state(source("state.yaml", &exact)));
+    only(&both().state(source("state.yaml", &catch_all)), "route-shadowed", &SHOP);
+}
