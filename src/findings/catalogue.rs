@@ -155,7 +155,7 @@ catalogue! {
         "give the child its own Gateway, or a host under its ancestor's";
     Warning HostnameNotCovered "hostname-not-covered" "The certificate does not cover a hostname",
         "Clients get a name mismatch. A listener's wildcard spans many labels, and a certificate's only one. The names of a certificate are known from the Certificate that writes its Secret, or from gateway-shim annotations. The operator's wildcard Secret, if no Certificate writes it, is assumed to hold the names that dns01 would order.",
-        "use a name one label below the apex, or make the part between a child tenant";
+        "add the name to the certificate, or serve a name that the certificate covers";
     Warning PlaintextRoute "plaintext-route" "A route is also served over plain HTTP",
         "A route that names neither a section nor a port attaches to the HTTP listener too, and can outrank the redirect to HTTPS there. On our Gateways every such route is reported, since on Traefik even one without hostnames wins if its path is longer. A redirect, an ACME challenge and a route that names the HTTP listener are never reported.",
         "add the HTTPS port, usually `port: 443`, to the parentRef; on our Gateways, fitRoutes does that for you";
@@ -200,7 +200,7 @@ catalogue! {
         "check that this is the right input, and each request's apiVersion and kind";
     Warning HostnameUnpublished "hostname-unpublished" "A name gets no listener of its own",
         "Under http01 a wildcard gets none, and neither does a name beyond its tenant's `maxHostnames`. What only the state asks for never refuses a Gateway. When there is no room, the input's names come first, then those that the live Gateway has, then one from each namespace in turn. On a hand-written Gateway, this is a hostname of an accepted route that none of the route's listeners matches.",
-        "remove names that are not needed, give the tenant its own Gateway, or move to a wildcard with the dns01 solver";
+        "remove names that are not needed, give the tenant its own Gateway, or move to a wildcard with the dns01 solver; on a hand-written Gateway, add a listener for the name";
     Warning FieldIgnored "field-ignored" "A field of a request has no effect",
         "The issuer, the DNS provider and the wildcard Secret come from the platform's values, and a higher form of request outranks a lower one. A field that equals the derived value, or its CRD's default, is not reported.",
         "remove the field, or change the values or the object that outranks it";
@@ -227,7 +227,7 @@ catalogue! {
         "use an apex within the stated domain, or have the operator change that first";
     Warning RouteShadowed "route-shadowed" "Another listener or route takes a route's requests",
         "A request goes to the listener that matches its name most closely, and only that listener's routes see it. If two routes of a listener have the same hostname and the very same match, the older one gets all of those requests. If an HTTPRoute and a GRPCRoute share a hostname on one listener, a controller may accept only the older one.",
-        "drop the sectionName or name the more specific listener; a passthrough name needs a TLSRoute";
+        "give one of the two routes another hostname or path; if a listener takes the requests, attach the route to that listener";
     Warning ListenerConflict "listener-conflict" "A listener serves nothing, because another has its name or port",
         "The Gateway's own listener wins, then the oldest ListenerSet's. Of two in one object, neither does. A hostname that moves to a set stays the Gateway's until that is rendered again. A tenant's listener must also speak HTTP on its class's HTTP port, and HTTPS or TLS on the HTTPS port, or it could take the port from other tenants. Under isolation that is an error for the input.",
         "remove one of the two; to share a set between releases, annotate the later route tenantgate/listener-set: existing";
@@ -268,7 +268,7 @@ catalogue! {
         "The route answers 500. A Service counts as missing only if a snapshot listed Services, or if the change under a plan removes it.",
         "correct the backendRef, or create the Service";
     Warning SecretMissing "secret-missing" "A listener's Secret does not exist, and nothing will write it",
-        "The listener serves nothing. A Secret counts as missing only if a snapshot listed Secrets, or if the change under a plan removes it. One that a Certificate, gateway-shim, an ExternalSecret or a SealedSecret will write is not reported.",
+        "The listener serves nothing. A Secret counts as missing only if a snapshot listed Secrets, or if the change under a plan removes it or the Certificate that writes it. One that a Certificate, gateway-shim, an ExternalSecret or a SealedSecret will write is not reported.",
         "correct the listener's certificateRefs, or add a Certificate with that secretName";
     Warning IssuerMissing "issuer-missing" "A Certificate's issuer does not exist",
         "The certificate is neither issued nor renewed. An `issuerRef` without a kind means an Issuer in the Certificate's own namespace. An issuer counts as missing if a snapshot listed its kind, if the change under a plan removes it, or if an input that was read in full has its name only under the other kind or in another namespace. External issuers are not judged.",
@@ -284,7 +284,7 @@ catalogue! {
         "make the redirect apply only to requests that it changes";
     Warning ConnectionReuse "connection-reuse" "Listeners share a certificate, and the controller answers a reused connection with 404",
         "A browser sends requests for every name of a certificate over one HTTP/2 connection. Istio and kgateway look only at the routes of the listener that the connection was opened for, and answer the other names with 404 (GEP-3567). A class that lists the feature GatewayHTTPSListenerDetectMisdirectedRequests is not reported.",
-        "serve these names from one listener without a hostname, or give each listener a certificate that covers only its own names";
+        "serve these names from one listener without a hostname, and attach their routes to it; or give each listener a certificate that covers only its own names";
 }
 
 impl Code {

@@ -38,7 +38,7 @@ fn missing(cx: Context, route: &Object, backend: &Backend) -> Option<Draft> {
         BackendState::LacksPort { port, has } => {
             let help = match join_some(has) {
                 ports if ports.is_empty() => "give the Service a TCP port of that number".into(),
-                ports => format!("name one of the Service's own ports, and not a targetPort: {ports}"),
+                ports => format!("name a port that the Service has ({ports}); a targetPort does not count"),
             };
             Some(draft(&format!("has no TCP port {port}")).help(help))
         }

@@ -5,7 +5,7 @@ use crate::decide::context::Context;
 use crate::decide::following::{Following, Order, Orderer, RoutedGateway, shim_annotation, shim_listeners};
 use crate::decide::gateway::Design;
 use crate::findings::{Code, Draft};
-use crate::kubernetes::Kind;
+use crate::kubernetes::{Hostname, Kind};
 use crate::yaml::Located;
 
 pub fn check<'a>(following: &Following<'a>, order: &Order<'a>, drafts: &mut Vec<Draft>) {
@@ -21,6 +21,9 @@ fn second_certificate(following: &Following, order: &Order) -> Option<Draft> {
         Orderer::Us(..) => (order, first),
         _ if first.name() == order.name() || order.namespace.is_empty() => return None,
         Orderer::Shim(_) | Orderer::Certificate(_) if first.is_input() && !order.is_input() => (order, first),
+        Orderer::Certificate(_) if first.is_input() && is_needed_more(following, order, first) => {
+            (order, first)
+        }
         _ => (first, order),
     };
     // A hand-written Certificate with the very name of ours is a `foreign-object`.
@@ -38,6 +41,15 @@ fn second_certificate(following: &Following, order: &Order) -> Option<Draft> {
         _ => format!("give {goes} another secretName, or remove it"),
     };
     Some(first.about(Draft::new(Code::CertificateConflict, goes.at(), message).help(help)))
+}
+
+/// Whether `order` covers more of the hostnames that are served with its Secret than `rival` does.
+fn is_needed_more(following: &Following, order: &Order, rival: &Order) -> bool {
+    let served = Vec::from_iter(
+        following.users().of_secret(order.namespace, order.secret).filter_map(Hostname::parse),
+    );
+    let covered_by = |order: &Order| served.iter().filter(|name| order.covers(name)).count();
+    covered_by(order) > covered_by(rival)
 }
 
 /// A Certificate that writes where the render puts a copy of the operator's wildcard Secret.

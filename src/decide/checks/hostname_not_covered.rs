@@ -39,6 +39,6 @@ fn advised(coverage: &Coverage, name: &Hostname, draft: Draft) -> Draft {
         Some((_, Orderer::Shim(parent))) => draft.help(format!(
             "give the {parent} a listener for {name}, so that gateway-shim orders that name too"
         )),
-        _ => draft,
+        _ => draft.help("use a name one label below the apex, or make the part between a child tenant"),
     }
 }

@@ -66,6 +66,7 @@ fn advice(gateway: &RoutedGateway, attachment: &Attachment, rule: &Rule, redirec
     if !rule.only_switches_to_https() {
         return match (&redirect.path, &redirect.hostname) {
             (Some(_), _) => "match only the old path, with `type: Exact`, so that the new path goes to another rule".into(),
+            (None, Some(_)) if route.hostnames.len() == 1 => "redirect to another hostname, or remove this rule".into(),
             (None, Some(_)) => "move this rule to a route of its own, whose hostnames leave out the name that it redirects to".into(),
             (None, None) => "remove this rule".into(),
         };

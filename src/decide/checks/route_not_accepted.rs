@@ -265,7 +265,11 @@ fn by_other_parent(cx: Context, parent: &OtherParent, verdict: &Verdict) -> Draf
         format!("{:.253}:{}{hostname}", listener.name.as_str(), listener.port)
     };
     let mut help = match join_some(parent.listeners.iter().map(shown)) {
-        listeners if listeners.is_empty() => format!("no listener of {} is usable", parent.id),
+        listeners if listeners.is_empty() => format!(
+            "no listener of {} is usable; each needs a name, a valid hostname or none, and a port that is a \
+             number without quotes",
+            parent.id
+        ),
         listeners => format!("the usable listeners of {} are {listeners}", parent.id),
     };
     if verdict.reason == Reason::NotAllowedByListeners

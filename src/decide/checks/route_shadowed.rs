@@ -9,6 +9,7 @@ use crate::decide::decision::Reason;
 use crate::decide::following::{Attachment, Following, RoutedGateway};
 use crate::decide::refusals::blame_author;
 use crate::findings::{Code, Draft};
+use crate::kubernetes::Listener;
 
 pub fn check<'a>(following: &Following<'a>, gateway: &RoutedGateway<'a>, drafts: &mut Vec<Draft>) {
     let cx = following.cx;
@@ -43,7 +44,7 @@ fn by_listener(cx: Context, gateway: &RoutedGateway, attachment: &Attachment) ->
     }
     let is_beside = winner.holder.id() == own.holder.id();
     let message = format!(
-        "{} attaches to the listener {} of {}, and the more specific {}{} takes all requests for {}",
+        "{} attaches to the listener {} of {}, and the more specific listener {}{} takes all requests for {}",
         attachment.route(),
         own.listener.name,
         own.holder.id(),
@@ -53,12 +54,32 @@ fn by_listener(cx: Context, gateway: &RoutedGateway, attachment: &Attachment) ->
     );
     let draft = Draft::new(Code::RouteShadowed, listed.at, message);
     if is_beside {
-        return Some(about(cx, attachment, draft));
+        return Some(about(cx, attachment, draft.help(way_onto(winner.listener, attachment))));
     }
     // Another release has that listener, and must not be able to stop this one.
     let draft = about(cx, attachment, draft.help(format!("attach the route to {}", winner.holder)));
     let scope = draft.scope.clone().if_in_output(false);
     Some(draft.stops(scope))
+}
+
+/// How a route gets onto another listener of the Gateway or set that it already names.
+fn way_onto(listener: &Listener, attachment: &Attachment) -> String {
+    let (name, route) = (&listener.name, attachment.route());
+    if !listener.protocol.carries(route.kind) {
+        let protocol = listener.protocol.name();
+        format!(
+            "the {protocol} listener {name} takes no {}; give it or the route another hostname",
+            route.kind
+        )
+    } else if attachment.verdict.reference.section.is_some() {
+        format!(
+            "replace the parentRef's sectionName with `port: {}`; the allowedRoutes of the listener {name} must \
+             admit the route too",
+            listener.port
+        )
+    } else {
+        format!("have the allowedRoutes of the listener {name} admit the route")
+    }
 }
 
 /// `group` are the routes of one listener that have the same name there.
@@ -102,8 +123,8 @@ fn by_route<'a>(
 
 fn same_match(loser: &Attachment, winner: &Attachment, matched: &Match) -> Draft {
     let message = format!(
-        "{} loses the requests for {}{:.200} on {} to {}, which has the very same match; the older route \
-         wins, and then the first by namespace and name",
+        "{} loses the requests for {}{:.200} on {} to {}, which has the very same match; of two such \
+         routes the older wins, or at equal age the one whose namespace and name sort first",
         loser.route(),
         loser.shown_name(),
         matched.example_path(),

@@ -33,7 +33,7 @@ impl<'a> Coverage<'a> {
                 self.held.holder.design()?.is_covered(self.held.listener.certificate.as_ref()?, name),
             );
         }
-        Some(self.names().any(|listed| listed.covers(name)))
+        Some(self.orders.iter().any(|order| order.covers(name)))
     }
 
     /// Whether it is known to be valid for no name at all that `hostname` matches.

@@ -18,7 +18,7 @@ use std::sync::OnceLock;
 pub use answers::Visit;
 pub use backends::BackendState;
 pub use coverage::Coverage;
-pub use existence::is_missing;
+pub use existence::{is_missing, may_be_seen};
 pub use gateway::{Attachment, RoutedGateway};
 pub use grants::Reference;
 pub use holder::{HeldListener, Holder, SecretRef};

@@ -229,6 +229,10 @@ impl<'a> Order<'a> {
         }
     }
 
+    pub fn covers(&self, name: &Hostname) -> bool {
+        self.names.iter().any(|listed| listed.covers(name))
+    }
+
     /// False if only the state has it.
     pub fn is_input(&self) -> bool {
         match self.by {

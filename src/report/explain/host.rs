@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 
-use super::model::{Backend, Host, Issuance, Path, Route};
+use super::model::{self, Backend, Host, Issuance, Path, Route};
 use super::rows;
 use crate::cluster::{self, Object};
 use crate::decide::Context;
 use crate::decide::following::{
-    BackendState, Coverage, Following, HeldListener, Holder, Order, Reference, RoutedGateway, Signer, Solver,
+    BackendState, Coverage, Following, HeldListener, Holder, Order, Reference, RoutedGateway, SecretRef,
+    Signer, Solver,
 };
 use crate::findings::Finding;
 use crate::kubernetes::{Hostname, Listener, Protocol};
@@ -78,12 +79,14 @@ fn path<'a>(
         Holder::Ours(..) => listener.certificate.as_ref().is_some_and(|source| source.ordered().is_some()),
         Holder::Other(_) => holder.is_derived(),
     };
-    let coverage = Coverage::of(&following.orders, held);
+    let (secret, order) = presented(following, held, host).unzip();
+    let (order, row) = (order.flatten(), rows::listener(listener));
+    let is_covered = is_ordered_by_us || order.as_ref().is_some_and(|order| order.covers(host));
     Path {
         gateway: gateway.id.to_string(),
         listener_set: (holder.id() != gateway.id).then(|| holder.id().to_string()),
         gateway_class_name: gateway.class.unwrap_or_default().into(),
-        listener: rows::listener(listener),
+        listener: model::Listener { secret: secret.map(str::to_owned).or(row.secret), ..row },
         listener_is_live: ours.and_then(|ours| Some(ours.live.as_ref()?.listeners.iter().any(is_the_same))),
         tls_ends: match listener.protocol {
             Protocol::Http if gateway.is_edge => "edge",
@@ -92,11 +95,29 @@ fn path<'a>(
             _ => "gateway",
         },
         certificate: listener.secret().filter(|_| is_ordered_by_us).map(str::to_owned),
-        covered: coverage.covers(host).or(is_ordered_by_us.then_some(true)),
-        issuance: coverage.orders.first().map(|order| issuance(following, order, host)),
+        covered: Coverage::of(&following.orders, held).covers(host).or(is_covered.then_some(true)),
+        issuance: order.map(|order| issuance(following, &order, host)),
         routes,
         backends,
     }
+}
+
+/// The Secret that the listener presents for `host`, with what writes it. Of several, that is the one which is
+/// known to cover the name, or else one whose names are not known, or else the first.
+fn presented<'a>(
+    following: &Following<'a>,
+    held: HeldListener<'a>,
+    host: &Hostname,
+) -> Option<(&'a str, Option<Order<'a>>)> {
+    let with_writer = |secret: SecretRef<'a>| {
+        let writers = following.orders.writers_of(held, secret);
+        (secret.name, writers.into_iter().min_by_key(|order| !order.covers(host)))
+    };
+    held.secrets().into_iter().map(with_writer).min_by_key(|(_, order)| match order {
+        Some(order) if order.covers(host) => 0,
+        None => 1,
+        Some(_) => 2,
+    })
 }
 
 fn issuance<'a>(following: &Following<'a>, order: &Order<'a>, host: &Hostname) -> Issuance {

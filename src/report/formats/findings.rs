@@ -51,7 +51,12 @@ fn one(terminal: Terminal, renderer: &Renderer, finding: &Finding) -> String {
         Some((advice, command)) => format!("{}\n{command}", fit(&format!("{advice}:"), margin)),
         None => fit(&finding.help, margin),
     };
-    let text = renderer.render(&[group.element(Level::HELP.message(help))]);
+    let mut text = renderer.render(&[group.element(Level::HELP.message(help))]);
+    // The renderer counts the column in the excerpt, which may lack the start of the line.
+    if let (Some(excerpt), Some(column)) = (&finding.excerpt, finding.column) {
+        let in_excerpt = excerpt.text[..excerpt.value.start].chars().count() + 1;
+        text = text.replacen(&format!(":{line}:{in_excerpt}\n"), &format!(":{line}:{column}\n"), 1);
+    }
     // A title's label can take half the width, so its further lines go back to the margin.
     text.replacen(&format!("\n{}", " ".repeat(label.len())), "\n", continued)
 }

@@ -26,8 +26,8 @@ pub fn trace(page: &mut Page, host: &Host) {
         tls(page, path);
         for route in &path.routes {
             let verdict = format!("{}{}", route.reason, route.when_live());
-            page.field("route", &format!("{} {}/{} ({verdict})", route.kind, route.namespace, route.name));
-            let id = format!("{} {}/{}", route.kind, route.namespace, route.name);
+            let id = format!("{} {}", route.kind, qualified(&route.namespace, &route.name));
+            page.field("route", &format!("{id} ({verdict})"));
             path.backends.iter().filter(|one| one.route == id).for_each(|one| backend(page, one));
         }
         if path.routes.is_empty() {
@@ -60,7 +60,7 @@ fn tls(page: &mut Page, path: &Path) {
     let certificate = match (&path.certificate, &path.issuance, &path.listener.secret) {
         (Some(ours), ..) => ours.clone(),
         (None, Some(issuance), Some(secret)) => format!("{}, in the Secret {secret}", issuance.certificate),
-        (None, None, Some(secret)) => format!("the operator's Secret {secret}"),
+        (None, None, Some(secret)) => format!("in the Secret {secret}, which no known Certificate writes"),
         (None, _, None) => no_certificate.into(),
     };
     let gap = if path.covered == Some(false) { ", which does NOT cover this name" } else { "" };
@@ -70,7 +70,7 @@ fn tls(page: &mut Page, path: &Path) {
 
 fn issuer(page: &mut Page, issuance: &Issuance) {
     let how = match (issuance.issuer_exists, issuance.solver) {
-        (None, _) => ", which was not among what was read",
+        (None, _) => ", which was not seen and may come from elsewhere",
         (Some(false), _) => ", which does NOT exist",
         (_, Some("dns01")) => ", by DNS-01",
         (_, Some("http01-route")) => ", by HTTP-01 through an HTTPRoute",
@@ -89,7 +89,15 @@ fn backend(page: &mut Page, backend: &Backend) {
         "RefNotPermitted" => ", which NO ReferenceGrant allows",
         "Missing" => ", which does NOT exist",
         "PortMissing" => ", which does NOT have that port",
-        _ => ", which was not among what was read",
+        _ => ", which was not seen and may come from elsewhere",
     };
-    page.field("backend", &format!("{} {}/{}{port}{status}", backend.kind, backend.namespace, backend.name));
+    page.field(
+        "backend",
+        &format!("{} {}{port}{status}", backend.kind, qualified(&backend.namespace, &backend.name)),
+    );
+}
+
+/// `namespace/name`, or the name alone where the manifest states no namespace.
+fn qualified(namespace: &str, name: &str) -> String {
+    if namespace.is_empty() { name.into() } else { format!("{namespace}/{name}") }
 }

@@ -81,6 +81,9 @@ fn two_certificates_must_not_write_one_secret() {
     let second = certificate("net/www", "star-tls", "www.corp.example");
     let finding = only(&repository(&format!("{HEALTHY}{second}")), "certificate-conflict", &SHOP);
     assert_eq!(finding.help, "give the Certificate net/www another secretName, or remove it");
+    // The one that the sites need stays, whichever comes first.
+    let first = repository(&format!("{HEALTHY}{}", edit(&second, "name: www,", "name: blog,")));
+    assert!(only(&first, "certificate-conflict", &SHOP).help.contains("net/blog"));
     assert_clean(&repository(&format!("{HEALTHY}{}", edit(&second, "star-tls", "www-tls"))));
     assert_clean(&repository(&format!("{HEALTHY}{}", edit(&second, "namespace: net", "namespace: shop"))));
 }
@@ -158,7 +161,7 @@ fn our_gateway_on_such_a_controller_is_repaired_by_http01() {
         team_route("team-pay/a", "pay.corp.example") + &team_route("team-pay/b", "api.pay.corp.example");
     let job = |solver: &str| {
         let job = platform(&routes.replace("web,", "web, port: 443,"));
-        job.set(&format!("gateway.className=istio,publishing.certificates.solver={solver}"))
+        job.set(format!("gateway.className=istio,publishing.certificates.solver={solver}"))
     };
     let finding = only(&job("dns01"), "connection-reuse", &["api.pay.corp.example", "pay.corp.example"]);
     assert!(finding.help.contains("http01"));

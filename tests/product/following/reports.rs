@@ -29,6 +29,8 @@ fn a_plan_names_the_hostname_that_each_cause_stops() {
         (&granted[..], without(&granted, "ReferenceGrant"), "ref-not-permitted"),
         (HEALTHY, without(HEALTHY, "Service"), "backend-missing"),
         (&bought, without(&bought, "Secret"), "secret-missing"),
+        (HEALTHY, without(HEALTHY, "Certificate"), "secret-missing"),
+        (HEALTHY, edit(HEALTHY, "secretName: star-tls", "secretName: other-tls"), "secret-missing"),
         (HEALTHY, without(HEALTHY, "ClusterIssuer"), "issuer-missing"),
         (HEALTHY, edit(HEALTHY, "dns01: {rfc2136", "http01: {ingress"), "certificate-not-issuable"),
         (HEALTHY, edit(HEALTHY, "dnsNames: ['*", "dnsNames: ['www"), "hostname-not-covered"),
@@ -43,6 +45,7 @@ fn a_plan_names_the_hostname_that_each_cause_stops() {
     for (before, after, code) in changes {
         assert_eq!(flips(before, &after), [format!("-shop.corp.example: {code}")]);
     }
+    assert!(flips(HEALTHY, &bought).is_empty(), "a Secret may take the place of its Certificate");
     let no_grant = without(&granted, "ReferenceGrant");
     assert_eq!(flips(&no_grant, &granted), ["+shop.corp.example: ref-not-permitted is mended"]);
     // What is broken on both sides is not the change's doing.
@@ -124,4 +127,34 @@ fn explain_follows_a_host_to_its_issuer_and_its_backends() {
 
     let plain = json!(tenantgate::explain_host(&repository(&bad), "other.example").unwrap().host);
     assert_eq!((&plain["problems"], &plain["paths"][0]["tlsEnds"]), (&json!([]), &json!("nowhere")));
+}
+
+#[test]
+fn explain_shows_the_one_of_a_listeners_secrets_that_is_for_the_name() {
+    let two = edit(HEALTHY, "{name: star-tls}", "{name: bought}, {name: star-tls}");
+    let certificate = |host: &str| {
+        let shown = tenantgate(&["explain", "--host", host], &two).ok();
+        shown.lines().find_map(|line| line.strip_prefix("  certificate  ")).unwrap().to_owned()
+    };
+    assert_eq!(certificate("shop.corp.example"), "net/star, in the Secret star-tls");
+    assert_eq!(
+        certificate("eu.shop.corp.example"),
+        "in the Secret bought, which no known Certificate writes"
+    );
+}
+
+#[test]
+fn explain_shows_the_backends_of_a_route_that_states_no_namespace() {
+    let input = HEALTHY.replace(", namespace: net", "").replace(", namespace: shop", "");
+    let shown = tenantgate(&["explain", "--host", "shop.corp.example"], input).ok();
+    assert!(shown.contains("HTTPRoute shop (Accepted)\n  backend      Service shop:80\n"), "{shown}");
+}
+
+#[test]
+fn a_finding_in_a_line_that_is_shown_in_part_has_the_column_of_the_whole_line() {
+    let bad = edit(HEALTHY, "{name: shop, port: 80}", "{name: shop, port: 81}");
+    let shown = tenantgate(&["check"], &bad).ok();
+    let (index, line) = bad.lines().enumerate().find(|(_, line)| line.contains("port: 81")).unwrap();
+    let position = format!(":{}:{}\n", index + 1, line.find("shop").unwrap() + 1);
+    assert!(shown.contains(&position) && shown.contains("… name: shop …"), "{shown}");
 }

@@ -56,8 +56,8 @@ fn a_grpc_route_needs_a_hostname_of_its_own() {
 fn a_closer_listener_of_the_gateway_or_of_a_set_takes_the_requests() {
     let listener = "{name: shop, port: 443, protocol: HTTPS, hostname: shop.corp.example, allowedRoutes: {namespaces: {from: All}}, tls: {certificateRefs: [{name: shop-tls}]}}";
     let own = edit(HEALTHY, "  listeners:\n", &format!("  listeners:\n  - {listener}\n"));
-    only(&repository(&own), "route-shadowed", &SHOP);
-    assert_clean(&repository(&edit(&own, "sectionName: https", "port: 443")));
+    let finding = only(&repository(&own), "route-shadowed", &SHOP);
+    assert_clean(&repository(&edit(&own, "sectionName: https", advised(&finding)[0])));
 
     let set = object(
         GATEWAY_API,
