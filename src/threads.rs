@@ -11,6 +11,9 @@ const SMALLEST_SHARED_INPUT: usize = 1 << 20;
 /// Each further thread costs memory, and gains little.
 const MOST_THREADS: usize = 4;
 
+/// With several shares each, a thread that is done early takes over from a slower one.
+const SHARES_A_THREAD: usize = 8;
+
 /// None where the system lets the process start no threads.
 static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
     let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get());
@@ -63,7 +66,10 @@ impl Threads {
         items: &[I],
         work: impl Fn(usize, &I, &mut Vec<T>) -> Result<(), E> + Sync,
     ) -> Result<Vec<T>, E> {
-        let share = items.len().div_ceil(self.0.map_or(1, ThreadPool::current_num_threads)).max(1);
+        let share = items
+            .len()
+            .div_ceil(self.0.map_or(1, |pool| SHARES_A_THREAD * pool.current_num_threads()))
+            .max(1);
         let starts: Vec<usize> = (0..items.len()).step_by(share).collect();
         let shares = self.map(&starts, |&start| {
             let mut results = Vec::new();

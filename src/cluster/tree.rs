@@ -78,7 +78,8 @@ impl<'o> Tree<'o> {
                 inheritors.entry(owner.clone()).or_default().push(tenant.namespace.clone());
             }
         }
-        Self { tenants, inheritors, by_domain: OnceLock::new() }
+        // A map that is built in one go has full nodes, and so needs half the memory.
+        Self { tenants: tenants.into_iter().collect(), inheritors, by_domain: OnceLock::new() }
     }
 
     pub fn get(&self, namespace: &str) -> Option<&Tenant<'o>> {

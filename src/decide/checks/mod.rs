@@ -50,6 +50,7 @@ use super::decision::Decision;
 use super::following::{Following, Orderer, Signer};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::ParentId;
+use crate::threads::append;
 
 type Check = fn(Context, &Decision, &mut Vec<Draft>);
 
@@ -87,36 +88,54 @@ const FOR_A_PLATFORM: &[Check] = &[
 
 /// `found` holds the findings of the earlier steps.
 pub fn run(cx: Context, decision: &Decision, found: &[Draft]) -> Vec<Draft> {
+    let following = Following::new(cx, decision);
+    let ((mut drafts, of_references), of_gateways) = cx.threads.both(
+        || (check_decision(cx, decision, found), follow_references(&following)),
+        || follow_requests(&following),
+    );
+    append(&mut drafts, of_gateways);
+    append(&mut drafts, of_references);
+    drafts
+}
+
+fn check_decision(cx: Context, decision: &Decision, found: &[Draft]) -> Vec<Draft> {
     let mut drafts = Vec::new();
     unused_input::check(cx, found, &mut drafts);
     let of_platform = if cx.platform.origin.is_some() { FOR_A_PLATFORM } else { &[] };
     for check in FOR_ANY_CLUSTER.iter().chain(of_platform) {
         check(cx, decision, &mut drafts);
     }
-    follow_requests(&Following::new(cx, decision), &mut drafts);
     drafts
 }
 
-/// The checks that follow a request to its end, on any Gateway.
-fn follow_requests(following: &Following, drafts: &mut Vec<Draft>) {
+/// The checks that follow a request through any Gateway's listeners and routes.
+fn follow_requests(following: &Following) -> Vec<Draft> {
+    let mut drafts = Vec::new();
     for gateway in following.gateways.iter() {
-        ref_not_permitted::check_secrets(following, &gateway, drafts);
-        secret_missing::check(following, &gateway, drafts);
-        certificate_conflict::check_shim_on_ours(following, &gateway, drafts);
-        hostname_not_covered::check(following, &gateway, drafts);
-        connection_reuse::check(following, &gateway, drafts);
-        route_shadowed::check(following, &gateway, drafts);
-        plaintext_route::check(following, &gateway, drafts);
-        redirect_loop::check(following, &gateway, drafts);
+        ref_not_permitted::check_secrets(following, &gateway, &mut drafts);
+        secret_missing::check(following, &gateway, &mut drafts);
+        certificate_conflict::check_shim_on_ours(following, &gateway, &mut drafts);
+        hostname_not_covered::check(following, &gateway, &mut drafts);
+        connection_reuse::check(following, &gateway, &mut drafts);
+        route_shadowed::check(following, &gateway, &mut drafts);
+        plaintext_route::check(following, &gateway, &mut drafts);
+        redirect_loop::check(following, &gateway, &mut drafts);
     }
+    drafts
+}
+
+/// The checks of what those lead to: the Certificates, their issuers, and the backends.
+fn follow_references(following: &Following) -> Vec<Draft> {
+    let mut drafts = Vec::new();
     for order in following.orders.iter() {
-        issuer_missing::check(following, &order, drafts);
-        certificate_not_issuable::check(following, &order, drafts);
-        certificate_conflict::check(following, &order, drafts);
+        issuer_missing::check(following, &order, &mut drafts);
+        certificate_not_issuable::check(following, &order, &mut drafts);
+        certificate_conflict::check(following, &order, &mut drafts);
     }
-    wildcard_secret_missing::check(following, drafts);
-    ref_not_permitted::check_backends(following, drafts);
-    backend_missing::check(following, drafts);
+    wildcard_secret_missing::check(following, &mut drafts);
+    ref_not_permitted::check_backends(following, &mut drafts);
+    backend_missing::check(following, &mut drafts);
+    drafts
 }
 
 /// Our Gateways with a Certificate that cannot be issued, each with the reason that `explain` shows.

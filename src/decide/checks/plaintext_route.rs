@@ -15,8 +15,7 @@ pub fn check<'a>(following: &Following<'a>, gateway: &RoutedGateway<'a>, drafts:
     for &held in gateway.listeners().iter().filter(|held| held.listener.protocol == Protocol::Http) {
         let on_it = || gateway.on(held).iter();
         let is_ours = held.holder.design().is_some() && held.has_our_redirect();
-        if !is_ours && !on_it().any(|one| one.route().route.rules().iter().any(Rule::only_switches_to_https))
-        {
+        if !is_ours && !on_it().any(|one| redirects_to_https(one.route())) {
             continue;
         }
         for attachment in on_it().filter(|one| !has_asked_for_it(one)) {
@@ -44,6 +43,10 @@ pub fn check_moves_off_an_edge(cx: Context, decision: &Decision, drafts: &mut Ve
             Draft::new(Code::PlaintextRoute, route.at, message).help(help),
         ));
     }
+}
+
+fn redirects_to_https(route: &Object) -> bool {
+    route.route.rules().iter().any(Rule::only_switches_to_https)
 }
 
 fn has_asked_for_it(attachment: &Attachment) -> bool {
@@ -83,11 +86,19 @@ fn beside_our_redirect(attachment: &Attachment) -> Option<Draft> {
          redirected",
         design.request.id()
     );
+    let (draft, port) = (
+        Draft::new(Code::PlaintextRoute, attachment.verdict.reference.at, message),
+        design.settings.ports.https,
+    );
+    // A fleet can have this finding for each of its routes, so they share the catalogue's help where it fits.
+    if port == Scheme::Https.well_known_port() && !redirects_to_https(route) {
+        return Some(draft);
+    }
     let help = format!(
         "{}, or pass the route's release through the filter with fitRoutes",
-        advice(attachment, design.settings.ports.https)
+        advice(attachment, port)
     );
-    Some(Draft::new(Code::PlaintextRoute, attachment.verdict.reference.at, message).help(help))
+    Some(draft.help(help))
 }
 
 fn over_a_redirect<'a>(
@@ -125,7 +136,10 @@ fn over_a_redirect<'a>(
 
 fn advice(attachment: &Attachment, https_port: u16) -> String {
     // On the HTTPS listener alone, a redirect to HTTPS would do nothing but loop.
-    let has_redirect = attachment.route().route.rules().iter().any(Rule::only_switches_to_https);
-    let first = if has_redirect { "remove the route's own redirect to HTTPS, and " } else { "" };
+    let first = if redirects_to_https(attachment.route()) {
+        "remove the route's own redirect to HTTPS, and "
+    } else {
+        ""
+    };
     format!("{first}add `port: {https_port}` to the parentRef")
 }

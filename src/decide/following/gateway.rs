@@ -40,14 +40,15 @@ pub struct Attachment<'a> {
 
 /// A hostname as the lists are sorted by it: `a.example.org`, `.example.org` for a wildcard, or empty for any.
 fn key(name: Option<&Hostname>) -> &str {
-    name.map_or("", |name| name.as_str().trim_start_matches('*'))
+    // An empty slice of a real text compares far faster than `""`, whose pointer leads nowhere.
+    name.map_or("*", Hostname::as_str).trim_start_matches('*')
 }
 
 /// The keys of the hostnames that match every request for `name`, the most specific first.
 fn matching_keys(name: Option<&Hostname>) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(key(name)), |key| {
         let rest = key.get(1..)?;
-        Some(rest.find('.').and_then(|dot| rest.get(dot..)).unwrap_or_default())
+        Some(rest.trim_start_matches(|c| c != '.'))
     })
 }
 

@@ -19,14 +19,13 @@ pub use answers::Visit;
 pub use backends::BackendState;
 pub use coverage::Coverage;
 pub use existence::{is_missing, may_be_seen};
-pub use gateway::{Attachment, RoutedGateway};
+pub use gateway::{Attachment, Gateways, RoutedGateway};
 pub use grants::Reference;
 pub use holder::{HeldListener, Holder, SecretRef};
 pub use issuers::Signer;
 pub use orders::{Order, Orderer, shim_annotation, shim_listeners};
 pub use solvers::{NoSolver, Solver};
 
-use self::gateway::Gateways;
 use self::issuers::Issuers;
 use self::orders::Orders;
 use self::users::Users;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::model::HostnameChange;
 use crate::cluster::Object;
-use crate::decide::following::Following;
+use crate::decide::following::Gateways;
 use crate::findings::Code;
 use crate::kubernetes::{Hostname, ParentId};
 use crate::pipeline::{Evaluation, Sides};
@@ -68,8 +68,8 @@ fn is_refused(sides: Sides, id: ParentId) -> bool {
 impl<'a> Names<'a> {
     fn of(side: &'a Evaluation<'a>, sides: Sides) -> Self {
         let mut names = Self { served: HashMap::new(), failing: HashMap::new(), astray: HashMap::new() };
-        let following = Following::new(side.cx, &side.decision);
-        for gateway in following.gateways.iter().filter(|gateway| !is_refused(sides, gateway.id)) {
+        let gateways = Gateways::new(side.cx, &side.decision);
+        for gateway in gateways.iter().filter(|gateway| !is_refused(sides, gateway.id)) {
             for attachment in gateway.reached().filter(|attachment| attachment.is_for_a_site()) {
                 let serving = Serving {
                     name: attachment.name(),
