@@ -210,7 +210,7 @@ impl Bench {
 
     /// The second run has ten times the input of the first.
     fn tenfold(&mut self, work: &str, [small, large]: [Run; 2]) {
-        let [small, large] = self.medians([&small, &large], 5);
+        let [small, large] = self.medians([&small, &large], 11);
         self.at_most(work, [large, small], 13.0);
     }
 
