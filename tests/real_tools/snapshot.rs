@@ -47,7 +47,8 @@ fn a_snapshot_holds_what_is_read_and_nothing_secret() {
         assert!(!snapshot.contains(unwanted), "{unwanted} in {snapshot}");
     }
     let ids: Vec<_> = objects(&snapshot).iter().map(id).filter(|id| !id.starts_with("Namespace")).collect();
-    let expected = "Snapshot /cluster, GatewayClass /envoy, Tenant tenant-root/acme, TenantGateway tenant-acme/cozystack, \
+    let expected = "Snapshot /cluster, Service default/kubernetes, GatewayClass /envoy, Tenant tenant-root/acme, \
+        TenantGateway tenant-acme/cozystack, \
         Secret tenant-acme/a, Secret tenant-acme/cloudflare-api-token-secret, Secret tenant-acme/z, HelmRelease tenant-acme/gateway";
     assert_eq!(ids.join(", "), expected);
     assert_eq!(cluster.tenantgate(&["snapshot"], "").ok(), snapshot);
