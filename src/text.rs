@@ -57,6 +57,12 @@ pub fn shell_word(text: &str) -> String {
     shlex::try_quote(&printable(text)).map(Cow::into_owned).unwrap_or_default()
 }
 
+/// `namespace/name`, or the name alone where there is no namespace.
+pub fn qualified(namespace: &str, name: &str) -> impl Display {
+    let slash = if namespace.is_empty() { "" } else { "/" };
+    std::fmt::from_fn(move |f| write!(f, "{namespace:.253}{slash}{name:.253}"))
+}
+
 /// The items, joined with commas.
 pub fn join<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();

@@ -10,7 +10,7 @@ use crate::fields::Reader;
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Kind, ParentId, annotations, labels};
 use crate::platform::Conventions;
-use crate::text::Str;
+use crate::text::{Str, qualified};
 use crate::yaml::{Entry, File, Head, Item, Loc, Located, Node, Place};
 
 /// Where an object came from. A later one outranks an earlier one.
@@ -315,7 +315,6 @@ impl Object {
 /// `Kind namespace/name`.
 impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let slash = if self.namespace.is_empty() { "" } else { "/" };
-        write!(f, "{} {:.253}{slash}{:.253}", self.kind, self.namespace.as_str(), self.name.as_str())
+        write!(f, "{} {}", self.kind, qualified(&self.namespace, &self.name))
     }
 }

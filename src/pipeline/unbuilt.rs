@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicUsize;
 use super::gaps::{Cause, Skipped};
 use super::implied::is_tenant_release;
 use crate::kubernetes::{Kind, labels};
+use crate::text::qualified;
 use crate::yaml::{File, Head, Node, Reader};
 
 pub const FLUX_KUSTOMIZATION: (&str, &str) = ("kustomize.toolkit.fluxcd.io", "Kustomization");
@@ -41,9 +42,8 @@ pub fn unbuilt_in(file: File, is_expanded: bool, default_namespace: &str) -> Vec
         let (object, head) = (item.node, Head::of(item.node));
         if let Some(cause) = cause_of(head).filter(|_| !is_read_as_it_is(object)) {
             let namespace = object.path("metadata.namespace").as_str().unwrap_or(default_namespace);
-            let slash = if namespace.is_empty() { "" } else { "/" };
             let name = object.path("metadata.name").as_str().unwrap_or_default();
-            let shown = format!("{} {namespace:.253}{slash}{name:.253}", head.kind);
+            let shown = format!("{} {}", head.kind, qualified(namespace, name));
             all.push(Skipped::new(shown, cause, object.to_json().to_string()));
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use super::page::{BOLD, Page};
 use crate::report::explain::model::{Backend, Host, Issuance, Listener, Path};
-use crate::text::join;
+use crate::text::{join, qualified};
 
 pub fn trace(page: &mut Page, host: &Host) {
     page.line(BOLD, &host.name);
@@ -95,9 +95,4 @@ fn backend(page: &mut Page, backend: &Backend) {
         "backend",
         &format!("{} {}{port}{status}", backend.kind, qualified(&backend.namespace, &backend.name)),
     );
-}
-
-/// `namespace/name`, or the name alone where the manifest states no namespace.
-fn qualified(namespace: &str, name: &str) -> String {
-    if namespace.is_empty() { name.into() } else { format!("{namespace}/{name}") }
 }
