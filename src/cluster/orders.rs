@@ -27,6 +27,11 @@ impl CertificateSpec {
 }
 
 impl Object {
+    /// The name of the Secret that this Certificate writes.
+    pub fn written_secret(&self) -> Option<&str> {
+        self.body.certificate()?.secret_name.text()
+    }
+
     /// Whether gateway-shim made this Certificate.
     pub fn is_made_by_shim(&self) -> bool {
         self.owners_of_kind(Kind::Gateway).chain(self.owners_of_kind(Kind::ListenerSet)).next().is_some()

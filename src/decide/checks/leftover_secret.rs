@@ -63,7 +63,7 @@ pub fn secrets_in_use<'a>(cx: Context<'a>, decision: &'a Decision) -> Secrets<'a
     let sets = inventory.of_kind(Kind::ListenerSet).iter().filter(|set| outlasts_render(cx, set));
     used.extend(gateways.chain(sets).flat_map(|parent| parent.listener_secrets()));
     for certificate in inventory.of_kind(Kind::Certificate).iter().filter(is_not_rewritten) {
-        let secret = certificate.body.certificate().and_then(|spec| spec.secret_name.text());
+        let secret = certificate.written_secret();
         used.extend(secret.map(|secret| (certificate.namespace.as_str(), secret)));
     }
     used

@@ -10,6 +10,10 @@ pub fn check(following: &Following, gateway: &RoutedGateway, drafts: &mut Vec<Dr
     for &held in gateway.listeners().iter().filter(|held| is_judged_here(following, held)) {
         for secret in held.secrets() {
             let Some(message) = fault(following, held, secret) else { continue };
+            // This comes last, since it goes through all of the input again.
+            if following.cx.other_kinds.makes_secret(secret.namespace, secret.name) {
+                continue;
+            }
             let draft = Draft::new(Code::SecretMissing, secret.at, message);
             drafts.push(held.holder.about(draft.breaks(gateway.names_on(held))));
         }
@@ -26,7 +30,7 @@ fn is_judged_here(following: &Following, held: &HeldListener) -> bool {
 fn fault<'a>(following: &Following<'a>, held: HeldListener<'a>, secret: SecretRef) -> Option<String> {
     let cx = following.cx;
     if may_be_seen(cx, Kind::Secret, secret.namespace, secret.name)
-        || will_be_written(following, held, secret)
+        || is_copied_or_ordered(following, held, secret)
     {
         return None;
     }
@@ -45,19 +49,16 @@ fn fault<'a>(following: &Following<'a>, held: HeldListener<'a>, secret: SecretRe
 
 /// The Certificate that wrote the Secret before the change under a plan.
 fn earlier_writer<'a>(cx: Context<'a>, secret: SecretRef) -> Option<&'a Object> {
-    let writes_it = |certificate: &&Object| {
-        let spec = certificate.body.certificate();
-        certificate.is_input() && spec.is_some_and(|spec| spec.secret_name.text() == Some(secret.name))
-    };
+    let writes_it =
+        |certificate: &&Object| certificate.is_input() && certificate.written_secret() == Some(secret.name);
     cx.earlier?.inventory.in_namespace(Kind::Certificate, secret.namespace).iter().copied().find(writes_it)
 }
 
-fn will_be_written<'a>(following: &Following<'a>, held: HeldListener<'a>, secret: SecretRef) -> bool {
+fn is_copied_or_ordered<'a>(following: &Following<'a>, held: HeldListener<'a>, secret: SecretRef) -> bool {
     let Following { cx, decision, orders, .. } = following;
     let is_copied = cx.platform.certificates.wildcard_name() == Some(secret.name)
         && decision.replicas.is_written_to(secret.namespace);
     is_copied
         || orders.writers_of(held, secret).iter().any(|order| order.namespace == secret.namespace)
         || !orders.others_for("", secret.name).is_empty()
-        || cx.other_kinds.makes_secret(secret.namespace, secret.name)
 }

@@ -104,7 +104,7 @@ fn of_other_objects(cx: Context, gateway: &DecidedGateway, design: &Design) -> V
             Wanted::Issuer(_) => of_issuer(spec),
             _ => Vec::new(),
         };
-        let secret = earlier.body.certificate().and_then(|spec| spec.secret_name.text());
+        let secret = earlier.written_secret();
         if let (Wanted::Certificate(_), Some(secret)) = (wanted, secret.filter(|secret| *secret != name)) {
             losses.push(format!("its secretName {} (it becomes {name})", quote(secret)));
         }
