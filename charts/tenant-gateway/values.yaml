@@ -25,6 +25,9 @@ protectLiveRoutes: true
 # Left out, they are the platform's own; [] is none.
 # tlsPassthroughServices: [db]
 
+# Services whose TLS is passed through on a port of their own. They need the mode http01.
+# tlsPassthroughListeners: [{name: pg, port: 5432, hostname: pg.acme.example.org}]
+
 # Further namespaces whose routes attach. Left out, the platform's list applies.
 # attachedNamespaces: [shared-tools]
 

@@ -9,16 +9,13 @@ use super::author::Author;
 use super::inventory::Inventory;
 use super::object::{Object, Origin};
 use super::requests::Requests;
-use super::tree::Tenant;
+use super::tree::{FURTHEST, Tenant};
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Hostname, Kind};
 use crate::platform::{Platform, ROOT_NAMESPACE};
 use crate::policy::Domains;
 use crate::text::Str;
 use crate::yaml::Located;
-
-/// No search goes further up the tree, or through more holders of one domain.
-const FURTHEST: usize = 256;
 
 /// A domain, with the tenant that has it and whatever gave it to that tenant.
 struct Claim<'a, 'o> {

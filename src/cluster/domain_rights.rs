@@ -49,6 +49,8 @@ impl DomainRights {
         let gateways = requests.all.iter().enumerate();
         gateways.for_each(|(position, request)| builder.add_gateway_domains(position, request));
         tree.tenants().for_each(|tenant| builder.add_inherited_domains(tenant));
+        let further = requests.all.iter().enumerate().filter(|(_, request)| request.is_further);
+        further.for_each(|(position, request)| builder.add_inheritors_of_further(position, request));
         let rights = builder.rights;
         let mut by_gateway = Vec::from_iter(0..rights.len());
         by_gateway.sort_by_key(|&index| rights[index].gateway);
@@ -107,17 +109,22 @@ impl Builder<'_> {
         self.requests.main_position(tenant.inherits_from()?)
     }
 
-    /// Part 1 of the rule.
-    fn add_own_domains(&mut self, tenant: &Tenant) {
-        let gateway = self.inherited_gateway(tenant).filter(|_| syntax::is_label(&tenant.namespace));
-        let domains = match gateway.and_then(|position| self.requests.all.get(position)) {
+    /// The domains of a tenant that inherits `gateway`, or that inherits none.
+    fn domains_on(&self, tenant: &Tenant, gateway: Option<&Request>) -> Domains {
+        match gateway {
             _ if tenant.is_disowned => Domains::default(),
             // No label says which domain is this tenant's, so it shares the Gateway's.
             Some(request) if tenant.apex.is_none() && !self.platform.isolation => {
                 request.apex.iter().collect()
             }
             _ => stated_domains(tenant),
-        };
+        }
+    }
+
+    /// Part 1 of the rule.
+    fn add_own_domains(&mut self, tenant: &Tenant) {
+        let gateway = self.inherited_gateway(tenant).filter(|_| syntax::is_label(&tenant.namespace));
+        let domains = self.domains_on(tenant, gateway.and_then(|position| self.requests.all.get(position)));
         self.rights.push(Right {
             namespace: tenant.namespace.clone(),
             domains,
@@ -184,6 +191,32 @@ impl Builder<'_> {
             }
         }
         self.rights.push(right);
+    }
+
+    /// All three parts once more, for the tenants that inherit a further Gateway of the registry.
+    fn add_inheritors_of_further(&mut self, position: usize, request: &Request) {
+        let (tree, attached) = (self.tree, request.attached_namespaces(self.platform));
+        for tenant in
+            tree.inheritors_of(&request.namespace).filter(|tenant| syntax::is_label(&tenant.namespace))
+        {
+            let (gateway, domains) = (Some(position), stated_domains(tenant));
+            self.rights.push(Right {
+                namespace: tenant.namespace.clone(),
+                domains: self.domains_on(tenant, Some(request)),
+                gateway,
+                is_confirmed: false,
+                is_registered: false,
+            });
+            let of_owner = Right {
+                namespace: request.namespace.clone(),
+                is_confirmed: !domains.is_empty(),
+                domains,
+                gateway,
+                is_registered: tenant.entry.is_some(),
+            };
+            attached.iter().for_each(|namespace| self.add_for_attached(namespace, &of_owner));
+            self.rights.push(of_owner);
+        }
     }
 
     /// Gives an attached namespace the same right that the Gateway's owner has.

@@ -1,10 +1,10 @@
 //! The listeners that a Gateway or a ListenerSet has as it is written, with Gateway API's defaults filled in.
 
-use std::sync::Arc;
+use serde_json::{Map, Value as Json, json};
 
 use super::object::Object;
 use super::route::ParentRef;
-use super::specs::{AllowedNamespaces, ListenerTls, WrittenKind, WrittenListener};
+use super::specs::{AllowedNamespaces, ListenerTls, WrittenKind, WrittenListener, WrittenReference};
 use crate::fields::Field;
 use crate::kubernetes::{
     CertificateSource, Hostname, Kind, Listener, Operator, OtherFields, Protocol, Requirement, Selector,
@@ -13,7 +13,7 @@ use crate::yaml::Node;
 
 impl AllowedNamespaces {
     /// `own` is the parent's namespace. What the API server would refuse selects nothing.
-    fn selector(&self, own: &str, default: &str) -> Selector {
+    pub fn selector(&self, own: &str, default: &str) -> Selector {
         let written = || {
             let selector = self.selector.as_ref()?;
             let labels = selector.labels.0.entries().iter();
@@ -40,51 +40,116 @@ impl AllowedNamespaces {
     }
 }
 
+impl WrittenKind {
+    /// None for a kind that no rule reads, such as TCPRoute.
+    fn known(&self) -> Option<Kind> {
+        let kind = Kind::named(self.kind.text()?)?;
+        self.group.as_ref().is_none_or(|group| group.value == kind.group()).then_some(kind)
+    }
+
+    fn with_defaults(&self) -> Json {
+        let group = self.group.as_ref().map_or(Kind::Gateway.group(), |group| &group.value);
+        json!({ "group": group, "kind": self.kind.text() })
+    }
+}
+
+impl WrittenReference {
+    pub fn is_to_secret(&self) -> bool {
+        self.group.text().is_none() && self.kind.text().is_none_or(|kind| kind == Kind::Secret.name())
+    }
+
+    fn with_defaults(&self) -> Json {
+        let mut written = json!({
+            "group": self.group.text().unwrap_or_default(),
+            "kind": self.kind.text().unwrap_or(Kind::Secret.name()),
+            "name": self.name.text(),
+        });
+        if let Some(namespace) = self.namespace.text() {
+            written["namespace"] = namespace.into();
+        }
+        written
+    }
+}
+
+/// The entries of `map` whose keys are not `known`.
+fn besides(map: &Node, known: &[&str]) -> Map<String, Json> {
+    let others = map.entries().iter().filter(|entry| !known.contains(&&*entry.key) && !entry.node.is_null());
+    others.map(|entry| (entry.key.to_string(), entry.node.to_json())).collect()
+}
+
 impl WrittenListener {
     /// None if the API server would refuse it.
     pub fn as_listener(&self, namespace: &str) -> Option<Listener> {
-        let kind = |written: &WrittenKind| {
-            let kind = Kind::named(written.kind.text()?)?;
-            written.group.as_ref().is_none_or(|group| group.value == kind.group()).then_some(kind)
-        };
+        let protocol = Protocol::named(self.protocol.text()?);
+        self.completed(&self.name.as_ref()?.value, self.port.as_ref()?.0, protocol, namespace)
+    }
+
+    /// With the three fields that the values may leave to their defaults. None if the hostname is invalid.
+    pub fn completed(&self, name: &str, port: u16, protocol: Protocol, namespace: &str) -> Option<Listener> {
         let kinds = &self.allowed.kinds;
+        let mut of_listener = besides(&self.written, &Self::keys());
+        if protocol == Protocol::Other {
+            of_listener.insert("protocol".into(), self.protocol.text().into());
+        }
+        let other_fields = OtherFields {
+            of_listener,
+            of_tls: self.other_tls_fields(protocol, namespace),
+            of_allowed_routes: self.other_allowed_routes(),
+        };
         Some(Listener {
-            name: self.name.as_ref()?.value.clone(),
-            port: self.port.as_ref()?.0,
-            protocol: Protocol::named(self.protocol.text()?),
+            name: name.into(),
+            port,
+            protocol,
             hostname: self.hostname.text().map_or(Some(None), |name| Hostname::parse(name).map(Some))?,
             certificate: self.certificate(namespace),
-            other_fields: self.other_fields().map(Arc::new),
+            other_fields: other_fields.if_any(),
             namespaces: self.allowed.namespaces.selector(namespace, "Same").into(),
-            kinds: (!kinds.is_empty()).then(|| kinds.iter().filter_map(kind).collect()),
+            kinds: (!kinds.is_empty()).then(|| kinds.iter().filter_map(WrittenKind::known).collect()),
         })
     }
 
+    fn passes_through(&self) -> bool {
+        self.tls.mode.text() == Some("Passthrough")
+    }
+
     fn certificate(&self, own_namespace: &str) -> Option<CertificateSource> {
-        let first = self.tls.secrets.first().filter(|_| self.tls.mode.text() != Some("Passthrough"))?;
+        let first = self.tls.secrets.first().filter(|_| !self.passes_through())?;
         let namespace = first.namespace.text().filter(|namespace| *namespace != own_namespace);
         Some(CertificateSource::existing(first.name.text()?, namespace))
     }
 
-    fn other_fields(&self) -> Option<OtherFields> {
-        let besides = |map: &Node, known: Vec<&str>| {
-            let others =
-                map.entries().iter().filter(|entry| !known.contains(&&*entry.key) && !entry.node.is_null());
-            others.map(|entry| (entry.key.to_string(), entry.node.to_json())).collect()
+    fn other_tls_fields(&self, protocol: Protocol, own_namespace: &str) -> Map<String, Json> {
+        let mut fields = besides(self.written.get("tls"), &ListenerTls::keys());
+        let is_told_by_certificate = match &self.tls.secrets[..] {
+            [] => true,
+            [only] => {
+                only.is_to_secret() && only.namespace.text() != Some(own_namespace) && !self.passes_through()
+            }
+            _ => false,
         };
-        let tls = self.written.get("tls");
-        let fields = OtherFields {
-            of_listener: besides(&self.written, Self::keys()),
-            of_tls: besides(tls, ListenerTls::keys()),
-            further_certificates: tls
-                .get("certificateRefs")
-                .items()
-                .iter()
-                .skip(1)
-                .map(Node::to_json)
-                .collect(),
-        };
-        (fields != OtherFields::default()).then_some(fields)
+        if !is_told_by_certificate {
+            let written = self.tls.secrets.iter().map(WrittenReference::with_defaults);
+            fields.insert(OtherFields::CERTIFICATE_REFS.into(), written.collect());
+        }
+        // Otherwise the mode follows from the protocol and the certificate.
+        if protocol == Protocol::Other && self.passes_through() {
+            fields.insert("mode".into(), "Passthrough".into());
+        } else if protocol == Protocol::Tls && !self.passes_through() && self.tls.secrets.is_empty() {
+            fields.insert("mode".into(), "Terminate".into());
+        }
+        fields
+    }
+
+    fn other_allowed_routes(&self) -> Map<String, Json> {
+        let (mut fields, kinds) = (Map::new(), &self.allowed.kinds);
+        let from = self.allowed.namespaces.from.text().unwrap_or("Same");
+        if from != "Selector" {
+            fields.insert("namespaces".into(), json!({ "from": from }));
+        }
+        if kinds.iter().any(|kind| kind.known().is_none()) {
+            fields.insert("kinds".into(), kinds.iter().map(WrittenKind::with_defaults).collect());
+        }
+        fields
     }
 }
 

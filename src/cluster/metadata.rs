@@ -3,6 +3,7 @@
 use crate::fields::{Field, Form, SAME_MAP, Stated, Text, Unchecked, fields};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{annotations, labels};
+use crate::platform::Name;
 use crate::text::{near_miss, quote};
 use crate::yaml::{Located, Node};
 
@@ -49,12 +50,22 @@ fields! {
     pub struct Annotations {
         request: RequestAnnotations = SAME_MAP,
         route: RouteAnnotations = SAME_MAP,
+        route_choices: RouteChoices = SAME_MAP,
         from_class: Option<Located> = annotations::FROM_CLASS,
+        stated: Option<Located> = annotations::STATED,
+        stated_listeners: Stated = annotations::STATED_LISTENERS,
+        passthrough_listeners: Stated = annotations::PASSTHROUGH_LISTENERS,
         waiting_for: Unchecked<Stated> = annotations::WAITING_FOR,
         release_name: Unchecked<Stated> = annotations::HELM_RELEASE_NAME,
         release_namespace: Unchecked<Stated> = annotations::HELM_RELEASE_NAMESPACE,
     }
 
+    pub struct RouteChoices {
+        gateways: Option<Located> = annotations::GATEWAY,
+        tls_secret: Option<Text<Name>> = annotations::TLS_SECRET,
+    }
+
+    /// Stored Flux entries guard exactly these on every fitted route.
     pub struct RouteAnnotations {
         fit: Option<Text<Switch>> = annotations::FIT,
         listener_set: Option<Text<SetUse>> = annotations::LISTENER_SET,

@@ -9,6 +9,7 @@ pub mod metadata;
 mod object;
 pub mod orders;
 mod other_kinds;
+mod own_ports;
 mod readiness;
 mod request;
 mod requests;
@@ -27,6 +28,7 @@ pub use inventory::{Inventory, equal_range};
 pub use metadata::SetUse;
 pub use object::{Content, Object, Origin};
 pub use other_kinds::OtherKinds;
+pub use own_ports::OwnPort;
 pub use readiness::{CertificateStatus, Condition, Readiness};
 pub use request::{AttachBy, Class, Request};
 pub use requests::{Purpose, Requests, TenantWithoutGateway};
@@ -35,9 +37,9 @@ pub use section_users::SectionUser;
 pub use specs::PolicyAction;
 pub use tree::{Tenant, Tree};
 
-use crate::findings::Draft;
+use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Kind, ParentId, ROUTE_KINDS};
-use crate::platform::Platform;
+use crate::platform::{Entry, Platform};
 use crate::text::near_miss;
 
 fn routes_by_parent<'o>(inventory: &Inventory<'o>) -> HashMap<ParentId<'o>, Vec<&'o Object>> {
@@ -84,7 +86,40 @@ impl<'o> Cluster<'o> {
         let tree = tree_builder::build(&inventory, &mut requests, platform, &mut drafts);
         let rights = DomainRights::new(platform, &tree, &requests);
         let (routes, writers) = (routes_by_parent(&inventory), certificates_by_secret(&inventory));
-        Self { inventory, tree, requests, rights, drafts, routes, writers }
+        let mut cluster = Self { inventory, tree, requests, rights, drafts, routes, writers };
+        let homeless =
+            platform.registry.entries().filter_map(|entry| cluster.listeners_without_gateway(entry));
+        cluster.drafts.extend(Vec::from_iter(homeless));
+        cluster
+    }
+
+    /// The main Gateway that the tenant in `namespace` owns or inherits.
+    pub fn main_gateway_of(&self, namespace: &str) -> Option<&Request<'o>> {
+        let owner = self.tree.get(namespace)?.owner.as_ref()?;
+        if self.requests.lacks_main(owner) { None } else { self.requests.main(owner) }
+    }
+
+    /// The error for an entry that states listeners, and has no Gateway to put them on.
+    fn listeners_without_gateway(&self, entry: &Entry) -> Option<Draft> {
+        let (listener, tenant) = (entry.listeners.first()?, self.tree.get(&entry.namespace)?);
+        let (why, help) = match &tenant.owner {
+            _ if tenant.error.is_some() => return None,
+            None => (
+                "its tenant neither owns nor inherits one".into(),
+                "give the entry `gateway: true`, or a parent",
+            ),
+            Some(owner) if self.requests.lacks_main(owner) => (
+                format!("{owner} has several, and none is named as tenantgate.gatewayName"),
+                "state the listener under one of the gateways, or set tenantgate.gatewayName to one of their names",
+            ),
+            Some(_) => return None,
+        };
+        let draft = Draft::new(Code::InvalidValue, listener.at, format!("{listener} has no Gateway: {why}"));
+        Some(
+            draft
+                .help(help)
+                .stops(Scope::tenant(&entry.namespace).if_in_output(self.requests.renders_registry)),
+        )
     }
 
     /// Puts each route that `fitted` gives a replacement for in the place of the input's.
@@ -97,7 +132,7 @@ impl<'o> Cluster<'o> {
     pub fn has_handwritten(&self, id: ParentId) -> bool {
         self.inventory
             .get(Kind::Gateway, id.namespace, id.name)
-            .is_some_and(|gateway| !gateway.is_request_form())
+            .is_some_and(|gateway| !gateway.is_request_form() && self.requests.position(id).is_none())
     }
 
     /// A Gateway that `id` may have been meant for: one with nearly its name, or with its name in another namespace.
@@ -109,10 +144,11 @@ impl<'o> Cluster<'o> {
             .copied()
     }
 
-    /// The tenants that use the Gateway of `request`. Only a namespace's main Gateway has any.
+    /// The tenants that use the Gateway of `request`. Only a namespace's main Gateway has any, and those
+    /// that its entry lists.
     pub fn inheritors_of(&self, request: &Request) -> impl Iterator<Item = &Tenant<'o>> {
-        let is_main = self.requests.is_main(request);
-        self.tree.inheritors_of(&request.namespace).take_while(move |_| is_main)
+        let is_inherited = request.is_further || self.requests.is_main(request);
+        self.tree.inheritors_of(&request.namespace).take_while(move |_| is_inherited)
     }
 
     /// Every parent that a route names, in no order.

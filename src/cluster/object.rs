@@ -9,7 +9,7 @@ use super::specs::Body;
 use crate::fields::Reader;
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Kind, ParentId, annotations, labels};
-use crate::platform::Conventions;
+use crate::platform::{Conventions, Platform};
 use crate::text::{Str, qualified};
 use crate::yaml::{Entry, File, Head, Item, Loc, Located, Node, Place};
 
@@ -172,15 +172,27 @@ impl Object {
         self.body.listener_set().map_or_else(|| self.route.created(), |set| set.metadata.created.text())
     }
 
-    /// The annotations and fields that a class's settings once put on this Gateway, and which go unless they
+    /// The annotations, labels and fields that the values once put on this object, and which go unless they
     /// still do.
-    pub fn given_by_class(&self) -> impl Iterator<Item = &str> {
-        self.annotations().from_class.iter().flat_map(|joined| joined.value.split(','))
+    pub fn given_by_values(&self) -> impl Iterator<Item = &str> {
+        let Annotations { from_class, stated, .. } = self.annotations();
+        from_class.iter().chain(stated).flat_map(|joined| joined.value.split(','))
     }
 
     /// Whether this field of the spec is one of them.
-    pub fn has_from_class(&self, field: &str) -> bool {
-        self.given_by_class().any(|given| given.strip_prefix(annotations::IN_SPEC) == Some(field))
+    pub fn has_field_from_values(&self, field: &str) -> bool {
+        self.given_by_values().any(|given| given.strip_prefix(annotations::IN_SPEC) == Some(field))
+    }
+
+    /// Whether we wrote this Gateway for a key under an entry's `gateways`.
+    pub fn is_stated_gateway(&self) -> bool {
+        self.kind == Kind::Gateway && self.is_ours() && self.annotations().stated.is_some()
+    }
+
+    /// Whether we wrote this listener of this Gateway as the values stated it.
+    pub fn has_stated_listener(&self, name: &str) -> bool {
+        let listed = self.annotations().stated_listeners.text();
+        listed.is_some_and(|listed| listed.split(',').any(|stated| stated == name))
     }
 
     /// Whether it is a ListenerSet that a release brought, or that set's Certificate or redirect.
@@ -298,6 +310,12 @@ impl Object {
             }
             _ => false,
         }
+    }
+
+    /// Whether a render writes it afresh: it asks for a Gateway, or it is a Gateway that the registry takes over.
+    pub fn is_request(&self, platform: &Platform) -> bool {
+        self.is_request_form()
+            || self.kind == Kind::Gateway && platform.registry.gateway(&self.namespace, &self.name).is_some()
     }
 
     /// `draft`, silenced if this object's `tenantgate/allow` lists its code.

@@ -37,20 +37,23 @@ impl Object {
         self.owners_of_kind(Kind::Gateway).chain(self.owners_of_kind(Kind::ListenerSet)).next().is_some()
     }
 
-    /// The names that this Gateway or ListenerSet asks the gateway-shim for besides its listeners' own,
-    /// each with the annotation that holds it.
+    /// The names that this Gateway or ListenerSet asks the gateway-shim for besides its listeners' own.
     pub fn shim_names(&self) -> Vec<(&'static str, Located)> {
-        let (Kind::Gateway | Kind::ListenerSet, Some(whole)) = (self.kind, self.content.whole()) else {
-            return Vec::new();
-        };
-        let annotation = |key| whole.path("metadata.annotations").get(key).located();
-        let mut names = Vec::new();
-        if let Some(joined) = annotation(shim::ALT_NAMES) {
-            names.extend(joined.split().into_iter().map(|name| (shim::ALT_NAMES, name)));
+        match self.kind {
+            Kind::Gateway | Kind::ListenerSet => shim_names(|key| self.annotation(key)),
+            _ => Vec::new(),
         }
-        if let Some(name) = annotation(shim::COMMON_NAME).filter(looks_like_hostname) {
-            names.push((shim::COMMON_NAME, name));
-        }
-        names
     }
+}
+
+/// The further names that annotations ask the gateway-shim for, each with the annotation that holds it.
+pub fn shim_names(annotation: impl Fn(&str) -> Option<Located>) -> Vec<(&'static str, Located)> {
+    let mut names = Vec::new();
+    if let Some(joined) = annotation(shim::ALT_NAMES) {
+        names.extend(joined.split().into_iter().map(|name| (shim::ALT_NAMES, name)));
+    }
+    if let Some(name) = annotation(shim::COMMON_NAME).filter(looks_like_hostname) {
+        names.push((shim::COMMON_NAME, name));
+    }
+    names
 }

@@ -3,12 +3,13 @@
 use super::author::Author;
 use super::metadata::RequestAnnotations;
 use super::object::Object;
+use super::own_ports::OwnPort;
 use super::specs::TenantGatewaySpec;
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Hostname, Kind, ParentId, annotations, syntax};
-use crate::platform::{Platform, read_class};
+use crate::platform::{Entry, Platform, StatedGateway, read_class};
 use crate::text::{Str, quote};
-use crate::yaml::{Loc, Located, Node};
+use crate::yaml::{Loc, Located};
 
 /// The class that a request names.
 #[derive(Clone, Debug)]
@@ -31,6 +32,11 @@ pub struct Request<'o> {
     pub name: Str,
     /// Its entry in the registry, or else the highest form.
     pub asked_by: Author<'o>,
+    /// What that entry states for it under `gateways`.
+    pub stated: Option<&'o StatedGateway>,
+    /// Whether it is one of the entry's `gateways` other than the main one. The entry's own class,
+    /// hostnames and listeners are not for such a Gateway.
+    pub is_further: bool,
     /// Every form that asks for it, the highest first.
     pub forms: Vec<&'o Object>,
     /// False if only the state holds it, or the registry while nothing asks for that.
@@ -44,6 +50,7 @@ pub struct Request<'o> {
     pub passthrough: Option<Vec<Located>>,
     pub attached: Option<Vec<Located>>,
     pub hostnames: Vec<Located<Hostname>>,
+    pub own_ports: Box<[OwnPort]>,
     pub attach_by: AttachBy,
 }
 
@@ -83,6 +90,9 @@ impl<'o> Request<'o> {
             namespace,
             name,
             asked_by,
+            stated: None,
+            is_further: false,
+            own_ports: Box::default(),
             is_rendered,
             forms,
             class: Class::Unreadable,
@@ -97,7 +107,11 @@ impl<'o> Request<'o> {
 
     pub(super) fn read(mut self, platform: &Platform, drafts: &mut Vec<Draft>) -> Self {
         let mut errors = Vec::new();
+        self.stated = self.asked_by.entry().and_then(|entry| entry.gateway(&self.name));
+        self.is_further = self.stated.is_some() && self.name != platform.conventions.gateway_name;
         self.check_names(&mut errors);
+        self.check_that_it_is_still_stated(&mut errors);
+        self.read_own_ports(&mut errors);
         self.read_class(&mut errors);
         self.read_lists(platform, &mut errors);
         self.read_annotations(&mut errors);
@@ -106,7 +120,8 @@ impl<'o> Request<'o> {
     }
 
     /// `draft`, as a finding about this request.
-    pub fn about(&self, draft: Draft) -> Draft {
+    pub fn about(&self, mut draft: Draft) -> Draft {
+        draft.is_allowed_there |= self.stated.is_some_and(|stated| stated.allowed.contains(&draft.code));
         self.forms.iter().fold(draft.stops(self.scope()), |draft, form| form.apply_allow(draft))
     }
 
@@ -126,19 +141,47 @@ impl<'o> Request<'o> {
 
     /// Where a finding about the request as a whole points.
     pub fn at(&self) -> Loc {
-        self.asked_by.at()
+        self.stated.map_or(self.asked_by.at(), |stated| stated.at)
+    }
+
+    /// Whether its mode derives listeners, and it does not just have the stated ones.
+    pub fn derives(&self) -> bool {
+        self.stated.is_none_or(|stated| stated.derives)
+    }
+
+    /// The entry, if its own fields are for this Gateway.
+    fn entry_of_main(&self) -> Option<&'o Entry> {
+        self.asked_by.entry().filter(|_| !self.is_further)
+    }
+
+    /// The class that the registry gives it.
+    pub fn registered_class(&self) -> Option<&'o Located> {
+        self.stated.and_then(|stated| stated.class.as_ref()).or_else(|| self.entry_of_main()?.class.as_ref())
+    }
+
+    /// None if the registry leaves the hostnames to a request.
+    pub fn registered_hostnames(&self) -> Option<Vec<Located<Hostname>>> {
+        let of_entry = self.entry_of_main().and_then(|entry| entry.hostnames.as_ref());
+        let of_gateway = self.stated.and_then(|stated| stated.hostnames.as_ref());
+        of_entry.or(of_gateway)?;
+        Some(of_entry.into_iter().chain(of_gateway).flatten().cloned().collect())
+    }
+
+    /// For a message: where the registry describes this Gateway. None if it does not.
+    pub fn path_in_values(&self) -> Option<String> {
+        self.stated.map(ToString::to_string).or(self.asked_by.entry().map(ToString::to_string))
     }
 
     /// Who decides the class: its entry if that states one, or else the highest form.
     pub fn class_author(&self) -> Author<'o> {
-        let is_left_to_forms = self.asked_by.entry().is_some_and(|entry| entry.class.is_none());
+        let is_left_to_forms = self.asked_by.entry().is_some() && self.registered_class().is_none();
         self.forms.first().filter(|_| is_left_to_forms).map_or(self.asked_by, |form| Author::Object(form))
     }
 
     /// For a message: where the operator lists the names that have no route.
     pub fn where_hostnames_are_listed(&self) -> String {
-        match self.asked_by.entry() {
-            Some(entry) => format!("{entry}.hostnames"),
+        match self.path_in_values() {
+            Some(path) => format!("{path}.hostnames"),
             None => format!("the annotation {}", annotations::HOSTNAMES),
         }
     }
@@ -171,12 +214,6 @@ impl<'o> Request<'o> {
         self.form(Kind::TenantGateway).filter(|form| !form.is_ours())?.body.tenant_gateway()
     }
 
-    /// The TenantGateway's `tlsPassthroughListeners`. Nothing else records them, so they count in one of ours too.
-    pub fn passthrough_listeners(&self) -> Option<&'o Node> {
-        let spec = self.form(Kind::TenantGateway)?.body.tenant_gateway()?;
-        Some(&spec.passthrough_listeners).filter(|written| !written.is_null())
-    }
-
     pub fn written_mode(&self) -> Option<Located> {
         self.written_spec()?.cert_mode.get()
     }
@@ -199,10 +236,37 @@ impl<'o> Request<'o> {
         }
     }
 
+    /// A Gateway that we wrote from the registry says too little about itself to be rendered without it.
+    fn check_that_it_is_still_stated(&self, errors: &mut Vec<Draft>) {
+        let stated = self.form(Kind::Gateway).filter(|form| form.is_input() && form.is_stated_gateway());
+        if let Some(gateway) = stated.filter(|_| self.asked_by.entry().is_none()) {
+            let message = format!(
+                "{gateway} was written from the registry, and tenantgate.tenants has no entry for its namespace"
+            );
+            let help = "pass the values that describe it, or take it out of the input";
+            errors.push(Draft::new(Code::InvalidValue, gateway.at, message).help(help));
+        }
+    }
+
+    /// From the TenantGateway, even one of ours. The Gateway's annotation counts only if there is none.
+    fn read_own_ports(&mut self, errors: &mut Vec<Draft>) {
+        let spec = self.form(Kind::TenantGateway).and_then(|form| form.body.tenant_gateway());
+        let read: Vec<_> = match spec {
+            Some(spec) => spec.passthrough_listeners.iter().flatten().map(OwnPort::of_spec).collect(),
+            None => {
+                let joined =
+                    self.form(Kind::Gateway).and_then(|form| form.annotations().passthrough_listeners.get());
+                joined.iter().flat_map(Located::split).map(|listed| OwnPort::of_annotation(&listed)).collect()
+            }
+        };
+        let valid = read.into_iter().filter_map(|one| one.map_err(|error| errors.push(*error)).ok());
+        self.own_ports = valid.collect();
+    }
+
     fn read_class(&mut self, errors: &mut Vec<Draft>) {
         let form = match self.class_author() {
-            Author::Entry(entry) => {
-                return self.class = entry.class.clone().map_or(Class::Default, Class::Pinned);
+            Author::Entry(_) => {
+                return self.class = self.registered_class().cloned().map_or(Class::Default, Class::Pinned);
             }
             Author::Object(form) => form,
         };
@@ -255,8 +319,7 @@ impl<'o> Request<'o> {
     }
 
     fn read_annotations(&mut self, errors: &mut Vec<Draft>) {
-        let registered = self.asked_by.entry().and_then(|entry| entry.hostnames.clone());
-        self.hostnames = registered.unwrap_or_else(|| {
+        self.hostnames = self.registered_hostnames().unwrap_or_else(|| {
             declared_hostnames(self.annotation(|all| &all.hostnames), &self.namespace, errors)
         });
         let Some(written) = self.annotation(|all| &all.attach_by) else { return };

@@ -1,6 +1,6 @@
 //! Sorting the forms that ask for a Gateway into one request for each Gateway.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::author::Author;
 use super::inventory::{Inventory, equal_range};
@@ -34,11 +34,22 @@ pub struct TenantWithoutGateway<'o> {
     pub hostnames: Vec<Located<Hostname>>,
 }
 
+/// A Gateway that we wrote for a key under `gateways`, and that its entry no longer lists.
+pub struct UnlistedGateway<'o> {
+    pub namespace: Str,
+    pub name: Str,
+    /// Whether the output speaks for its tenant, and so drops the Gateway.
+    pub is_rendered: bool,
+    pub forms: Vec<&'o Object>,
+}
+
 pub struct Requests<'o> {
     /// Sorted by namespace and name.
     pub all: Vec<Request<'o>>,
     /// Sorted by namespace.
     pub without_gateway: Vec<TenantWithoutGateway<'o>>,
+    /// Sorted by namespace and name.
+    pub unlisted: Vec<UnlistedGateway<'o>>,
     /// Whether every registered tenant is rendered, and not only those that the input names.
     pub renders_registry: bool,
     gateway_name: Str,
@@ -74,22 +85,42 @@ fn forms_by_gateway<'o>(
     platform: &Platform,
 ) -> BTreeMap<(Str, Str), Vec<&'o Object>> {
     let main = &platform.conventions.gateway_name;
-    let registered =
-        platform.registry.entries().map(|entry| ((entry.namespace.clone(), main.clone()), Vec::new()));
+    let registered = platform.registry.entries().flat_map(|entry| {
+        let names = entry.gateways.iter().map(|stated| &stated.name).chain([main]);
+        names.map(|name| ((entry.namespace.clone(), name.clone()), Vec::new()))
+    });
     let mut by_gateway: BTreeMap<_, Vec<&Object>> = registered.collect();
     let lower = [Kind::TenantGateway, Kind::Gateway].into_iter().flat_map(|kind| inventory.of_kind(kind));
-    let lower = lower.copied().filter(|form| form.is_request_form() && !form.namespace.is_empty());
+    // A live Gateway that the registry is about to take over has no say in what it becomes.
+    let asks =
+        |form: &Object| if form.is_input() { form.is_request(platform) } else { form.is_request_form() };
+    let lower = lower.copied().filter(|form| asks(form) && !form.namespace.is_empty());
     for form in inventory.tenants().into_iter().chain(lower) {
         let namespace = form.tenant_namespace();
         // A chart need not know what this platform calls a tenant's Gateway.
         let asks_for_main = form.kind == Kind::Tenant
             || form.kind == Kind::TenantGateway && form.name == COZYSTACK_GATEWAY && !form.is_ours()
-            || platform.registry.get(&namespace).is_some_and(|entry| !entry.has_gateway);
+            || platform
+                .registry
+                .get(&namespace)
+                .is_some_and(|entry| !entry.has_gateway && entry.gateway(&form.name).is_none());
         let forms =
             by_gateway.entry((namespace, if asks_for_main { main } else { &form.name }.clone())).or_default();
         forms.extend((form.kind != Kind::Tenant || forms.is_empty()).then_some(form));
     }
     by_gateway
+}
+
+/// The registered namespaces whose main Gateway the input asks for. It then asks for all of their Gateways.
+fn asked_for_in_full(by_gateway: &BTreeMap<(Str, Str), Vec<&Object>>, platform: &Platform) -> HashSet<Str> {
+    if !platform.registry.has_stated && by_gateway.values().flatten().all(|form| !form.is_stated_gateway()) {
+        return HashSet::new();
+    }
+    let is_asked_for = |((_, name), forms): &(&(Str, Str), &Vec<&Object>)| {
+        *name == platform.conventions.gateway_name
+            && forms.iter().any(|form| form.is_input() && form.is_request_form())
+    };
+    by_gateway.iter().filter(is_asked_for).map(|((namespace, _), _)| namespace.clone()).collect()
 }
 
 impl<'o> Requests<'o> {
@@ -101,13 +132,24 @@ impl<'o> Requests<'o> {
     ) -> Self {
         let renders_registry = purpose != Purpose::Stream || inventory.asker_for_registry().is_some();
         let gateway_name = platform.conventions.gateway_name.clone();
-        let mut requests =
-            Self { all: Vec::new(), without_gateway: Vec::new(), renders_registry, gateway_name };
-        for ((namespace, name), mut forms) in forms_by_gateway(inventory, platform) {
-            let entry = platform.registry.get(&namespace).filter(|_| name == requests.gateway_name);
-            let is_rendered = forms.iter().any(|form| form.is_input()) || entry.is_some() && renders_registry;
+        let (all, without_gateway, unlisted) = Default::default();
+        let mut requests = Self { all, without_gateway, unlisted, renders_registry, gateway_name };
+        let by_gateway = forms_by_gateway(inventory, platform);
+        let in_full = asked_for_in_full(&by_gateway, platform);
+        for ((namespace, name), mut forms) in by_gateway {
+            let registered = platform.registry.get(&namespace);
+            let is_stated = registered.is_some_and(|entry| entry.gateway(&name).is_some());
+            let entry = registered.filter(|_| name == requests.gateway_name || is_stated);
+            let is_in_input = forms.iter().any(|form| form.is_input());
+            let is_tenant_rendered = renders_registry || in_full.contains(&namespace);
+            if registered.is_some() && entry.is_none() && forms.iter().any(|form| form.is_stated_gateway()) {
+                let is_rendered = is_in_input || is_tenant_rendered;
+                requests.unlisted.push(UnlistedGateway { namespace, name, is_rendered, forms });
+                continue;
+            }
+            let is_rendered = is_in_input || entry.is_some() && is_tenant_rendered;
             // A report on the registry alone still learns from the state which class a tenant picked.
-            if forms.iter().any(|form| form.is_input()) || is_rendered && purpose != Purpose::Report {
+            if is_in_input || is_rendered && purpose != Purpose::Report {
                 forms.retain(|form| form.is_input());
             }
             // Helm is about to prune what the release had and no longer asks for.
@@ -117,7 +159,7 @@ impl<'o> Requests<'o> {
                 continue;
             };
             let has_gateway = match author {
-                Author::Entry(entry) => entry.has_gateway,
+                Author::Entry(entry) => entry.has_gateway || is_stated,
                 // A Tenant that cannot be read might own a Gateway, so its children must not move to another.
                 Author::Object(form) => {
                     form.body.tenant().is_none_or(|spec| spec.gateway || form.is_unreadable())
@@ -137,7 +179,31 @@ impl<'o> Requests<'o> {
                 ));
             }
         }
+        requests.attach_to_further_gateways();
         requests
+    }
+
+    /// A tenant's further Gateways admit the same namespaces as its main one.
+    fn attach_to_further_gateways(&mut self) {
+        for of_tenant in self.all.chunk_by_mut(|a, b| a.namespace == b.namespace) {
+            let main = of_tenant.iter().find(|request| request.name == self.gateway_name);
+            let Some(attached) = main.and_then(|main| main.attached.clone()) else { continue };
+            for further in of_tenant.iter_mut().filter(|request| request.is_further) {
+                further.attached = Some(attached.clone());
+            }
+        }
+    }
+
+    /// Whether nothing asks for this Gateway of ours any more, and the output speaks for its tenant.
+    pub fn drops(&self, gateway: ParentId) -> bool {
+        let order =
+            |one: &UnlistedGateway| (&*one.namespace, &*one.name).cmp(&(gateway.namespace, gateway.name));
+        let is_overruled = |tenant: &TenantWithoutGateway| {
+            gateway.name == self.gateway_name || tenant.overruled.iter().any(|form| form.name == gateway.name)
+        };
+        let tenant = self.tenant_without_gateway(gateway.namespace).filter(|tenant| tenant.is_rendered);
+        tenant.is_some_and(is_overruled)
+            || equal_range(&self.unlisted, order).iter().any(|one| one.is_rendered)
     }
 
     pub fn in_namespace(&self, namespace: &str) -> &[Request<'o>] {
@@ -159,6 +225,12 @@ impl<'o> Requests<'o> {
     pub fn main_position(&self, namespace: &str) -> Option<usize> {
         let first = || self.position(self.in_namespace(namespace).first()?.id());
         self.position(ParentId::gateway(namespace, &self.gateway_name)).or_else(first)
+    }
+
+    /// Whether the registry gives the namespace several Gateways, and names none of them as `gatewayName`.
+    /// Nothing may then go to one of them by default, since any of them could be the internal one.
+    pub fn lacks_main(&self, namespace: &str) -> bool {
+        self.in_namespace(namespace).len() > 1 && self.main(namespace).is_some_and(|first| first.is_further)
     }
 
     pub fn main(&self, namespace: &str) -> Option<&Request<'o>> {

@@ -27,15 +27,15 @@ fields! {
         cert_mode: Stated = "certMode",
         attached: Option<Vec<Located>> = "attachedNamespaces",
         passthrough: Option<Vec<Located>> = "tlsPassthroughServices",
-        /// It is handed on to Cozystack's controller as it is written.
-        passthrough_listeners: Node = "tlsPassthroughListeners",
+        passthrough_listeners: Option<Vec<PassthroughListener>> = "tlsPassthroughListeners",
         /// This field and the next two are only compared with what the values give.
         issuer_name: Unchecked<Stated> = "issuerName",
         wildcard_secret: Unchecked<Named> = "wildcardSecretRef",
         dns01: Node = "dns01",
     }
 
-    pub struct PassthroughListener {
+    pub struct PassthroughListener: Refuse {
+        written: Node = SAME_MAP,
         name: Stated = "name",
         port: Option<Port> = "port",
         hostname: Stated = "hostname",

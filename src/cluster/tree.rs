@@ -11,6 +11,9 @@ use crate::platform::Entry;
 use crate::text::Str;
 use crate::yaml::Located;
 
+/// No search goes further up the tree, or through more holders of one domain.
+pub(super) const FURTHEST: usize = 256;
+
 /// A namespace that the registry, a Tenant, a request or its own labels place in the tree.
 #[derive(Clone, Debug)]
 pub struct Tenant<'o> {
@@ -55,6 +58,11 @@ impl Tenant<'_> {
         self.owner.as_ref().filter(|_| has_place && !self.owns_gateway())
     }
 
+    /// Whether its entry lists Gateways of its own, while it inherits the main one.
+    pub fn has_only_further_gateways(&self) -> bool {
+        self.entry.is_some_and(|entry| !entry.gateways.is_empty()) && !self.owns_gateway()
+    }
+
     /// Whether an entry or a Tenant says what it has, and not only labels or a request.
     pub fn is_described(&self) -> bool {
         self.object.is_some() || self.entry.is_some()
@@ -72,14 +80,25 @@ impl Tenant<'_> {
 
 impl<'o> Tree<'o> {
     pub(super) fn new(tenants: BTreeMap<Str, Tenant<'o>>) -> Self {
+        // A map that is built in one go has full nodes, and so needs half the memory.
+        let tenants = tenants.into_iter().collect();
+        let tree = Self { tenants, inheritors: HashMap::new(), by_domain: OnceLock::new() };
         let mut inheritors: HashMap<Str, Vec<Str>> = HashMap::new();
-        for tenant in tenants.values() {
-            if let Some(owner) = tenant.inherits_from() {
-                inheritors.entry(owner.clone()).or_default().push(tenant.namespace.clone());
+        for tenant in tree.tenants() {
+            let Some(owner) = tenant.inherits_from() else { continue };
+            let between = tree.up_to_owner(tenant).skip(1).filter(|above| above.has_only_further_gateways());
+            for above in between.map(|above| &above.namespace).chain([owner]) {
+                inheritors.entry(above.clone()).or_default().push(tenant.namespace.clone());
             }
         }
-        // A map that is built in one go has full nodes, and so needs half the memory.
-        Self { tenants: tenants.into_iter().collect(), inheritors, by_domain: OnceLock::new() }
+        Self { inheritors, ..tree }
+    }
+
+    /// The tenant, and then each of its ancestors up to the one whose main Gateway it uses.
+    pub fn up_to_owner<'t>(&'t self, tenant: &'t Tenant<'o>) -> impl Iterator<Item = &'t Tenant<'o>> {
+        let above =
+            |below: &&Tenant| if below.owns_gateway() { None } else { self.get(below.parent.as_ref()?) };
+        std::iter::successors(Some(tenant), above).take(FURTHEST)
     }
 
     pub fn get(&self, namespace: &str) -> Option<&Tenant<'o>> {
@@ -105,7 +124,7 @@ impl<'o> Tree<'o> {
         self.tenants.values()
     }
 
-    /// The tenants, at any depth, that inherit the Gateway of `owner`.
+    /// The tenants, at any depth, that inherit the Gateways of `owner`.
     pub(super) fn inheritors_of(&self, owner: &str) -> impl Iterator<Item = &Tenant<'o>> {
         self.inheritors.get(owner).into_iter().flatten().filter_map(|namespace| self.tenants.get(namespace))
     }

@@ -182,6 +182,8 @@ impl<'o> Builder<'_, 'o> {
             .filter(|parent| !parent.is_only_labelled);
         let inherited = parent.as_ref().and_then(|parent| parent.owner.clone());
         let apex = self.entry_apex(entry, parent.as_deref());
+        // A tenant that only has further Gateways still inherits its main one, if it can.
+        let is_owner = entry.has_gateway || inherited.is_none() && !entry.gateways.is_empty();
         Tenant {
             namespace: namespace.clone(),
             object,
@@ -189,7 +191,7 @@ impl<'o> Builder<'_, 'o> {
             source: Some(Author::Entry(entry)),
             parent: entry.parent.as_ref().map(|parent| parent.value.clone()),
             apex: apex.clone().ok(),
-            owner: if entry.has_gateway { Some(namespace.clone()) } else { inherited.clone() },
+            owner: if is_owner { Some(namespace.clone()) } else { inherited.clone() },
             ancestor_owner: inherited,
             is_only_labelled: false,
             is_disowned: false,

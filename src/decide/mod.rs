@@ -52,11 +52,9 @@ pub use decision::{DecidedGateway, Decision, Need, Relabel, Verdict};
 pub use gateway::{CertMode, Design, Issuer, OwnIssuer, Waiting, Wanted};
 pub use ownership::{has_derived_name, is_outdated_set_part, is_owned};
 
-use self::decision::NoGateway;
 use self::sites::LiveSites;
-use crate::cluster::{Request, TenantWithoutGateway};
+use crate::cluster::Request;
 use crate::findings::{Code, Draft};
-use crate::kubernetes::ParentId;
 use crate::threads::append;
 use crate::yaml::Entry;
 
@@ -77,6 +75,7 @@ pub fn decide<'a>(cx: Context<'a>) -> Result<Decision<'a>, Box<Entry>> {
     // These errors need the designs, to know which tenants depend on an object.
     refusals::stop_releases_of_fitted_routes(cx, &decision, &mut drafts);
     refusals::check_grant_names(cx, &decision, &mut drafts);
+    refusals::check_certificate_names(&decision, &mut drafts);
     refusals::raise_object_errors(cx, &decision, &mut drafts)?;
     refusals::check_unmanaged_classes(cx, &decision, &mut drafts);
 
@@ -118,7 +117,7 @@ pub fn decide<'a>(cx: Context<'a>) -> Result<Decision<'a>, Box<Entry>> {
 
 fn design_gateways<'a>(cx: Context<'a>, live: &LiveSites<'a>, drafts: &mut Vec<Draft>) -> Decision<'a> {
     let requests = &cx.cluster.requests;
-    let mut owned = ownership::objects_by_gateway(cx);
+    let owned = ownership::objects_by_gateway(cx);
     let design_one = |request: &'a Request<'a>| {
         let mut errors = Vec::new();
         let owned = owned.get(&request.id()).cloned().unwrap_or_default();
@@ -132,12 +131,10 @@ fn design_gateways<'a>(cx: Context<'a>, live: &LiveSites<'a>, drafts: &mut Vec<D
     let (gateways, errors) = cx.threads.map_pairs(&requests.all, design_one);
     drafts.extend(errors.into_iter().flatten());
 
-    // A tenant that no longer asks for a Gateway loses whatever was made for it.
-    owned.retain(|&id, _| requests.position(id).is_none());
-    let withdraw = |tenant: &'a TenantWithoutGateway<'a>| {
-        let names = tenant.overruled.iter().map(|form| form.name.as_str()).chain([cx.gateway_name()]);
-        let owned = names.filter_map(|name| owned.remove(&ParentId::gateway(&tenant.namespace, name)));
-        NoGateway { tenant, owned: owned.flatten().collect() }
-    };
-    Decision::new(requests, gateways, requests.without_gateway.iter().map(withdraw).collect())
+    // A Gateway that nothing asks for any more goes, with whatever was made for it.
+    let overruled = requests.without_gateway.iter().filter(|tenant| tenant.is_rendered);
+    let forms = overruled.flat_map(|tenant| &tenant.overruled);
+    let forms = forms.chain(requests.unlisted.iter().flat_map(|gateway| &gateway.forms)).copied();
+    let made = owned.into_iter().filter(|&(id, _)| requests.drops(id)).flat_map(|(_, objects)| objects);
+    Decision::new(requests, gateways, forms.chain(made).collect())
 }

@@ -20,6 +20,7 @@ pub const EDGE_LISTENER: &str = "edge";
 /// The listener of a ListenerSet that ends TLS.
 pub const SET_HTTPS_LISTENER: &str = "https";
 
+const ISSUER_SUFFIX: &str = "-gateway";
 const KEPT_SUFFIX: &str = "-kept";
 const REDIRECT_SUFFIX: &str = "-http-redirect";
 
@@ -89,7 +90,11 @@ pub fn is_passthrough_listener(name: &str) -> bool {
 }
 
 pub fn issuer(gateway: &str) -> Str {
-    format_compact!("{gateway}-gateway")
+    format_compact!("{gateway}{ISSUER_SUFFIX}")
+}
+
+pub fn gateway_of_issuer(name: &str) -> Option<&str> {
+    name.strip_suffix(ISSUER_SUFFIX)
 }
 
 pub fn grant(gateway: ParentId) -> Str {
@@ -108,6 +113,11 @@ pub fn wildcard_certificate(gateway: &str) -> Str {
 /// Names both the Certificate and its Secret.
 pub fn host_certificate(gateway: &str, slug: &str) -> Str {
     format_compact!("{gateway}-{slug}-tls")
+}
+
+/// Names both the Certificate of a stated listener and its Secret.
+pub fn stated_certificate(gateway: &str, listener: &str) -> Str {
+    format_compact!("{gateway}-{listener}-tls")
 }
 
 /// The redirect route with this index, counted from 0.

@@ -51,7 +51,8 @@ pub fn struct_schema(fields: Vec<(&str, &[&str], Json)>, unknown: &[UnknownKeys]
         schema["description"] = comment.concat().trim().into();
         (key.to_owned(), schema)
     };
-    let properties: serde_json::Map<_, _> = fields.into_iter().map(property).collect();
+    let with_keys = fields.into_iter().filter(|(key, ..)| *key != SAME_MAP);
+    let properties: serde_json::Map<_, _> = with_keys.map(property).collect();
     json!({ "type": "object", "additionalProperties": !unknown.contains(&UnknownKeys::Refuse), "properties": properties })
 }
 

@@ -40,6 +40,10 @@ impl Field for Stated {
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
         Some(Self(Located::read(node, reader).filter(|text| !text.value.is_empty())))
     }
+
+    fn schema() -> Json {
+        Located::schema()
+    }
 }
 
 impl Field for bool {

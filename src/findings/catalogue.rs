@@ -75,7 +75,7 @@ catalogue! {
         "The apex comes from the request, the tenant tree, the Namespace's host label, `_namespace.host` or, for tenant-root, `publishing.host`. A Tenant whose parent is missing gets this too.",
         "state spec.apex on the TenantGateway or spec.host on the Tenant, or set `_namespace.host` in the values";
     Error InvalidValue "invalid-value" "A field has the wrong type or value",
-        "A field that a decision depends on cannot be read, two sources contradict each other, or a Flux patch would have to hold key material.",
+        "A field that a decision depends on cannot be read, two sources contradict each other, a stated listener clashes with another or serves another's name, or a Flux patch would have to hold key material.",
         "correct the value that the message names";
     Error InvalidName "invalid-name" "A name or hostname would be refused",
         "The API server or the certificate authority would refuse it later, after part of the release had been applied.",
@@ -166,8 +166,8 @@ catalogue! {
         "Listeners come from the routes that can be seen, and routes of other releases are not in a chart's output.",
         "pass the routes with --state (see `tenantgate snapshot`), or list their names in the registry entry's hostnames or in the annotation tenantgate/hostnames";
     Warning ListenerDropped "listener-dropped" "A listener goes, and no change of mode explains it",
-        "The Gateway in the input, the state or the output folder has a listener that the new one lacks. A listener that was written by hand is not kept. If we derived it, usually a route or a child tenant is missing from the input.",
-        "if it is still needed, pass its route or tenant with --state, or move it to a Gateway that you write yourself";
+        "The Gateway in the input, the state or the output folder has a listener that the new one lacks. A listener that was written by hand is kept only if the values state it. If we derived it, usually a route or a child tenant is missing from the input.",
+        "if it is still needed, pass its route or tenant with --state, or state it in the tenant's entry under `listeners`";
     Warning NamespaceNotLabelled "namespace-not-labelled" "A namespace lacks the label to attach",
         "Listeners admit routes by the label `namespace.cozystack.io/gateway`, and only Namespaces in the input are labelled for you.",
         "label the namespace, or annotate the request with tenantgate/attach-by: name";
@@ -202,7 +202,7 @@ catalogue! {
         "Under http01 a wildcard gets none, and neither does a name beyond its tenant's `maxHostnames`. What only the state asks for never refuses a Gateway. When there is no room, the input's names come first, then those that the live Gateway has, then one from each namespace in turn. On a hand-written Gateway, this is a hostname of an accepted route that none of the route's listeners matches.",
         "remove names that are not needed, give the tenant its own Gateway, or move to a wildcard with the dns01 solver; on a hand-written Gateway, add a listener for the name";
     Warning FieldIgnored "field-ignored" "A field of a request has no effect",
-        "The issuer, the DNS provider and the wildcard Secret come from the platform's values, and a higher form of request outranks a lower one. A field that equals the derived value, or its CRD's default, is not reported.",
+        "The issuer, the DNS provider and the wildcard Secret come from the platform's values, and a higher form of request outranks a lower one. A field that equals the derived value, or its CRD's default, is not reported. A stated listener that carries TLS has no effect on an edge class, and neither do a route's annotations unless it is fitted.",
         "remove the field, or change the values or the object that outranks it";
     Warning Dns01Credentials "dns01-credentials" "The DNS provider's credentials may be missing",
         "Route 53 needs both an access key ID and a Secret. With neither, a tenant's Issuer gets ambient credentials only if cert-manager runs with `--issuer-ambient-credentials`. Any provider's Secret must be in each tenant's namespace, which a snapshot can show.",
@@ -251,7 +251,7 @@ catalogue! {
         "pass --wait-for-certificates, or turn the chart's protectLiveRoutes and lookup on, so that the move takes two steps";
     Warning SettingDropped "setting-dropped" "The rewrite takes a setting from a listener, a Certificate or an Issuer",
         "The object in the input or the state keeps its name, and is written afresh from the values. A Secret, a port, TLS options or a key type that someone set by hand does not survive that.",
-        "if the setting is still needed, keep it on a Gateway and a Certificate that you write yourself; otherwise remove it from the input";
+        "if the setting is still needed, state the listener in the tenant's entry, or put the field into tenantgate.certificateSpec; otherwise remove it from the input";
     Warning CiliumKindsDiffer "cilium-kinds-differ" "A Cilium class has a name that we do not recognise",
         "Cilium 1.19 drops routes when the listeners of one port list different route kinds. We avoid that for a class named `cilium` or `cilium-*`, and go by the name alone, so that the output never depends on the state. Needs the GatewayClass in the input or the state.",
         "use a GatewayClass whose name starts with cilium-, or drop the passthrough services";

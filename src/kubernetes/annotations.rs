@@ -9,8 +9,20 @@ pub const CERT_MODE: &str = "tenantgate/cert-mode";
 pub const DEFAULTED_CLASS: &str = "tenantgate/defaulted-class";
 /// The annotations and the fields of the spec that a class's settings put on a Gateway.
 pub const FROM_CLASS: &str = "tenantgate/from-class";
-/// In [`FROM_CLASS`], sets a field of the spec apart from an annotation.
+/// The same for what the values state for one Gateway, or for the redirects. Every Gateway that an entry
+/// lists under `gateways` has it, even if it is empty.
+pub const STATED: &str = "tenantgate/stated";
+/// In [`FROM_CLASS`] and [`STATED`], these set a field of the spec and a label apart from an annotation.
 pub const IN_SPEC: &str = "spec:";
+pub const IN_LABELS: &str = "label:";
+/// The names of a Gateway's listeners that the values state.
+pub const STATED_LISTENERS: &str = "tenantgate/stated-listeners";
+/// A TenantGateway's `tlsPassthroughListeners`, each as `name:port:hostname`.
+pub const PASSTHROUGH_LISTENERS: &str = "tenantgate/passthrough-listeners";
+/// On a route: the Gateways to fit it to.
+pub const GATEWAY: &str = "tenantgate/gateway";
+/// On a route: the Secret for its ListenerSets.
+pub const TLS_SECRET: &str = "tenantgate/tls-secret";
 pub const FIT: &str = "tenantgate/fit";
 pub const LISTENER_SET: &str = "tenantgate/listener-set";
 pub const HOSTNAMES: &str = "tenantgate/hostnames";
@@ -26,6 +38,7 @@ pub const TEMPORARY_CERTIFICATE: &str = "cert-manager.io/issue-temporary-certifi
 pub const HELM_RELEASE_NAME: &str = "meta.helm.sh/release-name";
 pub const HELM_RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
 pub const HELM_HOOK: &str = "helm.sh/hook";
+pub const HELM_RESOURCE_POLICY: &str = "helm.sh/resource-policy";
 /// Helm 4 names each document's template in this annotation.
 pub const HELM_FILENAME: &str = "postrenderer.helm.sh/postrender-filename";
 /// Holds a whole earlier copy of the object, a Secret's data included.

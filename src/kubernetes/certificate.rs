@@ -60,7 +60,7 @@ impl PartialEq for CertificateSource {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Certificate {
     /// Also the name of its Secret.
     pub name: Str,

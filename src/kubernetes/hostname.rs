@@ -81,6 +81,7 @@ impl Hostname {
     }
 
     /// `<first label>-<first 8 hex digits of the SHA-256>`: short, readable and stable.
+    /// The first label of a wildcard is spelt `wildcard`.
     pub fn slug(&self) -> Str {
         self.label_and_hash(4)
     }
@@ -93,11 +94,9 @@ impl Hostname {
     fn label_and_hash(&self, bytes: usize) -> Str {
         let hash = Sha256::digest(self.0.as_bytes());
         let start = hash.iter().take(bytes).fold(0, |start, &byte| start << 8 | u128::from(byte));
-        format_compact!(
-            "{}-{start:0digits$x}",
-            self.0.split('.').next().unwrap_or_default(),
-            digits = 2 * bytes
-        )
+        let label =
+            if self.is_wildcard() { "wildcard" } else { self.0.split('.').next().unwrap_or_default() };
+        format_compact!("{label}-{start:0digits$x}", digits = 2 * bytes)
     }
 }
 

@@ -71,9 +71,10 @@ pub enum Transport {
 }
 
 impl Protocol {
+    pub const KNOWN: [Self; 5] = [Self::Http, Self::Https, Self::Tls, Self::Tcp, Self::Udp];
+
     pub fn named(name: &str) -> Self {
-        let known = [Self::Http, Self::Https, Self::Tls, Self::Tcp, Self::Udp];
-        known.into_iter().find(|protocol| protocol.name() == name).unwrap_or(Self::Other)
+        Self::KNOWN.into_iter().find(|protocol| protocol.name() == name).unwrap_or(Self::Other)
     }
 
     pub fn transport(self) -> Option<Transport> {
@@ -118,7 +119,7 @@ pub struct Listener {
     pub protocol: Protocol,
     /// None matches every name.
     pub hostname: Option<Hostname>,
-    /// None unless TLS ends at this listener.
+    /// None unless TLS ends at this listener, with a certificate that it names.
     pub certificate: Option<CertificateSource>,
     /// The namespaces whose routes it admits.
     pub namespaces: Arc<Selector>,
@@ -128,20 +129,43 @@ pub struct Listener {
     pub other_fields: Option<Arc<OtherFields>>,
 }
 
-/// The fields of a listener that we do not interpret. They are written out again as they were read.
-#[derive(Debug, Default, PartialEq)]
+/// What a written listener says beyond the other fields of [`Listener`]. It is written out again as it was
+/// read, and outranks what those fields would give.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct OtherFields {
+    /// Such as a protocol that only some controller knows.
     pub of_listener: Map<String, Json>,
-    /// Such as `options`.
+    /// Such as `options`, or `certificateRefs` that are more than one Secret.
     pub of_tls: Map<String, Json>,
-    /// The entries of `tls.certificateRefs` after the first.
-    pub further_certificates: Vec<Json>,
+    /// Such as `from: All`, or `kinds` that list a TCPRoute.
+    pub of_allowed_routes: Map<String, Json>,
+}
+
+impl OtherFields {
+    pub const CERTIFICATE_REFS: &str = "certificateRefs";
+
+    /// None if there are none.
+    pub fn if_any(self) -> Option<Arc<Self>> {
+        (self != Self::default()).then(|| self.into())
+    }
 }
 
 impl Listener {
     /// The name of the Secret with which it ends TLS.
     pub fn secret(&self) -> Option<&str> {
         self.certificate.as_ref().map(CertificateSource::secret_name)
+    }
+
+    /// A copy of its other fields, to change.
+    pub fn copy_of_other_fields(&self) -> OtherFields {
+        self.other_fields.as_deref().cloned().unwrap_or_default()
+    }
+
+    /// Whether both have the same port and hostname, so that only one of them can serve.
+    pub fn has_place_of(&self, other: &Self) -> bool {
+        self.port == other.port
+            && self.hostname == other.hostname
+            && (self.protocol == Protocol::Udp) == (other.protocol == Protocol::Udp)
     }
 
     /// Whether its requests arrive over TLS.

@@ -59,6 +59,14 @@ impl Selector {
         Self { match_expressions: vec![requirement], ..Self::default() }
     }
 
+    /// The only namespaces that it can select. None unless it lists them by name.
+    pub fn listed_names(&self) -> Option<&[Str]> {
+        let by_label = self.match_labels.iter().find(|(key, _)| key == labels::NAMESPACE_NAME);
+        let lists = |one: &&Requirement| one.key == labels::NAMESPACE_NAME && one.operator == Operator::In;
+        let by_expression = || self.match_expressions.iter().find(lists).map(|one| &one.values[..]);
+        by_label.map(|(_, name)| std::slice::from_ref(name)).or_else(by_expression)
+    }
+
     /// The labels that it looks at.
     pub fn keys(&self) -> impl Iterator<Item = &Str> {
         self.match_labels.iter().map(|(key, _)| key).chain(self.match_expressions.iter().map(|one| &one.key))

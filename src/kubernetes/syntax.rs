@@ -23,3 +23,14 @@ pub fn is_label(text: &str) -> bool {
 pub fn is_name(text: &str) -> bool {
     text.len() <= LONGEST_NAME && text.split('.').all(is_label)
 }
+
+/// Whether `text` is a label's value, or the part of a key after its slash.
+pub fn is_label_value(text: &str) -> bool {
+    text.is_empty() || is_label(&text.to_ascii_lowercase().replace(['.', '_'], "-"))
+}
+
+/// Whether `text` is the key of a label or an annotation.
+pub fn is_key(text: &str) -> bool {
+    let (prefix, name) = text.split_once('/').unwrap_or(("a", text));
+    is_name(prefix) && !name.is_empty() && is_label_value(name)
+}

@@ -1,14 +1,14 @@
 //! The specs of cert-manager's Issuer and Certificates.
 
 use serde::Serialize;
-use serde_json::Value as Json;
+use serde_json::{Map, Value as Json};
 
 use super::metadata::others_in;
 use super::references::{ParentRef, Under};
-use crate::cluster::{Object, Request};
-use crate::decide::{OwnIssuer, names};
+use crate::cluster::Object;
+use crate::decide::{Design, OwnIssuer, names};
 use crate::kubernetes::{Certificate, Hostname, IssuerRef};
-use crate::platform::Provider;
+use crate::platform::{Platform, Provider};
 use crate::text::Str;
 
 #[derive(Serialize)]
@@ -34,12 +34,13 @@ enum Solver<'a> {
 }
 
 impl<'a> IssuerSpec<'a> {
-    pub fn new(request: &'a Request, issuer: OwnIssuer<'a>, email: Option<&'a str>) -> Self {
+    pub fn new(design: &'a Design, issuer: OwnIssuer<'a>, email: Option<&'a str>) -> Self {
+        let request = design.request;
         let solver = match issuer.provider {
             Some(provider) => Solver::Dns01(Under(provider.name(), provider)),
             _ => {
                 let parent =
-                    ParentRef::to(Some(&request.namespace), &request.name, Some(names::HTTP_LISTENER));
+                    ParentRef::to(Some(&request.namespace), &request.name, Some(design.http_listener()));
                 Solver::Http01(Under("gatewayHTTPRoute", Under("parentRefs", [parent])))
             }
         };
@@ -56,11 +57,16 @@ pub struct CertificateSpec<'a> {
     secret_name: &'a str,
     issuer_ref: &'a IssuerRef,
     dns_names: &'a [Hostname],
+    /// From `certificateSpec`.
+    #[serde(flatten)]
+    further: Option<Box<Map<String, Json>>>,
 }
 
 impl<'a> CertificateSpec<'a> {
-    pub fn new(certificate: &'a Certificate) -> Self {
+    pub fn new(platform: &Platform, certificate: &'a Certificate) -> Self {
+        let further = &platform.certificates.spec;
         Self {
+            further: further.is_map().then(|| others_in(further, |_| false).into()),
             secret_name: &certificate.name,
             issuer_ref: &certificate.issuer,
             dns_names: &certificate.dns_names,

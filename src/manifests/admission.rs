@@ -2,11 +2,11 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::cluster::{Cluster, PolicyAction};
-use crate::kubernetes::{Kind, labels};
-use crate::platform::Platform;
-use crate::policy::Domains;
-use crate::policy::cel::{Policy, Rules, judged_kinds};
+use crate::cluster::{Cluster, PolicyAction, Request};
+use crate::kubernetes::{Kind, ParentId, labels};
+use crate::platform::{Platform, StatedListener};
+use crate::policy::cel::{Policy, Rules, StatedListeners, judged_kinds};
+use crate::policy::{ClassRule, Domains};
 
 const API_VERSION: &str = "admissionregistration.k8s.io/v1";
 
@@ -38,7 +38,33 @@ fn rules<'a>(platform: &'a Platform, cluster: &Cluster, release: Option<(&'a str
     };
     let registered = rule.iter().filter(has_registered_apex).collect();
     let besides_label = rule.iter().filter(|row| !has_registered_apex(row)).collect();
-    Rules { platform, registered, besides_label, release }
+    Rules { platform, registered, besides_label, stated: stated_listeners(platform, cluster), release }
+}
+
+fn stated_listeners(platform: &Platform, cluster: &Cluster) -> StatedListeners {
+    let (mut stated, classes) = (StatedListeners::default(), ClassRule::new(platform));
+    let mut add = |gateway: ParentId, listeners: &[StatedListener]| {
+        // Unless the registry names the class, a request may pick any, and with it the default ports.
+        let registered = cluster.requests.get(gateway).and_then(Request::registered_class);
+        let is_possible = |class: &&str| registered.is_none_or(|registered| registered.value == *class);
+        for class in classes.selectable(gateway.namespace).filter(is_possible) {
+            for listener in listeners {
+                stated.add(gateway.namespace, gateway.name, listener, platform.classes.settings(class).ports);
+            }
+        }
+    };
+    for entry in platform.registry.entries().filter(|entry| entry.all_listeners().next().is_some()) {
+        for gateway in &entry.gateways {
+            add(ParentId::gateway(&entry.namespace, &gateway.name), &gateway.listeners);
+        }
+        // The policy is often made from the values alone. A parent that they do not list is taken to own the Gateway.
+        let of_parent =
+            || Some(ParentId::gateway(&entry.parent.as_ref()?.value, &platform.conventions.gateway_name));
+        if let Some(main) = cluster.main_gateway_of(&entry.namespace).map(Request::id).or_else(of_parent) {
+            add(main, &entry.listeners);
+        }
+    }
+    stated
 }
 
 fn spec(policy: Policy) -> Json {

@@ -4,8 +4,8 @@ use serde_json::{Value as Json, json};
 
 use super::references::ParentRef;
 use crate::cluster::Object;
-use crate::decide::{Decision, Relabel, names};
-use crate::kubernetes::{Kind, labels};
+use crate::decide::{Decision, Design, Relabel, names};
+use crate::kubernetes::{Kind, ParentId, labels};
 use crate::platform::{DerivedSolver, Platform};
 use crate::yaml::Node;
 
@@ -23,7 +23,9 @@ pub fn amendments(platform: &Platform, decision: &Decision, object: &Object) -> 
     let Some(whole) = object.content.whole() else { return Vec::new() };
     match (object.kind, decision.relabelled.get(object.name.as_str())) {
         (Kind::Namespace, Some(relabel)) => namespace_labels(whole, relabel),
-        (Kind::ClusterIssuer, _) if object.is_ours() => solvers(whole, &object.name, platform),
+        (Kind::ClusterIssuer, _) if object.is_ours() => {
+            solvers(whole, &|written| http01(written, platform, decision, &object.name))
+        }
         _ => Vec::new(),
     }
 }
@@ -53,15 +55,15 @@ fn namespace_labels(namespace: &Node, relabel: &Relabel) -> Vec<Amendment> {
 }
 
 /// Derives each HTTP-01 solver of an ACME ClusterIssuer, or adds one if it has no solver at all.
-fn solvers(issuer: &Node, name: &str, platform: &Platform) -> Vec<Amendment> {
+fn solvers(issuer: &Node, derived: &dyn Fn(&Json) -> Json) -> Vec<Amendment> {
     let acme = issuer.path("spec.acme");
     if acme.is_map() && acme.get("solvers").items().is_empty() {
-        let value = json!([{ "http01": http01(&Json::Null, platform, name) }]);
+        let value = json!([{ "http01": derived(&Json::Null) }]);
         return vec![Amendment { parent: "/spec/acme".into(), key: "solvers", value }];
     }
     let amendment = |(index, solver): (usize, &Node)| {
         let written = solver.entry("http01")?.node.to_json();
-        let value = http01(&written, platform, name);
+        let value = derived(&written);
         (value != written).then(|| Amendment {
             parent: format!("/spec/acme/solvers/{index}"),
             key: "http01",
@@ -72,13 +74,15 @@ fn solvers(issuer: &Node, name: &str, platform: &Platform) -> Vec<Amendment> {
 }
 
 /// Keeps what `written` says about the same mechanism, such as a pod template.
-fn http01(written: &Json, platform: &Platform, issuer: &str) -> Json {
+fn http01(written: &Json, platform: &Platform, decision: &Decision, issuer: &str) -> Json {
     let (publisher, classes) = (platform.publishing.namespace.as_str(), &platform.classes);
     let (mechanism, key, value) = match platform.derived_solver(issuer) {
         DerivedSolver::PublishingGateway => {
             // An edge Gateway has no `http` listener, so its challenges attach by hostname.
-            let section = (!classes.is_default_at_edge()).then_some(names::HTTP_LISTENER);
-            let parent = ParentRef::to(Some(publisher), &platform.conventions.gateway_name, section);
+            let gateway = ParentId::gateway(publisher, &platform.conventions.gateway_name);
+            let listener = decision.design(gateway).map_or(names::HTTP_LISTENER, Design::http_listener);
+            let section = (!classes.is_default_at_edge()).then_some(listener);
+            let parent = ParentRef::to(Some(publisher), gateway.name, section);
             ("gatewayHTTPRoute", "parentRefs", json!([parent]))
         }
         DerivedSolver::GatewayOfEachCertificate => ("gatewayHTTPRoute", "parentRefs", json!([])),

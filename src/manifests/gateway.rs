@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
-use super::metadata::{class_fields, others_in};
+use super::metadata::{fields_from_values, others_in};
 use super::references::{ParentRef, Reference};
 use crate::cluster::Object;
-use crate::decide::{Design, names};
-use crate::kubernetes::{Hostname, Kind, Listener, ParentKind, Protocol, Selector};
+use crate::decide::Design;
+use crate::kubernetes::{CertificateSource, Hostname, Kind, Listener, ParentKind, Protocol, Selector};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -22,35 +22,31 @@ pub struct GatewaySpec<'a> {
 }
 
 #[derive(Serialize)]
+#[serde(untagged)]
+pub enum ListenerSpec<'a> {
+    Plain(PlainListener<'a>),
+    WithOtherFields(Map<String, Json>),
+}
+
+#[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct ListenerSpec<'a> {
+pub struct PlainListener<'a> {
     name: &'a str,
     port: u16,
     protocol: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     hostname: Option<&'a Hostname>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    tls: Option<Tls<'a>>,
+    tls: Option<Tls>,
     allowed_routes: AllowedRoutes<'a>,
-    #[serde(flatten)]
-    other_fields: Option<&'a Map<String, Json>>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Tls<'a> {
+struct Tls {
     mode: &'static str,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    certificate_refs: Vec<CertificateRef<'a>>,
-    #[serde(flatten)]
-    other_fields: Option<&'a Map<String, Json>>,
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum CertificateRef<'a> {
-    Secret(Reference),
-    AsWritten(&'a Json),
+    #[serde(skip_serializing_if = "Option::is_none")]
+    certificate_refs: Option<[Reference; 1]>,
 }
 
 #[derive(Serialize)]
@@ -71,13 +67,13 @@ impl<'a> GatewaySpec<'a> {
         let is_derived = |key: &str| {
             key == "gatewayClassName"
                 || key == "listeners"
-                || earlier.is_some_and(|earlier| earlier.has_from_class(key))
+                || earlier.is_some_and(|earlier| earlier.has_field_from_values(key))
         };
         let mut underived = earlier
             .and_then(|earlier| earlier.content.whole())
             .map(|whole| others_in(whole.get("spec"), is_derived))
             .unwrap_or_default();
-        underived.extend(class_fields(design).map(|(key, value)| (key.into(), value)));
+        underived.extend(fields_from_values(design));
         Self {
             gateway_class_name: &design.class.name,
             listeners: design.listeners.iter().map(ListenerSpec::new).collect(),
@@ -86,43 +82,47 @@ impl<'a> GatewaySpec<'a> {
     }
 }
 
-impl<'a> Tls<'a> {
-    fn of(listener: &'a Listener) -> Option<Self> {
+impl Tls {
+    /// None for plain text. Also for an HTTPS listener that names no certificate and has no options, as on
+    /// controllers that find the certificate by an annotation.
+    fn of(listener: &Listener) -> Option<Self> {
+        let has_other_fields = listener.other_fields.as_ref().is_some_and(|other| !other.of_tls.is_empty());
         let mode = match (listener.protocol, &listener.certificate) {
-            (Protocol::Https, _) | (_, Some(_)) => "Terminate",
             (Protocol::Tls, None) => "Passthrough",
-            _ => return None,
+            (_, None) if !has_other_fields => return None,
+            _ => "Terminate",
         };
-        let first = listener.certificate.iter().map(|source| {
-            let secret = Reference::to(Kind::Secret, Some(source.secret_name().into()));
-            CertificateRef::Secret(secret.in_namespace(source.secret_namespace()))
-        });
-        let other = listener.other_fields.as_deref();
-        let further =
-            other.into_iter().flat_map(|other| &other.further_certificates).map(CertificateRef::AsWritten);
-        Some(Self {
-            mode,
-            certificate_refs: first.chain(further).collect(),
-            other_fields: other.map(|other| &other.of_tls),
-        })
+        let reference = |source: &CertificateSource| {
+            [Reference::to(Kind::Secret, Some(source.secret_name().into()))
+                .in_namespace(source.secret_namespace())]
+        };
+        Some(Self { mode, certificate_refs: listener.certificate.as_ref().map(reference) })
     }
 }
 
 impl<'a> ListenerSpec<'a> {
     pub fn new(listener: &'a Listener) -> Self {
         let kinds = listener.kinds.iter().flat_map(|kinds| kinds.iter());
-        Self {
+        let plain = PlainListener {
             name: &listener.name,
             port: listener.port,
             protocol: listener.protocol.name(),
             hostname: listener.hostname.as_ref(),
             tls: Tls::of(listener),
-            other_fields: listener.other_fields.as_ref().map(|other| &other.of_listener),
             allowed_routes: AllowedRoutes {
                 namespaces: Namespaces { from: "Selector", selector: &listener.namespaces },
                 kinds: kinds.map(|&kind| Reference::to(kind, None)).collect(),
             },
+        };
+        let Some(other) = listener.other_fields.as_deref() else { return Self::Plain(plain) };
+        let mut whole = json!(plain).as_object().cloned().unwrap_or_default();
+        for (key, fields) in [("tls", &other.of_tls), ("allowedRoutes", &other.of_allowed_routes)] {
+            if let Some(part) = whole.get_mut(key).and_then(Json::as_object_mut) {
+                part.extend(fields.clone());
+            }
         }
+        whole.extend(other.of_listener.clone());
+        Self::WithOtherFields(whole)
     }
 }
 
@@ -141,10 +141,10 @@ static REDIRECT_RULES: LazyLock<Json> = LazyLock::new(|| {
     }])
 });
 
-impl RedirectSpec<'_> {
-    pub fn new(kind: ParentKind, parent: &str, hostnames: Vec<Hostname>) -> Self {
+impl<'a> RedirectSpec<'a> {
+    pub fn new(kind: ParentKind, parent: &str, listener: &'a str, hostnames: Vec<Hostname>) -> Self {
         Self {
-            parent_refs: [ParentRef::to(None, parent, Some(names::HTTP_LISTENER)).of_kind(kind)],
+            parent_refs: [ParentRef::to(None, parent, Some(listener)).of_kind(kind)],
             hostnames,
             rules: &REDIRECT_RULES,
         }
@@ -166,7 +166,7 @@ port: 443
 protocol: HTTPS
 tls:
   mode: Terminate
-  certificateRefs: [{group: '', kind: Secret, name: rsa, namespace: certs}, {name: ecdsa}]
+  certificateRefs: [{group: '', kind: Secret, name: rsa, namespace: certs}, {group: '', kind: Secret, name: ecdsa}]
   options: {example.com/min-version: '1.3'}
 allowedRoutes: {namespaces: {from: Selector, selector: {matchLabels: {team: pay}}}}
 fieldOfALaterVersion: [1]

@@ -9,8 +9,11 @@ use crate::cluster::Object;
 use crate::cluster::specs::ALLOWED_LISTENERS;
 use crate::decide::{BroughtSet, Design, Wanted};
 use crate::kubernetes::{Kind, annotations, labels};
+use crate::platform::{Platform, StatedMetadata};
 use crate::text::Str;
-use crate::yaml::{Located, Node};
+use crate::yaml::{Entry, Located, Node};
+
+const INFRASTRUCTURE: &str = "infrastructure";
 
 /// The metadata that only the API server writes.
 pub const SERVER_SET: [&str; 8] = [
@@ -39,20 +42,98 @@ pub struct Metadata<'a> {
 /// A label or annotation to set, or with none to remove.
 pub(super) type Setting<'a> = (&'a str, Option<String>);
 
+/// The labels and the annotations to set or remove on one object, in order.
+#[derive(Default)]
+struct Settings<'a> {
+    labels: Vec<Setting<'a>>,
+    annotations: Vec<Setting<'a>>,
+}
+
+impl<'a> Settings<'a> {
+    /// Removes what earlier values gave the object. Whatever is set after this stays.
+    fn without_stale(earlier: Option<&'a Object>) -> Self {
+        let mut settings = Self::default();
+        for given in earlier.into_iter().flat_map(Object::given_by_values) {
+            match given.strip_prefix(annotations::IN_LABELS) {
+                Some(key) => settings.labels.push((key, None)),
+                None => settings.annotations.push((given, None)),
+            }
+        }
+        settings.annotations.extend(earlier.map(|_| (annotations::STATED, None)));
+        settings
+    }
+
+    /// Sets what the values state, and records it together with the stated `fields` of the spec.
+    fn add_stated(&mut self, stated: &'a StatedMetadata, fields: &Node) {
+        let set = |(key, value): (&'a str, &str)| (key, Some(value.to_owned()));
+        self.labels.extend(stated.labels().map(set));
+        self.annotations.extend(stated.annotations().map(set));
+        let record = stated.annotations().map(|(key, _)| key.to_owned());
+        let record = record.chain(stated.labels().map(|(key, _)| format!("{}{key}", annotations::IN_LABELS)));
+        let record = record.chain(fields.entries().iter().map(|field| in_spec(&field.key)));
+        self.annotations.push((annotations::STATED, Some(record.collect::<Vec<_>>().join(","))));
+    }
+
+    fn of_redirect(platform: &'a Platform, earlier: Option<&'a Object>) -> Self {
+        let mut settings = Self::without_stale(earlier);
+        if let Some(stated) = platform.redirect.as_ref().filter(|stated| !stated.is_empty()) {
+            settings.add_stated(stated, Node::absent());
+        }
+        settings
+    }
+
+    fn of_gateway(design: &Design<'a>, earlier: Option<&'a Object>) -> Self {
+        let (mut settings, of_class) = (Self::without_stale(earlier), &design.settings.annotations);
+        let fields = class_fields(design).map(|(key, _)| in_spec(key));
+        let given = of_class.keys().map(Str::to_string).chain(fields).collect::<Vec<_>>().join(",");
+        settings
+            .annotations
+            .extend(of_class.iter().map(|(key, value)| (key.as_str(), Some(value.to_string()))));
+        settings.annotations.push((annotations::FROM_CLASS, (!given.is_empty()).then_some(given)));
+        settings.annotations.extend(record(Kind::Gateway, design));
+        let allow_was_stated =
+            earlier.is_some_and(|one| one.given_by_values().any(|key| key == annotations::ALLOW));
+        settings.annotations.extend(allow_was_stated.then_some((annotations::ALLOW, None)));
+        if let Some(stated) = design.request.stated {
+            settings.add_stated(&stated.metadata, &stated.spec);
+        }
+        settings
+    }
+
+    fn with_annotations(annotations: Vec<Setting<'a>>) -> Self {
+        Self { labels: Vec::new(), annotations }
+    }
+}
+
+fn in_spec(field: &str) -> String {
+    format!("{}{field}", annotations::IN_SPEC)
+}
+
 /// The fields of the Gateway's spec that its class's settings give.
-pub(super) fn class_fields(design: &Design) -> impl Iterator<Item = (&'static str, Json)> {
+fn class_fields(design: &Design) -> impl Iterator<Item = (&'static str, Json)> {
     let sets = || json!({ "namespaces": { "from": "Selector", "selector": design.member_selector() } });
-    let infrastructure = design.settings.infrastructure.iter().map(|node| ("infrastructure", node.to_json()));
+    let infrastructure = design.settings.infrastructure.iter().map(|node| (INFRASTRUCTURE, node.to_json()));
     infrastructure.chain(design.settings.has_listener_sets.then(|| (ALLOWED_LISTENERS, sets())))
 }
 
-fn class_annotations<'a>(design: &Design<'a>, earlier: Option<&'a Object>) -> Vec<Setting<'a>> {
-    let stale = earlier.into_iter().flat_map(Object::given_by_class).map(|key| (key, None));
-    let annotations = &design.settings.annotations;
-    let fields = class_fields(design).map(|(key, _)| format!("{}{key}", annotations::IN_SPEC));
-    let record = annotations.keys().map(Str::to_string).chain(fields).collect::<Vec<_>>().join(",");
-    let stated = annotations.iter().map(|(key, value)| (key.as_str(), Some(value.to_string())));
-    stale.chain(stated).chain([(annotations::FROM_CLASS, (!record.is_empty()).then_some(record))]).collect()
+/// Those, and over them the fields that the Gateway's own entry states. The two `infrastructure` maps are merged.
+pub(super) fn fields_from_values(design: &Design) -> Map<String, Json> {
+    let mut fields: Map<_, _> = class_fields(design).map(|(key, value)| (key.into(), value)).collect();
+    for Entry { key, node, .. } in design.request.stated.iter().flat_map(|stated| stated.spec.entries()) {
+        let of_class = design.settings.infrastructure.as_ref().filter(|_| key == INFRASTRUCTURE);
+        let merged = of_class.map_or(node.clone(), |of_class| of_class.merged(node, &|_, own| own.clone()));
+        fields.insert(key.to_string(), without_nulls(merged.to_json()));
+    }
+    fill_in_address_types(&mut fields);
+    fields
+}
+
+/// Writes out the type that the API server would give each address of a Gateway's spec.
+pub fn fill_in_address_types(spec: &mut Map<String, Json>) {
+    let addresses = spec.get_mut("addresses").and_then(Json::as_array_mut).into_iter().flatten();
+    for address in addresses.filter_map(Json::as_object_mut) {
+        address.entry("type").or_insert("IPAddress".into());
+    }
 }
 
 /// Tells cert-manager's solver where to attach a challenge, so that one issuer can serve every tenant.
@@ -64,26 +145,28 @@ pub(super) fn solver_parent(parent: Option<(Kind, &str)>) -> Vec<Setting<'static
 }
 
 pub(super) fn of_wanted<'a>(
+    platform: &'a Platform,
     design: &Design<'a>,
     wanted: &Wanted<'a>,
     name: Str,
     earlier: Option<&'a Object>,
 ) -> Metadata<'a> {
     let request = design.request;
-    let annotations = match wanted {
-        Wanted::Gateway => [class_annotations(design, earlier), record(Kind::Gateway, design)].concat(),
-        Wanted::Certificate(certificate) => {
-            solver_parent(certificate.directs_challenges.then_some((Kind::Gateway, &request.name)))
-        }
+    let Settings { mut labels, annotations } = match wanted {
+        Wanted::Gateway => Settings::of_gateway(design, earlier),
+        Wanted::Redirect(_) => Settings::of_redirect(platform, earlier),
+        Wanted::Certificate(certificate) => Settings::with_annotations(solver_parent(
+            certificate.directs_challenges.then_some((Kind::Gateway, &request.name)),
+        )),
         Wanted::Kept(live) => {
-            let written =
-                live.content.whole().map_or(Node::absent(), |whole| whole.path("metadata.annotations"));
-            let as_it_is = |(key, _): Setting<'static>| (key, written.get(key).as_str().map(str::to_owned));
-            solver_parent(None).into_iter().map(as_it_is).collect()
+            let as_it_is =
+                |(key, _): Setting<'static>| (key, live.annotation(key).map(|text| text.value.into()));
+            Settings::with_annotations(solver_parent(None).into_iter().map(as_it_is).collect())
         }
-        _ => Vec::new(),
+        _ => Settings::default(),
     };
-    metadata(wanted.namespace(&request.namespace), name, gateway_labels(&request.name), annotations, earlier)
+    labels.extend(gateway_labels(&request.name));
+    metadata(wanted.namespace(&request.namespace), name, labels, annotations, earlier)
 }
 
 pub(super) fn of_tenant_gateway<'a>(design: &Design<'a>, earlier: Option<&'a Object>) -> Metadata<'a> {
@@ -103,13 +186,16 @@ fn ownership(gateway: &str) -> Vec<Setting<'static>> {
 }
 
 pub(super) fn of_set_part<'a>(
+    platform: &'a Platform,
     kind: Kind,
     set: &'a BroughtSet,
     name: Str,
     gateway: &str,
     earlier: Option<&'a Object>,
 ) -> Metadata<'a> {
-    let (mut labels, mut annotations) = (ownership(gateway), Vec::new());
+    let Settings { mut labels, mut annotations } =
+        if kind == Kind::REDIRECT { Settings::of_redirect(platform, earlier) } else { Settings::default() };
+    labels.extend(ownership(gateway));
     labels.push((labels::FOR_ROUTE, Some("true".into())));
     if kind == Kind::Certificate {
         annotations = solver_parent(Some((Kind::ListenerSet, &set.name)));
@@ -129,12 +215,18 @@ fn record(kind: Kind, design: &Design) -> Vec<Setting<'static>> {
     let is_asked_for = design.class.is_pinned && request.class_author().entry().is_none();
     let is_gateway = kind == Kind::Gateway;
     let waiting = design.waiting.as_ref().filter(|_| is_gateway);
+    let listed = |entries: &mut dyn Iterator<Item = String>| {
+        Some(entries.collect::<Vec<_>>().join(",")).filter(|joined| is_gateway && !joined.is_empty())
+    };
+    let mut stated_listeners = design.stated_listener_names().map(str::to_owned);
     vec![
         (annotations::APEX, is_gateway.then(|| design.apex.to_string())),
         (annotations::CERT_MODE, is_gateway.then(|| design.mode.name().into())),
         (annotations::WAITING_FOR, waiting.map(|waiting| waiting.annotation(&request.namespace))),
         (annotations::DEFAULTED_CLASS, (!is_asked_for).then(|| design.class.name.to_string())),
         (annotations::PASSTHROUGH, request.passthrough.as_ref().map(joined)),
+        (annotations::PASSTHROUGH_LISTENERS, listed(&mut request.own_ports.iter().map(ToString::to_string))),
+        (annotations::STATED_LISTENERS, listed(&mut stated_listeners)),
         (annotations::ATTACHED, request.attached.as_ref().map(joined)),
         (annotations::HOSTNAMES, carried(|all| &all.hostnames)),
         (annotations::ATTACH_BY, carried(|all| &all.attach_by)),

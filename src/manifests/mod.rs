@@ -18,7 +18,7 @@ use serde_json::Value as Json;
 pub use admission::admission;
 pub use amendment::{Amendment, amended, amendments};
 pub use listener_set::parent_refs;
-pub use metadata::SERVER_SET;
+pub use metadata::{SERVER_SET, fill_in_address_types};
 pub use references::head;
 pub use replica::replica;
 
@@ -74,6 +74,7 @@ impl Derived<'_> {
 
 /// A ListenerSet on the Gateway of `design`, with its Certificate and its redirect.
 pub fn derive_set<'a>(
+    platform: &'a Platform,
     design: &'a Design,
     set: &'a BroughtSet,
     earlier: impl Fn(Kind, &str) -> Option<&'a Object>,
@@ -81,16 +82,18 @@ pub fn derive_set<'a>(
     let part = |kind: Kind| {
         let spec = match kind {
             Kind::ListenerSet => Spec::ListenerSet(ListenerSetSpec::new(set, design.request.id())),
-            Kind::Certificate => Spec::Certificate(CertificateSpec::new(set.certificate()?)),
+            Kind::Certificate => Spec::Certificate(CertificateSpec::new(platform, set.certificate()?)),
+            _ if platform.redirect.is_none() => return None,
             _ => Spec::Redirect(RedirectSpec::new(
                 ParentKind::ListenerSet,
                 &set.name,
+                names::HTTP_LISTENER,
                 vec![set.hostname.clone()],
             )),
         };
         let name = names::set_part(kind, &set.name);
         let earlier = earlier(kind, &name);
-        let metadata = metadata::of_set_part(kind, set, name, &design.request.name, earlier);
+        let metadata = metadata::of_set_part(platform, kind, set, name, &design.request.name, earlier);
         Some(Derived { api_version: kind.head().api_version, kind, metadata, spec })
     };
     Kind::OF_SET.into_iter().filter_map(part).collect()
@@ -116,18 +119,21 @@ pub fn derive<'a>(
     if emit != Emit::TenantGateway {
         for (name, wanted) in design.wanted() {
             let (kind, earlier) = (wanted.kind(), earlier(wanted.kind(), &name));
-            let metadata = metadata::of_wanted(design, &wanted, name, earlier);
+            let metadata = metadata::of_wanted(platform, design, &wanted, name, earlier);
             let spec = match wanted {
                 Wanted::Gateway => Spec::Gateway(GatewaySpec::new(design, earlier)),
-                Wanted::Issuer(issuer) => Spec::Issuer(IssuerSpec::new(
-                    design.request,
-                    issuer,
-                    platform.certificates.acme_email.as_deref(),
-                )),
-                Wanted::Certificate(certificate) => Spec::Certificate(CertificateSpec::new(certificate)),
-                Wanted::Redirect(hostnames) => {
-                    Spec::Redirect(RedirectSpec::new(ParentKind::Gateway, gateway, hostnames))
+                Wanted::Issuer(issuer) => {
+                    Spec::Issuer(IssuerSpec::new(design, issuer, platform.certificates.acme_email.as_deref()))
                 }
+                Wanted::Certificate(certificate) => {
+                    Spec::Certificate(CertificateSpec::new(platform, certificate))
+                }
+                Wanted::Redirect(hostnames) => Spec::Redirect(RedirectSpec::new(
+                    ParentKind::Gateway,
+                    gateway,
+                    design.http_listener(),
+                    hostnames,
+                )),
                 Wanted::Grant { secrets, .. } => Spec::Other(grant::grant_spec(own, &secrets)),
                 Wanted::Kept(live) => Spec::Other(acme::live_spec(live)),
             };

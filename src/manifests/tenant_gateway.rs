@@ -1,14 +1,14 @@
 //! The spec of the TenantGateway that Cozystack's controller reads.
 
 use serde::Serialize;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::references::Under;
+use crate::cluster::{OwnPort, Request};
 use crate::decide::Design;
-use crate::kubernetes::Hostname;
+use crate::kubernetes::{Hostname, Kind};
 use crate::platform::Provider;
 use crate::text::Str;
-use crate::yaml::Node;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -54,7 +54,16 @@ impl<'a> TenantGatewaySpec<'a> {
             dns01,
             attached_namespaces: &design.attached,
             tls_passthrough_services: (!design.class.is_edge).then(services),
-            tls_passthrough_listeners: design.request.passthrough_listeners().map(Node::to_json),
+            tls_passthrough_listeners: own_ports(design.request),
         }
     }
+}
+
+/// As the TenantGateway of the input wrote them, or else as the Gateway recorded them.
+fn own_ports(request: &Request) -> Option<Json> {
+    if let Some(spec) = request.form(Kind::TenantGateway).and_then(|form| form.body.tenant_gateway()) {
+        return Some(spec.passthrough_listeners.as_ref()?.iter().map(|own| own.written.to_json()).collect());
+    }
+    let entry = |own: &OwnPort| json!({ "name": own.name, "port": own.port, "hostname": own.hostname });
+    (!request.own_ports.is_empty()).then(|| request.own_ports.iter().map(entry).collect())
 }

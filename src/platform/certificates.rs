@@ -4,12 +4,13 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use super::own_values::{IssuerValues, OwnValues, Sharing};
+use super::forms::Sharing;
+use super::own_values::OwnValues;
 use super::values::{Key, OWN_KEY, Settings};
 use crate::findings::{Code, Draft};
-use crate::kubernetes::{IssuerRef, Kind, syntax};
+use crate::kubernetes::{IssuerRef, syntax};
 use crate::text::{Str, join, quote};
-use crate::yaml::{Loc, Located};
+use crate::yaml::{Loc, Located, Node};
 
 /// A value, or the errors to raise for each tenant that needs it.
 pub type IfNeeded<T> = Result<T, Vec<Draft>>;
@@ -22,6 +23,8 @@ pub struct Certificates {
     /// The issuer for every class that has none of its own.
     pub issuer: Option<IssuerRef>,
     pub acme_email: Option<Str>,
+    /// Further fields for the spec of each Certificate that we write. Null if there are none.
+    pub spec: Node,
     pub solver: IfNeeded<Solver>,
     pub provider: IfNeeded<Provider>,
     pub acme: IfNeeded<Acme>,
@@ -40,26 +43,6 @@ pub struct WildcardSecret {
 pub enum Solver {
     Http01,
     Dns01,
-}
-
-/// Reads an `issuerRef` of the values. `path` and `at` are those of the map that holds it.
-pub(super) fn read_issuer(
-    values: IssuerValues,
-    path: &str,
-    at: Loc,
-    drafts: &mut Vec<Draft>,
-) -> Option<IssuerRef> {
-    let Some(name) = values.name else {
-        let message = format!("{path}.issuerRef has no valid name");
-        drafts.push(Draft::new(Code::InvalidValue, at, message).help("name the issuer"));
-        return None;
-    };
-    Some(IssuerRef {
-        group: values.group.map_or(Kind::ClusterIssuer.group().into(), |group| group.0.value),
-        kind: values.kind.map_or(Kind::ClusterIssuer.name().into(), |kind| kind.0.value),
-        name: name.0.value,
-        at: name.0.at,
-    })
 }
 
 /// One of Let's Encrypt's servers.
@@ -111,10 +94,12 @@ impl Certificates {
             withdraws_replicas: stated.is_stated && wildcard.is_none(),
             wildcard: wildcard.map(|_| WildcardSecret { name: stated.text.clone(), errors: of_name.errors }),
             sharing: own.share_wildcard.as_ref().map(|sharing| sharing.0.value).unwrap_or_default(),
-            issuer: own.issuer.clone().and_then(|issuer| {
-                read_issuer(issuer, OWN_KEY, settings.own.get("issuerRef").blame(), drafts)
-            }),
+            issuer: own
+                .issuer
+                .clone()
+                .and_then(|issuer| issuer.into_ref(OWN_KEY, settings.own.get("issuerRef").blame(), drafts)),
             acme_email: own.acme_email.as_ref().map(|address| address.0.value.clone()),
+            spec: own.certificate_spec.0.clone(),
             solver: reader().finish(Reader::solver),
             provider: reader().finish(Reader::provider),
             acme: reader().finish(Reader::acme),

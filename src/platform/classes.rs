@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::certificates::read_issuer;
 use super::own_values::ClassValues;
+use super::ports::Ports;
 use super::values::{Key, Settings};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::IssuerRef;
@@ -32,17 +32,6 @@ pub struct ClassSettings {
     pub has_listener_sets: bool,
 }
 
-/// The ports of a class's listeners, which routes name in their parentRefs.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Ports {
-    pub http: u16,
-    pub https: u16,
-}
-
-impl Ports {
-    pub const STANDARD: Self = Self { http: 80, https: 443 };
-}
-
 impl ClassSettings {
     fn read(class: &str, Located { value, at }: Located<ClassValues>, drafts: &mut Vec<Draft>) -> Self {
         let path = format!("tenantgate.classes.{class}");
@@ -57,7 +46,7 @@ impl ClassSettings {
         Self {
             at,
             ports,
-            issuer: value.issuer.and_then(|issuer| read_issuer(issuer, &path, at, drafts)),
+            issuer: value.issuer.and_then(|issuer| issuer.into_ref(&path, at, drafts)),
             annotations: value.annotations.0.into_iter().map(|(key, text)| (key, text.value.value)).collect(),
             infrastructure: value.infrastructure.map(|map| map.0),
             has_listener_sets: value.has_listener_sets,

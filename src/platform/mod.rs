@@ -1,25 +1,36 @@
 //! What the operator decides, read once from the values into a typed [`Platform`].
 
+mod certificate_values;
 mod certificates;
 mod classes;
 mod conventions;
 mod dialect;
+mod forms;
+mod issuer_values;
+mod listener_values;
+mod metadata_values;
 mod own_values;
+mod ports;
 mod registry;
 mod schema;
 mod starter;
+mod stated_gateway;
 mod values;
 
 use std::collections::BTreeMap;
 
 pub use certificates::{Acme, Certificates, Provider, Solver};
-pub use classes::{ClassSettings, Classes, Ports, read_class};
+pub use classes::{ClassSettings, Classes, read_class};
 pub use conventions::{COZYSTACK_GATEWAY, Conventions, ROOT_NAMESPACE};
 pub use dialect::Dialect;
-pub use own_values::Sharing;
+pub use forms::{Name, Sharing};
+pub use listener_values::StatedListener;
+pub use metadata_values::StatedMetadata;
+pub use ports::Ports;
 pub use registry::{Entry, Registry};
 pub use schema::schema;
 pub use starter::Starter;
+pub use stated_gateway::StatedGateway;
 pub use values::{
     Assignment, CARRIER_SECRET, CarriedValues, Layer, OWN_KEY, Provided, Step, TOP_LEVEL_KEYS, Typing,
     assignments, holds_only_read_keys, parse_set,
@@ -45,6 +56,8 @@ pub struct Platform {
     pub registry: Registry,
     pub isolation: bool,
     pub fits_routes: bool,
+    /// The labels and annotations of each redirect. None if we write no redirects.
+    pub redirect: Option<StatedMetadata>,
     /// What the values deny and allow.
     pub strictness: Strictness,
     pub dialect: Dialect,
@@ -100,6 +113,7 @@ impl Platform {
         };
         own.deny.iter().for_each(|denial| strictness.deny(denial.0.value));
         let path = |key| settings.get(key).path;
+        let conventions = Conventions::read(&own);
         let mut platform = Self {
             origin: settings.origin,
             is_from_operator: !provided.operator.is_empty(),
@@ -112,9 +126,10 @@ impl Platform {
                 attached: settings.list(Key::Attached).to_vec(),
             },
             certificates: Certificates::read(&settings, &own, &mut drafts),
-            conventions: Conventions::read(&own),
             classes: Classes::read(&settings, own.classes.0, &mut drafts),
-            registry: Registry::read(own.tenants.0, &mut drafts),
+            registry: Registry::read(own.tenants.0, &conventions.gateway_name, &mut drafts),
+            conventions,
+            redirect: own.redirect.0,
             isolation: own.isolation,
             fits_routes: own.fits_routes,
             strictness,
@@ -158,12 +173,10 @@ impl Platform {
         self.classes.settings(class).issuer.as_ref().or(self.certificates.issuer.as_ref())
     }
 
-    /// Every `issuerRef` of the values.
+    /// Every `issuerRef` of the values, but for the Issuers that an entry names in its own namespace.
     pub fn issuers(&self) -> impl Iterator<Item = &IssuerRef> {
-        self.certificates
-            .issuer
-            .iter()
-            .chain(self.classes.configured.values().flat_map(|class| &class.issuer))
+        let of_classes = self.classes.configured.values().flat_map(|class| &class.issuer);
+        self.certificates.issuer.iter().chain(of_classes).chain(&self.registry.shared_issuers)
     }
 
     /// The HTTP-01 solver that we give a ClusterIssuer which has our label.

@@ -1,13 +1,16 @@
 //! The `tenantgate:` values. They are ours alone, so an unknown key is an error.
 //! The comment on each field is its description in `tenantgate schema`.
 
-use glob::Pattern;
-
-use crate::fields::{Form, Keyed, Map, Port, Text, fields};
-use crate::findings::{Code, Denial, Severity};
-use crate::kubernetes::{Hostname, annotations, syntax};
-use crate::text::{Str, nearest};
-use crate::yaml::Located;
+use super::certificate_values::CertificateValues;
+use super::forms::{
+    AnnotationKey, AnyHostname, Domain, Email, GatewayName, Glob, Label, Name, Sharing, Warning,
+};
+use super::issuer_values::IssuerValues;
+use super::listener_values::ListenerValues;
+use super::metadata_values::{Annotations, Labels, RedirectValues};
+use crate::fields::{Keyed, Map, Port, SAME_MAP, Stated, Text, fields};
+use crate::findings::Denial;
+use crate::yaml::{Located, Node};
 
 fields! {
     pub struct OwnValues: Refuse {
@@ -33,19 +36,14 @@ fields! {
         isolation: bool = "isolation",
         /// Each route of the input gets the parentRef for its tenant's Gateway and mode.
         fits_routes: bool = "fitRoutes",
+        /// Further fields for the spec of each Certificate that tenantgate writes.
+        certificate_spec: CertificateValues = "certificateSpec",
+        /// Labels and annotations for each redirect to HTTPS that tenantgate writes, or false to write none.
+        redirect: RedirectValues = "redirect",
         /// Settings for each GatewayClass.
         classes: Keyed<Name, ClassValues> = "classes",
         /// The registry: an entry for each tenant's namespace.
         tenants: Keyed<Label, EntryValues> = "tenants",
-    }
-
-    pub struct IssuerValues: Refuse {
-        /// The issuer's name. Required.
-        name: Option<Text<Name>> = "name",
-        /// ClusterIssuer by default.
-        kind: Option<Text<KindName>> = "kind",
-        /// cert-manager.io by default.
-        group: Option<Text<Name>> = "group",
     }
 
     pub struct ClassValues: Refuse {
@@ -74,7 +72,7 @@ fields! {
         /// The namespace of the tenant above it.
         parent: Option<Text<Label>> = "parent",
         /// Whether it has its own Gateway. If not, it inherits that of its nearest ancestor with one.
-        gateway: bool = "gateway",
+        gateway: Option<bool> = "gateway",
         /// Its Gateway's class. If left out, a request may name one.
         class: Option<Text<Name>> = "gatewayClass",
         /// Names to publish under http01 although no route for them is seen.
@@ -85,113 +83,45 @@ fields! {
         selectable: Vec<Text<Name>> = "selectableClasses",
         /// How many http01 listeners its routes may earn.
         most_hostnames: Option<usize> = "maxHostnames",
-    }
-}
-
-macro_rules! forms {
-    ($($name:ident: $value:ty, $wanted:literal, $help:expr, $parse:expr;)*) => {$(
-        pub struct $name;
-
-        impl Form for $name {
-            type Value = $value;
-            const WANTED: &str = $wanted;
-
-            fn parse(text: &str) -> Result<$value, String> {
-                $parse(text).ok_or_else(|| $help.into())
-            }
-        }
-    )*};
-}
-
-fn kept_if(is_valid: fn(&str) -> bool) -> impl Fn(&str) -> Option<Str> {
-    move |text| is_valid(text).then(|| text.into())
-}
-
-forms! {
-    Label: Str, "a DNS label", syntax::LABEL_RULE, kept_if(syntax::is_label);
-    Name: Str, "a name", syntax::NAME_RULE, kept_if(syntax::is_name);
-    Domain: Hostname, "a domain", syntax::HOSTNAME_RULE, Hostname::parse_apex;
-    AnyHostname: Hostname, "a hostname", syntax::HOSTNAME_RULE, Hostname::parse;
-    KindName: Str, "a kind", "write a kind, such as ClusterIssuer or Issuer", kept_if(is_kind);
-    Email: Str, "an address", "write one address, such as ops@example.org", kept_if(is_email);
-    Glob: Pattern, "a glob", "use the characters of a namespace, with * for any run of them and ? for one", glob;
-    AnnotationKey: Str, "an annotation's key", "use a key such as example.org/name, outside tenantgate/ and helm.sh/",
-        kept_if(is_annotation_key);
-}
-
-fn is_kind(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_uppercase()) && syntax::is_label(&text.to_ascii_lowercase())
-}
-
-fn is_email(text: &str) -> bool {
-    let is_local =
-        |local: &str| !local.is_empty() && local.bytes().all(|b| b.is_ascii_graphic() && b != b',');
-    text.split_once('@')
-        .is_some_and(|(local, domain)| is_local(local) && Hostname::parse_apex(domain).is_some())
-}
-
-fn glob(text: &str) -> Option<Pattern> {
-    syntax::is_label(&text.replace(['*', '?'], "a")).then(|| Pattern::new(text).ok())?
-}
-
-fn is_annotation_key(text: &str) -> bool {
-    let (prefix, name) = text.split_once('/').unwrap_or(("a", text));
-    syntax::is_name(prefix)
-        && syntax::is_label(&name.to_ascii_lowercase().replace(['.', '_'], "-"))
-        && !text.starts_with(annotations::PREFIX)
-        && prefix != "helm.sh"
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Sharing {
-    #[default]
-    Copy,
-    Grant,
-}
-
-impl Form for Sharing {
-    type Value = Self;
-    const WANTED: &str = "copy or grant";
-
-    fn parse(text: &str) -> Result<Self, String> {
-        match text {
-            "copy" => Ok(Self::Copy),
-            "grant" => Ok(Self::Grant),
-            _ => Err(nearest(text, Self::choices())
-                .map_or("write copy or grant".into(), |near| format!("did you mean {near}?"))),
-        }
+        /// Listeners for the Gateway that it owns or inherits, by their names.
+        listeners: Keyed<Name, ListenerValues> = "listeners",
+        /// Gateways in its namespace, by their names. The one named as `gatewayName` is its main Gateway.
+        gateways: Keyed<GatewayName, GatewayValues> = "gateways",
     }
 
-    fn choices() -> Vec<&'static str> {
-        vec!["copy", "grant"]
-    }
-}
-
-pub struct Warning;
-
-impl Form for Warning {
-    type Value = Code;
-    const WANTED: &str = "a warning's code";
-
-    fn parse(text: &str) -> Result<Code, String> {
-        let code: Code = text.parse().map_err(|error| format!("{error}"))?;
-        (code.severity() == Severity::Warning).then_some(code).ok_or("only warnings can be allowed".into())
-    }
-
-    fn choices() -> Vec<&'static str> {
-        Code::ALL.iter().filter(|code| code.severity() == Severity::Warning).map(|code| code.name()).collect()
-    }
-}
-
-impl Form for Denial {
-    type Value = Self;
-    const WANTED: &str = "a finding's code";
-
-    fn parse(text: &str) -> Result<Self, String> {
-        text.parse().map_err(|error| format!("{error}"))
+    pub struct GatewayValues: Refuse {
+        /// Its class, which must be an allowed one.
+        class: Option<Text<Name>> = "gatewayClass",
+        /// Names to publish under http01 although no route for them is seen.
+        hostnames: Option<Vec<Text<AnyHostname>>> = "hostnames",
+        /// Listeners, by their names.
+        listeners: Keyed<Name, ListenerValues> = "listeners",
+        /// Outranks the class's issuer.
+        issuer: Option<IssuerValues> = "issuerRef",
+        /// Labels for the Gateway.
+        labels: Labels = "labels",
+        /// Annotations for the Gateway. They outrank the class's.
+        annotations: Annotations = "annotations",
+        /// Any field of the Gateway's spec but the class and the listeners. It outranks the class's.
+        spec: GatewaySpecValues = "spec",
+        /// With false, only the stated listeners and their Certificates are written.
+        derives: Option<bool> = "derive",
     }
 
-    fn choices() -> Vec<&'static str> {
-        Code::ALL.iter().map(|code| code.name()).chain([Self::ALL_WARNINGS]).collect()
+    pub struct GatewaySpecValues: WarnOfSlips {
+        written: Node = SAME_MAP,
+        /// The addresses that the Gateway asks for.
+        _addresses: Vec<AddressValues> = "addresses",
+        /// Labels, annotations and parameters for what the controller creates.
+        _infrastructure: Option<Map> = "infrastructure",
+        /// The namespaces whose ListenerSets it admits.
+        _allowed_listeners: Option<Map> = "allowedListeners",
+    }
+
+    pub struct AddressValues: Refuse {
+        /// IPAddress by default.
+        _of_type: Stated = "type",
+        /// The address.
+        _value: Stated = "value",
     }
 }

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
+use super::listener_values::StatedListener;
 use super::own_values::EntryValues;
+use super::stated_gateway::StatedGateway;
 use crate::fields::{Form, Text};
 use crate::findings::{Code, Draft};
-use crate::kubernetes::Hostname;
+use crate::kubernetes::{Hostname, IssuerRef, Kind};
 use crate::text::Str;
 use crate::yaml::{Loc, Located};
 
@@ -16,6 +18,7 @@ pub struct Entry {
     pub at: Loc,
     pub host: Option<Located<Hostname>>,
     pub parent: Option<Located>,
+    /// Whether it has a main Gateway of its own, which is the one named as `gatewayName`.
     pub has_gateway: bool,
     /// This and the next are none where a request may state them.
     pub class: Option<Located>,
@@ -23,6 +26,10 @@ pub struct Entry {
     pub extra_hosts: Vec<Located<Hostname>>,
     pub selectable: Vec<Located>,
     pub most_hostnames: Option<usize>,
+    /// For the main Gateway that it owns or inherits.
+    pub listeners: Box<[StatedListener]>,
+    /// Sorted by name.
+    pub gateways: Box<[StatedGateway]>,
 }
 
 impl fmt::Display for Entry {
@@ -31,31 +38,100 @@ impl fmt::Display for Entry {
     }
 }
 
-#[derive(Default)]
-pub struct Registry(BTreeMap<Str, Entry>);
+impl Entry {
+    fn read(namespace: Str, values: Located<EntryValues>, main: &str, drafts: &mut Vec<Draft>) -> Self {
+        let Located { value, at } = values;
+        let mut entry = Self {
+            namespace,
+            at,
+            host: value.host.map(|text| text.0),
+            parent: value.parent.map(|text| text.0),
+            has_gateway: value.gateway == Some(true) || value.gateways.0.contains_key(main),
+            class: value.class.map(|text| text.0),
+            hostnames: value.hostnames.map(located),
+            extra_hosts: located(value.extra_hosts),
+            selectable: located(value.selectable),
+            most_hostnames: value.most_hostnames,
+            listeners: Box::default(),
+            gateways: Box::default(),
+        };
+        if value.listeners.0.is_empty() && value.gateways.0.is_empty() {
+            return entry;
+        }
+        let path = entry.to_string();
+        entry.listeners = StatedListener::all_in(value.listeners, &path, drafts).into();
+        let read = |(name, values)| StatedGateway::read(name, values, &path, drafts);
+        entry.gateways = value.gateways.0.into_iter().map(read).collect();
+        drafts.extend(entry.contradiction(main, value.gateway));
+        entry
+    }
 
-pub(super) fn located<F: Form>(texts: Vec<Text<F>>) -> Vec<Located<F::Value>> {
+    /// The entry and the main Gateway's key under `gateways` both describe that Gateway.
+    fn contradiction(&self, main: &str, asks_for_gateway: Option<bool>) -> Option<Draft> {
+        let stated = self.gateway(main)?;
+        if asks_for_gateway == Some(false) {
+            let message = format!("{stated} describes the main Gateway, and its entry has `gateway: false`");
+            return Some(Draft::new(Code::InvalidValue, stated.at, message).help("remove one of the two"));
+        }
+        let (own, of_entry) = stated.class.as_ref().zip(self.class.as_ref())?;
+        (own.value != of_entry.value).then(|| {
+            let message =
+                format!("{stated} has the class {}, and its entry has {}", own.value, of_entry.value);
+            Draft::new(Code::InvalidValue, own.at, message).help("state the main Gateway's class once")
+        })
+    }
+
+    /// What it states under `gateways` for this name.
+    pub fn gateway(&self, name: &str) -> Option<&StatedGateway> {
+        self.gateways.get(self.gateways.binary_search_by(|stated| stated.name.as_str().cmp(name)).ok()?)
+    }
+
+    /// Its own listeners, and then those of its Gateways.
+    pub fn all_listeners(&self) -> impl Iterator<Item = &StatedListener> {
+        self.listeners.iter().chain(self.gateways.iter().flat_map(|gateway| &gateway.listeners))
+    }
+
+    fn issuers(&self) -> impl Iterator<Item = &IssuerRef> {
+        let of_gateways = self.gateways.iter().flat_map(|gateway| &gateway.issuer);
+        of_gateways.chain(self.all_listeners().flat_map(|listener| &listener.issuer))
+    }
+}
+
+#[derive(Default)]
+pub struct Registry {
+    entries: BTreeMap<Str, Entry>,
+    /// Each issuer that an entry names and that other namespaces could use too.
+    pub shared_issuers: Vec<IssuerRef>,
+    /// Whether any entry has `listeners` or `gateways`.
+    pub has_stated: bool,
+}
+
+fn located<F: Form>(texts: Vec<Text<F>>) -> Vec<Located<F::Value>> {
     texts.into_iter().map(|text| text.0).collect()
 }
 
 impl Registry {
-    pub(super) fn read(entries: BTreeMap<Str, Located<EntryValues>>, drafts: &mut Vec<Draft>) -> Self {
-        let entry = |(namespace, Located { value, at }): (Str, Located<EntryValues>)| {
-            let entry = Entry {
-                namespace: namespace.clone(),
-                at,
-                host: value.host.map(|text| text.0),
-                parent: value.parent.map(|text| text.0),
-                has_gateway: value.gateway,
-                class: value.class.map(|text| text.0),
-                hostnames: value.hostnames.map(located),
-                extra_hosts: located(value.extra_hosts),
-                selectable: located(value.selectable),
-                most_hostnames: value.most_hostnames,
-            };
-            (namespace, entry)
+    /// `main` is the name of each tenant's main Gateway.
+    pub(super) fn read(
+        entries: BTreeMap<Str, Located<EntryValues>>,
+        main: &str,
+        drafts: &mut Vec<Draft>,
+    ) -> Self {
+        let read =
+            |(namespace, values): (Str, _)| (namespace.clone(), Entry::read(namespace, values, main, drafts));
+        let entries: BTreeMap<Str, Entry> = entries.into_iter().map(read).collect();
+        let is_shared =
+            |issuer: &&IssuerRef| issuer.group != Kind::Issuer.group() || issuer.is_cluster_wide();
+        let mut seen = HashSet::new();
+        let issuers = entries.values().flat_map(Entry::issuers).filter(is_shared);
+        let distinct = issuers.filter(|issuer| seen.insert((&issuer.group, &issuer.kind, &issuer.name)));
+        let registry = Self {
+            shared_issuers: distinct.cloned().collect(),
+            has_stated: entries
+                .values()
+                .any(|entry| !entry.listeners.is_empty() || !entry.gateways.is_empty()),
+            entries,
         };
-        let registry = Self(entries.into_iter().map(entry).collect());
         registry.check_for_cycles(drafts);
         registry
     }
@@ -82,15 +158,20 @@ impl Registry {
     }
 
     pub fn get(&self, namespace: &str) -> Option<&Entry> {
-        self.0.get(namespace)
+        self.entries.get(namespace)
+    }
+
+    /// What the entry of `namespace` states under `gateways` for this name.
+    pub fn gateway(&self, namespace: &str, name: &str) -> Option<&StatedGateway> {
+        if self.has_stated { self.get(namespace)?.gateway(name) } else { None }
     }
 
     /// Sorted by namespace.
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.0.values()
+        self.entries.values()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.entries.is_empty()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::own_values::{Domain, Label, Name};
+use super::forms::{Domain, Label, Name};
 use crate::fields::Form;
 use crate::findings::Error;
 use crate::text::quote;
@@ -55,6 +55,9 @@ tenantgate:
   isolation: true
   # An application's routes get their parentRefs from the filter.
   fitRoutes: true
+  # Our redirects list each tenant's wildcard. This keeps external-dns from publishing it.
+  redirect:
+    annotations: {{external-dns.alpha.kubernetes.io/controller: none}}
   # Without an issuer, each tenant orders from Let's Encrypt.
   {issuer}
   # If the class's listeners need other ports than 80 and 443:

@@ -44,7 +44,8 @@ impl<'a> Layout<'a> {
     /// What the input lacks, if it does not speak of tenants at all, and the registry cannot stand in for it.
     pub fn lack(&self, would_remove_unregistered: impl FnOnce() -> bool) -> Option<&'static str> {
         let evaluation = self.evaluation;
-        let has_tenant = evaluation.cx.cluster.inventory.inputs().any(|object| object.is_request_form());
+        let has_tenant =
+            evaluation.cx.cluster.inventory.inputs().any(|object| object.is_request(evaluation.cx.platform));
         if has_tenant
             || self.is_refused
             || !evaluation.cx.platform.registry.is_empty() && !would_remove_unregistered()

@@ -55,7 +55,7 @@ fn items_of(listings: &[(Kind, Listing)], wanted: Kind) -> impl Iterator<Item = 
     of_kind.flat_map(|(_, listing)| if let Listing::Listed(items) = listing { &items[..] } else { &[] })
 }
 
-/// The Secrets of hand-written listeners that are not among the TLS Secrets. Some controllers also take
+/// The Secrets of hand-written and stated listeners that are not among the TLS Secrets. Some controllers also take
 /// a certificate from an Opaque Secret, which must then not be reported as missing.
 fn unseen_listener_secrets(listings: &[(Kind, Listing)]) -> Vec<String> {
     let identity = |secret: &Json| ["namespace", "name"].map(|key| secret["metadata"][key].to_string());
@@ -63,7 +63,8 @@ fn unseen_listener_secrets(listings: &[(Kind, Listing)]) -> Vec<String> {
     let list = |list| Json::as_array(list).into_iter().flatten();
     let mut unseen = indexmap::IndexSet::new();
     for parent in items_of(listings, Kind::Gateway).chain(items_of(listings, Kind::ListenerSet)) {
-        if parent["metadata"]["labels"][labels::MANAGED_BY].is_string() {
+        let has_stated = parent["metadata"]["annotations"][annotations::STATED_LISTENERS].is_string();
+        if parent["metadata"]["labels"][labels::MANAGED_BY].is_string() && !has_stated {
             continue;
         }
         for secret in list(&parent["spec"]["listeners"]).flat_map(|one| list(&one["tls"]["certificateRefs"]))

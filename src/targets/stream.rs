@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use crate::cluster::specs::ClusterValuesSpec;
-use crate::cluster::{Author, Object, Origin, PolicyAction};
+use crate::cluster::{Author, Object, Origin, PolicyAction, Request};
 use crate::decide::{BroughtSet, Context, DecidedGateway, Design, is_outdated_set_part};
 use crate::findings::Error;
 use crate::kubernetes::Kind;
@@ -57,16 +57,16 @@ impl<'a> Edits<'a> {
             let copied = design.waiting.iter().flat_map(|waiting| &waiting.copied);
             let copies = copied.map(|&source| Insert::Replica { namespace, source, earlier: None });
             let inserts = std::iter::once(Insert::Set(gateway, design)).chain(copies);
-            match earlier().min_by_key(|object| object.place).or(asker) {
+            let first = earlier().min_by_key(|object| object.place);
+            match first.or_else(|| asker_for_main(*cx, gateway.request)).or(asker) {
                 Some(first) => edits.edit(first.place).inserts.extend(inserts),
                 None => edits.appended.extend(inserts),
             }
         }
-        for gone in decision.withdrawn.iter().filter(|gone| gone.tenant.is_rendered) {
-            let objects = gone.tenant.overruled.iter().chain(&gone.owned);
-            objects
-                .filter(|object| object.is_input() && object.kind != Kind::Tenant)
-                .for_each(|object| edits.remove(object));
+        for object in
+            decision.withdrawn.iter().filter(|object| object.is_input() && object.kind != Kind::Tenant)
+        {
+            edits.remove(object);
         }
         for object in cx.cluster.inventory.inputs() {
             let amendments = manifests::amendments(cx.platform, decision, object);
@@ -152,7 +152,10 @@ impl<'a> Edits<'a> {
                 let earlier = |kind, name: &str| {
                     inventory.get(kind, &set.namespace, name).filter(|object| object.is_input())
                 };
-                manifests::derive_set(design, set, earlier).into_iter().map(Manifest::Derived).collect()
+                manifests::derive_set(self.evaluation.cx.platform, design, set, earlier)
+                    .into_iter()
+                    .map(Manifest::Derived)
+                    .collect()
             }
             Insert::Amended(object, ref amendments) => {
                 vec![Manifest::Other(manifests::amended(object, amendments))]
@@ -182,6 +185,19 @@ impl<'a> Edits<'a> {
             |insert| self.expand(insert),
         )
     }
+}
+
+/// For a further Gateway of the registry: the object of the input that asks for its tenant's main one.
+fn asker_for_main<'a>(cx: Context<'a>, request: &Request) -> Option<&'a Object> {
+    if !request.is_further {
+        return None;
+    }
+    let requests = &cx.cluster.requests;
+    let forms = match requests.tenant_without_gateway(&request.namespace) {
+        Some(tenant) => &tenant.overruled,
+        None => &requests.main(&request.namespace)?.forms,
+    };
+    forms.iter().copied().filter(|form| form.is_input()).min_by_key(|form| form.place)
 }
 
 fn set_of<'a>(cx: Context<'a>, gateway: &DecidedGateway<'a>, design: &'a Design) -> Vec<Manifest<'a>> {

@@ -195,6 +195,12 @@ impl Node {
         }
     }
 
+    /// A copy of this map without `key`.
+    pub fn without(&self, key: &str) -> Self {
+        let others = self.entries().iter().filter(|entry| entry.key != key);
+        Self { at: self.at, value: Value::Map(others.cloned().collect()) }
+    }
+
     /// A copy with every location replaced.
     pub fn relocated(&self, relocate: &impl Fn(Loc) -> Loc) -> Self {
         let entry = |entry: &Entry| Entry {

@@ -50,8 +50,8 @@ fn the_advice_for_a_dropped_listener_depends_on_the_listener() {
             object(GATEWAY_API, "Gateway", id, &format!("spec: {{listeners: [{{name: a, {listener}}}]}}"));
         only(&own_job(&gateway), "listener-dropped").help
     };
-    assert!(help("protocol: TCP, port: 22").ends_with("a Gateway that you write yourself"));
-    assert!(help("protocol: TLS, hostname: db.pay.corp.example").ends_with("a passthrough service"));
+    assert!(help("protocol: TCP, port: 22").ends_with("in the tenant's entry under `listeners`"));
+    assert!(help("protocol: TLS, hostname: db.pay.corp.example").contains("a passthrough service"));
     assert!(
         help("protocol: HTTPS, hostname: a.pay.corp.example")
             .ends_with("tenantgate.tenants.team-pay.hostnames")

@@ -134,7 +134,6 @@ fn cozystacks_passthrough_listeners_are_handed_on() {
     assert_eq!(*handed_on, json!([{ "name": "pg", "port": 5432, "hostname": "pg.acme.example.org" }]));
     assert_eq!(codes(&rendered.warnings), ["no-hostnames"]);
     assert_eq!(render(&job(&rendered.manifests).emit(Emit::TenantGateway)), rendered.manifests);
-    assert!(messages(&job(&input), "field-ignored")[0].contains("tlsPassthroughListeners"));
 }
 
 #[test]

@@ -45,7 +45,7 @@ It takes the chart's context, and the dict of `tenantgate.missing`, to which it 
 {{- $publisher := get $channel "expose-ingress" | default "tenant-root" }}
 {{- $name := get $channel "wildcard-secret-name" }}
 {{- if include "tenantgate.protects" $root }}
-{{- include "tenantgate.moves" (dict "root" $root "gateways" $gateways "from" "" "namespaces" (merge (dict $publisher true) $listed) "wildcard" $name "publisher" $publisher "missing" $missing.missingGrants) }}
+{{- include "tenantgate.moves" (dict "root" $root "gateways" $gateways "from" "" "namespaces" (merge (dict $publisher true) $listed) "wildcard" $name "publisher" $publisher "missing" $missing) }}
 {{- end }}
 {{- if $name }}
 {{- $source := lookup "v1" "Secret" $publisher $name }}

@@ -13,7 +13,7 @@ It takes the chart's context, and the dict of `tenantgate.missing`, to which it 
 {{- $certificates := get ($root.Values.publishing | default dict) "certificates" | default dict }}
 {{- $name := get ($root.Values._cluster | default dict) "wildcard-secret-name" | default $certificates.wildcardSecretName | default "" | toString }}
 {{- $publisher := get ($root.Values._cluster | default dict) "expose-ingress" | default (get ($root.Values.publishing | default dict) "ingressName") | default "tenant-root" }}
-{{- include "tenantgate.moves" (dict "root" $root "gateways" $gateways "from" $namespace "namespaces" (dict $namespace true) "wildcard" $name "publisher" $publisher "missing" (last .).missingGrants) }}
+{{- include "tenantgate.moves" (dict "root" $root "gateways" $gateways "from" $namespace "namespaces" (dict $namespace true) "wildcard" $name "publisher" $publisher "missing" (last .)) }}
 {{- if and (regexMatch "^[a-z0-9][-.a-z0-9]*$" $name) (not (lookup "v1" "Secret" $namespace $name)) }}
 {{- $_ := set (last .).missingSecrets (print $namespace "/" $name) true }}
 {{- end }}

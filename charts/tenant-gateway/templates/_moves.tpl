@@ -12,7 +12,7 @@ It takes a dict of:
   namespaces  the namespaces whose Certificates count, as keys
   wildcard    the name of the wildcard Secret under the new values, which is looked up elsewhere
   publisher   the namespace that holds that Secret
-  missing     a dict to which it adds each ReferenceGrant that it does not find
+  missing     the dict of `tenantgate.missing`, to which it adds what it does not find
 */}}
 {{- define "tenantgate.moves" }}
 {{- $root := .root }}
@@ -41,7 +41,7 @@ It takes a dict of:
 {{- with lookup "gateway.networking.k8s.io/v1beta1" "ReferenceGrant" $.publisher $grant }}
 {{- include "tenantgate.item" (list "gateway.networking.k8s.io/v1beta1" "ReferenceGrant" . (pick . "spec")) }}
 {{- else }}
-{{- $_ := set $.missing (print $.publisher "/" $grant) true }}
+{{- $_ := set $.missing.missingGrants (print $.publisher "/" $grant) true }}
 {{- end }}
 {{- end }}
 {{- $issuer := print .metadata.name "-gateway" }}
@@ -52,6 +52,56 @@ It takes a dict of:
 {{- end }}
 {{- if $hasPassthrough }}
 {{- include "tenantgate.tlsRoutes" $root }}
+{{- end }}
+{{- include "tenantgate.statedSecrets" . }}
+{{- end }}
+
+{{- /*
+Finds out which of the Secrets that stated listeners name are missing, so that a served name does not move
+onto one of those. It takes the dict of `tenantgate.moves`, and prints nothing.
+*/}}
+{{- define "tenantgate.statedSecrets" }}
+{{- $registry := get (.root.Values.tenantgate | default dict) "tenants" }}
+{{- $registry = kindIs "map" $registry | ternary $registry dict }}
+{{- $main := get (.root.Values.tenantgate | default dict) "gatewayName" | default "cozystack" }}
+{{- range $namespace, $entry := $registry }}
+{{- if kindIs "map" $entry }}
+{{- range kindIs "map" $entry.gateways | ternary $entry.gateways dict }}
+{{- if kindIs "map" . }}
+{{- include "tenantgate.listenerSecrets" (list $ $namespace .listeners) }}
+{{- end }}
+{{- end }}
+{{- if $entry.listeners }}
+{{- /* They go on the Gateway of the closest tenant that has a main one. */}}
+{{- $owner := $namespace }}
+{{- range until 16 }}
+{{- $above := get $registry $owner }}
+{{- if and (kindIs "map" $above) $above.parent (not $above.gateway) (not (and (kindIs "map" $above.gateways) (hasKey $above.gateways $main))) }}
+{{- $owner = toString $above.parent }}
+{{- end }}
+{{- end }}
+{{- include "tenantgate.listenerSecrets" (list $ $owner $entry.listeners) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- /* The same for one map of listeners. It takes that dict, the Gateway's namespace, and the map. The filter reports a wrong type. */}}
+{{- define "tenantgate.listenerSecrets" }}
+{{- $moves := first . }}
+{{- $own := index . 1 }}
+{{- range kindIs "map" (last .) | ternary (last .) dict }}
+{{- if and (kindIs "map" .) (kindIs "map" .tls) (kindIs "slice" .tls.certificateRefs) }}
+{{- range .tls.certificateRefs }}
+{{- if and (kindIs "map" .) (not .group) (eq (toString (.kind | default "Secret")) "Secret") }}
+{{- $namespace := .namespace | default $own | toString }}
+{{- $id := print $namespace "/" .name }}
+{{- if and (hasKey $moves.namespaces $namespace) (regexMatch "^[-a-z0-9]+/[a-z0-9][-.a-z0-9]*$" $id) (not (lookup "v1" "Secret" $namespace (toString .name))) }}
+{{- $_ := set $moves.missing.missingSecrets $id true }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
 {{- end }}
 {{- end }}
 

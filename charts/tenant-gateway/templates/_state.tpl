@@ -52,7 +52,7 @@ since it must not be taken for empty. `helm template` finds nothing.
 
 {{- /* A live Gateway, so that the filter knows what it serves now, and who owns it. */}}
 {{- define "tenantgate.gateway" }}
-{{- include "tenantgate.item" (list "gateway.networking.k8s.io/v1" "Gateway" . (dict "spec" (pick .spec "gatewayClassName" "listeners" "allowedListeners"))) }}
+{{- include "tenantgate.item" (list "gateway.networking.k8s.io/v1" "Gateway" . (dict "spec" (pick .spec "gatewayClassName" "listeners" "allowedListeners" "addresses" "infrastructure" "tls"))) }}
 {{- end }}
 
 {{- /* One list item, from its apiVersion, its kind, the live object, and its fields besides metadata. */}}
@@ -63,8 +63,8 @@ since it must not be taken for empty. `helm template` finds nothing.
 {{- $_ := set $metadata "labels" . }}
 {{- end }}
 {{- $annotations := dict }}
-{{- range $key, $value := pick ($live.annotations | default dict) "tenantgate/allow" "tenantgate/apex" "tenantgate/cert-mode" "tenantgate/defaulted-class" "tenantgate/from-class" "tenantgate/hostnames" "tenantgate/waiting-for" "acme.cert-manager.io/http01-parentrefname" "acme.cert-manager.io/http01-parentrefkind" "meta.helm.sh/release-name" "meta.helm.sh/release-namespace" }}
-{{- $_ := set $annotations $key (regexFind "^[ -~]{0,1000}" $value) }}
+{{- range $key, $value := pick ($live.annotations | default dict) "tenantgate/allow" "tenantgate/apex" "tenantgate/cert-mode" "tenantgate/defaulted-class" "tenantgate/from-class" "tenantgate/hostnames" "tenantgate/passthrough-listeners" "tenantgate/stated" "tenantgate/stated-listeners" "tenantgate/waiting-for" "acme.cert-manager.io/http01-parentrefname" "acme.cert-manager.io/http01-parentrefkind" "meta.helm.sh/release-name" "meta.helm.sh/release-namespace" }}
+{{- $_ := set $annotations $key (regexFind "^[ -~]{0,1000}[ -~]{0,1000}" $value) }}
 {{- end }}
 {{- with $annotations }}
 {{- $_ := set $metadata "annotations" . }}

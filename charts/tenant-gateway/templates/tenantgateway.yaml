@@ -3,7 +3,7 @@
 {{- $_ := set $spec "apex" . }}
 {{- end }}
 {{- /* Not `with`: `false`, `0` and `[]` must reach the filter. */}}
-{{- range $key, $value := pick .Values "gatewayClassName" "tlsPassthroughServices" "attachedNamespaces" }}
+{{- range $key, $value := pick .Values "gatewayClassName" "tlsPassthroughServices" "tlsPassthroughListeners" "attachedNamespaces" }}
 {{- if not (has (toJson $value) (list "null" "\"\"")) }}
 {{- $_ := set $spec $key $value }}
 {{- end }}

@@ -3,23 +3,18 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::may_be_fitted::own_secret;
 use super::quota::Quotas;
 use crate::cluster::{Object, Request, SetUse};
 use crate::decide::context::{BroughtSet, Context, Fits};
-use crate::decide::gateway::{Design, OVER_QUOTA};
+use crate::decide::gateway::{Design, OVER_QUOTA, has_fixed_listener};
 use crate::decide::{names, ownership};
 use crate::findings::{Code, Draft};
-use crate::kubernetes::{Certificate, CertificateSource, Hostname, Kind, Listener, Protocol, Selector};
+use crate::kubernetes::{
+    Certificate, CertificateSource, Hostname, Kind, Listener, Protocol, Selector, annotations,
+};
 use crate::text::Str;
 use crate::yaml::Located;
-
-/// Whether a fitted route of `namespace` is served through a ListenerSet for this name.
-pub fn is_served_by_set(design: &Design, namespace: &str, name: &Hostname) -> bool {
-    design.settings.has_listener_sets
-        && design.has_listener_per_hostname()
-        && design.can_earn_listener(name)
-        && design.members.may_publish(namespace, name)
-}
 
 /// Collects the sets while the routes are fitted.
 pub struct NewSets<'a> {
@@ -49,19 +44,12 @@ impl<'a> NewSets<'a> {
         let (namespace, name) =
             (&route.namespace, names::listener_set(&design.request.name, &hostname.value));
         if let Some(added) = self.sets.get(&(namespace.clone(), name.clone())) {
-            if added.hostname != hostname.value {
-                let message = format!(
-                    "{} and {} would both have the ListenerSet {}",
-                    added.hostname,
-                    hostname.value,
-                    added.id()
-                );
-                self.report(
-                    route,
-                    Draft::new(Code::DuplicateObject, hostname.at, message).help("choose another hostname"),
-                );
-            }
+            let error = cannot_be_shared(added, route, hostname);
+            error.into_iter().for_each(|error| self.report(route, error));
             return true;
+        }
+        if let Some(error) = outranked_by_gateway(self.cx, design, route, hostname) {
+            self.report(route, error);
         }
         if !self.quotas.allows(design, namespace, &hostname.value) {
             let message =
@@ -69,7 +57,9 @@ impl<'a> NewSets<'a> {
             self.report(route, Draft::new(Code::HostnameUnpublished, hostname.at, message));
             return false;
         }
-        if !design.named_issuer().is_some_and(|issuer| issuer.is_cluster_wide()) {
+        if own_secret(route).is_none()
+            && !design.named_issuer().is_some_and(|issuer| issuer.is_cluster_wide())
+        {
             let message = format!(
                 "{route} needs a ListenerSet, and the class {} has no issuerRef of a cluster-wide kind",
                 design.class.name
@@ -104,7 +94,53 @@ impl<'a> NewSets<'a> {
     }
 }
 
+/// The error for a route that needs the name of a set which an earlier route of the input has brought.
+fn cannot_be_shared(added: &BroughtSet, route: &Object, hostname: &Located<Hostname>) -> Option<Draft> {
+    if added.hostname != hostname.value {
+        let message = format!(
+            "{} and {} would both have the ListenerSet {}",
+            added.hostname,
+            hostname.value,
+            added.id()
+        );
+        return Some(Draft::new(Code::DuplicateObject, hostname.at, message).help("choose another hostname"));
+    }
+    let derived = names::set_part(Kind::Certificate, &added.name);
+    let wanted = own_secret(route).map_or(&derived, |secret| &secret.value);
+    let used = added.listeners.iter().find_map(Listener::secret).filter(|used| used != wanted)?;
+    let message = format!(
+        "{route} needs the Secret {wanted} for {}, and another route of the input needs {used} for that name",
+        hostname.value
+    );
+    let help = format!("give both routes the same annotation {}", annotations::TLS_SECRET);
+    Some(Draft::new(Code::InvalidValue, hostname.at, message).help(help))
+}
+
+/// The error for a route that brings a Secret for a name which the Gateway's own listener always has.
+fn outranked_by_gateway(
+    cx: Context,
+    design: &Design,
+    route: &Object,
+    hostname: &Located<Hostname>,
+) -> Option<Draft> {
+    let (secret, name) = (own_secret(route)?, &hostname.value);
+    if !has_fixed_listener(cx, design, name) {
+        return None;
+    }
+    let message = format!(
+        "{route} brings the Secret {} for {name}, and the Gateway {} has a listener of its own for that name, which \
+         outranks any ListenerSet",
+        secret.value,
+        design.request.id()
+    );
+    let help = "ask the operator to state a listener with that certificate, or use another hostname";
+    Some(Draft::new(Code::InvalidValue, hostname.at, message).help(help))
+}
+
 fn certificate_source(design: &Design, route: &Object, set: &str, hostname: &Hostname) -> CertificateSource {
+    if let Some(secret) = own_secret(route) {
+        return CertificateSource::existing(&secret.value, None);
+    }
     let name = names::set_part(Kind::Certificate, set);
     // In the Gateway's own namespace, the set's Certificate has the same name as the Gateway's for that
     // hostname. While the hostname is moving, that Certificate still belongs to the Gateway's release.
@@ -158,6 +194,7 @@ fn foreign_objects(cx: Context, gateway: &Request, set: &BroughtSet) -> Vec<Draf
     };
     let existing = Kind::OF_SET
         .into_iter()
+        .filter(|&kind| kind != Kind::REDIRECT || cx.platform.redirect.is_some())
         .filter_map(|kind| cx.cluster.inventory.get(kind, &set.namespace, &names::set_part(kind, &set.name)));
     let error = |object: &Object| {
         let message =

@@ -1,11 +1,27 @@
-//! Which routes fitting touches.
+//! Which routes fitting touches, and which of their names get a ListenerSet.
 
 use crate::cluster::Object;
-use crate::kubernetes::Protocol;
+use crate::decide::gateway::Design;
+use crate::kubernetes::{Hostname, Protocol};
+use crate::yaml::Located;
 
 /// Whether this is an application's HTTPRoute or GRPCRoute that has not opted out of fitting.
 pub fn may_be_fitted(object: &Object) -> bool {
     Protocol::Https.carries(object.kind)
         && !object.is_managed()
         && object.annotations().route.fit() != Some(false)
+}
+
+/// The Secret that the route's annotation names for its ListenerSets.
+pub fn own_secret(route: &Object) -> Option<&Located> {
+    route.annotations().route_choices.tls_secret.as_ref().map(|secret| &secret.0)
+}
+
+/// Whether a fitted route is served through a ListenerSet for this name.
+pub fn is_served_by_set(design: &Design, route: &Object, name: &Hostname) -> bool {
+    let has_certificate = match own_secret(route) {
+        Some(_) => !design.class.is_edge,
+        None => design.has_listener_per_hostname() && design.can_earn_listener(name),
+    };
+    design.settings.has_listener_sets && has_certificate && design.members.may_publish(&route.namespace, name)
 }

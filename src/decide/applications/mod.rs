@@ -1,11 +1,12 @@
 //! Fitting an application's routes: writing their `parentRefs`, and bringing the ListenerSets that those name.
 
+mod choice;
 mod listener_sets;
 mod may_be_fitted;
 mod parent_refs;
 mod quota;
 
-pub use may_be_fitted::may_be_fitted;
+pub use may_be_fitted::{may_be_fitted, own_secret};
 
 use self::listener_sets::NewSets;
 use self::parent_refs::{Fitter, NewParents};
@@ -27,18 +28,23 @@ pub fn fit_routes(cx: Context) -> Fits {
         cx.cluster.inventory.inputs().filter(|route| may_be_fitted(route)).collect();
     routes.sort_unstable_by_key(|route| route.place);
     for route in routes {
-        if fitter.gateway_of(route).is_none() {
+        if fitter.chooser.usual_gateway(route).is_none() {
             fits.drafts.extend(no_gateway_known(cx, route));
             continue;
         }
         let add_set = |design: &Design, gateway, name: &Located<Hostname>| {
             sets.add_listener_set(design, gateway, route, name)
         };
-        let Some(NewParents { gateway, replaced, references }) = fitter.new_parents(route, add_set) else {
-            continue;
+        let NewParents { gateways, replaced, references } = match fitter.new_parents(route, add_set) {
+            Ok(Some(new)) => new,
+            Ok(None) => continue,
+            Err(error) => {
+                fits.drafts.push(route.about(*error, &route.namespace));
+                continue;
+            }
         };
         // A route that names the Gateway is checked with the Gateway's design. This one names only sets.
-        if let Some(design) = fitter.outline_at(gateway)
+        if let Some(design) = gateways.first().and_then(|&gateway| fitter.outline_at(gateway))
             && references.iter().all(|one| one.id(&route.namespace).kind == ParentKind::ListenerSet)
         {
             let errors = route_errors(design, route).into_iter();
@@ -52,7 +58,7 @@ pub fn fit_routes(cx: Context) -> Fits {
             fits.drafts.push(route.about(draft, &route.namespace));
         }
         let fitted = route.with_parents(&replaced, &references);
-        fits.routes.insert(route.place, Fit { route: fitted, gateway, replaced, references });
+        fits.routes.insert(route.place, Fit { route: fitted, gateways, replaced, references });
     }
     sets.finish(&mut fits);
     fits
@@ -66,7 +72,9 @@ pub fn references_by_route<'a>(cx: Context<'a>) -> Vec<(&'a Object, Vec<ParentRe
     let mut fitter = Fitter::new(cx);
     let routes = ROUTE_KINDS.iter().flat_map(|route| cx.cluster.inventory.of_kind(route.kind));
     let routes = routes.filter(|route| may_be_fitted(route));
-    routes.filter_map(|&route| Some((route, fitter.new_parents(route, |_, _, _| true)?.references))).collect()
+    routes
+        .filter_map(|&route| Some((route, fitter.new_parents(route, |_, _, _| true).ok()??.references)))
+        .collect()
 }
 
 /// The finding for a route that counts on being fitted, in a namespace that has no Gateway.
@@ -74,7 +82,9 @@ fn no_gateway_known(cx: Context, route: &Object) -> Option<Draft> {
     let code = if route.namespace.is_empty() {
         // That has an error of its own.
         return None;
-    } else if route.annotations().route.fit() == Some(true) {
+    } else if route.annotations().route.fit() == Some(true)
+        || route.annotations().route_choices.gateways.is_some()
+    {
         Code::InvalidValue
     } else if route.route.written_parents == 0
         && cx.platform.conventions.is_tenant_namespace(&route.namespace)

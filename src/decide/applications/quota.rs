@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::may_be_fitted::may_be_fitted;
+use super::may_be_fitted::{is_served_by_set, may_be_fitted};
 use crate::cluster::{Object, Role};
 use crate::decide::context::Context;
 use crate::decide::gateway::{Design, hostnames_of_sets};
@@ -47,7 +47,7 @@ fn names_within(cx: Context, design: &Design, namespace: &str, quota: usize) -> 
     let (mut asked_by_any, mut asked_by_input) = (BTreeSet::new(), BTreeSet::new());
     for route in routes.filter(|route| asks(route)) {
         for name in route.route.hostnames.iter().map(|name| &name.value) {
-            if design.can_earn_listener(name) && design.members.may_publish(namespace, name) {
+            if is_served_by_set(design, route, name) {
                 asked_by_any.insert(name);
                 asked_by_input.extend((route.is_input() && may_be_fitted(route)).then_some(name));
             }

@@ -1,12 +1,10 @@
 //! Secrets with two writers.
 
-use crate::cluster::Object;
-use crate::decide::context::Context;
-use crate::decide::following::{Following, Order, Orderer, RoutedGateway, shim_annotation, shim_listeners};
-use crate::decide::gateway::Design;
+use crate::decide::following::{
+    Following, HeldListener, Holder, Order, Orderer, RoutedGateway, shim_annotation, shim_listeners,
+};
 use crate::findings::{Code, Draft};
-use crate::kubernetes::{Hostname, Kind};
-use crate::yaml::Located;
+use crate::kubernetes::Hostname;
 
 pub fn check<'a>(following: &Following<'a>, order: &Order<'a>, drafts: &mut Vec<Draft>) {
     let found = second_certificate(following, order).or_else(|| overwritten_copy(following, order));
@@ -36,7 +34,7 @@ fn second_certificate(following: &Following, order: &Order) -> Option<Draft> {
     );
     let help = match goes.by {
         Orderer::Shim(parent) => format!(
-            "remove the cert-manager.io annotations from the {parent}, or give its listener another Secret"
+            "remove the cert-manager.io annotations from {parent}, or give its listener another Secret"
         ),
         _ => format!("give {goes} another secretName, or remove it"),
     };
@@ -66,13 +64,14 @@ fn overwritten_copy(following: &Following, order: &Order) -> Option<Draft> {
     })
 }
 
-/// gateway-shim annotations on one of our Gateways, whose Secrets all have a writer already.
+/// gateway-shim annotations on one of our Gateways, for a Secret that has a writer already.
 pub fn check_shim_on_ours(following: &Following, gateway: &RoutedGateway, drafts: &mut Vec<Draft>) {
-    let Some(design) = gateway.holders.first().and_then(|holder| holder.design()) else { return };
-    let annotation = |key: &str| annotation_after_render(following.cx, design, key);
+    let Some(&holder @ Holder::Ours(design, _)) = gateway.holders.first() else { return };
+    let annotation = |key: &str| holder.annotation(following.cx, key);
     let Some((key, value)) = shim_annotation(annotation) else { return };
-    let mut sources =
-        shim_listeners(&design.listeners, annotation).filter_map(|listener| listener.certificate.as_ref());
+    let ours = shim_listeners(&design.listeners, annotation)
+        .filter(|&listener| HeldListener { holder, listener }.has_our_certificate());
+    let mut sources = ours.filter_map(|listener| listener.certificate.as_ref());
     let Some(source) = sources.find(|source| source.secret_namespace().is_none()) else { return };
     let writer = if source.ordered().is_some() { "a Certificate of ours" } else { "the operator" };
     let message = format!(
@@ -88,14 +87,4 @@ pub fn check_shim_on_ours(following: &Following, gateway: &RoutedGateway, drafts
         .help(help)
         .subject(format!("{} {key}", gateway.id));
     drafts.push(design.request.about(draft.breaks(hostnames)));
-}
-
-/// A render keeps the annotations that the Gateway has, except those that its class gave it earlier.
-fn annotation_after_render(cx: Context, design: &Design, key: &str) -> Option<Located> {
-    if let Some(value) = design.settings.annotations.get(key) {
-        return Some(Located::new(value.as_str(), design.settings.at));
-    }
-    let is_kept = |gateway: &&Object| gateway.given_by_class().all(|given| given != key);
-    let written = cx.cluster.inventory.get(Kind::Gateway, &design.request.namespace, &design.request.name);
-    written.filter(is_kept)?.annotation(key)
 }

@@ -12,7 +12,8 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
         let (request, port) = (design.request, design.settings.ports.https);
         let mut on_port = design.listeners.iter().filter(|listener| listener.port == port);
         let Some(Listener { kinds, .. }) = on_port.next() else { continue };
-        if has_cilium_controller(cx, &design.class.name) && on_port.any(|other| other.kinds != *kinds) {
+        let is_cilium = design.class.is_named_cilium() || has_cilium_controller(cx, &design.class.name);
+        if is_cilium && request.derives() && on_port.any(|other| other.kinds != *kinds) {
             let message = format!(
                 "the class {} is Cilium's, and the listeners of {} on port {port} list different route kinds, \
                  so Cilium drops routes",

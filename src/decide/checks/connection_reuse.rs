@@ -38,7 +38,7 @@ pub fn check(following: &Following, gateway: &RoutedGateway, drafts: &mut Vec<Dr
         let mut draft = Draft::new(Code::ConnectionReuse, first.at(), message)
             .subject(format!("{} {namespace}/{secret}", gateway.id))
             .breaks(sharing.iter().flat_map(|&held| gateway.names_on(held)));
-        if first.holder.is_derived() {
+        if first.is_derived() {
             draft = draft.help("use the solver http01, under which each name has a certificate of its own");
         }
         drafts.push(first.holder.about(draft));

@@ -4,9 +4,9 @@ use serde_json::Value as Json;
 
 use crate::cluster::Object;
 use crate::cluster::specs::TenantGatewaySpec;
-use crate::decide::context::{Context, Emit};
+use crate::decide::context::Context;
 use crate::decide::decision::Decision;
-use crate::decide::gateway::Design;
+use crate::decide::gateway::{Design, carries_tls, listeners_in_values};
 use crate::fields::Field;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, Kind};
@@ -51,16 +51,24 @@ fn of_request(cx: Context, design: &Design) -> Vec<Draft> {
         ignored.text("the apex", apex, &format!("the apex is {}", design.apex));
     }
     if is_written_by_hand
-        && let Some(entry) = request.asked_by.entry().filter(|entry| entry.hostnames.is_some())
+        && let Some(path) = request.registered_hostnames().and(request.path_in_values())
         && let Some(names) = request.annotation(|all| &all.hostnames)
     {
-        ignored.text("the hostnames", names, &format!("{entry} lists them"));
+        ignored.text("the hostnames", names, &format!("{path} lists them"));
     }
-    if let Some(listeners) = request.passthrough_listeners().filter(|written| !written.items().is_empty())
-        && cx.emit != Emit::TenantGateway
-    {
-        let why = "only Cozystack's controller makes those listeners, under --emit tenant-gateway";
-        ignored.add("tlsPassthroughListeners", listeners.blame(), why);
+    if design.class.is_edge {
+        for (_, listener) in listeners_in_values(cx, design).into_iter().filter(|(_, one)| carries_tls(one)) {
+            let message = format!(
+                "{listener} carries TLS, so it is left out of the Gateway {}, whose class {} ends TLS at an edge",
+                request.id(),
+                design.class.name
+            );
+            let help = "set up that name's TLS at the edge, and remove the listener";
+            ignored.drafts.push(Draft::new(Code::FieldIgnored, listener.at, message).help(help));
+        }
+    }
+    if let Some(name) = request.hostnames.first().filter(|_| !request.derives()) {
+        ignored.add("hostnames", name.at, "with `derive: false`, only the stated listeners are written");
     }
     ignored.lists(cx);
     ignored.drafts.extend(overridden_mode(design));

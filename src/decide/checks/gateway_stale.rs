@@ -10,16 +10,16 @@ use crate::decide::gateway::Design;
 use crate::findings::{Code, Draft};
 use crate::text::{join, join_some, quote};
 
-pub fn check(_: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     for (gateway, design) in decision.accepted() {
         if let Some(live) = gateway.live.as_ref().filter(|live| live.object.is_ours()) {
-            drafts.extend(stale(decision, design, live).map(|draft| gateway.request.about(draft)));
+            drafts.extend(stale(cx, decision, design, live).map(|draft| gateway.request.about(draft)));
         }
     }
 }
 
-fn stale(decision: &Decision, design: &Design, live: &Live) -> Option<Draft> {
-    let differences = differences(design, live)?;
+fn stale(cx: Context, decision: &Decision, design: &Design, live: &Live) -> Option<Draft> {
+    let differences = differences(cx, design, live)?;
     let mut message =
         format!("the live Gateway {} differs from a render in {differences}", design.request.id());
     if let Some(listed) = live.object.annotations().waiting_for.text() {
@@ -49,15 +49,15 @@ fn still_awaited(decision: &Decision, design: &Design) -> BTreeSet<String> {
 }
 
 /// None if there are none.
-fn differences(design: &Design, live: &Live) -> Option<String> {
+fn differences(cx: Context, design: &Design, live: &Live) -> Option<String> {
     let class = live.object.body.class().and_then(|(_, class)| class.as_str());
     let missing = design.listeners.iter().filter(|listener| !live.listeners.contains(listener));
     let surplus = live.listeners.iter().filter(|listener| !design.listeners.contains(listener));
     let listeners: BTreeSet<_> =
         missing.chain(surplus).map(|listener| format!("{:.253}", listener.name.as_str())).collect();
-    let admits_other_sets = match design.settings.has_listener_sets {
-        true => live.object.set_namespaces() != Some(design.member_selector()),
-        false => live.object.has_from_class(ALLOWED_LISTENERS),
+    let admits_other_sets = match design.set_namespaces(cx) {
+        None => live.object.has_field_from_values(ALLOWED_LISTENERS),
+        wanted => live.object.set_namespaces() != wanted,
     };
     let differences = [
         (class != Some(&design.class.name)).then(|| "its class".to_owned()),

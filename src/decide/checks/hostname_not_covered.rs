@@ -8,7 +8,7 @@ pub fn check<'a>(following: &Following<'a>, gateway: &RoutedGateway<'a>, drafts:
     for &held in gateway.listeners().iter().filter(|held| held.listener.certificate.is_some()) {
         let coverage = Coverage::of(&following.orders, held);
         // We derive a listener for each domain, whether or not anyone uses it. So only its routes count.
-        let own = held.listener.hostname.as_ref().filter(|_| !held.holder.is_derived());
+        let own = held.listener.hostname.as_ref().filter(|_| !held.is_derived());
         if let Some(name) = own.filter(|name| coverage.misses_all_of(name)) {
             let message = format!("{held} serves {name}, and {coverage}");
             let draft = Draft::new(Code::HostnameNotCovered, held.at(), message).subject(held.to_string());
@@ -36,9 +36,10 @@ fn advised(coverage: &Coverage, name: &Hostname, draft: Draft) -> Draft {
         Some((order, Orderer::Certificate(_))) => {
             draft.help(format!("add {name} to the dnsNames of {order}"))
         }
-        Some((_, Orderer::Shim(parent))) => draft.help(format!(
-            "give the {parent} a listener for {name}, so that gateway-shim orders that name too"
-        )),
+        Some((_, Orderer::Shim(parent))) => draft
+            .help(format!("give {parent} a listener for {name}, so that gateway-shim orders that name too")),
+        Some((_, Orderer::Us(..))) if !coverage.held.is_derived() => draft
+            .help(format!("state a listener for {name}, or use a name that this listener's certificate has")),
         _ => draft.help("use a name one label below the apex, or make the part between a child tenant"),
     }
 }

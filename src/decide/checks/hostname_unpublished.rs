@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use crate::cluster::Author;
 use crate::decide::context::Context;
-use crate::decide::decision::{Decision, OtherParent, Verdict};
+use crate::decide::decision::{Decision, Verdict};
 use crate::decide::following::Holder;
 use crate::decide::gateway::{Design, OVER_QUOTA, Unpublished};
 use crate::decide::refusals::about_route_on;
@@ -102,13 +102,17 @@ fn without_room(design: &Design, Unpublished { hostname, claimant, why }: &Unpub
     claimant.apply_allow(Draft::new(Code::HostnameUnpublished, hostname.at, message))
 }
 
-/// A route on hand-written Gateways is accepted if a listener matches one of its hostnames. Nothing else
+/// A route on hand-written Gateways, or on those with `derive: false`, is accepted if a listener matches one of its hostnames. Nothing else
 /// says that its other hostnames are not served.
 pub fn check_on_other_parents(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    let mut by_route: IndexMap<_, Vec<(&OtherParent, &Verdict)>> = IndexMap::new();
-    for parent in decision.others.iter().filter(|parent| !Holder::Other(parent).is_derived()) {
+    let mut by_route: IndexMap<_, Vec<(Holder, &Verdict)>> = IndexMap::new();
+    let only_stated = decision.accepted().filter(|(gateway, _)| !gateway.request.derives());
+    let only_stated = only_stated.map(|(gateway, design)| Holder::Ours(design, &gateway.verdicts));
+    for parent in
+        only_stated.chain(decision.others.iter().map(Holder::Other).filter(|parent| !parent.is_derived()))
+    {
         let of_several_names =
-            parent.verdicts.iter().filter(|verdict| verdict.route.route.hostnames.len() > 1);
+            parent.verdicts().iter().filter(|verdict| verdict.route.route.hostnames.len() > 1);
         for verdict in of_several_names.filter(|verdict| verdict.reason.is_accepted()) {
             by_route.entry(std::ptr::from_ref(verdict.route)).or_default().push((parent, verdict));
         }
@@ -117,10 +121,10 @@ pub fn check_on_other_parents(cx: Context, decision: &Decision, drafts: &mut Vec
         let Some(&(first, Verdict { route, .. })) = accepted.first() else { continue };
         // Any further parent may be the one that serves the name.
         let has_no_other_parent = route.route.written_parents == route.route.parents.len()
-            && route.parents().all(|(id, _)| accepted.iter().any(|(parent, _)| parent.id == id));
+            && route.parents().all(|(id, _)| accepted.iter().any(|(parent, _)| parent.id() == id));
         let has_listener = |name: &Hostname| {
             let mut attached =
-                accepted.iter().flat_map(|(parent, verdict)| verdict.attached(&parent.listeners));
+                accepted.iter().flat_map(|(parent, verdict)| verdict.attached(parent.listeners()));
             attached.any(|listener| listener.hostname.as_ref().is_none_or(|own| own.intersects(name)))
         };
         for name in
@@ -128,13 +132,12 @@ pub fn check_on_other_parents(cx: Context, decision: &Decision, drafts: &mut Vec
         {
             let message = format!("{route} lists {}, and attaches to no listener for that name", name.value);
             let help = format!(
-                "give {} a listener for the name and let the route attach to it, or take the name out of the route",
-                Holder::Other(first)
+                "give {first} a listener for the name and let the route attach to it, or take the name out of the route"
             );
             let draft = Draft::new(Code::HostnameUnpublished, name.at, message)
                 .help(help)
                 .breaks([name.value.as_str()]);
-            drafts.push(Holder::Other(first).about_route(cx, route, draft));
+            drafts.push(first.about_route(cx, route, draft));
         }
     }
 }

@@ -139,7 +139,10 @@ pub fn lists_feature(cx: Context, class: &str, feature: &str) -> bool {
 /// A class that lists no features predates the field, and is not judged.
 fn lacks_tls_routes(class: &Object, design: &Design) -> bool {
     let features = || class.body.gateway_class().into_iter().flat_map(|class| class.features());
-    !design.passthrough.is_empty()
+    design
+        .listeners
+        .iter()
+        .any(|listener| listener.protocol == Protocol::Tls && listener.certificate.is_none())
         && features().next().is_some()
         && !features().flatten().filter_map(Kind::named).any(|kind| Protocol::Tls.carries(kind))
 }

@@ -55,10 +55,15 @@ pub fn secrets_in_use<'a>(cx: Context<'a>, decision: &'a Decision) -> Secrets<'a
         );
     }
     for (gateway, design) in decision.accepted() {
-        used.extend(design.certificate_sources().map(|source| source.secret(&gateway.request.namespace)));
+        let namespace = gateway.request.namespace.as_str();
+        used.extend(design.certificate_sources().map(|source| source.secret(namespace)));
+        let named = design.stated.iter().flat_map(|stated| &stated.written.tls.secrets);
+        used.extend(
+            named.filter_map(|one| Some((one.namespace.text().unwrap_or(namespace), one.name.text()?))),
+        );
     }
     let is_not_rewritten =
-        |object: &&&Object| !object.is_request_form() && (!object.is_managed() || object.is_set_part());
+        |object: &&&Object| !object.is_request(cx.platform) && (!object.is_managed() || object.is_set_part());
     let gateways = inventory.of_kind(Kind::Gateway).iter().filter(is_not_rewritten);
     let sets = inventory.of_kind(Kind::ListenerSet).iter().filter(|set| outlasts_render(cx, set));
     used.extend(gateways.chain(sets).flat_map(|parent| parent.listener_secrets()));

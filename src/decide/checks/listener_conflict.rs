@@ -30,7 +30,8 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
 /// A domain can have the very name of a passthrough service. No other two of our listeners can conflict.
 fn passed_through_and_terminated<'a>(design: &'a Design) -> impl Iterator<Item = Draft> + 'a {
     let ends_tls = design.listeners.iter().filter(|listener| listener.certificate.is_some());
-    ends_tls.filter_map(|listener| {
+    let derived = ends_tls.filter(|listener| design.as_stated(listener).is_none());
+    derived.filter_map(|listener| {
         let (service, name) = design.passthrough.iter().find(|(_, name)| listener.hostname.as_ref() == Some(name))?;
         let message = format!(
             "the listeners {} and {} of the Gateway {} both have {name} on port {}, so neither serves it (HostnameConflict)",

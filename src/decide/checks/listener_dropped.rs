@@ -44,26 +44,25 @@ fn dropped_listeners(cx: Context, design: &Design) -> Option<Draft> {
 
 /// A finding for each TCPRoute, UDPRoute or policy whose listener goes, even if the mode explains why it goes.
 fn stranded_users(cx: Context, design: &Design) -> Vec<Draft> {
-    let earlier = cx.cluster.earlier_gateways(design.request).flat_map(|gateway| gateway.body.listeners());
-    let stays = |old: &WrittenListener| design.final_listeners().iter().any(|new| old.is_named(&new.name));
-    let gone: Vec<_> = earlier.filter(|old| !stays(old)).collect();
-    if gone.is_empty() {
-        return Vec::new();
-    }
+    let earlier = || cx.cluster.earlier_gateways(design.request).flat_map(|gateway| gateway.body.listeners());
     let stranded = |user: &SectionUser| {
-        let name = &gone.iter().find(|old| depends_on(user, old))?.name.as_ref()?.value;
+        let successor =
+            |old: &WrittenListener| design.final_listeners().iter().find(|new| old.is_named(&new.name));
+        let is_lost = |old: &&WrittenListener| {
+            depends_on(user, old) && !successor(old).is_some_and(|new| suits(user, new))
+        };
+        let old = earlier().find(is_lost)?;
+        let name = &old.name.as_ref()?.value;
+        let fate = if successor(old).is_some() { "gets another port or protocol" } else { "goes" };
         let (effect, help) = match user.protocol {
-            Some(_) => (
-                "gets no connections",
-                "move the listener and the route to a Gateway that you write yourself",
-            ),
+            Some(_) => ("gets no connections", "state the listener in the tenant's entry, under `listeners`"),
             None => (
                 "no longer applies",
                 "point it at the listener that serves those names now; `tenantgate explain` lists the listeners",
             ),
         };
         let message = format!(
-            "{user} depends on the listener {} of {}, which goes, so it {effect}",
+            "{user} depends on the listener {} of {}, which {fate}, so it {effect}",
             quote(name),
             design.request.id()
         );
@@ -84,6 +83,16 @@ fn depends_on(user: &SectionUser, listener: &WrittenListener) -> bool {
     }
 }
 
+/// Whether a route still finds the protocol and the port that it asks for. A policy needs only the name.
+fn suits(user: &SectionUser, listener: &Listener) -> bool {
+    let has_port = user.reference.port.is_none_or(|port| port == listener.port);
+    // A TLS listener that ends TLS can carry a TCPRoute too.
+    let carries = |protocol| {
+        protocol == listener.protocol || (protocol, listener.protocol) == (Protocol::Tcp, Protocol::Tls)
+    };
+    user.protocol.is_none_or(|protocol| carries(protocol) && has_port)
+}
+
 fn is_kept(design: &Design, old: &WrittenListener) -> bool {
     let hostname = old.hostname.text();
     let is_the_same =
@@ -92,9 +101,12 @@ fn is_kept(design: &Design, old: &WrittenListener) -> bool {
         || design.listeners.iter().chain(design.final_listeners()).any(is_the_same)
 }
 
-/// Whether another mode derived this listener, so that the change of mode explains why it goes.
+/// Whether we derived this listener, and a change of mode or a stated listener explains why it goes.
 fn goes_with_its_mode(design: &Design, gateway: &Object, old: &WrittenListener, name: &str) -> bool {
     let is_edge = design.class.is_edge;
+    if gateway.has_stated_listener(name) || !design.request.derives() {
+        return false;
+    }
     // An edge never has `http`, and every other mode has it.
     if name == names::HTTP_LISTENER {
         return true;
@@ -103,7 +115,9 @@ fn goes_with_its_mode(design: &Design, gateway: &Object, old: &WrittenListener, 
     else {
         return false;
     };
-    if names::is_host_listener(name, &hostname) {
+    if design.is_left_to_stated(&hostname) {
+        true
+    } else if names::is_host_listener(name, &hostname) {
         !design.has_listener_per_hostname()
     } else if names::is_domain_listener(names::HTTPS_LISTENER, name) {
         is_edge || design.has_listener_per_hostname()
@@ -120,8 +134,9 @@ fn remedy(design: &Design, old: &WrittenListener) -> String {
     let hostname = old.hostname.text().and_then(Hostname::parse);
     let is_web = matches!(protocol, Some(Protocol::Http | Protocol::Https));
     match hostname {
+        _ if !design.request.derives() => "if it is still needed, state it under that Gateway's `listeners`".into(),
         Some(_) if protocol == Some(Protocol::Tls) && !design.class.is_edge => {
-            "to pass a name directly below the apex through, list it as a passthrough service".into()
+            "if it is still needed, list it as a passthrough service, or state it in the tenant's entry under `listeners`".into()
         }
         Some(name) if is_web && design.listeners.iter().any(|new| new.hostname.is_some() && new.takes_all_for(&name)) => {
             "another listener takes that name now, so make sure that no route names the old one as its sectionName".into()
@@ -139,6 +154,6 @@ fn remedy(design: &Design, old: &WrittenListener) -> String {
             "if an inheriting tenant is missing from the input, pass it with --state".into()
         }
         None if is_web => "every listener that we derive for HTTPS has a hostname, so check that each route's name is within its tenant's domains".into(),
-        _ => "tenantgate derives no such listener, so if it is still needed, move it to a Gateway that you write yourself".into(),
+        _ => "tenantgate derives no such listener, so if it is still needed, state it in the tenant's entry under `listeners`".into(),
     }
 }

@@ -14,7 +14,7 @@ pub fn check<'a>(following: &Following<'a>, gateway: &RoutedGateway<'a>, drafts:
     let cx = following.cx;
     for &held in gateway.listeners().iter().filter(|held| held.listener.protocol == Protocol::Http) {
         let on_it = || gateway.on(held).iter();
-        let is_ours = held.holder.design().is_some() && held.has_our_redirect();
+        let is_ours = held.holder.design().is_some() && held.has_our_redirect(cx);
         if !is_ours && !on_it().any(|one| redirects_to_https(one.route())) {
             continue;
         }
@@ -82,8 +82,9 @@ fn beside_our_redirect(attachment: &Attachment) -> Option<Draft> {
     let served =
         route.route.hostnames.first().map_or("its paths may be".into(), |name| format!("{} is", name.value));
     let message = format!(
-        "{route} also attaches to the `http` listener of {}, so {served} served in plain text instead of \
+        "{route} also attaches to the `{}` listener of {}, so {served} served in plain text instead of \
          redirected",
+        design.http_listener(),
         design.request.id()
     );
     let (draft, port) = (

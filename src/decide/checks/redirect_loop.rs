@@ -29,7 +29,7 @@ pub fn check<'a>(following: &Following<'a>, gateway: &RoutedGateway<'a>, drafts:
                 )
             };
             let draft = Draft::new(Code::RedirectLoop, redirect.at, message)
-                .help(advice(gateway, attachment, rule, redirect))
+                .help(advice(cx, gateway, attachment, rule, redirect))
                 .subject(format!("{route} {index} {}", gateway.id))
                 .breaks([attachment.shown_name()]);
             let draft = attachment.on.holder.about_route(cx, route, draft);
@@ -59,7 +59,13 @@ fn endless<'a>(
     comes_back.then_some((first, second))
 }
 
-fn advice(gateway: &RoutedGateway, attachment: &Attachment, rule: &Rule, redirect: &Redirect) -> String {
+fn advice(
+    cx: Context,
+    gateway: &RoutedGateway,
+    attachment: &Attachment,
+    rule: &Rule,
+    redirect: &Redirect,
+) -> String {
     let (holder, route) = (attachment.on.holder, &attachment.route().route);
     let only_switches = route.rules().iter().all(Rule::only_switches_to_https);
     let remove = if only_switches { "delete this route" } else { "remove this rule" };
@@ -76,7 +82,7 @@ fn advice(gateway: &RoutedGateway, attachment: &Attachment, rule: &Rule, redirec
             "{remove}, and redirect at the edge: TLS ends there, so every request arrives as plain HTTP"
         );
     }
-    if holder.is_derived() {
+    if holder.has_our_redirect(cx) {
         let pin = match attachment.verdict.reference {
             reference if only_switches || reference.port.is_some() || reference.section.is_some() => {
                 String::new()

@@ -2,7 +2,6 @@
 
 use crate::decide::following::{Following, Reference, RoutedGateway};
 use crate::findings::{Code, Draft};
-use crate::kubernetes::Kind;
 use crate::yaml::Loc;
 
 pub fn check_backends(following: &Following, drafts: &mut Vec<Draft>) {
@@ -15,13 +14,15 @@ pub fn check_backends(following: &Following, drafts: &mut Vec<Draft>) {
     }
 }
 
-/// Our own Gateways are left out, since we write the grants that they need.
+/// The Secrets for which we write the grant ourselves are left out.
 pub fn check_secrets(following: &Following, gateway: &RoutedGateway, drafts: &mut Vec<Draft>) {
-    for &held in gateway.listeners() {
-        let Some(from) = held.holder.object() else { continue };
+    for &held in gateway.listeners().iter().filter(|held| !held.has_our_certificate()) {
+        let granted = held.holder.design().map(|design| design.secrets_elsewhere()).unwrap_or_default();
         for secret in held.secrets() {
-            let (group, kind) = (Kind::Secret.group(), Kind::Secret.name());
-            let reference = Reference { from, group, kind, namespace: secret.namespace, name: secret.name };
+            if granted.get(secret.namespace).is_some_and(|names| names.contains(secret.name)) {
+                continue;
+            }
+            let reference = Reference::to_secret(held.holder, secret);
             if reference.is_refused(following.cx) {
                 let draft = refused(&reference, secret.at, "the listeners with that Secret serve nothing");
                 drafts.push(held.holder.about(draft.breaks(gateway.names_on(held))));
@@ -41,7 +42,7 @@ fn refused(reference: &Reference, at: Loc, effect: &str) -> Draft {
          and `to: [{{group: \"{group:.253}\", kind: {kind:.63}, name: {name:.253}}}]`",
         from.kind.group(),
         from.kind,
-        from.namespace.as_str()
+        from.namespace
     );
     Draft::new(Code::RefNotPermitted, at, message).help(help)
 }

@@ -22,10 +22,14 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
             .collect();
         for verdict in gateway.verdicts.iter().filter(is_rejected) {
             let why_unpublished = unpublished.get(&std::ptr::from_ref(verdict.route)).copied();
-            drafts.extend(
+            let is_pinned_to_stated =
+                design.stated.iter().any(|one| verdict.reference.section_name() == Some(&one.listener.name));
+            let found = if is_pinned_to_stated || !design.request.derives() {
+                Some(by_written_listeners(cx, &design.listeners, verdict))
+            } else {
                 by_our_gateway(design, verdict, why_unpublished)
-                    .map(|draft| about_route_on(cx, design, verdict.route, draft)),
-            );
+            };
+            drafts.extend(found.map(|draft| about_route_on(cx, design, verdict.route, draft)));
         }
     }
 }
@@ -242,9 +246,16 @@ fn wrong_section<'a>(design: &Design, verdict: &'a Verdict) -> Option<&'a str> {
 }
 
 fn by_other_parent(cx: Context, parent: &OtherParent, verdict: &Verdict) -> Draft {
-    let route = verdict.route;
+    if parent.is_admitted {
+        return by_written_listeners(cx, &parent.listeners, verdict);
+    }
+    rejection(verdict, "its Gateway does not admit that ListenerSet").help(Code::ListenerSetNotAllowed.help())
+}
+
+/// For listeners that no mode explains, since someone stated or wrote them.
+fn by_written_listeners(cx: Context, listeners: &[Listener], verdict: &Verdict) -> Draft {
+    let (route, parent) = (verdict.route, verdict.parent());
     let why = match verdict.reason {
-        _ if !parent.is_admitted => "its Gateway does not admit that ListenerSet".into(),
         Reason::NoMatchingParent => "it has no such listener".into(),
         Reason::NotAllowedByListeners => {
             format!("no listener that it addresses admits a {} from its namespace", route.kind)
@@ -264,13 +275,12 @@ fn by_other_parent(cx: Context, parent: &OtherParent, verdict: &Verdict) -> Draf
         let hostname = listener.hostname.as_ref().map(|name| format!(" for {name}")).unwrap_or_default();
         format!("{:.253}:{}{hostname}", listener.name.as_str(), listener.port)
     };
-    let mut help = match join_some(parent.listeners.iter().map(shown)) {
+    let mut help = match join_some(listeners.iter().map(shown)) {
         listeners if listeners.is_empty() => format!(
-            "no listener of {} is usable; each needs a name, a valid hostname or none, and a port that is a \
-             number without quotes",
-            parent.id
+            "no listener of {parent} is usable; each needs a name, a valid hostname or none, and a port that is a \
+             number without quotes"
         ),
-        listeners => format!("the usable listeners of {} are {listeners}", parent.id),
+        listeners => format!("the usable listeners of {parent} are {listeners}"),
     };
     if verdict.reason == Reason::NotAllowedByListeners
         && cx.cluster.inventory.namespace(&route.namespace).is_none()

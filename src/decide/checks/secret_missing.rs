@@ -24,7 +24,7 @@ pub fn check(following: &Following, gateway: &RoutedGateway, drafts: &mut Vec<Dr
 /// lists the Secrets, `wildcard-secret-missing` reports on that one.
 fn is_judged_here(following: &Following, held: &HeldListener) -> bool {
     let has_wildcard = held.listener.secret() == following.cx.platform.certificates.wildcard_name();
-    !held.holder.is_derived() || has_wildcard && !following.cx.cluster.inventory.is_complete(Kind::Secret)
+    !held.has_our_certificate() || has_wildcard && !following.cx.cluster.inventory.is_complete(Kind::Secret)
 }
 
 fn fault<'a>(following: &Following<'a>, held: HeldListener<'a>, secret: SecretRef) -> Option<String> {
@@ -34,7 +34,7 @@ fn fault<'a>(following: &Following<'a>, held: HeldListener<'a>, secret: SecretRe
     {
         return None;
     }
-    let is_named_by_input = held.holder.object().is_none_or(Object::is_input);
+    let is_named_by_input = held.holder.is_input();
     if is_missing(cx, Kind::Secret, secret.namespace, secret.name, is_named_by_input) {
         return Some(format!(
             "{held} serves nothing, because there is no TLS Secret {secret} and nothing will write it"

@@ -1,12 +1,13 @@
 //! What the rewrite takes from a listener, a Certificate or an Issuer that keeps its name.
 
 use crate::cluster::Object;
+use crate::cluster::specs::ALLOWED_LISTENERS;
 use crate::decide::context::{Context, Emit};
 use crate::decide::decision::{DecidedGateway, Decision};
 use crate::decide::gateway::{CertMode, Design, Wanted};
 use crate::decide::names;
 use crate::findings::{Code, Draft};
-use crate::kubernetes::{Certificate, Kind, Listener, Selector};
+use crate::kubernetes::{Certificate, Kind, Listener, OtherFields, Selector};
 use crate::text::{join_some, quote};
 use crate::yaml::{Loc, Node};
 
@@ -20,6 +21,7 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
         // If the input has the Gateway, the live one would only repeat its findings.
         if let Some(earlier) = cx.cluster.earlier_gateways(design.request).next() {
             found.extend(of_listeners(design, earlier));
+            found.extend(of_spec(design, earlier));
         }
         if cx.emit != Emit::TenantGateway && !gateway.owned.is_empty() {
             found.extend(of_other_objects(cx, gateway, design));
@@ -40,22 +42,34 @@ fn of_listeners(design: &Design, earlier: &Object) -> Vec<Draft> {
             continue;
         };
         let Some(new) = design.listeners.iter().find(|new| new.name == old.name) else { continue };
+        // The operator has changed what the values state, and needs no warning about that.
+        if earlier.has_derived_listeners() && design.as_stated(new).is_some() {
+            continue;
+        }
+        let kept = other_fields(new);
         let mut losses = other_fields(&old);
+        losses.retain(|field| !kept.contains(field));
         if old.certificate != new.certificate
-            && let Some(secret) = old.secret().filter(|secret| !was_given_by_values(earlier, secret))
+            && let Some(secret) = old.secret()
+            && (earlier.has_stated_listener(&old.name) || !was_given_by_values(earlier, secret))
         {
             losses.push(format!("its Secret {}", quote(secret)));
         }
         // New values change the port of all our listeners of one protocol at once.
-        let is_odd_port = all.iter().any(|other| other.protocol == old.protocol && other.port != old.port);
-        if old.port != new.port && (is_odd_port || !earlier.has_derived_listeners()) {
+        let is_derived = |listener: &Listener| {
+            earlier.has_derived_listeners() && !earlier.has_stated_listener(&listener.name)
+        };
+        let is_odd_port = all
+            .iter()
+            .any(|other| is_derived(other) && other.protocol == old.protocol && other.port != old.port);
+        if old.port != new.port && (is_odd_port || !is_derived(&old)) {
             losses.push(format!("its port {}", old.port));
         }
         if old.protocol != new.protocol {
             losses.push(format!("its protocol {}", old.protocol.name()));
         }
         let admits_only_its_own = *old.namespaces == Selector::names([earlier.namespace.as_str()]);
-        if old.namespaces != new.namespaces && !admits_only_its_own && !earlier.has_derived_listeners() {
+        if old.namespaces != new.namespaces && !admits_only_its_own && !is_derived(&old) {
             losses.push("its choice of namespaces in allowedRoutes".into());
         }
         drafts.extend(dropped(
@@ -67,13 +81,29 @@ fn of_listeners(design: &Design, earlier: &Object) -> Vec<Draft> {
     drafts
 }
 
+/// The fields of a live Gateway that the registry takes over, and does not state. In the input they are kept.
+fn of_spec(design: &Design, earlier: &Object) -> Option<Draft> {
+    let stated = design.request.stated.filter(|_| !earlier.is_input() && !earlier.is_managed())?;
+    let mut fields = keys_besides(earlier.content.whole()?.get("spec"), &["gatewayClassName", "listeners"]);
+    let is_from_class = |field: &str| match field {
+        ALLOWED_LISTENERS => design.settings.has_listener_sets,
+        _ => field == "infrastructure" && design.settings.infrastructure.is_some(),
+    };
+    fields.retain(|field| stated.spec.entry(field).is_none() && !is_from_class(field));
+    let fields = fields.into_iter().map(|field| format!("spec.{field}")).collect();
+    Some(dropped(stated.at, format!("the live {earlier}"), fields)?.help(format!("copy it to {stated}.spec")))
+}
+
 /// The values stay out of the message, since an option may hold anything.
-fn other_fields(old: &Listener) -> Vec<String> {
-    let Some(other) = &old.other_fields else { return Vec::new() };
-    let of_tls = other.of_tls.keys().map(|key| format!("tls.{key:.253}"));
-    let further =
-        (!other.further_certificates.is_empty()).then(|| "its further tls.certificateRefs".to_owned());
-    other.of_listener.keys().map(|key| format!("{key:.253}")).chain(of_tls).chain(further).collect()
+fn other_fields(listener: &Listener) -> Vec<String> {
+    let OtherFields { of_listener, of_tls, .. } = listener.copy_of_other_fields();
+    let of_tls = of_tls.iter().filter_map(|(key, value)| match key.as_str() {
+        "mode" => None,
+        OtherFields::CERTIFICATE_REFS => value.get(1).map(|_| "its further tls.certificateRefs".to_owned()),
+        _ => Some(format!("tls.{key:.253}")),
+    });
+    let of_listener = of_listener.keys().filter(|key| *key != "protocol");
+    of_listener.map(|key| format!("{key:.253}")).chain(of_tls).collect()
 }
 
 /// Whether an earlier render put this Secret on the Gateway, so that the new values are meant to replace it.
@@ -100,7 +130,11 @@ fn of_other_objects(cx: Context, gateway: &DecidedGateway, design: &Design) -> V
         let Some(spec) = earlier.content.whole().map(|whole| whole.get("spec")) else { continue };
         let mut losses = match wanted {
             _ if !earlier.is_input() && !is_taken_over => Vec::new(),
-            Wanted::Certificate(_) => keys_besides(spec, &Certificate::FIELDS),
+            Wanted::Certificate(_) => {
+                let mut further = keys_besides(spec, &Certificate::FIELDS);
+                further.retain(|field| cx.platform.certificates.spec.entry(field).is_none());
+                further
+            }
             Wanted::Issuer(_) => of_issuer(spec),
             _ => Vec::new(),
         };

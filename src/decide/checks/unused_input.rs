@@ -1,16 +1,18 @@
 //! Input that has no effect at all: requests that are overruled, and values with nothing to render.
 
 use crate::cluster::{Author, Object, TenantWithoutGateway};
+use crate::decide::applications::{may_be_fitted, own_secret};
 use crate::decide::context::{Context, Purpose};
 use crate::findings::{Code, Draft};
-use crate::kubernetes::Kind;
+use crate::kubernetes::{Kind, ParentKind, annotations};
 use crate::text::quote;
 
 /// `found` holds the findings of the earlier steps.
 pub fn check(cx: Context, found: &[Draft], drafts: &mut Vec<Draft>) {
     overruled_requests(cx, drafts);
-    if !cx.platform.fits_routes {
-        unfitted_routes(cx, drafts);
+    for route in cx.cluster.inventory.inputs().filter(|object| object.kind.is_route()) {
+        let found = unfitted(cx, route).or_else(|| unused_secret(cx, route));
+        drafts.extend(found.map(|draft| route.about(draft, &route.namespace)));
     }
     // An object without a namespace might have been a request, and has its own error.
     if !has_work(cx) && found.iter().all(|draft| draft.code != Code::NamespaceMissing) {
@@ -43,12 +45,34 @@ fn overruled_requests(cx: Context, drafts: &mut Vec<Draft>) {
     }
 }
 
-fn unfitted_routes(cx: Context, drafts: &mut Vec<Draft>) {
-    for route in cx.cluster.inventory.inputs().filter(|route| route.annotations().route.fit() == Some(true)) {
+/// For a route with an annotation that only fitting reads.
+fn unfitted(cx: Context, route: &Object) -> Option<Draft> {
+    let (annotations, choices) = (&route.annotations().route, &route.annotations().route_choices);
+    let asks = annotations.fit() == Some(true) || choices.gateways.is_some() || choices.tls_secret.is_some();
+    if asks && !cx.platform.fits_routes {
         let message = format!("{route} asks to be fitted, and the values do not allow that");
-        let draft = Draft::new(Code::FieldIgnored, route.at, message).help("set tenantgate.fitRoutes: true");
-        drafts.push(route.about(draft, &route.namespace));
+        return Some(
+            Draft::new(Code::FieldIgnored, route.at, message).help("set tenantgate.fitRoutes: true"),
+        );
     }
+    let chosen = choices.gateways.as_ref().filter(|_| !may_be_fitted(route))?;
+    let message = format!("{route} is not fitted, so its annotation {} has no effect", annotations::GATEWAY);
+    Some(Draft::new(Code::FieldIgnored, chosen.at, message).help("name the Gateway in its parentRefs"))
+}
+
+fn unused_secret(cx: Context, route: &Object) -> Option<Draft> {
+    let secret = own_secret(route)?;
+    let is_refused = cx.fits.of(route).is_some_and(|fit| fit.references.is_empty());
+    if is_refused
+        || cx.fits.of(route).is_some() && route.parents().any(|(id, _)| id.kind == ParentKind::ListenerSet)
+    {
+        return None;
+    }
+    let message =
+        format!("{route} gets no ListenerSet, so the Secret {} that it names is not used", secret.value);
+    let help = "the route must be fitted and list a hostname of its tenant, on a class that has listenerSets \
+        and does not end TLS at an edge";
+    Some(Draft::new(Code::FieldIgnored, secret.at, message).help(help))
 }
 
 fn has_work(cx: Context) -> bool {
@@ -57,7 +81,7 @@ fn has_work(cx: Context) -> bool {
         Kind::ClusterIssuer => object.is_ours(),
         kind if kind.is_route() => cx.platform.fits_routes,
         Kind::HelmRelease => object.is_gateway_release(),
-        kind => kind != Kind::Tenant && object.is_request_form(),
+        kind => kind != Kind::Tenant && object.is_request(cx.platform),
     };
     requests.renders_anything()
         || cx.purpose == Purpose::Report && !requests.all.is_empty()

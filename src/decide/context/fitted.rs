@@ -19,11 +19,11 @@ pub struct Fits {
 pub struct Fit {
     /// The route with its new parents.
     pub route: Object,
-    /// The position of its Gateway among the requests.
-    pub gateway: usize,
+    /// The positions of its Gateways among the requests.
+    pub gateways: Vec<usize>,
     /// The indexes of the written parentRefs that go.
     pub replaced: Vec<usize>,
-    /// The parentRefs that take their place. Empty if the route's Gateway is refused.
+    /// The parentRefs that take their place. Empty if one of the route's Gateways is refused.
     pub references: Vec<ParentRef>,
 }
 
@@ -42,7 +42,7 @@ pub struct BroughtSet {
 }
 
 impl BroughtSet {
-    /// None while the Gateway's own release still holds the Certificate of that name.
+    /// None if the route brings its own Secret, and while the Gateway's release still holds the Certificate of that name.
     pub fn certificate(&self) -> Option<&Certificate> {
         self.listeners.iter().find_map(|listener| listener.certificate.as_ref()?.ordered())
     }

@@ -11,7 +11,7 @@ pub use replicas::{Need, Replicas};
 pub use super::attachment::{ListenerConflict, Reason, Verdict};
 use super::context::Context;
 use super::gateway::{Design, ResolvedClass};
-use crate::cluster::{Object, Request, Requests, TenantWithoutGateway, equal_range};
+use crate::cluster::{Object, Request, Requests, equal_range};
 use crate::findings::{Draft, Refusals};
 use crate::kubernetes::{Hostname, Listener, ParentId};
 use crate::text::Str;
@@ -20,8 +20,8 @@ use crate::yaml::{Loc, Located};
 pub struct Decision<'a> {
     /// One for each request, in their order.
     pub gateways: Vec<DecidedGateway<'a>>,
-    /// One for each tenant that asks for no Gateway.
-    pub withdrawn: Vec<NoGateway<'a>>,
+    /// The Gateways that nothing asks for any more, and their objects.
+    pub withdrawn: Vec<&'a Object>,
     /// The verdicts of routes whose Gateway does not exist.
     pub without_parent: Vec<Verdict<'a>>,
     /// The ListenerSets, and the Gateways that were written by hand.
@@ -83,12 +83,6 @@ impl OtherParent<'_> {
     }
 }
 
-/// A tenant that asks for no Gateway. The objects of one that it had earlier are dropped.
-pub struct NoGateway<'a> {
-    pub tenant: &'a TenantWithoutGateway<'a>,
-    pub owned: Vec<&'a Object>,
-}
-
 /// A name that a route serves on `gateway`, and that another namespace has the better claim to.
 pub struct Conflict<'a> {
     pub hostname: &'a Located<Hostname>,
@@ -106,9 +100,13 @@ pub struct Relabel<'a> {
 }
 
 impl DecidedGateway<'_> {
-    /// False if the Gateway is refused, since its listeners are then unknown.
+    /// Whether it would end TLS with the operator's wildcard Secret. False if the Gateway is refused, since
+    /// its listeners are then unknown.
     pub fn terminates_tls(&self) -> bool {
-        self.design.as_ref().is_some_and(|design| !design.class.is_edge)
+        let Some(design) = &self.design else { return false };
+        let is_named =
+            || design.certificate_sources().any(|one| design.mode.secret() == Some(one.secret_name()));
+        !design.class.is_edge && (design.request.derives() || is_named())
     }
 }
 
@@ -116,7 +114,7 @@ impl<'a> Decision<'a> {
     pub(super) fn new(
         requests: &'a Requests<'a>,
         gateways: Vec<DecidedGateway<'a>>,
-        withdrawn: Vec<NoGateway<'a>>,
+        withdrawn: Vec<&'a Object>,
     ) -> Self {
         Self {
             gateways,

@@ -81,7 +81,7 @@ impl<'a> RoutedGateway<'a> {
     /// None if it is not redirected, or if the next request may go elsewhere than to this Gateway.
     pub fn redirected(&self, cx: Context<'a>, visit: &Visit<'a>) -> Option<(Option<Answer<'a>>, Visit<'a>)> {
         let Some(&answer) = self.answers(cx, visit)?.first() else {
-            let port = self.port_for(Scheme::Https).filter(|_| visit.on.has_our_redirect())?;
+            let port = self.port_for(Scheme::Https).filter(|_| visit.on.has_our_redirect(cx))?;
             let on = self.listener_for(port, visit.name.as_ref())?;
             return Some((None, Visit { on, ..visit.clone() }));
         };

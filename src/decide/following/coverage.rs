@@ -8,7 +8,7 @@ use crate::kubernetes::Hostname;
 use crate::text::join_some;
 
 pub struct Coverage<'a> {
-    held: HeldListener<'a>,
+    pub held: HeldListener<'a>,
     /// What writes the listener's Secrets. Empty unless that is known of every one of them.
     pub orders: Vec<Order<'a>>,
 }
@@ -29,9 +29,8 @@ impl<'a> Coverage<'a> {
     /// None if nothing tells.
     pub fn covers(&self, name: &Hostname) -> Option<bool> {
         if self.orders.is_empty() {
-            return Some(
-                self.held.holder.design()?.is_covered(self.held.listener.certificate.as_ref()?, name),
-            );
+            let design = self.held.holder.design().filter(|_| self.held.is_derived())?;
+            return Some(design.is_covered(self.held.listener.certificate.as_ref()?, name));
         }
         Some(self.orders.iter().any(|order| order.covers(name)))
     }

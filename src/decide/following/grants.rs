@@ -1,25 +1,58 @@
 //! References to another namespace, and the ReferenceGrants that allow them.
 
+use std::fmt;
+
 use super::existence::{has_read_all, is_listed};
+use super::holder::{Holder, SecretRef};
 use crate::cluster::rules::Backend;
 use crate::cluster::specs::WrittenReference;
 use crate::cluster::{Cluster, Object};
 use crate::decide::context::Context;
-use crate::kubernetes::Kind;
+use crate::kubernetes::{Kind, ParentId};
+use crate::text::qualified;
 
 /// From a route to a backend, or from a Gateway or a ListenerSet to a Secret.
 pub struct Reference<'a> {
-    pub from: &'a Object,
+    pub from: Referrer<'a>,
     pub group: &'a str,
     pub kind: &'a str,
     pub namespace: &'a str,
     pub name: &'a str,
 }
 
+#[derive(Clone, Copy)]
+pub struct Referrer<'a> {
+    pub kind: Kind,
+    pub namespace: &'a str,
+    pub name: &'a str,
+    /// False if only the state has it.
+    pub is_input: bool,
+}
+
+/// `Kind namespace/name`.
+impl fmt::Display for Referrer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.kind, qualified(self.namespace, self.name))
+    }
+}
+
 impl<'a> Reference<'a> {
+    pub fn to_secret(holder: Holder<'a>, secret: SecretRef<'a>) -> Self {
+        let ParentId { namespace, name, kind } = holder.id();
+        let from = Referrer { kind: kind.kind(), namespace, name, is_input: holder.is_input() };
+        let (group, kind) = (Kind::Secret.group(), Kind::Secret.name());
+        Self { from, group, kind, namespace: secret.namespace, name: secret.name }
+    }
+
     pub fn to_backend(route: &'a Object, backend: &'a Backend) -> Self {
         let (group, kind) = backend.group_and_kind();
-        Self { from: route, group, kind, namespace: backend.namespace(&route.namespace), name: &backend.name }
+        let from = Referrer {
+            kind: route.kind,
+            namespace: &route.namespace,
+            name: &route.name,
+            is_input: route.is_input(),
+        };
+        Self { from, group, kind, namespace: backend.namespace(&route.namespace), name: &backend.name }
     }
 
     /// Whether it needs a grant, and is known to have none.
@@ -30,8 +63,8 @@ impl<'a> Reference<'a> {
         }
         let loses_grant = cx.earlier.is_some_and(|earlier| self.grants_in(earlier).any(Object::is_input));
         loses_grant
-            || is_listed(cx, Kind::ReferenceGrant, self.from.is_input())
-            || self.from.is_input() && has_read_all(cx, Kind::ReferenceGrant)
+            || is_listed(cx, Kind::ReferenceGrant, self.from.is_input)
+            || self.from.is_input && has_read_all(cx, Kind::ReferenceGrant)
     }
 
     /// A grant that states no namespace may be applied to any.
@@ -46,7 +79,7 @@ impl<'a> Reference<'a> {
             entry.group.text().unwrap_or_default() == group && entry.kind.text() == Some(kind)
         };
         let is_from = |entry: &WrittenReference| {
-            entry.namespace.text() == Some(&self.from.namespace)
+            entry.namespace.text() == Some(self.from.namespace)
                 && is_of(entry, self.from.kind.group(), self.from.kind.name())
         };
         let is_to = |entry: &WrittenReference| {

@@ -6,12 +6,13 @@ use crate::cluster::specs::{WrittenListener, WrittenReference};
 use crate::cluster::{Author, Object};
 use crate::decide::context::Context;
 use crate::decide::decision::{OtherParent, Verdict};
-use crate::decide::gateway::Design;
+use crate::decide::gateway::{Design, Stated};
 use crate::decide::names;
 use crate::decide::refusals::{about_route_on, blame_author};
 use crate::findings::{Draft, Scope};
 use crate::kubernetes::{Kind, Listener, ParentId};
-use crate::yaml::Loc;
+use crate::text::Str;
+use crate::yaml::{Loc, Located};
 
 #[derive(Clone, Copy)]
 pub enum Holder<'a> {
@@ -71,9 +72,41 @@ impl<'a> Holder<'a> {
         if let Self::Other(parent) = self { parent.object } else { None }
     }
 
+    /// An annotation that it has after the render. A render keeps those that the values did not give earlier.
+    pub fn annotation(self, cx: Context, key: &str) -> Option<Located> {
+        let Self::Ours(design, _) = self else { return self.object()?.annotation(key) };
+        let is_kept = |gateway: &&Object| gateway.given_by_values().all(|given| given != key);
+        let written =
+            || cx.cluster.inventory.get(Kind::Gateway, &design.request.namespace, &design.request.name);
+        design.annotation_in_values(key).or_else(|| written().filter(is_kept)?.annotation(key))
+    }
+
+    /// A label that it has after the render, other than ours.
+    pub fn label(self, key: &str) -> Option<Str> {
+        match self {
+            Self::Ours(design, _) => design
+                .request
+                .stated?
+                .metadata
+                .labels()
+                .find(|(own, _)| *own == key)
+                .map(|(_, value)| value.into()),
+            Self::Other(parent) => Some(parent.object?.label(key)?.value),
+        }
+    }
+
+    /// False if only the state has it.
+    pub fn is_input(self) -> bool {
+        self.object().is_none_or(Object::is_input)
+    }
+
     /// Whether it is one of our Gateways, or a ListenerSet that we wrote for a route.
     pub fn is_derived(self) -> bool {
         self.object().is_none_or(Object::is_set_part)
+    }
+
+    pub fn has_our_redirect(self, cx: Context) -> bool {
+        self.design().map_or(self.is_derived() && cx.platform.redirect.is_some(), Design::has_redirect)
     }
 
     /// `draft`, as a finding about this Gateway or set. A render answers for it only if it writes that.
@@ -105,33 +138,58 @@ impl<'a> HeldListener<'a> {
     }
 
     /// Whether a redirect of ours sends its requests to HTTPS, unless a route outranks that.
-    pub fn has_our_redirect(self) -> bool {
-        self.holder.is_derived() && self.listener.name == names::HTTP_LISTENER
+    pub fn has_our_redirect(self, cx: Context) -> bool {
+        self.holder.has_our_redirect(cx)
+            && self.listener.name == self.holder.design().map_or(names::HTTP_LISTENER, Design::http_listener)
+    }
+
+    /// Whether we chose its hostname and its certificate. Otherwise someone stated or wrote them.
+    pub fn is_derived(self) -> bool {
+        match self.holder {
+            Holder::Ours(design, _) => design.as_stated(self.listener).is_none(),
+            Holder::Other(set) => {
+                let is_ours = |secret| secret == names::set_part(Kind::Certificate, set.id.name);
+                self.holder.is_derived() && self.listener.secret().is_none_or(is_ours)
+            }
+        }
+    }
+
+    /// Whether we order its certificate, or give it the operator's wildcard Secret.
+    pub fn has_our_certificate(self) -> bool {
+        let Some(source) = &self.listener.certificate else { return false };
+        self.is_derived() || source.ordered().is_some()
     }
 
     /// Where its hostname is written, or else where its holder is.
     pub fn at(self) -> Loc {
-        self.written().and_then(|written| written.hostname.get()).map_or(self.holder.at(), |name| name.at)
+        let whole = self.stated().map_or(self.holder.at(), |stated| stated.values.at);
+        self.written().and_then(|written| written.hostname.get()).map_or(whole, |name| name.at)
     }
 
     /// The Secrets with which it ends TLS. A reference to any other kind is left out.
     pub fn secrets(self) -> Vec<SecretRef<'a>> {
         let own_namespace = self.holder.id().namespace;
         let Some(source) = &self.listener.certificate else { return Vec::new() };
-        let Some(written) = self.written() else {
+        let Some(written) = self.written().filter(|written| !written.tls.secrets.is_empty()) else {
             let (namespace, name) = source.secret(own_namespace);
             return vec![SecretRef { namespace, name, at: self.holder.at() }];
         };
         let secret = |written: &'a WrittenReference| {
-            let is_secret = written.group.text().is_none_or(str::is_empty)
-                && written.kind.text().is_none_or(|kind| kind == Kind::Secret.name());
-            let (name, at) = (written.name.text().filter(|_| is_secret)?, written.name.get()?.at);
+            let (name, at) =
+                (written.name.text().filter(|_| written.is_to_secret())?, written.name.get()?.at);
             Some(SecretRef { namespace: written.namespace.text().unwrap_or(own_namespace), name, at })
         };
         written.tls.secrets.iter().filter_map(secret).collect()
     }
 
+    fn stated(self) -> Option<&'a Stated<'a>> {
+        self.holder.design()?.as_stated(self.listener)
+    }
+
     fn written(self) -> Option<&'a WrittenListener> {
+        if let Some(stated) = self.stated() {
+            return Some(&stated.written);
+        }
         self.holder.object()?.body.listeners().iter().find(|written| written.is_named(&self.listener.name))
     }
 }

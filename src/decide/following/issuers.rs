@@ -9,7 +9,7 @@ use crate::decide::context::Context;
 use crate::decide::decision::Decision;
 use crate::decide::gateway::OwnIssuer;
 use crate::decide::names;
-use crate::kubernetes::Kind;
+use crate::kubernetes::{Kind, ParentId};
 
 #[derive(Clone, Copy)]
 pub enum Signer<'a> {
@@ -43,17 +43,17 @@ impl<'a> Issuers<'a> {
     }
 
     fn find(&self, order: &Order<'a>) -> Option<Signer<'a>> {
-        if let Orderer::Us(holder, _) = order.by
-            && let Some(own) = holder.design().and_then(|design| design.own_issuer())
+        if let Orderer::Us(holder, certificate) = order.by
+            && let Some(design) = holder.design().filter(|design| design.is_own_issuer(&certificate.issuer))
         {
-            return Some(Signer::Own(own));
+            return design.own_issuer().map(Signer::Own);
         }
         let (cx, named) =
             (self.cx, order.issuer.as_ref().filter(|named| named.group == Kind::Issuer.group())?);
         let kind = [Kind::Issuer, Kind::ClusterIssuer].into_iter().find(|kind| kind.name() == named.kind)?;
         let namespace = if kind.is_namespaced() { order.namespace } else { "" };
-        let mut gateways = self.decision.gateways_in(namespace).iter();
-        if let Some(gateway) = gateways.find(|gateway| names::issuer(&gateway.request.name) == named.name)
+        if let Some(name) = names::gateway_of_issuer(&named.name)
+            && let Some(gateway) = self.decision.gateway(ParentId::gateway(namespace, name))
             && let Some(own) = gateway.design.as_ref()?.own_issuer()
         {
             return Some(Signer::Own(own));

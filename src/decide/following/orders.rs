@@ -5,9 +5,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::holder::{HeldListener, Holder, SecretRef};
+use crate::cluster::orders::shim_names;
 use crate::cluster::{Object, equal_range};
 use crate::decide::context::Context;
-use crate::decide::decision::{Decision, OtherParent};
+use crate::decide::decision::Decision;
 use crate::decide::names;
 use crate::decide::ownership::is_outdated_set_part;
 use crate::findings::{Draft, Scope};
@@ -34,7 +35,7 @@ pub enum Orderer<'a> {
     Us(Holder<'a>, &'a Certificate),
     Certificate(&'a Object),
     /// cert-manager's gateway-shim makes the Certificate for this Gateway or ListenerSet.
-    Shim(&'a Object),
+    Shim(Holder<'a>),
 }
 
 pub struct Orders<'a> {
@@ -67,8 +68,11 @@ pub fn shim_listeners(
 impl<'a> Orders<'a> {
     pub(super) fn new(cx: Context<'a>, decision: &'a Decision<'a>) -> Self {
         let by_secret = |order: &Order<'a>| (order.namespace, order.secret);
-        let mut of_shim =
-            Vec::from_iter(decision.others.iter().flat_map(|parent| Order::of_shim(cx, parent)));
+        let with_stated = decision.accepted().filter(|(_, design)| !design.stated.is_empty());
+        let ours = with_stated.map(|(gateway, design)| Holder::Ours(design, &gateway.verdicts));
+        let holders =
+            ours.chain(decision.others.iter().filter(|parent| parent.object.is_some()).map(Holder::Other));
+        let mut of_shim = Vec::from_iter(holders.flat_map(|holder| Order::of_shim(cx, decision, holder)));
         of_shim.sort_by_key(by_secret);
         // The shim names a Certificate after its Secret, so two Gateways that share the Secret get only one.
         of_shim.dedup_by(|later, first| {
@@ -115,7 +119,7 @@ impl<'a> Orders<'a> {
             own.to_vec()
         } else if platform.certificates.wildcard_name() == Some(secret.name) {
             self.others_for(&platform.publishing.namespace, secret.name).to_vec()
-        } else if held.holder.design().is_none() {
+        } else if held.holder.design().is_none() || !held.is_derived() {
             self.derived_in(secret.namespace).filter(|order| order.secret == secret.name).collect()
         } else {
             Vec::new()
@@ -175,16 +179,23 @@ impl<'a> Order<'a> {
         })
     }
 
-    /// One for each listener and Secret.
-    fn of_shim(cx: Context<'a>, parent: &'a OtherParent<'a>) -> Vec<Self> {
-        let Some(object) = parent.object else { return Vec::new() };
-        let (inventory, gateway) = (&cx.cluster.inventory, parent.gateway());
+    /// One for each listener and Secret. On our Gateways, only for the Secrets that stated listeners name.
+    fn of_shim(cx: Context<'a>, decision: &'a Decision<'a>, holder: Holder<'a>) -> Vec<Self> {
+        let (inventory, namespace) = (&cx.cluster.inventory, holder.id().namespace);
+        let own = |key: &str| holder.annotation(cx, key);
         // A ListenerSet that names no issuer has that of its Gateway.
-        let mut askers =
-            std::iter::once(object).chain(inventory.get(Kind::Gateway, gateway.namespace, gateway.name));
-        let asked = askers.find_map(|asker| Some((asker, shim_annotation(|key| asker.annotation(key))?)));
-        let Some((asker, (key, name))) = asked else { return Vec::new() };
-        let stated = |key| asker.annotation(key).map(|text| text.value);
+        let of_gateway = |key: &str| {
+            let Holder::Other(set) = holder else { return None };
+            let id = set.gateway();
+            match decision.design(id) {
+                Some(design) => Holder::Ours(design, &[]).annotation(cx, key),
+                None => inventory.get(Kind::Gateway, id.namespace, id.name)?.annotation(key),
+            }
+        };
+        let names_own_issuer = shim_annotation(own).is_some();
+        let asker = |key: &str| if names_own_issuer { own(key) } else { of_gateway(key) };
+        let Some((key, name)) = shim_annotation(asker) else { return Vec::new() };
+        let stated = |key| asker(key).map(|text| text.value);
         let issuer = match key {
             shim::CLUSTER_ISSUER => Some(issuer_ref(None, Some(Kind::ClusterIssuer.name()), name)),
             shim::ISSUER => Some(issuer_ref(
@@ -195,19 +206,22 @@ impl<'a> Order<'a> {
             _ => None,
         };
         let further =
-            Vec::from_iter(object.shim_names().iter().filter_map(|(_, name)| Hostname::parse(&name.value)));
+            Vec::from_iter(shim_names(own).iter().filter_map(|(_, name)| Hostname::parse(&name.value)));
         // The shim leaves a Certificate alone that has the name which it wants, and that it did not make.
         let is_free = |secret: &SecretRef| {
-            secret.namespace == object.namespace
+            secret.namespace == namespace
                 && inventory
                     .get(Kind::Certificate, secret.namespace, secret.name)
                     .is_none_or(Object::is_made_by_shim)
         };
         let mut orders = Vec::new();
-        for listener in shim_listeners(&parent.listeners, |key| object.annotation(key)) {
-            let secrets = HeldListener { holder: Holder::Other(parent), listener }.secrets();
-            orders.extend(secrets.into_iter().filter(is_free).map(|secret| Self {
-                by: Orderer::Shim(object),
+        for listener in shim_listeners(holder.listeners(), own) {
+            let held = HeldListener { holder, listener };
+            if holder.design().is_some() && held.has_our_certificate() {
+                continue;
+            }
+            orders.extend(held.secrets().into_iter().filter(is_free).map(|secret| Self {
+                by: Orderer::Shim(holder),
                 namespace: secret.namespace,
                 secret: secret.name,
                 names: listener.hostname.iter().chain(&further).cloned().collect(),
@@ -224,8 +238,8 @@ impl<'a> Order<'a> {
 
     pub fn at(&self) -> Loc {
         match self.by {
-            Orderer::Us(holder, _) => holder.at(),
-            Orderer::Certificate(object) | Orderer::Shim(object) => object.at,
+            Orderer::Us(holder, _) | Orderer::Shim(holder) => holder.at(),
+            Orderer::Certificate(object) => object.at,
         }
     }
 
@@ -237,7 +251,8 @@ impl<'a> Order<'a> {
     pub fn is_input(&self) -> bool {
         match self.by {
             Orderer::Us(..) => true,
-            Orderer::Certificate(object) | Orderer::Shim(object) => object.is_input(),
+            Orderer::Shim(holder) => holder.is_input(),
+            Orderer::Certificate(object) => object.is_input(),
         }
     }
 
@@ -247,7 +262,8 @@ impl<'a> Order<'a> {
             Orderer::Us(..) if key == labels::MANAGED_BY => return value == labels::US,
             Orderer::Us(holder, _) if key == labels::TENANT_GATEWAY => return value == holder.id().name,
             Orderer::Us(..) => cx.cluster.inventory.get(Kind::Certificate, self.namespace, self.name()),
-            Orderer::Certificate(object) | Orderer::Shim(object) => Some(object),
+            Orderer::Shim(holder) => return holder.label(key).is_some_and(|label| label == value),
+            Orderer::Certificate(object) => Some(object),
         };
         labelled.and_then(|object| object.label(key)).is_some_and(|label| label.value == value)
     }
@@ -264,8 +280,8 @@ impl<'a> Order<'a> {
     /// `draft`, as a finding about this order. A render answers for it only if it writes the Certificate.
     pub fn about(&self, draft: Draft) -> Draft {
         match self.by {
-            Orderer::Us(holder, _) => holder.about(draft),
-            Orderer::Certificate(object) | Orderer::Shim(object) => {
+            Orderer::Us(holder, _) | Orderer::Shim(holder) => holder.about(draft),
+            Orderer::Certificate(object) => {
                 object.apply_allow(draft).stops(Scope::tenant(self.namespace).if_in_output(false))
             }
         }
@@ -286,7 +302,7 @@ impl fmt::Display for Order<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "the Certificate {:.253}/{:.253}", self.namespace, self.name())?;
         if let Orderer::Shim(parent) = self.by {
-            write!(f, " (which gateway-shim makes for the {parent})")?;
+            write!(f, " (which gateway-shim makes for {parent})")?;
         }
         Ok(())
     }

@@ -51,17 +51,27 @@ pub fn publish<'a>(cx: Context<'a>, live: &LiveSites<'a>, design: &mut Design<'a
 /// The hostnames that the owner and the inheriting tenants list, each with its tenant's namespace.
 fn declared<'a, 'd>(cx: Context<'a>, design: &'d Design<'a>) -> Vec<(&'d str, Wish<'a>)> {
     let (request, mut wishes) = (design.request, Vec::new());
+    let is_main_of = |namespace| {
+        !request.is_further
+            || cx.cluster.main_gateway_of(namespace).is_some_and(|main| main.id() == request.id())
+    };
     for (namespace, _) in design.members.iter() {
         let is_owner = namespace == request.namespace;
         let (claimant, hostnames) = match cx.cluster.requests.tenant_without_gateway(namespace) {
             _ if is_owner => (request.asked_by, &request.hostnames),
-            Some(inheriting) => (inheriting.tenant, &inheriting.hostnames),
-            None => continue,
+            Some(inheriting) if is_main_of(namespace) => (inheriting.tenant, &inheriting.hostnames),
+            _ => continue,
         };
+        // A tenant's only Gateway is its main one, whatever its name.
+        let of_entry = cx
+            .cluster
+            .requests
+            .tenant_without_gateway(namespace)
+            .filter(|_| is_owner && is_main_of(namespace));
+        let hostnames = hostnames.iter().chain(of_entry.into_iter().flat_map(|tenant| &tenant.hostnames));
         let is_required = is_owner || !claimant.is_state();
-        wishes.extend(
-            hostnames.iter().cloned().map(|hostname| (namespace, Wish { hostname, claimant, is_required })),
-        );
+        wishes
+            .extend(hostnames.cloned().map(|hostname| (namespace, Wish { hostname, claimant, is_required })));
     }
     wishes
 }

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use crate::cluster::{Class, Request};
 use crate::decide::context::Context;
 use crate::findings::{Code, Draft};
-use crate::kubernetes::syntax;
+use crate::kubernetes::{Kind, syntax};
 use crate::policy::ClassViolation;
 use crate::text::{Str, join, near_miss, quote};
 use crate::yaml::{Loc, Located};
@@ -42,8 +42,28 @@ pub fn resolve_class(cx: Context, request: &Request, drafts: &mut Vec<Draft>) ->
         let message = format!("{} is not a valid name for a GatewayClass", quote(&class.value));
         drafts.push(request.about(Draft::new(Code::InvalidName, class.at, message).help(syntax::NAME_RULE)));
     }
+    if !is_pinned {
+        drafts.extend(unmeant_change_of_class(cx, request, class).map(|error| request.about(error)));
+    }
     let is_edge = cx.platform.classes.is_edge(&class.value);
     Some(ResolvedClass { name: class.value.clone(), at: class.at, is_pinned, is_edge })
+}
+
+/// The error for a Gateway that the registry takes over, and would move to the default class only because
+/// the values name none. That could put an internal Gateway on a public address.
+fn unmeant_change_of_class(cx: Context, request: &Request, default: &Located) -> Option<Draft> {
+    let stated = request.stated?;
+    let live = cx.cluster.inventory.live(Kind::Gateway, &request.namespace, &request.name)?;
+    let class =
+        live.body.class()?.1.as_str().filter(|class| !live.is_managed() && *class != default.value)?;
+    let message = format!(
+        "{live} runs on the class {}, and {stated} names none, so it would move to the default, {}",
+        quote(class),
+        quote(&default.value)
+    );
+    Some(
+        Draft::new(Code::InvalidValue, stated.at, message).help("state the gatewayClass that it should have"),
+    )
 }
 
 /// The error for a class that tenants in `namespace` may not name. `asker` is how the message calls whoever named it.

@@ -25,6 +25,15 @@ pub fn check(cx: Context, design: &Design, errors: &mut Vec<Draft>) {
         ("platformNamespaces", conventions.platform_namespaces != standard.platform_namespaces),
         ("acmeEmail", cx.platform.certificates.acme_email.is_some() && design.own_issuer().is_some()),
         ("isolation", cx.platform.isolation),
+        (
+            "certificateSpec",
+            !cx.platform.certificates.spec.entries().is_empty() && design.mode.issuer().is_some(),
+        ),
+        (
+            "redirect",
+            !design.class.is_edge
+                && cx.platform.redirect.as_ref().is_none_or(|redirect| !redirect.is_empty()),
+        ),
         ("shareWildcard", !design.secrets_elsewhere().is_empty()),
     ];
     for (key, _) in of_platform.into_iter().filter(|(_, is_set)| *is_set) {
@@ -45,6 +54,8 @@ pub fn check(cx: Context, design: &Design, errors: &mut Vec<Draft>) {
     }
     for entry in design.members.iter().filter_map(|(namespace, _)| cx.platform.registry.get(namespace)) {
         let of_entry = [
+            ("listeners", !entry.listeners.is_empty()),
+            ("gateways", !entry.gateways.is_empty()),
             ("extraHosts", !entry.extra_hosts.is_empty()),
             (
                 "hostnames",

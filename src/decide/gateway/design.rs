@@ -6,14 +6,15 @@ use std::sync::Arc;
 use super::class::ResolvedClass;
 use super::mode::{CertMode, Issuer, OwnIssuer};
 use super::waiting::Waiting;
-use crate::cluster::specs::ALLOWED_LISTENERS;
+use crate::cluster::specs::{ALLOWED_LISTENERS, Allowed, WrittenListener};
 use crate::cluster::{Author, Request};
 use crate::decide::context::Context;
 use crate::decide::names;
+use crate::fields::Reader;
 use crate::kubernetes::{
-    Certificate, CertificateSource, Hostname, IssuerRef, Kind, Listener, Selector, labels,
+    Certificate, CertificateSource, Hostname, IssuerRef, Kind, Listener, Protocol, Selector, labels,
 };
-use crate::platform::ClassSettings;
+use crate::platform::{ClassSettings, Entry, StatedListener};
 use crate::policy::{Domains, HostnameRule};
 use crate::text::Str;
 use crate::yaml::{Loc, Located};
@@ -29,6 +30,8 @@ pub struct Design<'a> {
     pub extra_hosts: Vec<Hostname>,
     /// Whether the listeners list their namespaces by name, instead of selecting the gateway label.
     pub selects_by_name: bool,
+    /// False if the values turn all redirects off.
+    pub writes_redirects: bool,
     /// The own, inheriting and attached namespaces, each with the domains that it may publish in here.
     pub members: HostnameRule,
     pub attached: Vec<Str>,
@@ -36,6 +39,10 @@ pub struct Design<'a> {
     pub children: BTreeSet<Hostname>,
     /// The services that get a passthrough listener, with their hostnames.
     pub passthrough: Vec<(Str, Hostname)>,
+    /// The listeners that the values state. They replace derived ones.
+    pub stated: Box<[Stated<'a>]>,
+    /// The `extraHosts` that are left to stated listeners, so that nobody needs access to their DNS.
+    pub without_wildcards: BTreeSet<&'a Hostname>,
     /// Empty unless each hostname has a listener of its own.
     pub claims: Claims<'a>,
     /// The names that were asked for, and for which there was no room.
@@ -44,6 +51,23 @@ pub struct Design<'a> {
     pub listeners: Vec<Listener>,
     /// None unless the Gateway is halfway through a move.
     pub waiting: Option<Box<Waiting<'a>>>,
+}
+
+/// A listener that the values state for this Gateway.
+pub struct Stated<'a> {
+    pub values: &'a StatedListener,
+    /// The entry that states it: the owner's, or an inheriting tenant's.
+    pub entry: &'a Entry,
+    /// Its fields, with their places in the values.
+    pub written: WrittenListener,
+    /// With the defaults filled in.
+    pub listener: Listener,
+}
+
+impl Stated<'_> {
+    pub fn replaces(&self, derived: &Listener) -> bool {
+        self.listener.name == derived.name || self.listener.has_place_of(derived)
+    }
 }
 
 /// The hostnames that routes and requests ask a listener for, and that do not earn one.
@@ -86,22 +110,95 @@ impl<'a> Design<'a> {
     /// Whether each hostname must earn a listener and a Certificate of its own, as under `http01`.
     /// In the other modes each domain gets a wildcard listener.
     pub fn has_listener_per_hostname(&self) -> bool {
-        matches!(self.mode, CertMode::Http01(_))
+        matches!(self.mode, CertMode::Http01(_)) && self.request.derives()
     }
 
-    /// Whether a name could have a listener of its own. HTTP-01 cannot prove a wildcard, and the backend
-    /// of a passthrough service has its own certificate.
+    /// Whether a name could have a derived listener of its own. HTTP-01 cannot prove a wildcard, and the
+    /// backend of a passthrough service has its own certificate.
     pub fn can_earn_listener(&self, name: &Hostname) -> bool {
-        !name.is_wildcard() && !self.is_passed_through(name)
+        !name.is_wildcard() && !self.is_passed_through(name) && !self.is_left_to_stated(name)
     }
 
     pub fn is_passed_through(&self, name: &Hostname) -> bool {
         self.passthrough.iter().any(|(_, held)| held == name)
+            || self.request.own_ports.iter().any(|own| own.hostname == *name)
+    }
+
+    /// Whether a stated listener has this very name on the HTTPS port, or is for HTTPS and covers the name.
+    pub fn is_left_to_stated(&self, name: &Hostname) -> bool {
+        self.is_stated_on_https_port(name) || self.stated.iter().any(|stated| self.covers(stated, name))
+    }
+
+    pub fn is_stated_on_https_port(&self, name: &Hostname) -> bool {
+        let mut on_port = self.stated.iter().filter(|one| one.listener.port == self.settings.ports.https);
+        on_port.any(|stated| stated.listener.hostname.as_ref() == Some(name))
+    }
+
+    /// A wildcard covers one label, as in a certificate. A listener without a hostname is taken to have
+    /// a certificate for its tenant's domains and their wildcards.
+    fn covers(&self, stated: &Stated, name: &Hostname) -> bool {
+        if stated.listener.protocol != Protocol::Https {
+            return false;
+        }
+        // By default a listener admits only the owners of all its names, and so not the tenant with this domain.
+        let shuts_out_its_tenant =
+            self.children.contains(name) && !stated.values.states("allowedRoutes.namespaces");
+        let is_in = |domain: &Hostname| domain == name || name.parent() == Some(domain.as_str());
+        match &stated.listener.hostname {
+            Some(own) => own == name || own.covers(name) && !shuts_out_its_tenant,
+            None if stated.entry.namespace == self.request.namespace => {
+                self.own_domains().any(is_in) && !shuts_out_its_tenant
+            }
+            None => self.members.domains(&stated.entry.namespace).is_some_and(|all| all.iter().any(is_in)),
+        }
+    }
+
+    /// Whether a wildcard mode gives this domain its listeners.
+    pub fn has_wildcard_listeners(&self, domain: &Hostname) -> bool {
+        !self.without_wildcards.contains(domain)
+    }
+
+    /// None unless this is a stated listener, exactly as the values give it.
+    pub fn as_stated(&self, listener: &Listener) -> Option<&Stated<'a>> {
+        self.stated.iter().find(|stated| stated.listener == *listener)
+    }
+
+    /// The listeners of the output that the values state, or stated before a move that still waits.
+    pub fn stated_listener_names(&self) -> impl Iterator<Item = &str> {
+        let is_stated = |listener: &&Listener| {
+            self.as_stated(listener).is_some()
+                || self.waiting.iter().any(|waiting| waiting.kept_stated.contains(&listener.name))
+        };
+        self.listeners.iter().filter(is_stated).map(|listener| listener.name.as_str())
+    }
+
+    /// The name of the listener for the redirect and for ACME challenges. A stated one can take its place.
+    pub fn http_listener(&self) -> &str {
+        let is_in_its_place = |listener: &&Listener| {
+            (listener.protocol, listener.port, &listener.hostname)
+                == (Protocol::Http, self.settings.ports.http, &None)
+        };
+        let stated = self.stated.iter().map(|stated| &stated.listener).find(is_in_its_place);
+        stated.map_or(names::HTTP_LISTENER, |listener| &listener.name)
+    }
+
+    /// Whether we write a redirect to HTTPS for it. At an edge, the edge redirects.
+    pub fn has_redirect(&self) -> bool {
+        self.writes_redirects && self.request.derives() && !self.class.is_edge
     }
 
     /// The Issuer that we write beside this Gateway, if any.
     pub fn own_issuer(&self) -> Option<OwnIssuer<'a>> {
-        if let Issuer::Own(own) = self.mode.issuer()? { Some(own) } else { None }
+        match self.mode.issuer()? {
+            Issuer::Own(own) if self.request.derives() => Some(own),
+            _ => None,
+        }
+    }
+
+    pub fn is_own_issuer(&self, issuer: &IssuerRef) -> bool {
+        self.own_issuer().is_some()
+            && issuer.kind == Kind::Issuer.name()
+            && issuer.name == names::issuer(&self.request.name)
     }
 
     /// The `issuerRef` of the values, if the derived Certificates use it.
@@ -141,7 +238,13 @@ impl<'a> Design<'a> {
 
     /// Those of the Certificates that the Gateway's own Issuer orders from Let's Encrypt.
     pub fn certificates_of_own_issuer(&self) -> Vec<&Certificate> {
-        if self.own_issuer().is_some() { self.certificates() } else { Vec::new() }
+        if self.own_issuer().is_none() {
+            return Vec::new();
+        }
+        self.certificates()
+            .into_iter()
+            .filter(|certificate| self.is_own_issuer(&certificate.issuer))
+            .collect()
     }
 
     /// Whether the certificate from `source` is valid for `name`. We cannot see into the operator's
@@ -172,14 +275,32 @@ impl<'a> Design<'a> {
         }
     }
 
+    /// Selects the members that may publish every name that `hostname` matches.
+    pub fn owners_of(&self, hostname: &Hostname) -> Selector {
+        let owners = self.members.iter().filter(|(_, domains)| domains.contains(hostname));
+        Selector::names(owners.map(|(namespace, _)| namespace))
+    }
+
+    /// The annotation that the values give this Gateway: its own, or else its class's.
+    pub fn annotation_in_values(&self, key: &str) -> Option<Located> {
+        let of_class = || Some(Located::new(self.settings.annotations.get(key)?, self.settings.at));
+        self.request.stated.and_then(|stated| stated.metadata.annotation(key)).cloned().or_else(of_class)
+    }
+
     /// Selects the namespaces whose ListenerSets the Gateway admits. None if it admits none.
     pub fn set_namespaces(&self, cx: Context) -> Option<Selector> {
+        if let Some(stated) =
+            self.request.stated.filter(|stated| stated.spec.entry(ALLOWED_LISTENERS).is_some())
+        {
+            let allowed: Allowed = Reader::default().field(&stated.spec, ALLOWED_LISTENERS);
+            return Some(allowed.namespaces.selector(&self.request.namespace, "None"));
+        }
         if self.settings.has_listener_sets {
             return Some(self.member_selector());
         }
-        // The render keeps an `allowedListeners` that someone wrote by hand, and removes one that the class gave.
+        // The render keeps an `allowedListeners` that someone wrote by hand, and removes one that the values gave.
         let written = cx.cluster.inventory.get(Kind::Gateway, &self.request.namespace, &self.request.name)?;
-        written.set_namespaces().filter(|_| !written.has_from_class(ALLOWED_LISTENERS))
+        written.set_namespaces().filter(|_| !written.has_field_from_values(ALLOWED_LISTENERS))
     }
 
     pub fn is_member(&self, namespace: &str) -> bool {

@@ -7,108 +7,77 @@ use compact_str::format_compact;
 
 use super::design::Design;
 use super::mode::CertMode;
+use super::route_kinds::route_kinds;
 use super::slugs::{self, Unnamed};
-use crate::cluster::specs::PassthroughListener;
-use crate::decide::context::{Context, Emit};
+use crate::decide::context::Context;
 use crate::decide::names;
-use crate::fields::{Field, Reader};
-use crate::kubernetes::{
-    Certificate, CertificateSource, Hostname, Kind, Listener, Protocol, ROUTE_KINDS, RouteKind, Selector,
-};
+use crate::kubernetes::{Certificate, CertificateSource, Hostname, Kind, Listener, Protocol, Selector};
 use crate::text::Str;
-use crate::yaml::Node;
 
-/// Under `http01`, `published` are the hostnames that get a listener.
+/// The derived listeners that no stated one replaces, and then the stated ones. Under `http01`, `published`
+/// are the hostnames that get a listener.
 pub fn derive(cx: Context, design: &Design, published: &BTreeSet<Hostname>) -> Vec<Listener> {
     let mut builder = Builder::new(cx, design);
-    if !design.class.is_edge {
-        builder.add_http();
+    if design.request.derives() {
+        builder.add_derived(published);
     }
-    match design.mode {
-        CertMode::Edge => builder.add_for_each_domain(names::EDGE_LISTENER, None),
-        CertMode::ExistingSecret { secret, granted_by } => {
-            let source = CertificateSource::existing(secret, granted_by);
-            builder.add_for_each_domain(names::HTTPS_LISTENER, Some(source));
-        }
-        CertMode::Dns01(_) => {
-            let certificate = Certificate {
-                name: names::wildcard_certificate(&design.request.name),
-                dns_names: wildcard_names(design.all_domains()),
-                issuer: design.issuer_ref(),
-                directs_challenges: false,
-            };
-            builder.add_for_each_domain(
-                names::HTTPS_LISTENER,
-                Some(CertificateSource::Ordered(certificate.into())),
-            );
-        }
-        CertMode::Http01(_) => builder.add_for_each_hostname(published),
-    }
-    for (service, hostname) in &design.passthrough {
-        builder.add(names::passthrough_listener(service), hostname.clone(), Protocol::Tls, None);
-    }
-    if cx.emit == Emit::TenantGateway {
-        builder.add_for_cozystacks_ports();
-    }
-    builder.listeners.shrink_to_fit();
-    builder.listeners
+    let mut listeners = builder.listeners;
+    listeners.retain(|derived| !design.stated.iter().any(|stated| stated.replaces(derived)));
+    listeners.extend(design.stated.iter().map(|stated| stated.listener.clone()));
+    listeners.shrink_to_fit();
+    listeners
 }
 
-/// A live HTTPS listener that a move keeps. It gets the port, the namespaces and the route kinds that
-/// the new values give.
-pub fn under_new_values(cx: Context, design: &Design, live: &Listener) -> Listener {
-    let builder = Builder::new(cx, design);
-    let namespaces = match &live.hostname {
-        Some(hostname) => builder.admitted(hostname),
-        None if cx.platform.isolation => Selector::names([design.request.namespace.as_str()]).into(),
-        None => builder.members.clone(),
-    };
-    Listener {
-        port: design.settings.ports.https,
-        namespaces,
-        kinds: Some(builder.http_kinds),
-        ..live.clone()
-    }
+/// The names of a wildcard Certificate: each domain and its wildcard.
+pub fn wildcard_names<'a>(domains: impl Iterator<Item = &'a Hostname>) -> Vec<Hostname> {
+    without_covered(domains.flat_map(|domain| [domain.clone(), domain.wildcard()]).collect())
 }
 
-/// The names of a wildcard Certificate: each domain and its wildcard. A domain is left out if the wildcard
-/// of another covers it, since Let's Encrypt refuses an order that lists both.
-pub fn wildcard_names<'a>(domains: impl Iterator<Item = &'a Hostname> + Clone) -> Vec<Hostname> {
-    let all: BTreeSet<&str> = domains.clone().map(Hostname::as_str).collect();
-    let mut names = Vec::new();
-    for domain in domains {
-        if !domain.parent().is_some_and(|parent| all.contains(parent)) {
-            names.push(domain.clone());
-        }
-        names.push(domain.wildcard());
-    }
-    names
+/// `names`, less those that one of its wildcards covers. Let's Encrypt refuses an order that lists both.
+pub fn without_covered(names: Vec<Hostname>) -> Vec<Hostname> {
+    let wildcards = names.iter().filter(|name| name.is_wildcard());
+    let covered: BTreeSet<Option<&str>> = wildcards.map(Hostname::parent).collect();
+    names.iter().filter(|name| name.is_wildcard() || !covered.contains(&name.parent())).cloned().collect()
+}
+
+/// The namespaces that a derived listener for `hostname` admits. Under isolation, only those that may publish it.
+pub fn admitted(cx: Context, design: &Design, members: &Arc<Selector>, hostname: &Hostname) -> Arc<Selector> {
+    if cx.platform.isolation { design.owners_of(hostname).into() } else { members.clone() }
 }
 
 /// Whether an inheriting tenant's domain gets a listener for its bare name, besides the one for its wildcard.
 ///
 /// Usually the owner's wildcard listener serves that name. It cannot if the domain lies outside the
-/// owner's, and under isolation it does not admit the inheriting tenant.
+/// owner's. Under isolation it does not admit the inheriting tenant, and neither need a stated one in its place.
 pub fn has_apex_listener(cx: Context, design: &Design, domain: &Hostname) -> bool {
     let is_outside = design.own_domains().all(|own| !domain.is_within(own));
-    let is_needed =
-        cx.platform.isolation || is_outside && cx.platform.dialect.serves_outside_domains_in_full();
+    let is_below_stated = || {
+        design
+            .stated
+            .iter()
+            .flat_map(|one| &one.listener.hostname)
+            .any(|own| own.is_wildcard() && own.matches(domain))
+    };
+    let is_needed = cx.platform.isolation
+        || is_below_stated() && !design.is_left_to_stated(domain)
+        || is_outside && cx.platform.dialect.serves_outside_domains_in_full();
     is_needed && !design.is_passed_through(domain)
 }
 
-/// The route kinds that a listener lists: those that speak HTTP, or else those that pass TLS through.
-fn route_kinds(cx: Context, design: &Design, for_http: bool) -> Arc<[Kind]> {
-    // Cilium 1.19 drops routes when the listeners of one port list different kinds (cilium/cilium#45559).
-    let lists_both_sorts = design.class.is_named_cilium() && !design.class.is_edge;
-    let is_admitted = |route: &RouteKind| {
-        if cx.emit == Emit::TenantGateway {
-            return route.is_in_cozystack;
-        }
-        cx.platform.dialect.expects(route)
-            || cx.cluster.routes_of(design.request.id()).iter().any(|seen| seen.kind == route.kind)
+/// Whether the Gateway has a listener for this very name on its HTTPS port, whatever routes there are.
+pub fn has_fixed_listener(cx: Context, design: &Design, name: &Hostname) -> bool {
+    if design.is_stated_on_https_port(name) || design.passthrough.iter().any(|(_, held)| held == name) {
+        return true;
+    }
+    let bare = name.as_str().trim_start_matches("*.");
+    let Some(domain) = Hostname::parse(bare).filter(|domain| design.has_wildcard_listeners(domain)) else {
+        return false;
     };
-    let of_sort = ROUTE_KINDS.iter().filter(|route| lists_both_sorts || route.is_http == for_http);
-    of_sort.filter(|route| is_admitted(route)).map(|route| route.kind).collect()
+    let is_of_child =
+        design.children.contains(&domain) && (name.is_wildcard() || has_apex_listener(cx, design, name));
+    design.request.derives()
+        && !design.has_listener_per_hostname()
+        && (is_of_child || design.own_domains().any(|own| *own == domain))
 }
 
 struct Builder<'a> {
@@ -133,6 +102,57 @@ impl<'a> Builder<'a> {
         }
     }
 
+    fn add_derived(&mut self, published: &BTreeSet<Hostname>) {
+        let design = self.design;
+        if !design.class.is_edge {
+            self.add_http();
+        }
+        match design.mode {
+            CertMode::Edge => self.add_for_each_domain(names::EDGE_LISTENER, Protocol::Http),
+            CertMode::ExistingSecret { secret, granted_by } => {
+                self.add_for_each_domain(names::HTTPS_LISTENER, Protocol::Https);
+                self.share(&CertificateSource::existing(secret, granted_by));
+            }
+            CertMode::Dns01(_) => {
+                self.add_for_each_domain(names::HTTPS_LISTENER, Protocol::Https);
+                self.share(&CertificateSource::Ordered(self.wildcard_certificate().into()));
+            }
+            CertMode::Http01(_) => self.add_for_each_hostname(published),
+        }
+        for (service, hostname) in &design.passthrough {
+            self.add(names::passthrough_listener(service), hostname.clone(), Protocol::Tls, None);
+        }
+        self.add_for_own_ports();
+    }
+
+    /// Gives each HTTPS listener this certificate.
+    fn share(&mut self, source: &CertificateSource) {
+        for listener in self.listeners.iter_mut().filter(|listener| listener.protocol == Protocol::Https) {
+            listener.certificate = Some(source.clone());
+        }
+    }
+
+    /// It leaves out the names that stated listeners take.
+    fn wildcard_certificate(&self) -> Certificate {
+        let design = self.design;
+        let is_replaced = |name: &Hostname| {
+            let mut derived =
+                self.listeners.iter().filter(|listener| listener.hostname.as_ref() == Some(name));
+            derived.any(|derived| design.stated.iter().any(|stated| stated.replaces(derived)))
+        };
+        let is_taken = |name: &Hostname| {
+            !design.stated.is_empty() && (design.is_stated_on_https_port(name) || is_replaced(name))
+        };
+        let domains = design.all_domains().filter(|domain| design.has_wildcard_listeners(domain));
+        let names = domains.flat_map(|domain| [domain.clone(), domain.wildcard()]);
+        Certificate {
+            name: names::wildcard_certificate(&design.request.name),
+            dns_names: without_covered(names.filter(|name| !is_taken(name)).collect()),
+            issuer: design.issuer_ref(),
+            directs_challenges: false,
+        }
+    }
+
     /// The listener for the redirect and for ACME challenges. It admits no inheriting tenant.
     fn add_http(&mut self) {
         let challengers = &self.cx.platform.conventions.challenge_namespaces;
@@ -149,15 +169,6 @@ impl<'a> Builder<'a> {
         });
     }
 
-    /// The namespaces that a listener for `hostname` admits. Under isolation, only those that may publish it.
-    fn admitted(&self, hostname: &Hostname) -> Arc<Selector> {
-        if !self.cx.platform.isolation {
-            return self.members.clone();
-        }
-        let owners = self.design.members.iter().filter(|(_, domains)| domains.contains(hostname));
-        Selector::names(owners.map(|(namespace, _)| namespace)).into()
-    }
-
     fn add(
         &mut self,
         name: Str,
@@ -171,7 +182,7 @@ impl<'a> Builder<'a> {
             name,
             port: if protocol == Protocol::Http { ports.http } else { ports.https },
             protocol,
-            namespaces: self.admitted(&hostname),
+            namespaces: admitted(self.cx, self.design, &self.members, &hostname),
             hostname: Some(hostname),
             certificate,
             kinds: Some(kinds.clone()),
@@ -179,24 +190,18 @@ impl<'a> Builder<'a> {
         });
     }
 
-    /// The listeners that Cozystack's controller makes for `tlsPassthroughListeners`. We do not write them,
-    /// but their routes must not be reported as detached.
-    fn add_for_cozystacks_ports(&mut self) {
+    /// The listeners for `tlsPassthroughListeners`. They admit the TLSRoutes of the Gateway's own namespace.
+    fn add_for_own_ports(&mut self) {
         let request = self.design.request;
-        let written = request.passthrough_listeners().map_or(&[][..], Node::items);
-        self.listeners.extend(written.iter().filter_map(|written| {
-            let PassthroughListener { name, port, hostname } =
-                PassthroughListener::read(written, &mut Reader::default())?;
-            Some(Listener {
-                name: names::passthrough_listener(name.text()?),
-                port: port?.0,
-                protocol: Protocol::Tls,
-                hostname: Some(Hostname::parse(hostname.text()?)?),
-                certificate: None,
-                namespaces: Selector::names([request.namespace.as_str()]).into(),
-                kinds: None,
-                other_fields: None,
-            })
+        self.listeners.extend(request.own_ports.iter().map(|own| Listener {
+            name: names::passthrough_listener(&own.name),
+            port: own.port,
+            protocol: Protocol::Tls,
+            hostname: Some(own.hostname.clone()),
+            certificate: None,
+            namespaces: Selector::names([request.namespace.as_str()]).into(),
+            kinds: Some([Kind::TlsRoute].into()),
+            other_fields: None,
         }));
     }
 
@@ -221,21 +226,20 @@ impl<'a> Builder<'a> {
     }
 
     /// Listeners for the wildcard and the bare name of each of the owner's domains, then for the inheriting
-    /// tenants' domains. They share one certificate. Without one they speak plain HTTP.
-    fn add_for_each_domain(&mut self, prefix: &str, certificate: Option<CertificateSource>) {
+    /// tenants' domains.
+    fn add_for_each_domain(&mut self, prefix: &str, protocol: Protocol) {
         let design = self.design;
-        let protocol = if certificate.is_some() { Protocol::Https } else { Protocol::Http };
-        self.add(prefix.into(), design.apex.wildcard(), protocol, certificate.clone());
-        self.add(format_compact!("{prefix}-apex"), design.apex.clone(), protocol, certificate.clone());
+        self.add(prefix.into(), design.apex.wildcard(), protocol, None);
+        self.add(format_compact!("{prefix}-apex"), design.apex.clone(), protocol, None);
 
         let [extra, extra_apex, child, child_apex] =
             ["extra", "extra-apex", "child", "child-apex"].map(|part| format_compact!("{prefix}-{part}"));
         let mut further = Vec::new();
-        for source in &design.extra_hosts {
+        for source in design.extra_hosts.iter().filter(|domain| design.has_wildcard_listeners(domain)) {
             further.push(Unnamed { prefix: &extra, source, hostname: source.wildcard() });
             further.push(Unnamed { prefix: &extra_apex, source, hostname: source.clone() });
         }
-        for source in &design.children {
+        for source in design.children.iter().filter(|domain| design.has_wildcard_listeners(domain)) {
             further.push(Unnamed { prefix: &child, source, hostname: source.wildcard() });
             if has_apex_listener(self.cx, design, source) {
                 further.push(Unnamed { prefix: &child_apex, source, hostname: source.clone() });
@@ -243,7 +247,7 @@ impl<'a> Builder<'a> {
         }
         let slugs = slugs::choose(self.cx, design.request, &further);
         for (Unnamed { prefix, hostname, .. }, slug) in further.into_iter().zip(slugs) {
-            self.add(format_compact!("{prefix}-{slug}"), hostname, protocol, certificate.clone());
+            self.add(format_compact!("{prefix}-{slug}"), hostname, protocol, None);
         }
     }
 }

@@ -5,27 +5,33 @@ mod class;
 mod controller_support;
 mod design;
 mod invalid_routes;
+mod kept;
 mod limits;
 mod listeners;
 mod mode;
 mod passthrough;
 mod room;
+mod route_kinds;
 mod set_hostnames;
 mod slugs;
+mod stated;
+mod stated_rules;
 mod waiting;
 mod wanted;
 
 use std::collections::BTreeSet;
 
 pub use class::{ResolvedClass, class_violation, resolve_class};
-pub use design::{Design, OutsideClaim, Unpublished};
+pub use design::{Design, OutsideClaim, Stated, Unpublished};
 pub use invalid_routes::route_errors;
+pub use kept::under_new_values;
 pub use limits::MOST_LISTENERS;
-pub use listeners::under_new_values;
+pub use listeners::{has_fixed_listener, without_covered};
 pub use mode::{CertMode, Issuer, OwnIssuer};
 pub use passthrough::SHIPPED_SERVICES;
 pub use room::OVER_QUOTA;
 pub use set_hostnames::hostnames_of_sets;
+pub use stated::{carries_tls, listeners_in_values};
 pub use waiting::{Awaited, Waiting};
 pub use wanted::Wanted;
 
@@ -50,11 +56,13 @@ pub fn design<'a>(
         let mut published = BTreeSet::new();
         if design.has_listener_per_hostname() {
             published = claims::publish(cx, live, design);
-        } else {
+        } else if request.derives() {
             (design.children, design.unpublished) = room::share_among_children(cx, design);
         }
         invalid_routes::check(cx, design, &mut errors);
         design.listeners = listeners::derive(cx, design, &published);
+        passthrough::check_own_ports(design, &mut errors);
+        stated_rules::check(cx, design, &mut errors);
         limits::check(design, &mut errors);
         controller_support::check(cx, design, &mut errors);
     }
@@ -65,14 +73,14 @@ pub fn design<'a>(
     design
 }
 
-/// The design without its listeners. Fitting needs this much first, and the listeners depend on the fitted routes.
+/// The design without its derived listeners. Fitting needs this much first, and the listeners depend on the fitted routes.
 pub fn outline<'a>(
     cx: Context<'a>,
     request: &'a Request<'a>,
     class: &ResolvedClass,
     errors: &mut Vec<Draft>,
 ) -> Option<Design<'a>> {
-    let mode = match CertMode::derive(cx.platform, class, &request.namespace) {
+    let mode = match CertMode::derive(cx.platform, class, request) {
         Ok(mode) => mode,
         Err(of_mode) => {
             errors.extend(of_mode);
@@ -93,16 +101,21 @@ pub fn outline<'a>(
         apex,
         extra_hosts: own.iter().skip(1).cloned().collect(),
         selects_by_name: selects_by_name(cx, request, &members),
+        writes_redirects: cx.platform.redirect.is_some(),
         members,
         attached: request.attached_namespaces(cx.platform),
         children: of_inheritors.filter(|domain| own.iter().all(|own| own != *domain)).cloned().collect(),
         passthrough: Vec::new(),
+        stated: Box::default(),
+        without_wildcards: BTreeSet::new(),
         claims: Default::default(),
         unpublished: Vec::new(),
         listeners: Vec::new(),
         waiting: None,
     };
     design.passthrough = passthrough::services(cx.platform, &design, errors);
+    design.stated = stated::complete(cx, &design, errors);
+    design.without_wildcards = stated::domains_without_wildcards(cx, &design);
     Some(design)
 }
 

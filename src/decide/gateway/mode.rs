@@ -1,6 +1,7 @@
 //! The certificate mode, which says where the certificates of a Gateway's derived listeners come from.
 
 use super::class::ResolvedClass;
+use crate::cluster::Request;
 use crate::findings::Draft;
 use crate::kubernetes::IssuerRef;
 use crate::platform::{Acme, Platform, Provider, Sharing, Solver};
@@ -32,6 +33,15 @@ pub struct OwnIssuer<'a> {
     pub provider: Option<&'a Provider>,
 }
 
+/// The `issuerRef` of this Gateway, or else of its class, or else of the platform.
+pub fn issuer_in_values<'a>(
+    platform: &'a Platform,
+    class: &ResolvedClass,
+    request: &Request<'a>,
+) -> Option<&'a IssuerRef> {
+    request.stated.and_then(|stated| stated.issuer.as_ref()).or_else(|| platform.issuer_of(&class.name))
+}
+
 impl<'a> CertMode<'a> {
     pub const EXISTING_SECRET: &'static str = "existingSecret";
 
@@ -40,7 +50,7 @@ impl<'a> CertMode<'a> {
     pub fn derive(
         platform: &'a Platform,
         class: &ResolvedClass,
-        namespace: &str,
+        request: &Request<'a>,
     ) -> Result<Self, Vec<Draft>> {
         let certificates = &platform.certificates;
         if class.is_edge {
@@ -50,11 +60,12 @@ impl<'a> CertMode<'a> {
             if !secret.errors.is_empty() {
                 return Err(secret.errors.clone());
             }
-            let is_granted = certificates.sharing == Sharing::Grant && !platform.is_publisher(namespace);
+            let is_granted =
+                certificates.sharing == Sharing::Grant && !platform.is_publisher(&request.namespace);
             let granted_by = is_granted.then_some(platform.publishing.namespace.as_str());
             return Ok(Self::ExistingSecret { secret: &secret.name.value, granted_by });
         }
-        let issuer = match platform.issuer_of(&class.name) {
+        let issuer = match issuer_in_values(platform, class, request) {
             Some(named) => Ok(Issuer::Named(named)),
             None => OwnIssuer::derive(platform).map(Issuer::Own),
         };

@@ -3,10 +3,12 @@
 use compact_str::format_compact;
 
 use super::design::Design;
+use super::limits::MOST_LISTENERS;
+use crate::cluster::OwnPort;
 use crate::decide::names;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, syntax};
-use crate::platform::Platform;
+use crate::platform::{Platform, Ports};
 use crate::text::Str;
 use crate::yaml::{Loc, Located};
 
@@ -16,7 +18,7 @@ pub const SHIPPED_SERVICES: [&str; 3] = ["api", "vm-exportproxy", "cdi-uploadpro
 /// Each service that gets a listener, with its hostname.
 pub fn services(platform: &Platform, design: &Design, errors: &mut Vec<Draft>) -> Vec<(Str, Hostname)> {
     let (request, mut served) = (design.request, Vec::new());
-    if design.class.is_edge {
+    if design.class.is_edge || request.is_further || !request.derives() {
         return served;
     }
     // The platform's endpoints have routes only on the publishing tenant's Gateway. On any other, their
@@ -44,4 +46,44 @@ pub fn services(platform: &Platform, design: &Design, errors: &mut Vec<Draft>) -
         }
     }
     served
+}
+
+/// Refuses the `tlsPassthroughListeners` that Cozystack refuses.
+pub fn check_own_ports(design: &Design, errors: &mut Vec<Draft>) {
+    let all = &design.request.own_ports;
+    for (index, own) in all.iter().enumerate() {
+        if let Some((problem, help)) = own_port_problem(design, own, &all[..index.min(MOST_LISTENERS)]) {
+            let message =
+                format!("the passthrough listener {} of {} {problem}", own.name, design.request.id());
+            errors.push(Draft::new(Code::InvalidValue, own.at, message).help(help));
+        }
+    }
+}
+
+fn own_port_problem(design: &Design, own: &OwnPort, earlier: &[OwnPort]) -> Option<(String, &'static str)> {
+    let is_shared = |ports: Ports| [ports.http, ports.https].contains(&own.port);
+    let is_service = |name: &Str| match &design.request.passthrough {
+        Some(listed) => listed.iter().any(|service| service.value == *name),
+        None => design.passthrough.iter().any(|(service, _)| service == name),
+    };
+    Some(if !design.has_listener_per_hostname() {
+        let mode = if design.request.derives() { design.mode.name() } else { "`derive: false`" };
+        (
+            format!("needs the mode http01, and the Gateway has {mode}"),
+            "remove it, or state it in the registry's listeners",
+        )
+    } else if is_shared(Ports::STANDARD) || is_shared(design.settings.ports) {
+        (format!("has the port {}, which is kept for HTTP or HTTPS", own.port), "use the service's own port")
+    } else if let Some(other) = earlier.iter().find(|other| other.port == own.port) {
+        (format!("has the port {}, as {} does", own.port, other.name), "give each its own port")
+    } else if earlier.iter().any(|other| other.name == own.name) || is_service(&own.name) {
+        ("has the name of another one, or of a passthrough service".into(), "give it another name")
+    } else if !own.hostname.is_within(&design.apex) {
+        (
+            format!("has the hostname {}, which lies outside {}", own.hostname, design.apex),
+            "use a name under the apex",
+        )
+    } else {
+        return None;
+    })
 }

@@ -77,24 +77,30 @@ pub fn share_among_children<'a>(
             is_required: !claimant.is_state(),
         }));
     }
-    let of_owner = fixed_listeners(design) + 2 * design.own_domains().count();
+    let has_listeners = |domain: &&Hostname| design.has_wildcard_listeners(domain);
+    let of_owner = fixed_listeners(design) + 2 * design.own_domains().filter(has_listeners).count();
     let obstacle = |granted: &Granted, child: &Hostname| {
-        let children = granted.iter().chain([child]);
+        let children = granted.iter().chain([child]).filter(has_listeners);
         let of_children: usize =
             children.clone().map(|child| 1 + usize::from(has_apex_listener(cx, design, child))).sum();
         if of_owner + of_children > MOST_LISTENERS {
             return Some(FULL);
         }
         let is_certificate_full = design.own_issuer().is_some()
-            && wildcard_names(children.chain(design.own_domains())).len() > MOST_CERTIFICATE_NAMES;
+            && wildcard_names(children.chain(design.own_domains().filter(has_listeners))).len()
+                > MOST_CERTIFICATE_NAMES;
         is_certificate_full.then_some("the wildcard Certificate has no room for more names")
     };
     grant(cx, design, wishes, obstacle)
 }
 
-/// How many listeners the Gateway has whatever its tenants ask for: `http`, and the passthrough ones.
+/// How many listeners the Gateway has whatever its tenants ask for: `http`, and the passthrough and
+/// stated ones.
 fn fixed_listeners(design: &Design) -> usize {
-    usize::from(!design.class.is_edge) + design.passthrough.len()
+    usize::from(!design.class.is_edge)
+        + design.passthrough.len()
+        + design.request.own_ports.len()
+        + design.stated.len()
 }
 
 /// The wishes within each tenant's `maxHostnames`, and those beyond it. Only the wishes of routes count.

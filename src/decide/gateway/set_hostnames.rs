@@ -109,7 +109,7 @@ fn served_by_sets_alone<'a>(cx: Context<'a>, design: &Design<'a>, sets: Vec<Serv
     let gateway = ServingGateway {
         id,
         listeners: Vec::new(),
-        set_namespaces: Some(design.member_selector()),
+        set_namespaces: design.set_namespaces(cx),
         is_edge: false,
     };
     Served::new(cx, Moment::AfterRender(relabelled), vec![gateway], sets)

@@ -4,18 +4,22 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::cluster::Object;
-use crate::kubernetes::{Hostname, Kind, Listener};
+use crate::kubernetes::{Certificate, Hostname, Kind, Listener};
 use crate::text::Str;
 
 #[derive(Default)]
 pub struct Waiting<'a> {
     /// The listeners of the second step.
     pub final_listeners: Vec<Listener>,
+    /// The kept listeners that no mode derived.
+    pub kept_stated: Vec<Str>,
     /// The names that stay on their live listeners.
     pub names: BTreeSet<Hostname>,
     pub awaited: BTreeSet<Awaited>,
     /// The live Certificates and Issuers that stay in the output as they are.
     pub kept: Vec<&'a Object>,
+    /// Certificates of the second step that also keep their live names, since a kept listener needs one of those.
+    pub widened: Vec<Certificate>,
     /// The Secrets of other namespaces that stay granted, each by its namespace and name.
     pub granted: Vec<(Str, Str)>,
     /// The Secrets whose copy in the Gateway's namespace stays.

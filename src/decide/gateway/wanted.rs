@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::design::Design;
-use super::mode::OwnIssuer;
+use super::mode::{CertMode, OwnIssuer};
 use crate::cluster::Object;
 use crate::decide::names;
 use crate::kubernetes::{Certificate, Hostname, Kind};
@@ -50,11 +50,13 @@ impl Design<'_> {
         let gateway = &self.request.name;
         let mut wanted = vec![(gateway.clone(), Wanted::Gateway)];
         wanted.extend(self.own_issuer().map(|issuer| (names::issuer(gateway), Wanted::Issuer(issuer))));
-        wanted
-            .extend(self.certificates().into_iter().map(|one| (one.name.clone(), Wanted::Certificate(one))));
+        let widened = self.waiting.iter().flat_map(|waiting| &waiting.widened);
+        wanted.extend(
+            widened.chain(self.certificates()).map(|one| (one.name.clone(), Wanted::Certificate(one))),
+        );
         if let Some(waiting) = &self.waiting {
             wanted.extend(waiting.kept.iter().map(|&live| (live.name.clone(), Wanted::Kept(live))));
-            // Where the new mode writes an object of the same name, that one stays.
+            // Of several objects with one name, the first stays: a widened Certificate, or else the new mode's.
             wanted.sort_by_key(|(name, one)| (one.kind(), name.clone()));
             wanted.dedup_by_key(|(name, one)| (one.kind(), name.clone()));
         }
@@ -70,13 +72,16 @@ impl Design<'_> {
         wanted
     }
 
-    /// The Secrets of other namespaces that the listeners use, by namespace.
+    /// The Secrets of other namespaces that we grant this Gateway, by namespace. For any other Secret that a
+    /// stated listener names, the consent must come from that Secret's namespace.
     pub fn secrets_elsewhere(&self) -> BTreeMap<&str, BTreeSet<&str>> {
         let mut secrets: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-        for source in self.certificate_sources() {
-            if let Some(namespace) = source.secret_namespace() {
-                secrets.entry(namespace).or_default().insert(source.secret_name());
-            }
+        if let CertMode::ExistingSecret { secret, granted_by: Some(namespace) } = self.mode
+            && self
+                .certificate_sources()
+                .any(|source| source.secret(&self.request.namespace) == (namespace, secret))
+        {
+            secrets.entry(namespace).or_default().insert(secret);
         }
         for (namespace, name) in self.waiting.iter().flat_map(|waiting| &waiting.granted) {
             secrets.entry(namespace).or_default().insert(name);
@@ -84,9 +89,9 @@ impl Design<'_> {
         secrets
     }
 
-    /// The names that the `http` listener redirects to HTTPS. At an edge, the edge does that.
+    /// The names that the `http` listener redirects to HTTPS.
     fn redirected_names(&self) -> Vec<Hostname> {
-        if self.class.is_edge {
+        if !self.has_redirect() {
             return Vec::new();
         }
         // A route's wildcard spans any number of labels, so the apex's takes in every domain below it.

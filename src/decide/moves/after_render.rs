@@ -44,15 +44,12 @@ fn designed<'a>(cx: Context<'a>, design: &Design<'a>) -> ServingGateway<'a> {
 
 /// Whether a Gateway that no request stands for is still there after the render.
 fn stays_unrequested(cx: Context, decision: &Decision, gateway: &Object) -> bool {
-    let requests = &cx.cluster.requests;
-    if requests.get(ParentId::gateway(&gateway.namespace, &gateway.name)).is_some()
-        || cx.cluster.inventory.is_of_this_release(gateway)
-    {
+    let (requests, id) = (&cx.cluster.requests, ParentId::gateway(&gateway.namespace, &gateway.name));
+    if requests.get(id).is_some() || cx.cluster.inventory.is_of_this_release(gateway) {
         return false;
     }
-    let tenant = requests.tenant_without_gateway(&gateway.namespace);
-    let is_withdrawn = gateway.is_request_form()
-        && tenant.is_some_and(|tenant| tenant.is_rendered || cx.purpose == Purpose::Report)
-        && decision.refusals.of(&gateway.namespace).is_none();
-    !is_withdrawn
+    let is_overruled =
+        cx.purpose == Purpose::Report && requests.tenant_without_gateway(id.namespace).is_some();
+    let is_withdrawn = gateway.is_request_form() && (is_overruled || requests.drops(id));
+    !is_withdrawn || decision.refusals.of(id.namespace).is_some()
 }

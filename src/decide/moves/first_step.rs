@@ -1,13 +1,15 @@
 //! The first step of a move: keeping each live listener whose name would move onto an unissued certificate.
 
+use indexmap::IndexSet;
+
 use crate::cluster::{Object, Origin};
 use crate::decide::context::{Context, Emit};
 use crate::decide::decision::{DecidedGateway, Decision, Unissued};
-use crate::decide::gateway::{Design, MOST_LISTENERS, Waiting, under_new_values};
+use crate::decide::gateway::{Design, MOST_LISTENERS, Waiting, under_new_values, without_covered};
 use crate::decide::names;
 use crate::decide::sites::{Served, Site};
 use crate::findings::{Code, Draft};
-use crate::kubernetes::{Kind, Listener};
+use crate::kubernetes::{Certificate, Kind, Listener};
 
 /// Whether this render writes the Gateway, and TLS for the name ends there both before and after.
 pub fn should_wait(cx: Context, decision: &Decision, Unissued { now, next, .. }: &Unissued) -> bool {
@@ -89,16 +91,15 @@ impl<'s, 'a> FirstStep<'s, 'a> {
     /// Does nothing if the route would no longer attach to its live listener.
     fn add(&mut self, after: &Served, Unissued { now, next, awaited }: &Unissued<'a>) {
         if now.parent == now.gateway {
-            let known = self.kept.iter().find(|kept| kept.hostname == now.listener.hostname).cloned();
-            let is_new = known.is_none();
-            let listener = known.unwrap_or_else(|| under_new_values(self.cx, self.design, &now.listener));
+            let listener = under_new_values(self.cx, self.design, &now.listener, &next.listener);
             if !after.attaches(next.route, now.gateway, &listener) {
                 return;
             }
-            if is_new {
+            if !self.kept.iter().any(|kept| kept.has_place_of(&listener)) {
                 self.kept.push(listener);
                 self.keep_secret(now);
             }
+            self.keep_name_in_certificate(now);
         } else if after.has(now.parent) && after.attaches(next.route, now.parent, &now.listener) {
             self.of_sets.push(Listener::clone(&now.listener));
         } else {
@@ -106,6 +107,23 @@ impl<'s, 'a> FirstStep<'s, 'a> {
         }
         self.waiting.names.extend(now.name.clone());
         self.waiting.awaited.insert(awaited.clone());
+    }
+
+    /// If the second step orders the site's Certificate too, but without its name, the first must not.
+    fn keep_name_in_certificate(&mut self, site: &Site) {
+        let (Some((namespace, secret)), Some(name)) = (site.secret(), &site.name) else { return };
+        let lacks_name = |new: &&Certificate| {
+            (&*self.design.request.namespace, &*new.name) == (namespace, secret)
+                && !new.dns_names.iter().any(|listed| listed.covers(name))
+                && self.waiting.widened.iter().all(|widened| widened.name != secret)
+        };
+        let Some(new) = self.design.certificates().into_iter().find(lacks_name) else { return };
+        let live = self.cx.cluster.inventory.live(Kind::Certificate, namespace, secret);
+        let names: IndexSet<_> =
+            live.into_iter().flat_map(Object::dns_names).chain(new.dns_names.clone()).collect();
+        self.waiting
+            .widened
+            .push(Certificate { dns_names: without_covered(Vec::from_iter(names)), ..new.clone() });
     }
 
     /// Keeps whatever of ours fills the site's Secret, or lets the Gateway use it.
@@ -158,10 +176,14 @@ impl<'s, 'a> FirstStep<'s, 'a> {
         }
         let mut listeners = self.design.listeners.clone();
         listeners.retain(|new| !self.takes_a_waiting_name(new));
+        let request = self.design.request;
+        let live = self.cx.cluster.inventory.live(Kind::Gateway, &request.namespace, &request.name);
         for mut kept in self.kept {
+            let was_stated = live.is_some_and(|live| live.has_stated_listener(&kept.name));
             if listeners.iter().any(|other| other.name == kept.name) {
                 kept.name = names::kept_listener(&kept.name);
             }
+            self.waiting.kept_stated.extend(was_stated.then(|| kept.name.clone()));
             listeners.push(kept);
         }
         // A listener whose certificate is awaited serves nothing yet, so it is the first to make room.

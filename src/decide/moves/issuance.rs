@@ -10,15 +10,15 @@ use crate::kubernetes::{CertificateSource, Kind};
 
 /// What a site after the render still lacks. None if its certificate is issued, or it needs none.
 pub fn awaited(cx: Context, decision: &Decision, next: &Site) -> Option<Awaited> {
-    awaited_secret(cx, decision, next).or_else(|| awaited_grant(cx, next))
+    awaited_secret(cx, decision, next).or_else(|| awaited_grant(cx, decision, next))
 }
 
 /// Helm applies a ReferenceGrant after the Gateway, whatever their order in the output. In between, a
 /// listener that needs the grant fails for up to a second. So a name waits until its grant is live.
-fn awaited_grant(cx: Context, next: &Site) -> Option<Awaited> {
+fn awaited_grant(cx: Context, decision: &Decision, next: &Site) -> Option<Awaited> {
     let (inventory, (namespace, secret)) = (&cx.cluster.inventory, next.secret()?);
-    let is_ours_to_grant = next.parent == next.gateway && cx.cluster.requests.get(next.gateway).is_some();
-    if namespace == next.parent.namespace || !is_ours_to_grant {
+    let granted = decision.design(next.parent)?.secrets_elsewhere();
+    if !granted.get(namespace)?.contains(secret) {
         return None;
     }
     let name = names::grant(next.gateway);

@@ -29,7 +29,7 @@ pub fn is_owned(cx: Context, object: &Object) -> bool {
 
 /// The Gateway that owns `object`. A ListenerSet and its parts belong to a route, and so to no Gateway.
 pub fn owner<'a>(cx: Context<'a>, object: &'a Object) -> Option<ParentId<'a>> {
-    let name = if object.is_request_form() {
+    let name = if object.is_request(cx.platform) {
         &object.name
     } else if !object.is_managed() {
         owner_of_unlabelled_redirect(cx, object)?

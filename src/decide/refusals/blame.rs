@@ -30,9 +30,8 @@ pub fn about_route_on(cx: Context, design: &Design, route: &Object, draft: Draft
 pub fn stop_releases_of_fitted_routes(cx: Context, decision: &Decision, drafts: &mut [Draft]) {
     let mut refused = HashSet::new();
     for fit in cx.fits.routes.values() {
-        if let Some(gateway) = decision.gateways.get(fit.gateway)
-            && (fit.references.is_empty() || gateway.design.is_none())
-        {
+        let gateways = fit.gateways.iter().filter_map(|&position| decision.gateways.get(position));
+        for gateway in gateways.filter(|gateway| fit.references.is_empty() || gateway.design.is_none()) {
             refused.insert(&gateway.request.namespace);
         }
     }

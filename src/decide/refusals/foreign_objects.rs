@@ -1,6 +1,6 @@
 //! Objects that are not ours, and that a Gateway's objects would overwrite or compete with.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::cluster::{Object, Origin};
 use crate::decide::context::{Context, Emit};
@@ -106,6 +106,31 @@ pub fn check_grant_names(cx: Context, decision: &Decision, errors: &mut Vec<Draf
                     Draft::new(Code::DuplicateObject, request.at(), message).help("rename the Gateway"),
                 ),
             );
+        }
+    }
+}
+
+/// The Gateway `web` with the listener `eu-shop`, and `web-eu` with `shop`, would order the same Certificate.
+pub fn check_certificate_names(decision: &Decision, errors: &mut Vec<Draft>) {
+    let by_namespace = decision.gateways.chunk_by(|a, b| a.request.namespace == b.request.namespace);
+    for gateways in by_namespace.filter(|gateways| gateways.len() > 1) {
+        let designs = || gateways.iter().flat_map(|gateway| &gateway.design);
+        if designs().all(|design| design.stated.is_empty()) {
+            continue;
+        }
+        let mut orderers = HashMap::new();
+        for design in designs() {
+            for certificate in design.certificates() {
+                let (request, name) = (design.request, &certificate.name);
+                if let Some(other) = orderers.insert(name, request.id()) {
+                    let message = format!(
+                        "the Gateways {other} and {} would both write the Certificate {name}",
+                        request.id()
+                    );
+                    let draft = Draft::new(Code::InvalidValue, request.at(), message);
+                    errors.push(request.about(draft.help("rename the stated listener that it is for")));
+                }
+            }
         }
     }
 }

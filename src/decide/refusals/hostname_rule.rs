@@ -71,7 +71,7 @@ fn is_rewritten(cx: Context, object: &Object) -> bool {
     if object.is_hook {
         return false;
     }
-    if object.is_request_form() || is_outdated_set_part(cx, object) {
+    if object.is_request(cx.platform) || is_outdated_set_part(cx, object) {
         return true;
     }
     // A managed object must say whose it is. One that only has a derived name is still judged.
@@ -81,9 +81,7 @@ fn is_rewritten(cx: Context, object: &Object) -> bool {
     }
     let Some(gateway) = owner(cx, object) else { return false };
     let requests = &cx.cluster.requests;
-    let is_withdrawn = gateway.name == cx.gateway_name()
-        && requests.tenant_without_gateway(gateway.namespace).is_some_and(|tenant| tenant.is_rendered);
-    requests.position(gateway).is_some() || is_withdrawn
+    requests.position(gateway).is_some() || requests.drops(gateway)
 }
 
 fn is_within(name: &str, domains: &Domains) -> bool {
@@ -94,7 +92,7 @@ fn is_within(name: &str, domains: &Domains) -> bool {
 fn shim_offences(decision: &Decision, object: &Object, domains: &Domains) -> Vec<Draft> {
     let mut drafts = Vec::new();
     for (annotation, name) in object.shim_names() {
-        if !is_within(&name.value, domains) && !is_set_by_class(decision, object, annotation) {
+        if !is_within(&name.value, domains) && !is_set_by_values(decision, object, annotation) {
             let help = format!(
                 "remove the name from {annotation}; to get it from an issuer of your own, write a Certificate"
             );
@@ -104,9 +102,9 @@ fn shim_offences(decision: &Decision, object: &Object, domains: &Domains) -> Vec
     drafts
 }
 
-/// Whether this is a Gateway of ours on which the render sets or removes `annotation`, by the operator's settings for a class.
-fn is_set_by_class(decision: &Decision, object: &Object, annotation: &str) -> bool {
-    if object.kind != Kind::Gateway || object.is_hook || !object.is_request_form() {
+/// Whether this is a Gateway of ours on which the render sets or removes `annotation`, by the operator's values.
+fn is_set_by_values(decision: &Decision, object: &Object, annotation: &str) -> bool {
+    if object.kind != Kind::Gateway || object.is_hook {
         return false;
     }
     let gateway = decision.gateway(ParentId::gateway(&object.namespace, &object.name));
@@ -114,8 +112,8 @@ fn is_set_by_class(decision: &Decision, object: &Object, annotation: &str) -> bo
     if object.is_input() && !design.request.is_rendered {
         return false;
     }
-    design.settings.annotations.contains_key(annotation)
-        || object.given_by_class().any(|given| given == annotation)
+    design.annotation_in_values(annotation).is_some()
+        || object.given_by_values().any(|given| given == annotation)
 }
 
 /// A finding for each name in `object` that lies outside `domains`.
@@ -186,6 +184,12 @@ fn hostless_route(
 ) -> Option<Draft> {
     let route = verdict.route;
     if !route.route.takes_any_hostname() {
+        return None;
+    }
+    // Such as the redirect that someone wrote for a Gateway which the registry only describes.
+    let is_owners =
+        |design: &Design| !design.request.derives() && design.request.namespace == route.namespace;
+    if gateway.is_some_and(is_owners) && !cx.platform.isolation {
         return None;
     }
     let domains = domains_of(cx, &route.namespace)?;

@@ -10,7 +10,7 @@ mod values_missing;
 
 pub use ancestors::hold_back_ancestors;
 pub use blame::{about_route_on, blame_author, stop_releases_of_fitted_routes};
-pub use foreign_objects::{check_foreign_objects, check_grant_names};
+pub use foreign_objects::{check_certificate_names, check_foreign_objects, check_grant_names};
 pub use hostname_rule::enforce_hostname_rule;
 pub use object_errors::raise_object_errors;
 pub use unmanaged_classes::check_unmanaged_classes;

@@ -97,7 +97,7 @@ fn is_judged_by_isolation(cx: Context, object: &Object) -> bool {
         || object.body.certificate().is_some_and(|spec| spec.names_an_issuer_of(platform));
     let may_be_a_tenants =
         object.namespace.is_empty() || platform.conventions.is_tenant_namespace(&object.namespace);
-    let is_written_afresh = object.is_request_form() && !object.is_hook;
+    let is_written_afresh = object.is_request(platform) && !object.is_hook;
     platform.isolation && may_be_a_tenants && claims_names && !is_written_afresh
 }
 
@@ -147,7 +147,7 @@ impl Dependents<'_> {
         let asks_for_gateway = object.body.tenant().is_some_and(|spec| spec.gateway);
         match object.kind {
             Kind::Tenant if !has_namespace && !asks_for_gateway => self.if_any_request(Scope::Everyone),
-            _ if object.is_request_form() || object.is_gateway_release() => its_tenant(),
+            _ if object.is_request(platform) || object.is_gateway_release() => its_tenant(),
             Kind::ClusterValues | Kind::Snapshot => {
                 vec![Scope::Everyone.if_in_output(object.is_input() || self.renders_anything)]
             }

@@ -45,7 +45,9 @@ pub fn is_hook_with_class(hook: &Object, platform: &Platform) -> bool {
 
 /// Whether a tenant wrote this Gateway by hand. The publishing tenant is the operator, and may write any.
 pub fn is_tenants_own_gateway(gateway: &Object, platform: &Platform) -> bool {
-    !gateway.is_request_form()
+    // A hook is never written afresh, so the registry does not take it over.
+    let is_request = if gateway.is_hook { gateway.is_request_form() } else { gateway.is_request(platform) };
+    !is_request
         && platform.conventions.is_tenant_namespace(&gateway.namespace)
         && !platform.is_publisher(&gateway.namespace)
 }

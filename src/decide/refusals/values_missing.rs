@@ -30,7 +30,10 @@ fn needs_values(cx: Context, object: &Object) -> bool {
         // A report without a finding would suggest that this Gateway's class is allowed.
         Kind::Gateway if cx.purpose == Purpose::Report && is_tenants_own_gateway(object, cx.platform) => true,
         // If the route were left unfitted, it might be served in plain text.
-        kind if kind.is_route() => object.annotations().route.fit() == Some(true),
+        kind if kind.is_route() => {
+            object.annotations().route.fit() == Some(true)
+                || object.annotations().route_choices.gateways.is_some()
+        }
         // The rest would be requests if they had a namespace.
         Kind::Tenant => object.namespace.is_empty() && object.body.tenant().is_some_and(|spec| spec.gateway),
         _ => object.namespace.is_empty() && object.is_request_form(),

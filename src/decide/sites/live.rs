@@ -91,10 +91,12 @@ fn is_protected(cx: Context, route: &Object) -> bool {
 }
 
 /// The operator's wildcard Secret is taken to hold the names of our listeners and no deeper ones.
-/// Of a Secret on a hand-written listener nothing is known, so it may hold any name.
+/// Of a Secret on a hand-written or a stated listener nothing is known, so it may hold any name.
 fn has_valid_certificate(cx: Context, site: &Site) -> bool {
     let parent = cx.cluster.inventory.live(site.parent.kind.kind(), site.parent.namespace, site.parent.name);
-    site.is_surely_covered || !parent.is_some_and(Object::has_derived_listeners)
+    let is_derived_by =
+        |parent: &Object| parent.has_derived_listeners() && !parent.has_stated_listener(&site.listener.name);
+    site.is_surely_covered || !parent.is_some_and(is_derived_by)
 }
 
 /// Whether the listener is one that a waiting move has added, and has no certificate yet. It serves nothing,

@@ -8,7 +8,7 @@ use super::served::{Served, Site};
 use crate::cluster::{Cluster, Tenant};
 use crate::decide::context::Context;
 use crate::decide::names;
-use crate::kubernetes::{Hostname, Kind, Selector};
+use crate::kubernetes::{Hostname, Kind, Listener, Selector};
 
 pub fn is_its_own(cx: Context, now: &Served, site: &Site) -> bool {
     let Some(name) = &site.name else { return true };
@@ -25,7 +25,7 @@ pub fn is_its_own(cx: Context, now: &Served, site: &Site) -> bool {
         return true;
     }
     if site.parent == site.gateway
-        && (namespace == site.gateway.namespace || was_admitted_on_purpose(now, site))
+        && (namespace == site.gateway.namespace || was_admitted_on_purpose(cx, now, site))
     {
         return true;
     }
@@ -68,14 +68,18 @@ fn lies_in_a_domain_that_goes(cx: Context, now: &Served, site: &Site, name: &Hos
     })
 }
 
-/// Whether the operator chose who may use the live listener: everyone, which we never write, or only
-/// the name's owners, as under isolation. Without isolation, all listeners admit the same namespaces.
-fn was_admitted_on_purpose(now: &Served, site: &Site) -> bool {
+/// Whether the operator chose who may use the live listener: in a stated one, or by admitting everyone, or only
+/// the name's owners, as under isolation. Without isolation, all derived listeners admit the same namespaces.
+fn was_admitted_on_purpose(cx: Context, now: &Served, site: &Site) -> bool {
+    let gateway = cx.cluster.inventory.live(Kind::Gateway, site.gateway.namespace, site.gateway.name);
+    let is_stated =
+        |listener: &Listener| gateway.is_some_and(|gateway| gateway.has_stated_listener(&listener.name));
     let admitted = &site.listener.namespaces;
-    let mut with_hostname = now.listeners_of(site.gateway).filter(|listener| listener.hostname.is_some());
-    let is_for_owners =
-        site.listener.hostname.is_some() && with_hostname.any(|other| other.namespaces != *admitted);
-    **admitted == Selector::default() || is_for_owners
+    let is_comparable =
+        |other: &&Listener| other.hostname.is_some() && other.port == site.listener.port && !is_stated(other);
+    let mut others = now.listeners_of(site.gateway).filter(is_comparable);
+    let is_for_owners = site.listener.hostname.is_some() && others.any(|other| other.namespaces != *admitted);
+    is_stated(&site.listener) || **admitted == Selector::default() || is_for_owners
 }
 
 fn labelled_apex(cx: Context, namespace: &str) -> Option<Hostname> {

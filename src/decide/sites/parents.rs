@@ -19,12 +19,14 @@ impl<'a> ServingGateway<'a> {
     pub fn of(cx: Context, gateway: &'a Object) -> Self {
         let listeners = gateway.listeners();
         // The values may have changed since we wrote a Gateway, so its listeners tell and not its class.
-        let is_edge = if gateway.has_derived_listeners() {
-            listeners.iter().any(|listener| listener.name == names::EDGE_LISTENER)
-        } else {
-            let class = gateway.body.class().and_then(|(_, class)| class.as_str());
-            class.is_some_and(|class| cx.platform.classes.is_edge(class))
-        };
+        // Stated listeners can have any name, and tell nothing.
+        let is_edge =
+            if gateway.has_derived_listeners() && gateway.annotations().stated_listeners.text().is_none() {
+                listeners.iter().any(|listener| listener.name == names::EDGE_LISTENER)
+            } else {
+                let class = gateway.body.class().and_then(|(_, class)| class.as_str());
+                class.is_some_and(|class| cx.platform.classes.is_edge(class))
+            };
         Self {
             id: ParentId::gateway(&gateway.namespace, &gateway.name),
             set_namespaces: gateway.set_namespaces(),

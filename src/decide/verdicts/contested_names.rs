@@ -28,7 +28,8 @@ impl<'a> Rank<'a> {
 /// Records each contested hostname, and gives the verdict of each losing route the reason `HostnameConflict`.
 pub fn resolve_conflicts<'a>(cx: Context<'a>, decision: &mut Decision<'a>) {
     let mut serving = Vec::new();
-    for (gateway, design) in decision.accepted() {
+    // A Gateway that derives nothing stands for a hand-written one, whose routes keep their verdicts.
+    for (gateway, design) in decision.accepted().filter(|(gateway, _)| gateway.request.derives()) {
         for verdict in &gateway.verdicts {
             for hostname in &verdict.route.route.hostnames {
                 // The `http` listener has no hostname. A route on it alone is a redirect or a challenge, and serves no name.

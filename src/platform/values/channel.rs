@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use super::keys::{Key, NAMESPACE_HOST, OWN_KEY};
 use super::layer::Layer;
+use super::layer::Step;
 use crate::findings::{Code, Draft};
 use crate::text::{Str, near_miss, quote};
 use crate::yaml::{Entry, Node, Value};
@@ -60,7 +61,7 @@ impl Channel {
             if NAMESPACE_HOST.starts_with(prefix) {
                 self.hosts.remove(&layer.namespace);
             }
-        } else if !node.is_map() || layer.index.is_some() && node.entries().is_empty() {
+        } else if !node.is_map() {
             let what = prefix.strip_suffix('.').unwrap_or("a source of values");
             // A whole file that is one string may be anything, a private key included.
             let (found, at) = if prefix.is_empty() {
@@ -80,9 +81,9 @@ impl Channel {
                 self.state(
                     key,
                     Stated {
-                        node: at_index(
+                        node: assigned(
                             self.stated.get(&key).map_or(Node::absent(), |earlier| &earlier.node),
-                            layer.index,
+                            &layer.within_list,
                             &entry.node,
                         ),
                         path,
@@ -90,8 +91,9 @@ impl Channel {
                     seen,
                 );
             } else if path == OWN_KEY {
-                self.own =
-                    self.own.merged(&entry.node, &|earlier, node| at_index(earlier, layer.index, node));
+                self.own = self
+                    .own
+                    .merged(&entry.node, &|earlier, node| assigned(earlier, &layer.within_list, node));
             } else if path == NAMESPACE_HOST {
                 self.hosts.insert(layer.namespace.clone(), entry.node.clone());
             } else if read_paths().any(|known| known.starts_with(&section)) {
@@ -138,9 +140,17 @@ impl Channel {
     }
 }
 
-/// `node`, or with an index, the `earlier` list with `node` at that index.
-fn at_index(earlier: &Node, index: Option<usize>, node: &Node) -> Node {
-    let Some(index) = index else { return node.clone() };
+/// `earlier`, with `node` in the place that `steps` lead to.
+fn assigned(earlier: &Node, steps: &[Step], node: &Node) -> Node {
+    let (index, rest) = match steps {
+        [] => return node.clone(),
+        [Step::Key(key), rest @ ..] => {
+            let entry = Entry { key: key.value.clone(), key_at: key.at, node: node.clone() };
+            let over = Node { at: node.at, value: Value::Map([entry].into()) };
+            return earlier.merged(&over, &|earlier, node| assigned(earlier, rest, node));
+        }
+        [Step::Index(index), rest @ ..] => (*index, rest),
+    };
     let mut items = match earlier.located() {
         Some(text) => text
             .split()
@@ -150,7 +160,7 @@ fn at_index(earlier: &Node, index: Option<usize>, node: &Node) -> Node {
         None => earlier.items().to_vec(),
     };
     items.resize(items.len().max(index + 1), Node { at: node.at, value: Value::Null });
-    items[index] = node.clone();
+    items[index] = assigned(&items[index], rest, node);
     Node { at: node.at, value: Value::List(items.into()) }
 }
 

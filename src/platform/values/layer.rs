@@ -7,7 +7,7 @@ use crate::fields::{Reader, Stated, fields};
 use crate::findings::Error;
 use crate::findings::{Code, Draft};
 use crate::text::{Str, quote};
-use crate::yaml::{File, Head, Loc, Node, Unreadable, parse_all};
+use crate::yaml::{File, Head, Loc, Located, Node, Unreadable, parse_all};
 
 /// The Secret in which Cozystack hands the channel to a namespace.
 pub const CARRIER_SECRET: &str = "cozystack-values";
@@ -28,13 +28,21 @@ pub struct Layer {
     /// The namespace that `_namespace` describes; none for the release's.
     pub namespace: Option<Str>,
     pub at: Loc,
-    /// `--set list[i]=…` changes one entry of the list that earlier layers left.
-    pub index: Option<usize>,
+    /// `--set list[i].key=…` changes one place in the list that earlier layers left. This is the way to
+    /// that place, from the index on.
+    pub within_list: Vec<Step>,
+}
+
+/// One part of the path in a `--set`.
+#[derive(Clone, Debug)]
+pub enum Step {
+    Key(Located),
+    Index(usize),
 }
 
 impl Layer {
     pub fn of(values: Node, at: Loc) -> Self {
-        Self { values, namespace: None, at, index: None }
+        Self { values, namespace: None, at, within_list: Vec::new() }
     }
 
     /// The layers of a file that was given as values. An empty file is one empty layer.

@@ -1,6 +1,6 @@
 //! Helm's `--set` syntax: `a.b=c`, `a={x,y}`, `a[0]=x`, several joined by commas, `\` to escape.
 
-use super::Layer;
+use super::layer::{Layer, Step};
 use crate::findings::Error;
 use crate::text::quote;
 use crate::yaml::{Entry, File, Loc, Located, Node, Value};
@@ -13,11 +13,6 @@ const LONGEST_PATH: usize = 30;
 pub struct Assignment {
     pub path: Vec<Step>,
     pub value: Node,
-}
-
-pub enum Step {
-    Key(Located),
-    Index(usize),
 }
 
 /// Whether a value such as `true` or `1` is more than text: it is for `--set`, and not for `--set-string`.
@@ -42,20 +37,16 @@ pub fn parse_set(file: File) -> Result<Vec<Layer>, Error> {
 
 impl Assignment {
     fn into_layer(self) -> Layer {
-        let Self { path, value: mut node } = self;
-        let (at, mut keys, mut index) = (node.at.hidden(), Vec::new(), None);
-        for step in path {
-            match step {
-                // Whatever follows an index belongs to a key that we do not read.
-                _ if index.is_some() => node.value = Value::Map([].into()),
-                Step::Key(key) => keys.push(key),
-                Step::Index(number) => index = Some(number),
+        let Self { mut path, value: mut node } = self;
+        let first_index = path.iter().position(|step| matches!(step, Step::Index(_)));
+        let (at, within_list) = (node.at.hidden(), path.split_off(first_index.unwrap_or(path.len())));
+        for step in path.into_iter().rev() {
+            if let Step::Key(key) = step {
+                node =
+                    Node { at, value: Value::Map([Entry { key: key.value, key_at: key.at, node }].into()) };
             }
         }
-        for key in keys.into_iter().rev() {
-            node = Node { at, value: Value::Map([Entry { key: key.value, key_at: key.at, node }].into()) };
-        }
-        Layer { index, ..Layer::of(node, at) }
+        Layer { within_list, ..Layer::of(node, at) }
     }
 }
 

@@ -7,9 +7,11 @@ mod literals;
 mod registry;
 mod shares;
 mod size;
+mod stated;
 mod variables;
 
 pub use size::too_large;
+pub use stated::StatedListeners;
 
 use self::literals::string;
 use self::variables::annotation;
@@ -37,6 +39,7 @@ pub struct Rules<'a> {
     pub registered: HostnameRule,
     /// The domains that it gives other namespaces, besides the one of their host label.
     pub besides_label: HostnameRule,
+    pub stated: StatedListeners,
     /// The name and namespace of the Helm release that holds the policies.
     pub release: Option<(&'a str, &'a str)>,
 }
@@ -54,15 +57,18 @@ pub fn judged_kinds() -> impl Iterator<Item = Kind> {
 impl Rules<'_> {
     /// One policy for each share of the registry.
     pub fn policies(&self) -> Vec<Policy> {
-        let common = variables::common(self.platform);
+        let common = variables::common(self.platform, !self.stated.is_empty());
         let mut policies = Vec::new();
-        for share in shares::share_out(&self.platform.registry, &self.registered, &self.besides_label) {
+        for share in
+            shares::share_out(&self.platform.registry, &self.registered, &self.besides_label, &self.stated)
+        {
             let mut conditions = vec![("not-only-on-its-way-out", NOT_ON_ITS_WAY_OUT.into())];
             conditions.extend(registry::namespace_range(&share, &variables::tenant()));
             conditions
                 .extend(self.release.map(|release| ("not-its-own-release", not_its_own_release(release))));
-            let variables =
-                [registry::tables(&share), common.clone(), registry::hostname_variables(&share)].concat();
+            let mut tables = registry::tables(&share);
+            tables.extend((!self.stated.is_empty()).then(|| registry::stated_listeners(&share)));
+            let variables = [tables, common.clone(), registry::hostname_variables(&share)].concat();
             policies.push(Policy { conditions, variables, validations: VALIDATIONS.into() });
         }
         policies

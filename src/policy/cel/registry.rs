@@ -21,6 +21,11 @@ pub fn tables(share: &Share) -> Vec<(&'static str, String)> {
     ]
 }
 
+pub fn stated_listeners(share: &Share) -> (&'static str, String) {
+    let listed = share.rows.iter().filter_map(|(namespace, row)| Some((*namespace, row.listeners.clone()?)));
+    ("statedListeners", map(listed))
+}
+
 /// The conditions that keep a policy to the namespaces of its share. `tenant` is the request's, as CEL.
 pub fn namespace_range(share: &Share, tenant: &str) -> Vec<(&'static str, String)> {
     let mut conditions = Vec::new();

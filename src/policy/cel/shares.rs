@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use super::stated::StatedListeners;
 use crate::kubernetes::Hostname;
 use crate::platform::{Entry, Registry};
 use crate::policy::hostname::{Domains, HostnameRule};
@@ -25,6 +26,8 @@ pub struct Row {
     /// The first domains of a namespace that also has the one of its host label.
     pub besides_label: Option<String>,
     pub classes: Option<String>,
+    /// The stated listeners that a policy would otherwise deny. Unlike the others, this is CEL already.
+    pub listeners: Option<String>,
 }
 
 /// Where one share ends and the next starts.
@@ -52,7 +55,7 @@ impl<'a> Share<'a> {
     }
 
     fn add_row(&mut self, namespace: &'a str, row: &Row) {
-        let cells = [&row.domains, &row.besides_label, &row.classes].into_iter().flatten();
+        let cells = [&row.domains, &row.besides_label, &row.classes, &row.listeners].into_iter().flatten();
         self.bytes += cells.map(|cell| namespace.len() + cell.len() + "  '': ''".len()).sum::<usize>();
         self.rows.push((namespace, row.clone()));
     }
@@ -85,9 +88,10 @@ pub fn share_out<'a>(
     registry: &'a Registry,
     registered: &'a HostnameRule,
     besides_label: &'a HostnameRule,
+    stated: &'a StatedListeners,
 ) -> Vec<Share<'a>> {
     let (mut shares, mut share) = (Vec::new(), Share::default());
-    for (namespace, (row, further)) in rows(registry, registered, besides_label) {
+    for (namespace, (row, further)) in rows(registry, registered, besides_label, stated) {
         if share.is_full() {
             shares.push(share.close_at(Boundary { namespace, domain: None }));
         }
@@ -109,13 +113,14 @@ fn rows<'a>(
     registry: &'a Registry,
     registered: &'a HostnameRule,
     besides_label: &'a HostnameRule,
+    stated: &'a StatedListeners,
 ) -> BTreeMap<&'a str, (Row, Vec<&'a Hostname>)> {
     let mut rows = BTreeMap::new();
     for entry in registry.entries() {
         let (first, further) =
             registered.domains(&entry.namespace).map(first_and_further).unwrap_or_default();
         let classes = (!entry.selectable.is_empty()).then(|| joined_classes(entry));
-        let row = Row { domains: Some(first), besides_label: None, classes };
+        let row = Row { domains: Some(first), classes, ..Row::default() };
         rows.insert(entry.namespace.as_str(), (row, further));
     }
     for (namespace, domains) in besides_label.iter() {
@@ -123,6 +128,9 @@ fn rows<'a>(
         let (row, of_row) = rows.entry(namespace).or_default();
         row.besides_label = Some(first);
         *of_row = further;
+    }
+    for (namespace, listeners) in stated.iter() {
+        rows.entry(namespace).or_default().0.listeners = Some(listeners);
     }
     rows
 }

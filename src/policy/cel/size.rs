@@ -17,7 +17,10 @@ const MOST_ENTRY_BYTES: usize = BYTES_A_SHARE / 2;
 
 /// The error for values whose policies the API server might reject.
 pub fn too_large(platform: &Platform) -> Option<Draft> {
-    let common: usize = variables::common(platform).iter().map(|(_, expression)| expression.len()).sum();
+    let common: usize = variables::common(platform, platform.registry.has_stated)
+        .iter()
+        .map(|(_, expression)| expression.len())
+        .sum();
     if common > MOST_COMMON_BYTES {
         let message = format!(
             "the classes, issuers and tenantNamespaces of the values take {common} bytes of each admission \

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::literals::{list, map, string};
+use super::stated::UNSTATED_LISTENERS;
 use crate::kubernetes::{Kind, ROUTE_KINDS, annotations, labels};
 use crate::platform::{Conventions, Platform, Ports, ROOT_NAMESPACE};
 use crate::policy::class::ClassRule;
@@ -11,18 +12,18 @@ use crate::policy::ports::PortRule;
 use crate::policy::shim;
 
 /// In order, since a variable may use only those before it. The registry's tables come before all of them.
-pub fn common(platform: &Platform) -> Vec<(&'static str, String)> {
+pub fn common(platform: &Platform, admits_stated: bool) -> Vec<(&'static str, String)> {
     let mut variables = vec![
         ("tenant", tenant()),
         ("kind", "request.kind.kind".into()),
         ("spec", "dyn(object).?spec.orValue({})".into()),
         ("isTenants", is_tenants(platform)),
-        ("listeners", LISTENERS.into()),
+        ("listeners", if admits_stated { UNSTATED_LISTENERS } else { LISTENERS }.into()),
     ];
     variables.extend(class_variables(platform));
     variables.extend(port_variables(platform));
     variables.extend(issuer_variables(platform));
-    variables.extend(name_variables());
+    variables.extend(name_variables(admits_stated));
     variables
 }
 
@@ -123,7 +124,7 @@ fn issuer_variables(platform: &Platform) -> Vec<(&'static str, String)> {
 }
 
 /// The hostnames that the object claims.
-fn name_variables() -> Vec<(&'static str, String)> {
+fn name_variables(admits_stated: bool) -> Vec<(&'static str, String)> {
     let is_route = format!(
         "variables.kind in {} && variables.spec.?parentRefs.orValue([]).exists(p,\n\
      p.?group.orValue({group}) == {group} && p.?kind.orValue('Gateway') in ['Gateway', 'ListenerSet'])\n",
@@ -137,10 +138,13 @@ fn name_variables() -> Vec<(&'static str, String)> {
         annotation(shim::ALT_NAMES),
         if_hostname(&format!("string({})", annotation(shim::COMMON_NAME)))
     );
+    // A Gateway whose listeners are all stated can still order names by its annotations.
+    let has_no_listeners =
+        if admits_stated { "!has(variables.spec.listeners)" } else { "size(variables.listeners) == 0" };
     let names = format!(
         "variables.isRoute ? variables.spec.?hostnames.orValue([])\n\
          : variables.namesOurIssuer ? variables.spec.?dnsNames.orValue([])\n+ {}\n\
-         : size(variables.listeners) == 0 ? []\n\
+         : {has_no_listeners} ? []\n\
          : variables.listeners.filter(l, has(l.hostname)).map(l, l.hostname) + variables.shimNames\n",
         if_hostname("variables.spec.?commonName.orValue('')")
     );

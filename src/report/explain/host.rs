@@ -77,7 +77,7 @@ fn path<'a>(
     };
     let is_ordered_by_us = match holder {
         Holder::Ours(..) => listener.certificate.as_ref().is_some_and(|source| source.ordered().is_some()),
-        Holder::Other(_) => holder.is_derived(),
+        Holder::Other(_) => held.is_derived(),
     };
     let (secret, order) = presented(following, held, host).unzip();
     let (order, row) = (order.flatten(), rows::listener(listener));

@@ -30,6 +30,9 @@ pub fn landings<'a>(
     let mut rows = Vec::new();
     for tenant in evaluation.cx.cluster.tree.tenants() {
         let own = decision.gateways_in(&tenant.namespace);
+        if tenant.has_only_further_gateways() {
+            rows.push((tenant, tenant.owner.as_ref().and_then(|owner| decision.main_gateway(owner))));
+        }
         rows.extend(own.iter().map(|gateway| (tenant, Some(gateway))));
         // The platform's attached namespaces carry the gateway label too, and are no tenants.
         let is_tenant = tenant.is_described()
@@ -100,12 +103,21 @@ fn why(platform: &Platform, tenant: &cluster::Tenant, gateway: &DecidedGateway) 
     let class =
         gateway.class.as_ref().map(|class| match (inherits, class.is_pinned, platform.paths.default_class) {
             (true, ..) => format!("inherited from {}", gateway.request.namespace),
+            (_, true, _)
+                if let Some(stated) = gateway.request.stated.filter(|stated| stated.class.is_some()) =>
+            {
+                format!("named by {stated}")
+            }
             (_, true, _) => format!("named by {}", gateway.request.class_author()),
             (_, _, Some(path)) => format!("none is named, so the default from {path} applies"),
             _ => "none is named and gateway.className is not set, so the built-in default applies".into(),
         });
-    let (mode, mut unread) =
+    let (mut mode, mut unread) =
         gateway.design.as_ref().map(|design| why_mode(&platform.paths, design.mode)).unzip();
+    if !gateway.request.derives() {
+        mode =
+            mode.map(|_| "the Gateway has `derive: false`, so only its stated listeners are written".into());
+    }
     if inherits
         && tenant.object.and_then(|object| object.body.class()).is_some_and(|(_, class)| !class.is_null())
     {

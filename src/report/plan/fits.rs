@@ -22,7 +22,7 @@ pub fn objects(sides: Sides, is_listed: impl Fn(&str) -> bool) -> Vec<ObjectChan
                 .decision
                 .design_at(set.gateway)
                 .into_iter()
-                .flat_map(|design| manifests::derive_set(design, set, |_, _| None))
+                .flat_map(|design| manifests::derive_set(side.cx.platform, design, set, |_, _| None))
             {
                 let key = (set.namespace.clone(), object.kind, object.metadata.name.clone());
                 objects.insert(key, (json!(object), format!("for {}", set.hostname)));

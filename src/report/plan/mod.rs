@@ -9,6 +9,7 @@ mod notes;
 mod objects;
 mod replicas;
 mod summary;
+mod take_overs;
 mod unread;
 
 use std::collections::{BTreeMap, HashSet};

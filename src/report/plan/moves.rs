@@ -28,6 +28,16 @@ pub fn second_step(after: &Evaluation, is_shown: impl Fn(&str) -> bool) -> Vec<O
             listeners: listener_changes(&design.listeners, &waiting.final_listeners),
             ..ObjectChange::new(Action::Update, Kind::Gateway, id.namespace, id.name, why)
         });
+        for certificate in &waiting.widened {
+            let why = "it drops the names that only the kept listeners needed";
+            changes.push(ObjectChange::new(
+                Action::Update,
+                Kind::Certificate,
+                id.namespace,
+                &certificate.name,
+                why,
+            ));
+        }
         for (name, wanted) in design.wanted() {
             if let Wanted::Kept(live) = wanted {
                 changes.push(ObjectChange::new(Action::Delete, live.kind, id.namespace, &name, KEPT));

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value as Json, json};
 
 use super::model::{Action, LEFTOVER, ObjectChange};
-use super::{fits, hand_overs, replicas};
+use super::{fits, hand_overs, replicas, take_overs};
 use crate::cluster::Object;
 use crate::decide::{Design, Emit, Need, has_derived_name, is_owned};
-use crate::kubernetes::{Hostname, Kind, Listener, ParentId, labels};
+use crate::kubernetes::{Hostname, Kind, Listener, ParentId, annotations, labels};
 use crate::manifests::{self, Derived};
 use crate::pipeline::{Evaluation, Sides};
 use crate::text::{Str, join};
@@ -144,14 +144,11 @@ impl<'a> GatewayChange<'a> {
     fn list(&self) -> Vec<ObjectChange> {
         // A tenant that was refused has whatever is known to exist.
         let existing = || {
-            let owned = self
-                .sides
-                .before
-                .decision
-                .gateway(ParentId::gateway(self.namespace, self.name))
-                .into_iter()
-                .flat_map(|gateway| &gateway.owned);
+            let owned =
+                self.sides.before.decision.gateway(self.id()).into_iter().flat_map(|gateway| &gateway.owned);
             owned
+                .copied()
+                .chain(take_overs::hand_written(self.sides.before, self.id()))
                 .map(|object| {
                     ((object.kind, object.name.clone(), object.namespace.clone()), Member::Existing(object))
                 })
@@ -174,6 +171,9 @@ impl<'a> GatewayChange<'a> {
             };
             let (action, why) = match was {
                 None => (Action::Create, self.why_created(kind, &object.to_json())),
+                Some(Member::Existing(was)) if kind == Kind::Gateway && !was.is_request_form() => {
+                    (Action::Update, take_overs::why(was, &object.to_json(), !listeners.is_empty()))
+                }
                 Some(was) => match self.why_updated(kind, [&was, &object], !listeners.is_empty()) {
                     Some(why) => (Action::Update, why),
                     None => continue,
@@ -184,10 +184,22 @@ impl<'a> GatewayChange<'a> {
                 ObjectChange { listeners, ..ObjectChange::new(action, kind, &namespace, &name, why) },
             ));
         }
+        if take_overs::hand_written(self.sides.after, self.id()).is_some_and(Object::is_input)
+            && old.remove(&(Kind::Gateway, self.name.into(), self.namespace.into())).is_some()
+        {
+            let change = ObjectChange::new(
+                Action::Update,
+                Kind::Gateway,
+                self.namespace,
+                self.name,
+                take_overs::HANDED_BACK,
+            );
+            listed.push((Kind::Gateway, change));
+        }
         for (kind, name, namespace) in old.keys() {
             listed.push((
                 *kind,
-                ObjectChange::new(Action::Delete, *kind, namespace, name, self.why_deleted(*kind)),
+                ObjectChange::new(Action::Delete, *kind, namespace, name, self.why_deleted(*kind, name)),
             ));
             listed.extend(
                 self.secret_of(name)
@@ -195,11 +207,16 @@ impl<'a> GatewayChange<'a> {
                     .map(|secret| (Kind::Secret, secret)),
             );
         }
-        if !old.is_empty() || self.old.is_none() && !listed.is_empty() || self.mode_changes() {
+        let is_new = self.old.is_none() && self.new.is_some_and(|design| design.request.derives());
+        if !old.is_empty() || is_new && !listed.is_empty() || self.mode_changes() {
             listed.extend(self.foreign_objects());
         }
         listed.sort_by(|(a_kind, a), (b_kind, b)| (a_kind, &a.name).cmp(&(b_kind, &b.name)));
         listed.into_iter().map(|(_, change)| change).collect()
+    }
+
+    fn id(&self) -> ParentId<'a> {
+        ParentId::gateway(self.namespace, self.name)
     }
 
     fn mode_changes(&self) -> bool {
@@ -242,6 +259,11 @@ impl<'a> GatewayChange<'a> {
         if !listeners_differ && was["spec"] == is["spec"] && (self.old.is_none() || was == is) {
             return None;
         }
+        let why_metadata = if of_the_values(&was) == of_the_values(&is) {
+            "only the annotations that record the request change"
+        } else {
+            "its labels or annotations change"
+        };
         let (was, is) = if kind == Kind::Issuer {
             (&was["spec"]["acme"], &is["spec"]["acme"])
         } else {
@@ -252,12 +274,12 @@ impl<'a> GatewayChange<'a> {
         let changed =
             keys.into_iter().filter(|key| was[key] != is[key] || listeners_differ && *key == "listeners");
         Some(match join(changed) {
-            fields if fields.is_empty() => "only the annotations that record the request change".into(),
+            fields if fields.is_empty() => why_metadata.into(),
             fields => format!("changes {fields}"),
         })
     }
 
-    fn why_deleted(&self, kind: Kind) -> String {
+    fn why_deleted(&self, kind: Kind, name: &str) -> String {
         match (self.new, kind) {
             (None, _) if !self.sides.after.decision.gateways_in(self.namespace).is_empty() => {
                 format!("nothing asks for the Gateway {} any more", self.name)
@@ -266,9 +288,16 @@ impl<'a> GatewayChange<'a> {
             (Some(design), Kind::REDIRECT) if design.class.is_edge => {
                 "the edge is expected to redirect".into()
             }
+            (Some(design), Kind::REDIRECT) if !design.has_redirect() => {
+                "the values ask for no redirect".into()
+            }
+            (Some(design), Kind::Issuer) if !design.request.derives() => "the Gateway derives nothing".into(),
             (Some(_), Kind::ReferenceGrant) => "the Gateway no longer uses that namespace's Secret".into(),
             (Some(design), Kind::Issuer) if design.named_issuer().is_some() => {
                 "the issuerRef takes its place".into()
+            }
+            (Some(_), Kind::Certificate) if self.was_for_stated_listener(name) => {
+                "no stated listener orders it any more".into()
             }
             (Some(design), _) if design.mode.issuer().is_none() && kind != Kind::REDIRECT => {
                 format!("{} orders no certificates", design.mode.name())
@@ -276,6 +305,13 @@ impl<'a> GatewayChange<'a> {
             (Some(design), _) if self.mode_changes() => format!("{} does not use it", design.mode.name()),
             _ => "its hostnames are no longer published here".into(),
         }
+    }
+
+    fn was_for_stated_listener(&self, certificate: &str) -> bool {
+        self.old
+            .iter()
+            .flat_map(|old| &old.stated)
+            .any(|stated| stated.listener.secret() == Some(certificate))
     }
 
     /// What becomes of the Secret when the Certificate `name` is deleted.
@@ -325,6 +361,13 @@ impl<'a> GatewayChange<'a> {
             )
         })
     }
+}
+
+/// The labels of a derived object, and its annotations other than our records.
+fn of_the_values(object: &Json) -> impl PartialEq {
+    let annotations = object["metadata"]["annotations"].as_object().into_iter().flatten();
+    let others = annotations.filter(|(key, _)| !key.starts_with(annotations::PREFIX));
+    (&object["metadata"]["labels"], Vec::from_iter(others))
 }
 
 pub fn listener_changes(was: &[Listener], is: &[Listener]) -> Vec<String> {

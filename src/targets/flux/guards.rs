@@ -10,7 +10,7 @@ use crate::cluster::metadata::{
 use crate::cluster::specs::ClassChoice;
 use crate::cluster::{Role, RouteSpec};
 use crate::fields::{Field, Map};
-use crate::kubernetes::{Kind, Protocol};
+use crate::kubernetes::{Kind, Protocol, annotations};
 use crate::pipeline::Evaluation;
 use crate::platform::{CarriedValues, Dialect, OWN_KEY, TOP_LEVEL_KEYS, holds_only_read_keys};
 use crate::yaml::Head;
@@ -33,10 +33,10 @@ pub fn guards(
     let is_tenants =
         || cx.platform.origin.is_some() && cx.platform.conventions.is_tenant_namespace(&object.namespace);
     let of_spec = match object.kind {
-        _ if object.is_request_form() => vec![test(object, &["spec"])],
+        _ if object.is_request(cx.platform) => vec![test(object, &["spec"])],
         Kind::ClusterValues => of_carrier(object)?,
         Kind::Secret | Kind::Package if !is_edited => return carried_values(evaluation, object),
-        _ if cx.fits.of(object).is_some() => of_fitted_route(object),
+        _ if cx.fits.of(object).is_some() => of_fitted_route(evaluation, object),
         kind if Protocol::Https.carries(kind) && !is_edited && claims_hostnames() => {
             in_spec::<RouteSpec>(object)
         }
@@ -52,9 +52,15 @@ pub fn guards(
 }
 
 /// Its rules count only if they are what keeps it on `http`.
-fn of_fitted_route(route: &ChartObject) -> Vec<Json> {
+fn of_fitted_route(evaluation: &Evaluation, route: &ChartObject) -> Vec<Json> {
     let rules = (route.route.role != Role::Serves).then(|| test(route, &["spec", "rules"]));
-    let annotations = RouteAnnotations::keys().into_iter().map(|key| annotation(route, key));
+    // These two are guarded only where they can matter, so that a stored entry of any other route stays current.
+    let choices = &route.annotations().route_choices;
+    let may_choose = choices.gateways.is_some() || evaluation.cx.platform.registry.has_stated;
+    let keys = RouteAnnotations::keys().into_iter();
+    let keys = keys.chain(may_choose.then_some(annotations::GATEWAY));
+    let keys = keys.chain(choices.tls_secret.as_ref().map(|_| annotations::TLS_SECRET));
+    let annotations = keys.map(|key| annotation(route, key));
     in_spec::<RouteSpec>(route).into_iter().chain(rules).chain(annotations).collect()
 }
 
@@ -129,7 +135,9 @@ fn of_metadata(object: &ChartObject) -> Vec<Json> {
         _ => OwnershipLabels::keys(),
     };
     let can_request = matches!(object.kind, Kind::Tenant | Kind::TenantGateway | Kind::Gateway);
-    let annotations = if can_request { RequestAnnotations::keys() } else { Vec::new() };
+    let mut annotations = if can_request { RequestAnnotations::keys() } else { Vec::new() };
+    let own_ports = object.annotations().passthrough_listeners.text();
+    annotations.extend(own_ports.map(|_| annotations::PASSTHROUGH_LISTENERS));
     let namespace = object.kind.is_namespaced().then(|| test(object, &["metadata", "namespace"]));
     let labels = labels.iter().map(|key| test(object, &["metadata", "labels", key]));
 

@@ -1,0 +1,49 @@
+//! A live listener that a move keeps, under the new values.
+
+use super::design::Design;
+use super::listeners::admitted;
+use super::route_kinds::route_kinds;
+use crate::decide::context::Context;
+use crate::kubernetes::{Listener, OtherFields, Selector};
+
+/// `live` keeps its name, its hostname and its certificates. It gets the port, the namespaces and the route
+/// kinds that the new values give. `next` is the listener that its names are moving to.
+pub fn under_new_values(cx: Context, design: &Design, live: &Listener, next: &Listener) -> Listener {
+    let port = if design.as_stated(next).is_some() { next.port } else { design.settings.ports.https };
+    let mut stated = design.stated.iter().map(|stated| &stated.listener);
+    let in_its_place =
+        stated.find(|new| (new.port, &new.hostname, new.protocol) == (port, &live.hostname, live.protocol));
+    if let Some(stated) = in_its_place {
+        return with_certificates_of(live, stated);
+    }
+    let members = design.member_selector().into();
+    let namespaces = match &live.hostname {
+        Some(hostname) => admitted(cx, design, &members, hostname),
+        None if cx.platform.isolation => Selector::names([design.request.namespace.as_str()]).into(),
+        None => members,
+    };
+    let mut other_fields = live.copy_of_other_fields();
+    other_fields.of_allowed_routes.clear();
+    Listener {
+        port,
+        namespaces,
+        kinds: Some(route_kinds(cx, design, true)),
+        other_fields: other_fields.if_any(),
+        ..live.clone()
+    }
+}
+
+/// `stated`, with the name and the certificates of `live`.
+fn with_certificates_of(live: &Listener, stated: &Listener) -> Listener {
+    let mut other_fields = stated.copy_of_other_fields();
+    other_fields.of_tls.shift_remove(OtherFields::CERTIFICATE_REFS);
+    other_fields
+        .of_tls
+        .extend(live.copy_of_other_fields().of_tls.shift_remove_entry(OtherFields::CERTIFICATE_REFS));
+    Listener {
+        name: live.name.clone(),
+        certificate: live.certificate.clone(),
+        other_fields: other_fields.if_any(),
+        ..stated.clone()
+    }
+}

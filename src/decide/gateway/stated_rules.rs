@@ -1,0 +1,175 @@
+//! What a stated listener may not do: serve another's name, or clash with another listener.
+
+use super::design::{Design, Stated};
+use super::limits::MOST_LISTENERS;
+use crate::cluster::orders::shim_names;
+use crate::decide::context::Context;
+use crate::decide::names;
+use crate::findings::{Code, Draft};
+use crate::kubernetes::{Hostname, Listener, Protocol};
+use crate::policy::{Domains, PortRule};
+use crate::text::quote;
+
+pub fn check(cx: Context, design: &Design, errors: &mut Vec<Draft>) {
+    errors.extend(names_ordered_outside(design));
+    errors.extend(no_listeners(design));
+    for (index, stated) in design.stated.iter().enumerate().take(MOST_LISTENERS) {
+        let error = outside_its_domains(cx, stated)
+            .or_else(|| on_a_port_of_the_mode(design, stated))
+            .or_else(|| clash(design, index, stated))
+            .or_else(|| breaks_isolation(cx, design, stated));
+        errors.extend(error);
+    }
+}
+
+fn no_listeners(design: &Design) -> Option<Draft> {
+    let stated = design.request.stated.filter(|_| design.listeners.is_empty())?;
+    if stated.listeners.iter().any(|listener| listener.has_error) {
+        return None;
+    }
+    let message =
+        format!("{stated} has `derive: false` and no listener for its class, and a Gateway needs one");
+    Some(
+        Draft::new(Code::InvalidValue, stated.at, message)
+            .help("state a listener, or remove `derive: false`"),
+    )
+}
+
+/// The admission policy would deny a Gateway whose annotations have gateway-shim order another's name.
+fn names_ordered_outside(design: &Design) -> Vec<Draft> {
+    let Some(stated) = design.request.stated else { return Vec::new() };
+    let domains = Domains::from_iter(design.own_domains());
+    let mut errors = Vec::new();
+    for (annotation, name) in shim_names(|key| stated.metadata.annotation(key).cloned()) {
+        if !Hostname::parse(&name.value).is_some_and(|name| domains.contains(&name)) {
+            let message = format!(
+                "{stated} lists {} in {annotation}, which lies outside {domains}",
+                quote(&name.value)
+            );
+            errors.push(
+                Draft::new(Code::InvalidValue, name.at, message)
+                    .help("add its domain to the entry's extraHosts"),
+            );
+        }
+    }
+    errors
+}
+
+fn outside_its_domains(cx: Context, Stated { values, entry, .. }: &Stated) -> Option<Draft> {
+    let hostname = values.hostname.as_ref()?;
+    let domains: Domains =
+        cx.cluster.tree.get(&entry.namespace)?.domains().map(|domain| &domain.value).collect();
+    if domains.contains(&hostname.value) {
+        return None;
+    }
+    let problem = format!("has the hostname {}, which lies outside {domains}", hostname.value);
+    Some(
+        values
+            .error(hostname.at, problem)
+            .help(format!("correct it, or add its domain to {entry}.extraHosts")),
+    )
+}
+
+/// This does not wait for a derived listener to clash with, since any new route could then refuse the Gateway.
+fn on_a_port_of_the_mode(design: &Design, Stated { values, listener, .. }: &Stated) -> Option<Draft> {
+    if !design.request.derives() {
+        return None;
+    }
+    if listener.name == names::HTTP_LISTENER && listener.protocol != Protocol::Http && !design.class.is_edge {
+        let problem =
+            "would replace the listener for the redirect and for challenges, and does not speak HTTP";
+        return Some(values.error(values.at, problem).help("add `protocol: HTTP`, or give it another name"));
+    }
+    let rule = PortRule::of_class(design.settings.ports);
+    let allowed = rule.kept_from(listener.protocol, listener.port)?.first()?.name();
+    let problem = format!(
+        "speaks {} on port {}, which the Gateway needs for {allowed}",
+        listener.protocol.name(),
+        listener.port
+    );
+    Some(values.error(values.field_at("port"), problem).help("give it a port of its own"))
+}
+
+/// A clash with a listener that comes before it on the Gateway.
+fn clash(design: &Design, index: usize, Stated { values, listener, .. }: &Stated) -> Option<Draft> {
+    let earlier = design.listeners.get(..design.listeners.len() - design.stated.len() + index)?;
+    let (other, (why, help)) =
+        earlier.iter().find_map(|other| Some((other, why_they_clash(listener, other)?)))?;
+    let other =
+        design.as_stated(other).map_or(format!("the listener {}", other.name), |one| one.values.to_string());
+    let problem = format!("clashes with {other} on the Gateway {}: {why}", design.request.id());
+    Some(values.error(values.at, problem).help(help))
+}
+
+fn why_they_clash(one: &Listener, other: &Listener) -> Option<(String, &'static str)> {
+    if one.name == other.name {
+        return Some(("both have the same name".into(), "rename one of them"));
+    }
+    let (port, transports) = (one.port, [one, other].map(|listener| listener.protocol.transport()));
+    let is_same_port =
+        port == other.port && (one.protocol == Protocol::Udp) == (other.protocol == Protocol::Udp);
+    if !is_same_port || transports.contains(&None) && !is_same_other_protocol(one, other) {
+        None
+    } else if transports[0] != transports[1] {
+        let why = format!("{} and {} cannot share port {port}", one.protocol.name(), other.protocol.name());
+        Some((why, "give one of them another port"))
+    } else if one.hostname == other.hostname {
+        let name = one.hostname.as_ref().map_or("every connection", Hostname::as_str);
+        Some((format!("both take {name} on port {port}"), "give one of them another port or hostname"))
+    } else {
+        None
+    }
+}
+
+fn is_same_other_protocol(one: &Listener, other: &Listener) -> bool {
+    let written = |listener: &Listener| listener.other_fields.as_ref()?.of_listener.get("protocol").cloned();
+    written(one) == written(other)
+}
+
+fn breaks_isolation(cx: Context, design: &Design, stated: &Stated) -> Option<Draft> {
+    let Stated { values, listener, .. } = stated;
+    // Connections to a TCP or UDP port carry no name.
+    if !cx.platform.isolation || matches!(listener.protocol, Protocol::Tcp | Protocol::Udp) {
+        return None;
+    }
+    let names = listener.hostname.as_ref().map_or("every name", Hostname::as_str);
+    let intruder = match listener.namespaces.listed_names() {
+        None => "namespaces that it does not list by name".into(),
+        Some(listed) => {
+            let intruder = listed.iter().find(|namespace| !may_answer(cx, design, stated, namespace))?;
+            format!("the namespace {intruder:.63}")
+        }
+    };
+    let help = match listener.hostname {
+        Some(_) => {
+            "remove allowedRoutes.namespaces: by default a listener admits the namespaces that own its hostname"
+        }
+        None => "give it a hostname, or a port of its own and no allowedRoutes.namespaces",
+    };
+    let problem = format!("would let {intruder} answer for {names}, and isolation is on");
+    Some(values.error(values.field_at("allowedRoutes.namespaces"), problem).help(help))
+}
+
+/// Whether isolation lets the routes of `namespace` attach to a stated listener.
+fn may_answer(
+    cx: Context,
+    design: &Design,
+    Stated { entry, listener, .. }: &Stated,
+    namespace: &str,
+) -> bool {
+    if let Some(hostname) = &listener.hostname {
+        return design.members.may_publish(namespace, hostname);
+    }
+    let ports = design.settings.ports;
+    if listener.port == ports.http {
+        // These are the namespaces that the derived `http` admits.
+        let is_challenger =
+            cx.platform.conventions.challenge_namespaces.iter().any(|listed| listed == namespace);
+        return !design.class.is_edge && (namespace == design.request.namespace || is_challenger);
+    }
+    let is_of_another_tenant =
+        |other: &Stated| other.listener.port == listener.port && other.entry.namespace != entry.namespace;
+    listener.port != ports.https
+        && namespace == entry.namespace
+        && !design.stated.iter().any(is_of_another_tenant)
+}
