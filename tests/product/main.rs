@@ -32,6 +32,7 @@ mod release;
 mod rewrite;
 mod rules;
 mod several_gateways;
+mod stated;
 #[path = "../support/mod.rs"]
 mod support;
 mod taken_away;

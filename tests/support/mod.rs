@@ -3,6 +3,7 @@
 pub mod build;
 pub mod cases;
 pub mod docs;
+pub mod stated;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -6,6 +6,7 @@ mod neighbours;
 mod shared_release;
 mod simulation;
 mod slips;
+mod stated;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -25,6 +25,13 @@ fn no_change_takes_a_site_down() {
 }
 
 #[test]
+fn no_change_of_stated_listeners_takes_a_site_down() {
+    let tally = check_all::<StatedMove>(0..60);
+    tally.assert_common("refused", 10);
+    tally.assert_common("waits", 10);
+}
+
+#[test]
 fn without_the_guard_or_the_waiting_sites_go_down() {
     for guards in [Guards { denies_detaching: false, ..Guards::ON }, Guards { waits: false, ..Guards::ON }] {
         let loses_a_site = |seed| {
@@ -107,6 +114,34 @@ impl Scenario for Move {
             }
         }
         self.upgrade(&cluster, values).check_that_it_finishes()
+    }
+}
+
+/// A move of a registry whose stated listeners change, alone or with other values.
+#[derive(Clone)]
+struct StatedMove(Move);
+
+impl Scenario for StatedMove {
+    const NAME: &str = "stated-move";
+
+    fn random(seed: u64) -> Self {
+        let mut random = Rng::with_seed(seed);
+        let mut moves = std::iter::repeat_with(|| Move::random(random.u64(..)));
+        let mut it = moves.find(|it| it.old.has_registry).unwrap();
+        it.old.state_listeners(&mut random);
+        it.new = if random.bool() { it.old.clone() } else { it.old.changed(&mut random) };
+        it.new.state_listeners(&mut random);
+        it.third = it.new.clone();
+        it.third.state_listeners(&mut random);
+        Self(it)
+    }
+
+    fn applications(&mut self) -> Vec<&mut Application> {
+        self.0.applications()
+    }
+
+    fn check(&self, tally: &mut Tally) -> Result<(), Fault> {
+        self.0.check(tally)
     }
 }
 

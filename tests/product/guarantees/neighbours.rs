@@ -8,8 +8,13 @@ use crate::support::build::*;
 use crate::{job, source};
 
 /// Something that a tenant may create in its own namespace.
-fn mischief(random: &mut Rng, platform: &Platform, (namespace, apex): &(String, String), n: usize) -> String {
-    let (other, others_apex) = pick(random, &platform.tenants);
+pub fn mischief(
+    random: &mut Rng,
+    tenants: &[(String, String)],
+    (namespace, apex): &(String, String),
+    n: usize,
+) -> String {
+    let (other, others_apex) = pick(random, tenants);
     let hosts = [
         apex.as_str(),
         others_apex,
@@ -75,7 +80,7 @@ fn nothing_in_one_tenants_namespace_refuses_another_or_takes_its_listeners() {
         };
         let before = by_tenant(&base(""), &platform);
         let neighbour = pick(&mut random, &platform.tenants[1..]);
-        let placed: String = (0..3).map(|n| mischief(&mut random, &platform, neighbour, n)).collect();
+        let placed: String = (0..3).map(|n| mischief(&mut random, &platform.tenants, neighbour, n)).collect();
         for (namespace, old) in
             before.iter().filter(|(namespace, old)| **namespace != neighbour.0 && !old.is_empty())
         {

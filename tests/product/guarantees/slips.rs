@@ -97,25 +97,31 @@ fn plan_predicts_render() {
         refused += predicted.len();
 
         for (namespace, old) in old.iter().filter(|(namespace, _)| new.contains_key(*namespace)) {
-            let [old, new] = [old, &new[namespace]].map(|stream| {
-                BTreeMap::from_iter(objects(stream).into_iter().map(|object| (id(&object), object)))
-            });
-            let action = |id: &String| match (old.get(id), new.get(id)) {
-                (None, _) => Some((id.clone(), Action::Create)),
-                (_, None) => Some((id.clone(), Action::Delete)),
-                (old, new) => (old != new).then(|| (id.clone(), Action::Update)),
-            };
-            let actual: BTreeMap<String, Action> = old.keys().chain(new.keys()).filter_map(action).collect();
-            let listed = plan
-                .changes
-                .iter()
-                .filter(|change| change.namespace.as_ref() == Some(namespace) && change.kind != "Secret");
-            let listed: BTreeMap<String, Action> = listed
-                .map(|change| (format!("{} {namespace}/{}", change.kind, change.name), change.action))
-                .collect();
-            assert_eq!(listed, actual, "{next}\n{set}");
+            let actual = actual_changes(old, &new[namespace]);
+            assert_eq!(planned_changes(&plan, namespace), actual, "{next}\n{set}");
             changed += actual.len();
         }
     }
     assert!(changed > 300 && refused > 30, "only {changed} changes and {refused} refusals");
+}
+
+/// What becomes of each object between two renders, by its id.
+pub fn actual_changes(old: &str, new: &str) -> BTreeMap<String, Action> {
+    let [old, new] = [old, new]
+        .map(|stream| BTreeMap::from_iter(objects(stream).into_iter().map(|object| (id(&object), object))));
+    let action = |id: &String| match (old.get(id), new.get(id)) {
+        (None, _) => Some((id.clone(), Action::Create)),
+        (_, None) => Some((id.clone(), Action::Delete)),
+        (old, new) => (old != new).then(|| (id.clone(), Action::Update)),
+    };
+    old.keys().chain(new.keys()).filter_map(action).collect()
+}
+
+/// The same, as a plan lists it for one namespace.
+pub fn planned_changes(plan: &tenantgate::Plan, namespace: &str) -> BTreeMap<String, Action> {
+    let listed = plan
+        .changes
+        .iter()
+        .filter(|change| change.namespace.as_deref() == Some(namespace) && change.kind != "Secret");
+    listed.map(|change| (format!("{} {namespace}/{}", change.kind, change.name), change.action)).collect()
 }

@@ -48,12 +48,14 @@ pub struct Tenant {
     declares_a_name: bool,
     has_gateway: bool,
     class: Option<&'static str>,
+    /// If it states a listener with a Certificate of its own: what stands before its last domain in the hostname.
+    stated_prefix: Option<&'static str>,
 }
 
 #[derive(Clone)]
 pub struct Values {
     /// Whether the tenants are entries of the registry. Otherwise they are Cozystack's Tenants.
-    has_registry: bool,
+    pub has_registry: bool,
     /// The root comes first, and each parent before its children.
     pub tenants: Vec<Tenant>,
     host: &'static str,
@@ -81,6 +83,7 @@ impl Values {
             declares_a_name: one_in(random, 5),
             has_gateway: !one_in(random, 8),
             class: None,
+            stated_prefix: None,
         }];
         for name in &["a", "b", "c"][..random.usize(1..=3)] {
             let parent = random.usize(..tenants.len());
@@ -94,6 +97,7 @@ impl Values {
                 declares_a_name: one_in(random, 5),
                 has_gateway: one_in(random, 3),
                 class: one_in(random, 4).then(|| *pick(random, &CLASSES)),
+                stated_prefix: None,
             });
         }
         Self {
@@ -122,6 +126,16 @@ impl Values {
             new.change_one_thing(random);
         }
         new
+    }
+
+    /// Lets some tenants state a listener, or another one than before. Only entries of the registry can.
+    pub fn state_listeners(&mut self, random: &mut Rng) {
+        let prefixes = [None, None, Some(""), Some("www."), Some("shop."), Some("*."), Some("*.docs.")];
+        for tenant in &mut self.tenants {
+            if random.bool() {
+                tenant.stated_prefix = *pick(random, &prefixes);
+            }
+        }
     }
 
     fn change_one_thing(&mut self, random: &mut Rng) {
@@ -265,6 +279,11 @@ impl Values {
             }
             if let Some(parent) = self.parent(tenant) {
                 entry["parent"] = json!(parent.namespace);
+            }
+            if let Some(prefix) = tenant.stated_prefix.filter(|_| self.gateway_owner(tenant).is_some()) {
+                let hostname = format!("{prefix}{}", self.domains(tenant).pop().unwrap());
+                entry["listeners"][format!("of-{}", tenant.name)] =
+                    json!({"hostname": hostname, "issuerRef": {"name": "other-ca"}});
             }
             own["tenants"][&tenant.namespace] = entry;
         }
