@@ -61,6 +61,8 @@ mod targets;
 
 mod report;
 
+mod init;
+
 mod cli;
 
 #[doc(hidden)]

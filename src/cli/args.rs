@@ -49,11 +49,12 @@ Examples:
         #[command(flatten)]
         options: RenderOptions,
     },
-    /// Print a values file to start from, for a cluster without Cozystack
+    /// Print a values file to start from: for a new platform, or for the Gateways that you have
     #[command(after_help = "\
 Examples:
   tenantgate init --host corp.example --class traefik --tenant team-a --tenant team-b
-  tenantgate init --host corp.example --class envoy --issuer corp-ca > values.yaml")]
+  tenantgate snapshot | tenantgate init --from - > values.yaml
+  tenantgate init --from clusters/prod --expand > values.yaml")]
     Init(InitOptions),
     /// Print the JSON Schema of the values
     #[command(after_help = "Examples:\n  tenantgate schema > values.schema.json")]
@@ -266,17 +267,31 @@ impl From<EmitOption> for Emit {
 #[derive(Args)]
 pub struct InitOptions {
     /// The domain under which each tenant gets its own
-    #[arg(long, value_name = "DOMAIN")]
-    pub host: String,
+    #[arg(long, value_name = "DOMAIN", required_unless_present = "from")]
+    pub host: Option<String>,
     /// The default GatewayClass
-    #[arg(long, value_name = "NAME")]
-    pub class: String,
-    /// The ClusterIssuer of all certificates; without it, each tenant orders from Let's Encrypt
+    #[arg(long, value_name = "NAME", required_unless_present = "from")]
+    pub class: Option<String>,
+    /// The ClusterIssuer of derived certificates; without it, each Gateway orders from Let's Encrypt
     #[arg(long, value_name = "NAME")]
     pub issuer: Option<String>,
     /// A tenant's namespace; repeat it for each
-    #[arg(long = "tenant", value_name = "NS")]
+    #[arg(long = "tenant", value_name = "NS", conflicts_with = "from")]
     pub tenants: Vec<String>,
+    /// Describe the Gateways in these manifests, folders or snapshots; `-` is stdin
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    pub from: Vec<PathBuf>,
+    /// Skip the files and folders whose path or name matches this
+    #[arg(long, value_name = "GLOB", requires = "from")]
+    pub exclude: Vec<glob::Pattern>,
+    /// Namespace of objects that state none
+    #[arg(short, long, value_name = "NS", requires = "from")]
+    pub namespace: Option<String>,
+    /// Read what Flux would apply from those paths, with your kustomize and helm
+    #[arg(long, requires = "from")]
+    pub expand: bool,
+    #[command(flatten)]
+    pub repository: RepositoryOptions,
 }
 
 #[derive(Args)]

@@ -19,8 +19,7 @@ pub fn expand(options: &ExpandOptions, console: &mut Console) -> Result<Status> 
         return Err(NoInput.into());
     }
     let mut job = Job { namespace: options.namespace.clone(), ..Job::new() };
-    let mut loader = Loader::for_reports(&options.repository);
-    loader.expand_with(options.repository.settings(Use::Printing, &options.inputs.exclude));
+    let mut loader = Loader::for_repository(&options.repository, Some(Use::Printing), &options.inputs)?;
     loader.inputs(&mut job, &options.inputs, false, console)?;
     let (findings, unread) = evaluate(&job, Task::Report, |evaluation| {
         let drafts = evaluation.decision.drafts.iter();

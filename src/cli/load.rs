@@ -12,7 +12,7 @@ use super::args::{ChangeOptions, Inputs, JobOptions, ValuesOptions};
 use super::console::Console;
 use super::repository::tree::{Found, Tree};
 use super::repository::walk::{self, Contents, Limits, SOURCE_IGNORE};
-use super::repository::{Expander, NamedFolders, Settings, with_given};
+use super::repository::{Expander, NamedFolders, Use, with_given};
 use super::repository_options::RepositoryOptions;
 use crate::pipeline::{Cause, Change, Fingerprint, Gaps, Job, Skipped, Source};
 use crate::report::Unread;
@@ -53,16 +53,21 @@ fn or_from_environment(given: &[PathBuf], variable: &str) -> Vec<PathBuf> {
 }
 
 impl Loader {
-    pub fn for_reports(options: &RepositoryOptions) -> Self {
-        Self {
+    /// With `expansion`, it reads what Flux would apply from `inputs`.
+    pub fn for_repository(
+        options: &RepositoryOptions,
+        expansion: Option<Use>,
+        inputs: &Inputs,
+    ) -> Result<Self> {
+        if let Some(option) = options.needing_expansion().filter(|_| expansion.is_none()) {
+            bail!("{option} has no effect without --expand");
+        }
+        Ok(Self {
             is_for_reports: true,
             variables: options.variables.iter().cloned().collect(),
+            expander: expansion.map(|purpose| Expander::new(options.settings(purpose, &inputs.exclude))),
             ..Self::default()
-        }
-    }
-
-    pub fn expand_with(&mut self, settings: Settings) {
-        self.expander = Some(Expander::new(settings));
+        })
     }
 
     /// Reads `base` until [`Self::change_sides`], and the working tree after it.

@@ -7,6 +7,7 @@ mod expand;
 mod files;
 mod flux;
 mod folder;
+mod init;
 mod kubectl;
 mod load;
 mod plugin;
@@ -23,9 +24,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
-use self::args::{Cli, Command, InitOptions, Inputs, PluginCommand};
+use self::args::{Cli, Command, Inputs, PluginCommand};
 use self::console::{Console, Progress, Status};
-use crate::platform::{self, Starter};
+use crate::platform;
 use crate::report::formats;
 use crate::targets::helm_plugin::ENTRY_ARGUMENT;
 
@@ -60,11 +61,7 @@ fn command_of(cli: Cli) -> Command {
 fn run(command: Command, console: &mut Console) -> Result<Status> {
     match command {
         Command::Render { inputs, options } => render::render(&inputs, &options, console),
-        Command::Init(InitOptions { host, class, issuer, tenants }) => {
-            let starter =
-                Starter { host: &host, class: &class, issuer: issuer.as_deref(), tenants: &tenants };
-            console.show(starter.to_yaml()?).map(|()| Status::Fine)
-        }
+        Command::Init(options) => init::init(options, console),
         Command::Schema => console.show(formats::json(&platform::schema())?).map(|()| Status::Fine),
         Command::Values(options) => reports::values(&options, console),
         Command::Check { report, output } => reports::check(&report, output, console),

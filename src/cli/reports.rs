@@ -147,13 +147,7 @@ fn of_values(
 }
 
 fn loader(options: &ReportOptions, purpose: Use) -> Result<Loader> {
-    let mut loader = Loader::for_reports(&options.repository);
-    if options.expand {
-        loader.expand_with(options.repository.settings(purpose, &options.inputs.exclude));
-    } else if let Some(option) = options.repository.needing_expansion() {
-        bail!("{option} has no effect without --expand");
-    }
-    Ok(loader)
+    Loader::for_repository(&options.repository, options.expand.then_some(purpose), &options.inputs)
 }
 
 fn job(options: &ReportOptions, loader: &mut Loader, console: &mut Console) -> Result<Job> {

@@ -273,8 +273,12 @@ impl Object {
         self.route.parents.iter().filter(move |reference| reference.id(&self.namespace) == parent)
     }
 
+    pub fn owners(&self) -> impl Iterator<Item = &OwnerReference> {
+        self.rare.iter().flat_map(|rare| &rare.owners)
+    }
+
     pub fn owners_of_kind(&self, kind: Kind) -> impl Iterator<Item = &OwnerReference> {
-        self.rare.iter().flat_map(|rare| &rare.owners).filter(move |owner| {
+        self.owners().filter(move |owner| {
             let group = |api_version| Head { api_version, kind: "" }.group();
             owner.kind.text() == Some(kind.name())
                 && owner.api_version.text().is_none_or(|version| group(version) == kind.group())

@@ -125,6 +125,9 @@ catalogue! {
     Error TooManyCertificateNames "too-many-certificate-names" "A Certificate would have over 100 names",
         "Let's Encrypt allows 100. The wildcard Certificate needs one or two for each inheriting tenant.",
         "give some child tenants their own Gateway";
+    Error GatewayLeftOut "gateway-left-out" "A Gateway is left out by `init --from`",
+        "The printed values hold a Gateway whole or not at all, because rendering a part of it would take the rest away. A Gateway that is left out goes on working as it is. Only `init --from` reports this.",
+        "correct the Gateway and run init again, or go on writing that Gateway by hand";
 
     Warning ClassNotInstalled "class-not-installed" "A configured class is not installed",
         "No controller claims a Gateway of that class, so it gets no address and its tenants read GatewayNotAccepted. Needs GatewayClasses in the input or state.",

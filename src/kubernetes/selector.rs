@@ -19,6 +19,7 @@ pub struct Selector {
 pub struct Requirement {
     pub key: Str,
     pub operator: Operator,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub values: Vec<Str>,
 }
 

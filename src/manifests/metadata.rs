@@ -280,7 +280,7 @@ fn overlay<'a>(old: &'a Node, ours: Vec<Setting<'a>>) -> BTreeMap<&'a str, Json>
     all
 }
 
-pub(super) fn without_nulls(value: Json) -> Json {
+pub fn without_nulls(value: Json) -> Json {
     match value {
         Json::Object(map) => map
             .into_iter()

@@ -18,7 +18,7 @@ use serde_json::Value as Json;
 pub use admission::admission;
 pub use amendment::{Amendment, amended, amendments};
 pub use listener_set::parent_refs;
-pub use metadata::{SERVER_SET, fill_in_address_types};
+pub use metadata::{SERVER_SET, fill_in_address_types, without_nulls};
 pub use references::head;
 pub use replica::replica;
 

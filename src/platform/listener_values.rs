@@ -180,7 +180,7 @@ impl StatedListener {
 
     /// Its port on a class with these ports.
     pub fn port_on(&self, of_class: Ports) -> u16 {
-        self.port.unwrap_or(if self.protocol == Protocol::Http { of_class.http } else { of_class.https })
+        self.port.unwrap_or(of_class.default_for(self.protocol))
     }
 
     /// Where a field is written, or else where the listener is.

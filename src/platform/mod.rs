@@ -13,7 +13,6 @@ mod own_values;
 mod ports;
 mod registry;
 mod schema;
-mod starter;
 mod stated_gateway;
 mod values;
 
@@ -23,13 +22,12 @@ pub use certificates::{Acme, Certificates, Provider, Solver};
 pub use classes::{ClassSettings, Classes, read_class};
 pub use conventions::{COZYSTACK_GATEWAY, Conventions, ROOT_NAMESPACE};
 pub use dialect::Dialect;
-pub use forms::{Name, Sharing};
+pub use forms::{Domain, Label, Name, Sharing};
 pub use listener_values::StatedListener;
 pub use metadata_values::StatedMetadata;
 pub use ports::Ports;
 pub use registry::{Entry, Registry};
 pub use schema::schema;
-pub use starter::Starter;
 pub use stated_gateway::StatedGateway;
 pub use values::{
     Assignment, CARRIER_SECRET, CarriedValues, Layer, OWN_KEY, Provided, Step, TOP_LEVEL_KEYS, Typing,

@@ -2,6 +2,7 @@
 
 pub mod block;
 mod build;
+mod compact;
 mod head;
 mod items;
 mod list_edit;
@@ -18,6 +19,7 @@ mod splice;
 mod split;
 mod write;
 
+pub use compact::to_compact;
 pub use head::Head;
 pub use items::{Item, Place, Reader, flatten};
 pub use list_edit::{ListEdit, edited};

@@ -14,9 +14,10 @@ pub fn is_literal(text: &str) -> bool {
 }
 
 pub fn write_string(out: &mut String, text: &str) {
-    if is_plain(text) {
-        return out.push_str(text);
-    }
+    if is_plain(text) { out.push_str(text) } else { write_quoted(out, text) }
+}
+
+pub fn write_quoted(out: &mut String, text: &str) {
     out.push('"');
     for c in text.chars() {
         match c {

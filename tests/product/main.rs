@@ -11,6 +11,7 @@ mod flux;
 mod following;
 mod formats;
 mod guarantees;
+mod init;
 mod isolation;
 mod issuance;
 mod krm;

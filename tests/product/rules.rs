@@ -283,9 +283,9 @@ fn each_code_is_raised_by_its_case_and_not_by_the_near_one() {
         Code::RedirectLoop,
         Code::ConnectionReuse,
     ];
-    for &code in
-        Code::ALL.iter().filter(|code| !of_repositories.contains(code) && !of_requests.contains(code))
-    {
+    // `init/left_out.rs` has the cases of the last.
+    let elsewhere = [&of_repositories[..], &of_requests, &[Code::GatewayLeftOut]].concat();
+    for &code in Code::ALL.iter().filter(|code| !elsewhere.contains(code)) {
         let findings = tenantgate::check(&case(code, true)).unwrap().findings;
         let raised: Vec<_> = findings.iter().filter(|finding| finding.code == code).collect();
         assert_eq!(raised.len(), 1, "{code}: {findings:#?}");

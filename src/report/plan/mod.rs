@@ -126,7 +126,14 @@ fn paired<K: Ord, V: Default>(
 
 fn tenants<'a>(sides: Sides<'a>) -> Vec<TenantChange> {
     let states = |side: &'a Evaluation<'a>| {
-        rows::landings(side).into_iter().map(move |(tenant, gateway)| {
+        let mut landings = rows::landings(side);
+        landings.retain(|(tenant, gateway)| {
+            !gateway.is_some_and(|gateway| {
+                gateway.request.namespace == tenant.namespace
+                    && take_overs::only_changes_hands(sides, gateway)
+            })
+        });
+        landings.into_iter().map(move |(tenant, gateway)| {
             // A namespace's further Gateways are told apart by name; its main one may change hands.
             let further = gateway
                 .map(|gateway| gateway.request.id())

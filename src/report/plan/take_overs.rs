@@ -3,9 +3,10 @@
 use serde_json::Value as Json;
 
 use crate::cluster::Object;
+use crate::decide::DecidedGateway;
 use crate::kubernetes::{Kind, ParentId};
 use crate::manifests::fill_in_address_types;
-use crate::pipeline::Evaluation;
+use crate::pipeline::{Evaluation, Sides};
 use crate::text::join;
 
 pub const HANDED_BACK: &str = "it is written by hand from now on";
@@ -14,6 +15,18 @@ pub const HANDED_BACK: &str = "it is written by hand from now on";
 pub fn hand_written<'a>(side: &Evaluation<'a>, id: ParentId) -> Option<&'a Object> {
     let cluster = side.cx.cluster;
     cluster.inventory.get(Kind::Gateway, id.namespace, id.name).filter(|_| cluster.has_handwritten(id))
+}
+
+/// Whether the other side of the plan has this Gateway as a hand-written one, on the same class. Its tenant
+/// then lands where it did, since a Gateway that derives nothing has no use for its mode.
+pub fn only_changes_hands(sides: Sides, gateway: &DecidedGateway) -> bool {
+    let Some(design) = gateway.design.as_ref().filter(|design| !design.request.derives()) else {
+        return false;
+    };
+    let mut written =
+        [sides.before, sides.after].into_iter().flat_map(|side| hand_written(side, design.request.id()));
+    written
+        .any(|written| written.body.class().and_then(|(_, class)| class.as_str()) == Some(&design.class.name))
 }
 
 /// What changes when `derived` takes the place of `written`.

@@ -13,6 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use fastrand::Rng;
 use tenantgate::Job;
 
+pub use self::simulation::seeds::requested_seeds;
 use crate::properties::Platform;
 use crate::support::{each, id, objects};
 

@@ -60,7 +60,7 @@ pub fn check_all<S: Scenario>(usual_seeds: Range<u64>) -> Tally {
     tally
 }
 
-fn requested_seeds() -> Option<Range<u64>> {
+pub fn requested_seeds() -> Option<Range<u64>> {
     let seeds = std::env::var("SEEDS").ok()?;
     let (start, end) = seeds.split_once("..").expect("SEEDS is a range, such as 0..5000");
     Some(start.parse().unwrap()..end.parse().unwrap())

@@ -1,0 +1,39 @@
+//! `init`: values for a new platform, or with `--from` for the Gateways that exist.
+
+use anyhow::{Result, bail};
+
+use super::args::{InitOptions, Inputs};
+use super::console::{Console, Status};
+use super::load::Loader;
+use super::repository::Use;
+use crate::init::{Choices, describe, starter};
+use crate::pipeline::Job;
+
+pub fn init(options: InitOptions, console: &mut Console) -> Result<Status> {
+    let choices =
+        Choices::read(options.host.as_deref(), options.class.as_deref(), options.issuer.as_deref())?;
+    let inputs = Inputs { paths: options.from, exclude: options.exclude };
+    let mut loader =
+        Loader::for_repository(&options.repository, options.expand.then_some(Use::Report), &inputs)?;
+    if inputs.paths.is_empty() {
+        if !options.repository.variables.is_empty() {
+            bail!("--var has no effect without --from");
+        }
+        return console.show(starter(&choices, &options.tenants)?).map(|()| Status::Fine);
+    }
+    let mut job = Job { namespace: options.namespace, ..Job::new() };
+    loader.inputs(&mut job, &inputs, false, console)?;
+    let description = describe(&job, &choices)?;
+    console.findings(description.errors.iter());
+    console.unread(&description.unread);
+    match description.values {
+        Some(values) => console.deliver(|out| out.write_all(values.as_bytes()))?,
+        None if description.errors.is_empty() => {
+            bail!(
+                "no Gateway was found; to start a new platform, run init with --host and --class, and without --from"
+            )
+        }
+        None => {}
+    }
+    Ok(Status::of(&description.errors))
+}

@@ -1,0 +1,68 @@
+//! `init --from`: values that describe hand-written Gateways, so that rendering them changes nothing.
+
+use super::choices::Choices;
+use super::layout::Layout;
+use super::left_out::{left_out, why_not_taken_over};
+use super::values_file::values_file;
+use crate::cluster::{Cluster, Object};
+use crate::findings::{Draft, Error, Finding};
+use crate::kubernetes::Kind;
+use crate::pipeline::{Evaluation, Job, Source, Task, evaluate};
+use crate::report::{self, Unread};
+
+/// What a finding calls the values, which are in no file yet.
+const VALUES_NAME: &str = "<the printed values>";
+
+pub struct Description {
+    /// None if there is no Gateway that values can describe.
+    pub values: Option<String>,
+    /// One for each Gateway that is left out, and then those that `check` gives with these values.
+    pub errors: Vec<Finding>,
+    pub unread: Vec<Unread>,
+}
+
+/// A Gateway is described whole or not at all, since rendering a part of it would take the rest away.
+pub fn describe(job: &Job, choices: &Choices) -> Result<Description, Error> {
+    let (values, mut errors) = evaluate(job, Task::Values, |evaluation| {
+        let (gateways, drafts) = describable_gateways(evaluation, choices);
+        let layout = Layout::infer(evaluation.cx.cluster, &gateways, choices);
+        Ok((layout.map(|layout| values_file(&layout)), evaluation.finish(&drafts)))
+    })?;
+    let mut with_values = job.clone();
+    if let Some(values) = &values {
+        with_values = with_values.values(Source::new(VALUES_NAME, values.as_str())?);
+    }
+    let check = report::check(&with_values)?;
+    if values.is_some() {
+        errors.extend(check.findings.into_iter().filter(Finding::is_error));
+    }
+    Ok(Description { values, errors, unread: check.unread })
+}
+
+/// The Gateways that values can describe, and an error for each of the others.
+fn describable_gateways<'a>(evaluation: &Evaluation<'a>, choices: &Choices) -> (Vec<&'a Object>, Vec<Draft>) {
+    let cluster = evaluation.cx.cluster;
+    let hooks = cluster.inventory.hooks.iter().filter(|hook| hook.kind == Kind::Gateway);
+    let (mut described, mut errors) = (Vec::new(), Vec::new());
+    for &gateway in cluster.inventory.of_kind(Kind::Gateway).iter().chain(hooks) {
+        match why_not_taken_over(evaluation, gateway).or_else(|| why_refused(cluster, gateway, choices)) {
+            Some(error) => errors.push(error),
+            None => described.push(gateway),
+        }
+    }
+    (described, errors)
+}
+
+/// Renders the values for this Gateway alone, so that the rules for stated Gateways need no second copy here.
+fn why_refused(cluster: &Cluster, gateway: &Object, choices: &Choices) -> Option<Draft> {
+    let values = values_file(&Layout::infer(cluster, &[gateway], choices)?);
+    let outcome = Source::new(VALUES_NAME, values).and_then(|values| {
+        let job = Job::new().values(values);
+        evaluate(&job, Task::Report, |evaluation| evaluation.warnings())
+    });
+    let reason = match outcome.err()? {
+        Error::Refused(findings) => findings.into_iter().next()?.message,
+        other => other.to_string(),
+    };
+    Some(left_out(gateway, format_args!("a render would refuse it: {reason}")))
+}

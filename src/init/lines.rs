@@ -1,0 +1,23 @@
+//! The lines that both kinds of values file have.
+
+use crate::yaml::to_yaml;
+
+pub const REDIRECT: &str =
+    "  # The redirects to HTTPS list each tenant's wildcard. This keeps external-dns from publishing it.
+  redirect:
+    annotations: {external-dns.alpha.kubernetes.io/controller: none}";
+
+/// `text` as a YAML scalar.
+pub fn scalar(text: &str) -> String {
+    to_yaml(&text).trim_end().into()
+}
+
+/// The `issuerRef` that was `chosen`, or else a comment that suggests one. Both must be valid names.
+pub fn issuer_line(chosen: Option<&str>, suggested: Option<&str>) -> String {
+    let name = scalar(chosen.or(suggested).unwrap_or("my-cluster-issuer"));
+    format!(
+        "  # The ClusterIssuer of derived certificates. Without one, each Gateway orders from Let's Encrypt.\n  \
+         {}issuerRef: {{name: {name}}}",
+        if chosen.is_some() { "" } else { "# " }
+    )
+}

@@ -1,0 +1,55 @@
+//! The values for a new platform.
+
+use std::collections::BTreeSet;
+
+use super::choices::{Choices, checked};
+use super::lines::{REDIRECT, issuer_line, scalar};
+use crate::findings::Error;
+use crate::platform::Label;
+
+/// `tenants` are their namespaces.
+pub fn starter(choices: &Choices, tenants: &[String]) -> Result<String, Error> {
+    let (Some(domain), Some(class)) = (&choices.host, &choices.class) else {
+        return Err(Error::Usage("init needs --host and --class, or else --from".into()));
+    };
+    let (host, class) = (scalar(domain.as_str()), scalar(class));
+    let issuer = issuer_line(choices.issuer.as_deref(), None);
+    let mut entries = String::new();
+    for namespace in tenants.iter().collect::<indexmap::IndexSet<_>>() {
+        entries +=
+            &format!("\n    {}:\n      gateway: true", scalar(&checked::<Label>("--tenant", namespace)?));
+    }
+    let prefixes = tenants.iter().filter_map(|namespace| Some(namespace.split_once('-')?.0));
+    let globs: BTreeSet<String> =
+        prefixes.filter(|prefix| *prefix != "kube").map(|prefix| format!("\"{prefix}-*\"")).collect();
+    Ok(format!(
+        "\
+gateway:
+  className: {class}
+  tenantSelectableClasses: []  # further classes that tenants may name
+  edgeTerminatedClasses: []    # classes whose TLS ends in front of the Gateway
+  attachedNamespaces: []
+publishing:
+  host: {host}
+tenantgate:
+  gatewayName: web
+  # These and the namespaces under `tenants` are held to the rules for tenants.
+  tenantNamespaces: [{}]
+  platformNamespaces: []
+  challengeNamespaces: []
+  # A tenant answers only for its own names.
+  isolation: true
+  # An application's routes get their parentRefs from tenantgate.
+  fitRoutes: true
+{REDIRECT}
+{issuer}
+  # If the class's listeners need other ports than 80 and 443:
+  # classes: {{{class}: {{ports: {{http: 8000, https: 8443}}}}}}
+  # A tenant owns <its namespace>.{}, unless its entry states a `host`.
+  tenants:{}
+",
+        crate::text::join(globs),
+        domain,
+        if entries.is_empty() { " {}" } else { &entries },
+    ))
+}

@@ -1,0 +1,63 @@
+//! The text of the values that describe existing Gateways, with the comments that say what to do next.
+
+use serde_json::json;
+
+use super::layout::{Layout, UNKNOWN_DOMAIN};
+use super::lines::{REDIRECT, issuer_line, scalar};
+use crate::kubernetes::syntax;
+use crate::text::count;
+use crate::yaml::to_compact;
+
+pub fn values_file(layout: &Layout) -> String {
+    let gateways = count(layout.gateway_count, "Gateway");
+    let (class, publisher) = (scalar(layout.default_class), scalar(&layout.main.namespace));
+    let host = match &layout.host {
+        Some(host) => scalar(host.as_str()),
+        None => format!("{UNKNOWN_DOMAIN}  # no hostname was found, so put your own domain here"),
+    };
+    let gateway_name = match syntax::is_label(&layout.main.name) {
+        true => format!(
+            "  gatewayName: {}  # the Gateway that a new tenant inherits\n",
+            scalar(&layout.main.name)
+        ),
+        false => String::new(),
+    };
+    let issuer = issuer_line(layout.choices.issuer.as_deref(), layout.present_issuer.as_deref());
+    let (classes, entries) = (classes(layout), to_compact(&layout.entries, 4));
+    format!(
+        "\
+# These values describe {gateways}. Rendering them only adds tenantgate's labels and annotations.
+# Go on one step at a time, and run `tenantgate plan` before each step:
+#   1. Hand the Gateways to charts/platform, or to a folder from `tenantgate render --output-dir`.
+#   2. Remove `derive: false` from a Gateway, so that new hostnames get listeners and certificates.
+#   3. Register each team under `tenants`, with its `host`, and the Gateway's namespace as `parent`.
+#   4. Delete the stated listeners that can now be derived.
+#   5. Apply `tenantgate policy`, and then set `isolation: true`.
+gateway:
+  className: {class}  # for each Gateway that states no gatewayClass
+  attachedNamespaces: []
+publishing:
+  host: {host}
+  ingressName: {publisher}  # the platform's own namespace, whose domains may overlap any tenant's
+clusterIssuers: false  # charts/platform leaves your ClusterIssuers alone
+tenantgate:
+{gateway_name}  tenantNamespaces: []  # only the namespaces under `tenants` are held to the rules
+  platformNamespaces: []
+  challengeNamespaces: []
+{REDIRECT}
+{issuer}
+{classes}  tenants:
+{entries}"
+    )
+}
+
+/// Empty if every class has the standard ports.
+fn classes(layout: &Layout) -> String {
+    if layout.ports.is_empty() {
+        return String::new();
+    }
+    let settings = layout.ports.iter().map(|(class, ports)| {
+        ((*class).to_owned(), json!({ "ports": { "http": ports.http, "https": ports.https } }))
+    });
+    format!("  classes:\n{}", to_compact(&settings.collect(), 4))
+}
