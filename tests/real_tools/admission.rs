@@ -2,6 +2,7 @@
 
 mod large_values;
 mod neighbours;
+mod stated;
 
 use std::collections::BTreeSet;
 

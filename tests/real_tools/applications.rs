@@ -6,7 +6,7 @@ use crate::cluster::Cluster;
 use crate::requests::Answer;
 use crate::requests::routes::rules_to;
 use crate::support::build::{FIT, OWN_VALUES, SETS};
-use crate::support::{Folder, Outcome, command, objects, run};
+use crate::support::{Folder, Outcome, PROGRAM, command, objects, run};
 use crate::tools::Helm;
 use crate::traefik::Traefik;
 
@@ -32,13 +32,24 @@ impl<'a> Platform<'a> {
         self.try_to_configure(set).ok();
     }
 
+    /// As [`Self::configure`], with a second values file that holds `values`.
+    pub fn configure_with(&self, values: &str, set: &str) {
+        self.upgrade(values, set).ok();
+    }
+
     /// As [`Self::configure`], for an upgrade that may be refused.
     pub fn try_to_configure(&self, set: &str) -> Outcome {
-        let values =
-            run(command(crate::support::PROGRAM).args(["values", "-f", "-", "--set", set]), OWN_VALUES).ok();
-        self.folder.write("resolved.yaml", values);
-        let values = self.folder.write("values.yaml", OWN_VALUES);
-        let chart = format!("platform charts/platform -f {values} --set {set},createNamespaces=true");
+        self.upgrade("{}", set)
+    }
+
+    fn upgrade(&self, more: &str, set: &str) -> Outcome {
+        let (values, more) =
+            (self.folder.write("values.yaml", OWN_VALUES), self.folder.write("more.yaml", more));
+        let resolved =
+            run(command(PROGRAM).args(["values", "-f", &values, "-f", &more, "--set", set]), "").ok();
+        self.folder.write("resolved.yaml", resolved);
+        let chart =
+            format!("platform charts/platform -f {values} -f {more} --set {set},createNamespaces=true");
         self.helm.run(&format!("upgrade --install {chart} --post-renderer tenantgate"))
     }
 

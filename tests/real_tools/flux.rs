@@ -8,7 +8,7 @@ use crate::applications::MATCHED;
 use crate::cluster::{Cluster, Server, eventually, free_address};
 use crate::requests::Answer;
 use crate::support::build::{FIT, MODES, OWN_VALUES, SETS, object};
-use crate::support::{Folder, PROGRAM, command, id, objects, run};
+use crate::support::{Folder, PROGRAM, command, id, objects, repository, run};
 use crate::tools::{Helm, bin, crds};
 use crate::traefik::Traefik;
 use crate::web::Web;
@@ -226,4 +226,17 @@ fn a_fitted_application_is_served_and_can_bring_its_set() {
         ["annotations"];
     assert!(!annotations.to_string().contains("config.kubernetes.io"), "{annotations}");
     assert!(!flux.finds_drift("app", "team-refunds") && !flux.finds_drift("platform", "default"));
+}
+
+#[test]
+fn an_entry_gives_the_stated_listeners_and_gateways() {
+    let cluster = Cluster::plain();
+    cluster.add_namespaces(&["team-pay"]);
+    let flux = Flux::start(&cluster);
+    let read = |file: &str| {
+        objects(&std::fs::read_to_string(repository("fixtures/cases/stated-listeners").join(file)).unwrap())
+    };
+    assert_ready(flux.release("platform", "default", [&read("values.yaml")[0]; 2], &[]));
+    assert_eq!(flux.live(), specs(read("expected.yaml")));
+    assert!(!flux.finds_drift("platform", "default"));
 }

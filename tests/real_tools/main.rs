@@ -19,12 +19,14 @@ mod kustomize;
 mod listener_sets;
 mod manual;
 mod moves;
+mod moving_in;
 mod outages;
 mod released;
 mod releases;
 mod requests;
 mod snapshot;
 mod stack;
+mod stated;
 #[path = "../support/mod.rs"]
 mod support;
 mod tools;

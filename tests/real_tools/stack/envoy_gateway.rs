@@ -26,7 +26,11 @@ exec unshare --root=. "$@"
 
 /// Creates Envoy Gateway's release of the Gateway API CRDs and the class, and starts the controller.
 pub fn start(cluster: &Cluster, folder: &Folder) -> Server {
-    let needed = ["gatewayapi-crds.yaml", "gateway.envoyproxy.io_envoyproxies.yaml"];
+    let needed = [
+        "gatewayapi-crds.yaml",
+        "gateway.envoyproxy.io_envoyproxies.yaml",
+        "gateway.envoyproxy.io_clienttrafficpolicies.yaml",
+    ];
     cluster.create_crds(&needed.map(|file| crds("envoy-gateway").join(file)));
     cluster.add_namespaces(&[NAMESPACE]);
     cluster.apply(&gateway_class());

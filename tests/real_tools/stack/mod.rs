@@ -17,7 +17,7 @@ mod network;
 mod pebble;
 mod pods;
 
-use std::net::Ipv4Addr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
 use serde_json::json;
@@ -25,6 +25,7 @@ use serde_json::json;
 pub use self::ca_issuer::CaIssuer;
 pub use self::cert_manager::is_ready;
 pub use self::dns::{Dns, UNRESOLVED_NAME};
+pub use self::network::POD_ADDRESS;
 use self::pebble::Pebble;
 use self::pods::Pods;
 use crate::authority::Authority;
@@ -33,8 +34,8 @@ use crate::requests::probe::Probe;
 use crate::requests::routes::route_to;
 use crate::requests::watch::{self, Report};
 use crate::requests::{Answer, Client, STANDARD_PORTS};
-use crate::support::Folder;
 use crate::support::build::object;
+use crate::support::{Folder, objects};
 use crate::traefik;
 
 /// The one GatewayClass. It has this name on both dataplanes, so that the same values work on both.
@@ -129,6 +130,13 @@ impl Stack {
     #[track_caller]
     pub fn settle(&self) {
         self.probe.settle(&self.cluster, &self.client);
+    }
+
+    /// Creates the Service `namespace/name`, whose port 80 leads to a server of the test's on [`POD_ADDRESS`].
+    pub fn add_service(&self, id: &str, backend: SocketAddr) {
+        let service = object("v1", "Service", id, "spec: {ports: [{port: 80}]}");
+        let created = objects(&self.cluster.kubectl("create -o json -f -", &service).ok()).remove(0);
+        self.cluster.apply(&pods::endpoint_slice(&created, backend).to_string());
     }
 
     /// Waits until cert-manager has issued every Certificate as it now stands. There must be one.

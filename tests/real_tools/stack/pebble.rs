@@ -56,7 +56,7 @@ impl Pebble {
     }
 
     /// The root of the certificates that Pebble issues, as PEM. It is new at each start.
-    pub(super) fn root(&self) -> String {
+    pub fn root(&self) -> String {
         let authority = self.folder.path("authority.pem");
         eventually(|| {
             let outcome = run(tool("curl").args(["--disable", "--fail", "--cacert", &authority, ROOT]), "");

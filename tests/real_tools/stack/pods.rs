@@ -56,7 +56,7 @@ fn argument(pod: &Json, prefix: &str) -> String {
 }
 
 /// Leads every port of `service` to `backend`. The Service owns the slice, so both go together.
-fn endpoint_slice(service: &Json, backend: SocketAddr) -> Json {
+pub fn endpoint_slice(service: &Json, backend: SocketAddr) -> Json {
     let (metadata, ports) = (&service["metadata"], service["spec"]["ports"].as_array().into_iter().flatten());
     let port = |port: &Json| json!({ "name": port["name"].as_str().unwrap_or(""), "port": backend.port() });
     json!({
