@@ -29,8 +29,13 @@
 //! assert!(rendered.manifests.contains("tenantgate/cert-mode: edge"));
 //! # Ok::<(), Error>(())
 //! ```
+//!
+//! The default feature `cli` builds the `tenantgate` program. A library needs none of it, so depend on this
+//! crate with `default-features = false`.
 
 #![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
+// Some methods of the core serve only the command line. The default build still reports code that nothing uses.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 // In the order of the pipeline. Each module uses only those above it.
 mod text;
@@ -61,10 +66,13 @@ mod targets;
 
 mod report;
 
+#[cfg(feature = "cli")]
 mod init;
 
+#[cfg(feature = "cli")]
 mod cli;
 
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as run_command_line;
 pub use decide::Emit;

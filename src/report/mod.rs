@@ -2,6 +2,7 @@
 
 mod check;
 pub mod explain;
+#[cfg(feature = "cli")]
 pub mod formats;
 pub mod plan;
 mod unread;
