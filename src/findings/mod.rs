@@ -27,7 +27,9 @@ use crate::text::{Str, printable};
 
 /// One error or warning. `message` and `help` hold no control characters, save
 /// the line feed before a command that ends `help`.
-#[derive(Clone, Debug, Serialize)]
+///
+/// Two findings are equal if all of their public fields are.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
     /// The rule that was broken.
@@ -54,8 +56,20 @@ pub struct Finding {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub template: Option<String>,
     #[serde(skip)]
-    pub(crate) excerpt: Option<Excerpt>,
+    pub(crate) excerpt: Uncompared<Option<Excerpt>>,
 }
+
+/// A field that takes no part in `==`.
+#[derive(Clone, Debug)]
+pub(crate) struct Uncompared<T>(pub T);
+
+impl<T> PartialEq for Uncompared<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl<T> Eq for Uncompared<T> {}
 
 impl Finding {
     /// Whether this finding refuses the render.
@@ -162,7 +176,7 @@ fn merge(severity: Severity, drafts: &[&Draft], locator: &Locator) -> Finding {
         line: position.as_ref().map(|position| position.line),
         column: position.as_ref().map(|position| position.column),
         template: position.as_ref().and_then(|position| position.template).map(str::to_owned),
-        excerpt: position.and_then(|position| position.excerpt),
+        excerpt: Uncompared(position.and_then(|position| position.excerpt)),
     }
 }
 

@@ -31,7 +31,7 @@ fn one(terminal: Terminal, renderer: &Renderer, finding: &Finding) -> String {
     let mut group =
         annotate_snippets::Group::with_title(level.secondary_title(title).id(finding.code.name()));
     let line = finding.line.unwrap_or(1);
-    match (finding.position(), &finding.excerpt) {
+    match (finding.position(), &finding.excerpt.0) {
         (Some(_), Some(excerpt)) => {
             let snippet =
                 Snippet::source(&excerpt.text).line_start(line).path(finding.file.as_deref().map(printable));
@@ -53,7 +53,7 @@ fn one(terminal: Terminal, renderer: &Renderer, finding: &Finding) -> String {
     };
     let mut text = renderer.render(&[group.element(Level::HELP.message(help))]);
     // The renderer counts the column in the excerpt, which may lack the start of the line.
-    if let (Some(excerpt), Some(column)) = (&finding.excerpt, finding.column) {
+    if let (Some(excerpt), Some(column)) = (&finding.excerpt.0, finding.column) {
         let in_excerpt = excerpt.text[..excerpt.value.start].chars().count() + 1;
         text = text.replacen(&format!(":{line}:{in_excerpt}\n"), &format!(":{line}:{column}\n"), 1);
     }
