@@ -2,6 +2,7 @@
 //! It needs the programs of `.ci/install-tools`, and fails if a target is missed.
 
 mod inputs;
+mod layouts;
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
@@ -55,6 +56,7 @@ fn main() -> ExitCode {
     bench.beside_yq();
     bench.scaling();
     bench.other_scaling();
+    bench.layouts();
     bench.registry();
     bench.expansion();
     bench.beside_flux_local();
@@ -112,9 +114,7 @@ impl Bench {
         let [ours, theirs] =
             self.medians([&Self::ours("render", &input), &self.peer("common/bin/yq", ". fleet.yaml")], 3);
         self.faster("10,000 Tenants, 50,000 routes; `yq .`", ours, theirs, 5.0);
-        let ratio = ours.peak_bytes as f64 / size(&input) as f64;
-        let cells = [megabytes(ours.peak_bytes), megabytes(size(&input))];
-        self.row("its peak memory; the input", cells, ratio, "at most 8", ratio <= 8.0);
+        self.at_most_bytes("its peak memory; the input", [ours.peak_bytes, size(&input)], 8.0);
         let list = self.write("list.yaml", &inputs::as_list(&inputs::fleet(10_000)));
         for (work, run, target) in [
             ("the same as one List; as documents", Self::ours("render", &list), 1.15),
@@ -150,6 +150,38 @@ impl Bench {
             self.tenfold(
                 &format!("{work}: 10,000; 1,000"),
                 [Self::ours(command, &small), Self::ours(command, &large)],
+            );
+        }
+    }
+
+    fn layouts(&mut self) {
+        self.write("sets.yaml", layouts::SETS);
+        self.write("moved.yaml", &layouts::gateway_for_another_domain());
+        let with_sets = (" -f sets.yaml", "--to-set tenantgate.issuerRef.name=other");
+        let rows: [(&str, usize, inputs::Generator, (&str, &str)); 3] = [
+            ("tenants on one Gateway: 10,000; 1,000", 10_000, layouts::shared_gateway, with_sets),
+            ("Gateways with sets: 2,000; 200", 2_000, layouts::gateways_with_sets, with_sets),
+            (
+                "hand-written routes: 10,000; 1,000",
+                10_000,
+                layouts::hand_written,
+                ("", "--to-input moved.yaml"),
+            ),
+        ];
+        for (work, count, generate, (values, change)) in rows {
+            let inputs = [count / 10, count]
+                .map(|n| self.write(&format!("{n}.yaml"), &inputs::as_stream(&generate(n))));
+            let commands =
+                [("render", String::new()), ("check", String::new()), ("plan", format!(" {change}"))];
+            let [render, _, plan] = commands.map(|(command, options)| {
+                let runs =
+                    inputs.each_ref().map(|input| Self::ours(&format!("{command}{values}{options}"), input));
+                self.tenfold(&format!("`{command}`, {work}"), runs)
+            });
+            self.at_most_bytes(
+                "peak memory of that `plan`; of `render`",
+                [plan.peak_bytes, render.peak_bytes],
+                3.0,
             );
         }
     }
@@ -208,10 +240,22 @@ impl Bench {
         self.row(work, [time(measured), time(against)], ratio, &format!("at most {target}"), ratio <= target);
     }
 
-    /// The second run has ten times the input of the first.
-    fn tenfold(&mut self, work: &str, [small, large]: [Run; 2]) {
+    fn at_most_bytes(&mut self, work: &str, [measured, against]: [u64; 2], target: f64) {
+        let ratio = measured as f64 / against as f64;
+        self.row(
+            work,
+            [measured, against].map(megabytes),
+            ratio,
+            &format!("at most {target}"),
+            ratio <= target,
+        );
+    }
+
+    /// The second run has ten times the input of the first. Returns the cost of the second.
+    fn tenfold(&mut self, work: &str, [small, large]: [Run; 2]) -> Cost {
         let [small, large] = self.medians([&small, &large], 11);
         self.at_most(work, [large, small], 13.0);
+        large
     }
 
     fn write(&self, name: &str, content: &str) -> PathBuf {

@@ -40,7 +40,7 @@ pub use tree::{Tenant, Tree};
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Kind, ParentId, ROUTE_KINDS};
 use crate::platform::{Entry, Platform};
-use crate::text::near_miss;
+use crate::text::{Str, near_miss};
 
 fn routes_by_parent<'o>(inventory: &Inventory<'o>) -> HashMap<ParentId<'o>, Vec<&'o Object>> {
     let mut routes: HashMap<_, Vec<&Object>> = HashMap::new();
@@ -53,6 +53,19 @@ fn routes_by_parent<'o>(inventory: &Inventory<'o>) -> HashMap<ParentId<'o>, Vec<
         }
     }
     routes
+}
+
+/// The namespace and name of a Gateway, and a namespace that has ListenerSets for it.
+type SetsKey = [Str; 3];
+
+fn sets_by_gateway<'o>(inventory: &Inventory<'o>) -> HashMap<SetsKey, Vec<&'o Object>> {
+    let mut sets: HashMap<_, Vec<&Object>> = HashMap::new();
+    for &set in inventory.of_kind(Kind::ListenerSet) {
+        let Some(parent) = set.set_parent() else { continue };
+        let gateway = parent.id(&set.namespace);
+        sets.entry([gateway.namespace, gateway.name, &set.namespace].map(Str::from)).or_default().push(set);
+    }
+    sets
 }
 
 fn certificates_by_secret<'o>(inventory: &Inventory<'o>) -> HashMap<(&'o str, &'o str), Vec<&'o Object>> {
@@ -75,6 +88,7 @@ pub struct Cluster<'o> {
     /// What is wrong with the requests and the tree.
     pub drafts: Vec<Draft>,
     routes: HashMap<ParentId<'o>, Vec<&'o Object>>,
+    sets: HashMap<SetsKey, Vec<&'o Object>>,
     /// The Certificates that write to each Secret, by the Secret's namespace and name.
     writers: HashMap<(&'o str, &'o str), Vec<&'o Object>>,
 }
@@ -86,7 +100,8 @@ impl<'o> Cluster<'o> {
         let tree = tree_builder::build(&inventory, &mut requests, platform, &mut drafts);
         let rights = DomainRights::new(platform, &tree, &requests);
         let (routes, writers) = (routes_by_parent(&inventory), certificates_by_secret(&inventory));
-        let mut cluster = Self { inventory, tree, requests, rights, drafts, routes, writers };
+        let sets = sets_by_gateway(&inventory);
+        let mut cluster = Self { inventory, tree, requests, rights, drafts, routes, sets, writers };
         let homeless =
             platform.registry.entries().filter_map(|entry| cluster.listeners_without_gateway(entry));
         cluster.drafts.extend(Vec::from_iter(homeless));
@@ -183,6 +198,11 @@ impl<'o> Cluster<'o> {
     fn all_writers_of<'a>(&'a self, namespace: &'a str, secret: &'a str) -> impl Iterator<Item = &'o Object> {
         let writers: &HashMap<(&'a str, &'a str), Vec<&'o Object>> = &self.writers;
         writers.get(&(namespace, secret)).into_iter().flatten().copied()
+    }
+
+    /// The ListenerSets of `namespace` that name `gateway`, sorted by name.
+    pub fn sets_of(&self, gateway: ParentId, namespace: &str) -> &[&'o Object] {
+        self.sets.get(&[gateway.namespace, gateway.name, namespace].map(Str::from)).map_or(&[], Vec::as_slice)
     }
 
     /// The routes that name `parent`, sorted by kind, namespace and name.

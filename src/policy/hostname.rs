@@ -9,32 +9,46 @@ use crate::text::{Str, join_some};
 
 /// Some domains, each standing for itself and every name below it.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Domains(Arc<[Hostname]>);
+pub struct Domains {
+    listed: Arc<[Hostname]>,
+    /// The same domains, if there are too many to search one by one. A Gateway's owner has one for each inheriting tenant.
+    index: Option<Arc<HashSet<Str>>>,
+}
+
+const MOST_WITHOUT_INDEX: usize = 16;
 
 impl Domains {
     pub fn contains(&self, name: &Hostname) -> bool {
-        self.0.iter().any(|domain| name.is_within(domain))
+        name.and_above().any(|domain| self.lists(domain))
+    }
+
+    fn lists(&self, domain: &str) -> bool {
+        match &self.index {
+            Some(index) => index.contains(domain),
+            None => self.iter().any(|listed| listed.as_str() == domain),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.listed.is_empty()
     }
 
     /// Those that lie within no other.
     pub fn outermost(&self) -> impl Iterator<Item = &Hostname> {
-        let all: HashSet<&str> = self.iter().map(Hostname::as_str).collect();
-        self.iter().filter(move |domain| !domain.and_above().skip(1).any(|above| all.contains(above)))
+        self.iter().filter(|domain| !domain.and_above().skip(1).any(|above| self.lists(above)))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Hostname> {
-        self.0.iter()
+        self.listed.iter()
     }
 }
 
 impl<'a> FromIterator<&'a Hostname> for Domains {
     fn from_iter<I: IntoIterator<Item = &'a Hostname>>(domains: I) -> Self {
         let distinct: indexmap::IndexSet<&Hostname> = domains.into_iter().collect();
-        Self(distinct.into_iter().cloned().collect())
+        let index = (distinct.len() > MOST_WITHOUT_INDEX)
+            .then(|| Arc::new(distinct.iter().map(|domain| domain.as_str().into()).collect()));
+        Self { listed: distinct.into_iter().cloned().collect(), index }
     }
 }
 

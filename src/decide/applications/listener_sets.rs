@@ -89,7 +89,7 @@ impl<'a> NewSets<'a> {
     }
 
     pub fn finish(self, fits: &mut Fits) {
-        fits.sets = self.sets.into_values().collect();
+        fits.bring(self.sets.into_values().collect());
         fits.drafts.extend(self.drafts);
     }
 }

@@ -13,6 +13,8 @@ pub struct Fits {
     pub routes: HashMap<Place, Fit>,
     /// Sorted by namespace and name.
     pub sets: Vec<BroughtSet>,
+    /// The indexes of the sets, sorted by Gateway, namespace and name.
+    sets_by_gateway: Vec<usize>,
     pub drafts: Vec<Draft>,
 }
 
@@ -57,8 +59,20 @@ impl Fits {
         self.routes.get(&route.place).filter(|_| route.is_input())
     }
 
-    pub fn sets_in(&self, namespace: &str) -> &[BroughtSet] {
-        equal_range(&self.sets, |set| set.namespace.as_str().cmp(namespace))
+    /// `sets` are sorted by namespace and name.
+    pub fn bring(&mut self, sets: Vec<BroughtSet>) {
+        self.sets_by_gateway = Vec::from_iter(0..sets.len());
+        self.sets_by_gateway.sort_by_key(|&index| sets[index].gateway);
+        self.sets = sets;
+    }
+
+    /// The sets of `namespace` for the Gateway at this position among the requests.
+    pub fn sets_of(&self, gateway: usize, namespace: &str) -> impl Iterator<Item = &BroughtSet> {
+        let order = |&index: &usize| {
+            let set = &self.sets[index];
+            (set.gateway, set.namespace.as_str()).cmp(&(gateway, namespace))
+        };
+        equal_range(&self.sets_by_gateway, order).iter().map(|&index| &self.sets[index])
     }
 
     pub fn set(&self, id: ParentId) -> Option<&BroughtSet> {

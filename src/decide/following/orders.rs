@@ -1,8 +1,9 @@
 //! Which certificates cert-manager is asked for, and which Secret each one goes into.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::holder::{HeldListener, Holder, SecretRef};
 use crate::cluster::orders::shim_names;
@@ -16,6 +17,7 @@ use crate::kubernetes::{
     Certificate, CertificateSource, Hostname, IssuerRef, Kind, Listener, ParentId, annotations, labels,
 };
 use crate::policy::shim;
+use crate::text::Str;
 use crate::yaml::{Loc, Located};
 
 /// A Certificate that exists after the render, whoever writes it.
@@ -43,6 +45,8 @@ pub struct Orders<'a> {
     decision: &'a Decision<'a>,
     /// Those that this run does not derive, sorted by their Secret.
     others: Vec<Order<'a>>,
+    /// For the namespace and name of each Secret, the positions of our Gateways that order it. Most runs never ask.
+    our_gateways: OnceLock<HashMap<(Str, Str), Vec<usize>>>,
 }
 
 /// The annotation that turns gateway-shim on, with its value. `annotation` looks one up.
@@ -65,9 +69,12 @@ pub fn shim_listeners(
     })
 }
 
+fn by_secret<'a>(order: &Order<'a>) -> (&'a str, &'a str) {
+    (order.namespace, order.secret)
+}
+
 impl<'a> Orders<'a> {
     pub(super) fn new(cx: Context<'a>, decision: &'a Decision<'a>) -> Self {
-        let by_secret = |order: &Order<'a>| (order.namespace, order.secret);
         let with_stated = decision.accepted().filter(|(_, design)| !design.stated.is_empty());
         let ours = with_stated.map(|(gateway, design)| Holder::Ours(design, &gateway.verdicts));
         let holders =
@@ -92,7 +99,7 @@ impl<'a> Orders<'a> {
         let mut others = Vec::from_iter(lasting.filter_map(Order::of_certificate));
         others.extend(of_shim);
         others.sort_by_key(by_secret);
-        Self { cx, decision, others }
+        Self { cx, decision, others, our_gateways: OnceLock::new() }
     }
 
     /// Ours come first.
@@ -105,7 +112,7 @@ impl<'a> Orders<'a> {
 
     /// Those for this Secret that this run does not derive.
     pub fn others_for(&self, namespace: &str, secret: &str) -> &[Order<'a>] {
-        equal_range(&self.others, |order| (order.namespace, order.secret).cmp(&(namespace, secret)))
+        equal_range(&self.others, |order| by_secret(order).cmp(&(namespace, secret)))
     }
 
     /// Whatever writes one of a listener's Secrets. For a copy of the operator's wildcard Secret, that is
@@ -120,17 +127,35 @@ impl<'a> Orders<'a> {
         } else if platform.certificates.wildcard_name() == Some(secret.name) {
             self.others_for(&platform.publishing.namespace, secret.name).to_vec()
         } else if held.holder.design().is_none() || !held.is_derived() {
-            self.derived_in(secret.namespace).filter(|order| order.secret == secret.name).collect()
+            self.derived_for(secret).collect()
         } else {
             Vec::new()
         }
     }
 
-    fn derived_in(&self, namespace: &str) -> impl Iterator<Item = Order<'a>> {
-        let gateways = self.decision.gateways_in(namespace).iter();
-        let holders =
-            gateways.filter_map(|gateway| Some(Holder::Ours(gateway.design.as_ref()?, &gateway.verdicts)));
-        holders.flat_map(Order::derived_for)
+    fn derived_for(&self, secret: SecretRef) -> impl Iterator<Item = Order<'a>> {
+        let gateways = &self.decision.gateways;
+        let orders_of = |position: usize| {
+            let gateway = &gateways[position];
+            gateway
+                .design
+                .iter()
+                .flat_map(|design| Order::derived_for(Holder::Ours(design, &gateway.verdicts)))
+        };
+        let by_secret = self.our_gateways.get_or_init(|| {
+            let mut by_secret: HashMap<_, Vec<usize>> = HashMap::new();
+            for position in 0..gateways.len() {
+                for order in orders_of(position) {
+                    by_secret
+                        .entry((order.namespace.into(), order.secret.into()))
+                        .or_default()
+                        .push(position);
+                }
+            }
+            by_secret
+        });
+        let positions = by_secret.get(&(secret.namespace.into(), secret.name.into())).into_iter().flatten();
+        positions.copied().flat_map(orders_of).filter(move |order| order.secret == secret.name)
     }
 }
 

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::design::{Design, Wish};
 use crate::cluster::Object;
 use crate::decide::context::Context;
-use crate::decide::ownership::lasting_sets;
+use crate::decide::ownership::outlasts_render;
 use crate::decide::sites::{LiveSites, Moment, Served, ServingGateway, ServingSet};
 use crate::kubernetes::{Hostname, Listener, ParentId, Protocol};
 
@@ -93,9 +93,12 @@ fn sets_of_members<'a>(cx: Context<'a>, design: &Design) -> Vec<ServingSet<'a>> 
 
 /// The sets that name this Gateway after the render.
 fn sets_in<'a>(cx: Context<'a>, design: &Design, namespace: &str) -> Vec<ServingSet<'a>> {
-    let existing = lasting_sets(cx, namespace).filter_map(ServingSet::of);
-    let brought = cx.fits.sets_in(namespace).iter().filter_map(|set| ServingSet::brought(cx, set));
-    existing.chain(brought).filter(|set| set.gateway() == design.request.id()).collect()
+    let gateway = design.request.id();
+    let lasting = cx.cluster.sets_of(gateway, namespace).iter().filter(|set| outlasts_render(cx, set));
+    let position = cx.cluster.requests.position(gateway);
+    let brought = position.into_iter().flat_map(|position| cx.fits.sets_of(position, namespace));
+    let existing = lasting.filter_map(|set| ServingSet::of(set));
+    existing.chain(brought.filter_map(|set| ServingSet::brought(cx, set))).collect()
 }
 
 /// What would be served if the Gateway had no listeners of its own.

@@ -4,7 +4,7 @@ mod set_parts;
 
 use std::collections::HashMap;
 
-pub use set_parts::{is_outdated_set_part, lasting_sets, outlasts_render};
+pub use set_parts::{is_outdated_set_part, outlasts_render};
 
 use super::context::Context;
 use super::names;

@@ -5,7 +5,7 @@
 use crate::cluster::Object;
 use crate::decide::context::Context;
 use crate::decide::names;
-use crate::kubernetes::{Kind, ParentId};
+use crate::kubernetes::ParentId;
 
 /// Whether an earlier render put this set, Certificate or redirect into the input, and it now leaves
 /// the stream. Either the set is written afresh, or no route of the input names it any more.
@@ -25,10 +25,4 @@ pub fn outlasts_render(cx: Context, set: &Object) -> bool {
     !cx.cluster.inventory.is_of_this_release(set)
         && !is_outdated_set_part(cx, set)
         && cx.fits.set(ParentId::set(&set.namespace, &set.name)).is_none()
-}
-
-/// The ListenerSets of a namespace that outlast the render.
-pub fn lasting_sets<'a>(cx: Context<'a>, namespace: &str) -> impl Iterator<Item = &'a Object> + use<'a> {
-    let sets = cx.cluster.inventory.in_namespace(Kind::ListenerSet, namespace).iter().copied();
-    sets.filter(move |set| outlasts_render(cx, set))
 }

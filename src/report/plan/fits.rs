@@ -2,44 +2,62 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::{Value as Json, json};
-
 use super::model::{Action, Note, ObjectChange};
 use crate::cluster::{Object, ParentRef};
-use crate::decide::references_by_route;
-use crate::kubernetes::Kind;
+use crate::decide::{BroughtSet, references_by_route};
+use crate::kubernetes::{Hostname, Kind, ParentId};
 use crate::manifests;
 use crate::pipeline::{Evaluation, Sides};
 use crate::text::{Str, join_some, shell_word};
+use crate::yaml::to_yaml;
 
 /// The ListenerSets that come, go or change, with their Certificates and redirects.
+///
+/// One set is compared at a time, so that the objects of thousands of sets are never in memory together.
 pub fn objects(sides: Sides, is_listed: impl Fn(&str) -> bool) -> Vec<ObjectChange> {
-    let brought = |side: &Evaluation| -> BTreeMap<(Str, Kind, Str), (Json, String)> {
-        let sets = side.cx.fits.sets.iter().filter(|set| is_listed(&set.namespace));
-        let mut objects = BTreeMap::new();
-        for set in sets {
-            for object in side
-                .decision
-                .design_at(set.gateway)
-                .into_iter()
-                .flat_map(|design| manifests::derive_set(side.cx.platform, design, set, |_, _| None))
-            {
-                let key = (set.namespace.clone(), object.kind, object.metadata.name.clone());
-                objects.insert(key, (json!(object), format!("for {}", set.hostname)));
-            }
-        }
-        objects
-    };
-    let (old, new) = (brought(sides.before), brought(sides.after));
-    let change = |key: &(Str, Kind, Str)| {
-        let (action, why) = match (old.get(key), new.get(key)) {
-            (Some((_, why)), None) => (Action::Delete, why),
-            (None, Some((_, why))) => (Action::Create, why),
-            (was, is) => (Action::Update, &is.filter(|_| was != is)?.1),
+    let sets = sides.before.cx.fits.sets.iter().chain(&sides.after.cx.fits.sets);
+    let ids: BTreeSet<ParentId> = sets.filter(|set| is_listed(&set.namespace)).map(BroughtSet::id).collect();
+    let changes = sides.after.cx.threads.map(&Vec::from_iter(ids), |&id| changes_of_set(sides, id));
+    let mut changes = Vec::from_iter(changes.into_iter().flatten());
+    changes.sort_by(|(a_kind, a), (b_kind, b)| {
+        (&a.namespace, a_kind, &a.name).cmp(&(&b.namespace, b_kind, &b.name))
+    });
+    changes.into_iter().map(|(_, change)| change).collect()
+}
+
+fn changes_of_set(sides: Sides, id: ParentId) -> Vec<(Kind, ObjectChange)> {
+    let (old, new) = (parts_of_set(sides.before, id), parts_of_set(sides.after, id));
+    let mut changes = Vec::new();
+    for kind in Kind::OF_SET {
+        let (action, part) = match (old.get(&kind), new.get(&kind)) {
+            (Some(was), None) => (Action::Delete, was),
+            (None, Some(is)) => (Action::Create, is),
+            (Some(was), Some(is)) if was.text != is.text => (Action::Update, is),
+            _ => continue,
         };
-        Some(ObjectChange::new(action, key.1, &key.0, &key.2, why))
-    };
-    old.keys().chain(new.keys()).collect::<BTreeSet<_>>().into_iter().filter_map(change).collect()
+        let why = format!("for {}", part.hostname);
+        changes.push((kind, ObjectChange::new(action, kind, id.namespace, &part.name, why)));
+    }
+    changes
+}
+
+/// A ListenerSet, its Certificate or its redirect, as one side of the plan would write it.
+struct Part<'a> {
+    name: Str,
+    hostname: &'a Hostname,
+    text: String,
+}
+
+fn parts_of_set<'a>(side: &'a Evaluation, id: ParentId) -> BTreeMap<Kind, Part<'a>> {
+    let Some(set) = side.cx.fits.set(id) else { return BTreeMap::new() };
+    let Some(design) = side.decision.design_at(set.gateway) else { return BTreeMap::new() };
+    let mut parts = BTreeMap::new();
+    for object in manifests::derive_set(side.cx.platform, design, set, |_, _| None) {
+        let part =
+            Part { name: object.metadata.name.clone(), hostname: &set.hostname, text: to_yaml(&object) };
+        parts.insert(object.kind, part);
+    }
+    parts
 }
 
 /// Names the routes whose fitted parents differ, and the Helm releases that hold them.
