@@ -1,5 +1,5 @@
-//! Enforces a platform's GatewayClass allowlist and derives each tenant's
-//! Gateway, Issuer, Certificates and redirect.
+//! Writes each tenant's Gateway, Issuer, Certificates and redirect, and keeps tenants to the
+//! GatewayClasses that the platform allows. A tenant is a team with a namespace and a domain.
 //!
 //! Each call is a pure function of its [`Job`]: it reads no file, no stdin and
 //! no environment variable.
@@ -104,7 +104,7 @@ pub fn check(job: &Job) -> Result<Check, Error> {
     report::check(job)
 }
 
-/// Tells what each tenant and route lands on, as `tenantgate explain` does.
+/// Tells which Gateway, listener and certificate each tenant and route gets, as `tenantgate explain` does.
 ///
 /// # Errors
 ///

@@ -1,4 +1,4 @@
-# The platform's values. The defaults are the filter's: `tenantgate values` prints them.
+# The platform's values. `tenantgate values` prints their defaults.
 gateway: {}
 #   enabled: true
 #   className: cilium
@@ -24,7 +24,8 @@ admissionPolicy: ""
 # `tenantgate.issuerRef` is stated.
 # clusterIssuers: true
 
-# Tenants under Cozystack's names; with a registry, this default does not apply.
+# Only for Cozystack's layout: tenants whose namespaces are named tenant-<name>.
+# If `tenantgate.tenants` is set, this default does not apply.
 # Each tenant gets a Namespace. One without `gateway: true` inherits the
 # Gateway of its nearest ancestor that has one.
 tenants:

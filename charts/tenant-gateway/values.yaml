@@ -1,7 +1,7 @@
 # The class that this tenant asks for. Empty takes the platform's default.
 gatewayClassName: ""
 
-# The tenant's domain. Empty takes `_namespace.host`, or what the filter derives.
+# The tenant's domain. Empty takes `_namespace.host`, or what tenantgate derives.
 apex: ""
 
 # Names to publish under http01 although no route for them can be seen.
@@ -31,5 +31,5 @@ protectLiveRoutes: true
 # Further namespaces whose routes attach. Left out, the platform's list applies.
 # attachedNamespaces: [shared-tools]
 
-# The platform's values go here too, and are handed to the filter unread:
+# The platform's values go here too, and are handed to tenantgate unread:
 # `gateway` and `publishing`, or `_cluster` and `_namespace`; and `tenantgate`.

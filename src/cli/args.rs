@@ -11,9 +11,9 @@ use crate::decide::Emit;
 use crate::fields::Form;
 use crate::findings::{Code, Denial};
 
-/// Enforce a GatewayClass allowlist, and derive each tenant's Gateway, Issuer, Certificates and redirect
+/// Write each team's Gateway, certificates and redirect from one values file, and check changes before you apply them
 ///
-/// Without a command it is a filter from stdin to stdout, the same as `render`.
+/// Without a command, it does the same as `render` from stdin to stdout. That is how Helm runs it.
 #[derive(Parser)]
 #[command(
     name = "tenantgate",
@@ -22,11 +22,12 @@ use crate::findings::{Code, Denial};
     max_term_width = 100,
     after_help = "\
 Examples:
-  helm template acme CHART -n tenant-acme --post-renderer tenantgate
-  helm template acme CHART | tenantgate -f values.yaml -n tenant-acme
-  tenantgate check -f values.yaml tenants/
+  tenantgate check manifests/
+  tenantgate snapshot | tenantgate init --from - > values.yaml
+  tenantgate init --host corp.example --class traefik --tenant team-a > values.yaml
+  helm upgrade --install platform charts/platform -f values.yaml --post-renderer tenantgate
 
-Exit status: 0 fine, 1 refused, 2 wrong usage or unreadable input"
+Exit status: 0 success, 1 refused, 2 wrong usage or unreadable input"
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -37,12 +38,12 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Rewrite manifests, or refuse and say why
+    /// Write the tenants' Gateways, certificates and redirects, or refuse and say why
     #[command(after_help = "\
 Examples:
-  tenantgate render -f values.yaml tenants/
-  tenantgate render -f values.yaml --state snapshot.yaml tenant.yaml
-  tenantgate render -f values.yaml --output-dir rendered/ tenants/")]
+  tenantgate render -f values.yaml --output-dir gateways </dev/null
+  tenantgate render -f values.yaml --output-dir gateways --state snapshot.yaml apps/
+  tenantgate render -f values.yaml --tenant team-a apps/")]
     Render {
         #[command(flatten)]
         inputs: Inputs,
@@ -59,17 +60,17 @@ Examples:
     /// Print the JSON Schema of the values
     #[command(after_help = "Examples:\n  tenantgate schema > values.schema.json")]
     Schema,
-    /// Print the resolved `_cluster:` channel, and the `tenantgate:` values
+    /// Print the values as they are after merging, with their defaults
     #[command(after_help = "\
 Examples:
   tenantgate values -f values.yaml
   tenantgate values -f values.yaml --set gateway.className=envoy")]
     Values(ValuesOptions),
-    /// Report what a render would refuse, and what the cluster would hide
+    /// List what is wrong with Gateways, routes, certificates and values
     #[command(after_help = "\
 Examples:
-  tenantgate check -f values.yaml tenants/ apps/
-  tenantgate check -f values.yaml --deny warnings -o sarif tenants/
+  tenantgate check manifests/
+  tenantgate check --expand clusters/prod --deny warnings -o sarif
   tenantgate snapshot | tenantgate check -f values.yaml --state -")]
     Check {
         #[command(flatten)]
@@ -78,12 +79,12 @@ Examples:
         #[arg(short, long, value_name = "FORMAT", default_value = "text")]
         output: CheckFormat,
     },
-    /// Show what each tenant and route lands on, and why
+    /// Show which Gateway, listener and certificate each tenant and route gets, and why
     #[command(after_help = "\
 Examples:
-  tenantgate explain -f values.yaml tenants/
-  tenantgate explain -f values.yaml --tenant tenant-acme tenants/ apps/
-  tenantgate explain -f values.yaml --host shop.example.org tenants/ apps/")]
+  tenantgate explain manifests/
+  tenantgate explain manifests/ --host shop.example.org
+  tenantgate explain -f values.yaml --tenant team-a apps/")]
     Explain {
         #[command(flatten)]
         report: ReportOptions,
@@ -94,12 +95,12 @@ Examples:
         #[arg(short, long, value_name = "FORMAT", default_value = "text")]
         output: ExplainFormat,
     },
-    /// Show what a change of values, tenants or class would do
+    /// Show what a change would create, delete and break
     #[command(after_help = "\
 Examples:
   tenantgate plan -f values.yaml --base main --expand clusters/prod
-  tenantgate plan -f values.yaml --to-set gateway.className=envoy tenants/
-  tenantgate plan -f values.yaml --move tenant-acme=edge-tunnel tenants/")]
+  tenantgate plan -f values.yaml --to-set gateway.className=envoy apps/
+  tenantgate plan -f values.yaml --state snapshot.yaml --to change.yaml </dev/null")]
     Plan {
         #[command(flatten)]
         report: ReportOptions,
@@ -116,7 +117,7 @@ Examples:
   tenantgate expand --pull ghcr.io --chart-cache .charts --var DOMAIN=example.org clusters/prod
   tenantgate expand --chart shop=vendor/shop apps/")]
     Expand(ExpandOptions),
-    /// Print admission policies that hold the class and hostname rules against whatever skips the filter
+    /// Print admission policies, with which the API server keeps each tenant to its classes and hostnames
     #[command(after_help = "\
 Examples:
   tenantgate policy -f values.yaml --action Warn | kubectl apply -f -
@@ -128,14 +129,14 @@ Examples:
         #[arg(long, value_name = "ACTION", default_value = "Deny", value_parser = PolicyAction::parse)]
         action: PolicyAction,
     },
-    /// Compile a render into a HelmRelease's `postRenderers` entry
+    /// Turn a render into patches for a Flux HelmRelease's `postRenderers`
     #[command(after_help = "\
 Examples:
   helm template acme CHART | tenantgate flux -f values.yaml -n tenant-acme
   helm template acme CHART -n tenant-acme | tenantgate flux --release hr.yaml
   tenantgate flux --release hr.yaml --check rendered.yaml")]
     Flux(FluxOptions),
-    /// Print the facts of a live cluster, as input for the other commands
+    /// List a cluster's Gateways, routes and certificates with kubectl, for --state; it holds no keys
     #[command(after_help = "\
 Examples:
   tenantgate snapshot > snapshot.yaml
@@ -187,10 +188,10 @@ pub enum PluginCommand {
 
 #[derive(Args, Default)]
 pub struct Inputs {
-    /// Files, folders (*.yaml, *.yml, *.json) or `-`; stdin if there is none
+    /// Manifests: files, folders or `-`. Without any, stdin is read, so add </dev/null if you have only values
     #[arg(value_name = "INPUT")]
     pub paths: Vec<PathBuf>,
-    /// Leave out of folders what this matches, by its path or its name
+    /// Skip the files and folders whose path or name matches this
     #[arg(long, value_name = "GLOB")]
     pub exclude: Vec<glob::Pattern>,
 }
@@ -208,7 +209,7 @@ pub struct ExpandOptions {
 
 #[derive(Args)]
 pub struct ValuesOptions {
-    /// Platform values; later files win, and values in the input are ignored [env: TENANTGATE_VALUES]
+    /// The platform's values; a later file wins, and values that a chart hands over are then ignored [env: TENANTGATE_VALUES]
     #[arg(short = 'f', long, value_name = "FILE")]
     pub values: Vec<PathBuf>,
     /// Set values on top, in Helm's syntax: a.b=c, a={x,y}
@@ -224,22 +225,22 @@ pub struct JobOptions {
     /// Namespace of objects that state none [env: TENANTGATE_NAMESPACE]
     #[arg(short, long, value_name = "NS")]
     pub namespace: Option<String>,
-    /// More objects to read and never write, such as a snapshot [env: TENANTGATE_STATE]
+    /// What runs in the cluster now, usually a snapshot; it is read and never written [env: TENANTGATE_STATE]
     #[arg(long, value_name = "PATH")]
     pub state: Vec<PathBuf>,
-    /// Keep each served name on its live listener until its new certificate is issued; needs --state
+    /// Keep each served hostname on its old certificate until the new one is issued; needs --state
     #[arg(long)]
     pub wait_for_certificates: bool,
-    /// Which objects a request becomes
+    /// What to write for each Gateway; change it only where Cozystack's controller runs
     #[arg(long, value_name = "WHAT", default_value = "objects")]
     pub emit: EmitOption,
-    /// Make a warning fatal, or all of them
+    /// Turn one warning, or all of them, into an error
     #[arg(long, value_name = "warnings|CODE", value_delimiter = ',')]
     pub deny: Vec<Denial>,
     /// Silence a warning
     #[arg(long, value_name = "CODE", value_delimiter = ',')]
     pub allow: Vec<Code>,
-    /// Also write the findings there as JSON, on success and on refusal
+    /// Also write the errors and warnings to this file, as JSON
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
 }
@@ -272,7 +273,7 @@ pub struct InitOptions {
     /// The default GatewayClass
     #[arg(long, value_name = "NAME", required_unless_present = "from")]
     pub class: Option<String>,
-    /// The ClusterIssuer of derived certificates; without it, each Gateway orders from Let's Encrypt
+    /// Your ClusterIssuer; without it, each Gateway orders from Let's Encrypt
     #[arg(long, value_name = "NAME")]
     pub issuer: Option<String>,
     /// A tenant's namespace; repeat it for each
@@ -298,7 +299,7 @@ pub struct InitOptions {
 pub struct RenderOptions {
     #[command(flatten)]
     pub job: JobOptions,
-    /// Judge and print only the derived objects of the tenant in this namespace
+    /// Print only the Gateways, certificates and redirects of the tenant in this namespace
     #[arg(long, value_name = "NS")]
     pub tenant: Option<String>,
     /// Write DIR/<namespace>.yaml for each tenant that is not refused
@@ -328,19 +329,19 @@ pub struct ReportOptions {
 #[derive(Args)]
 #[group(required = true, multiple = true)]
 pub struct ChangeOptions {
-    /// Compare with the same command line read at this git revision, or under this folder
+    /// Compare with the same files at this git revision, or under this folder
     #[arg(long, value_name = "REF|DIR", conflicts_with_all = ["to", "to_set", "to_input", "moves"])]
     pub base: Option<std::ffi::OsString>,
-    /// Values to lay over the present ones
+    /// Try these values on top of the present ones
     #[arg(long, value_name = "FILE")]
     pub to: Vec<PathBuf>,
-    /// Values to set on top of those
+    /// Try a value on top of the present ones, in Helm's syntax
     #[arg(long, value_name = "KEY=VALUE")]
     pub to_set: Vec<String>,
-    /// Objects to lay over the input, by kind, namespace and name
+    /// Try these objects; each replaces the one with the same kind, namespace and name
     #[arg(long, value_name = "FILE")]
     pub to_input: Vec<PathBuf>,
-    /// Let a tenant ask for another class; `NS=` asks for the default
+    /// Try another class for the tenant in NS; `NS=` tries the default class
     #[arg(long = "move", value_name = "NS=CLASS", value_parser = parse_move)]
     pub moves: Vec<(String, String)>,
 }
@@ -355,13 +356,13 @@ pub struct FluxOptions {
     pub inputs: Inputs,
     #[command(flatten)]
     pub job: JobOptions,
-    /// Update our entry in this HelmRelease file, and take the namespace from it
+    /// Write the patches into this HelmRelease file, and take the namespace from it
     #[arg(long, value_name = "FILE")]
     pub release: Option<PathBuf>,
     /// Which HelmRelease, if the file holds several
     #[arg(long, value_name = "NAME", requires = "release")]
     pub release_name: Option<String>,
-    /// Write nothing; exit 1 with a diff if the entry is stale
+    /// Write nothing; if the patches in the file are out of date, print a diff and exit 1
     #[arg(long, requires = "release")]
     pub check: bool,
 }

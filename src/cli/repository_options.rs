@@ -16,7 +16,7 @@ pub struct RepositoryOptions {
     /// The folder of a Flux source other than this repository; NAME may be NAMESPACE/NAME
     #[arg(long = "source", value_name = "NAME=DIR", value_parser = parse_folder)]
     pub sources: Vec<(String, PathBuf)>,
-    /// The folder of a chart that HelmReleases name, and the repository does not hold under that name
+    /// A local copy of a chart that a HelmRelease names, as a folder or a .tgz
     #[arg(long = "chart", value_name = "NAME=DIR", value_parser = parse_folder)]
     pub charts: Vec<(String, PathBuf)>,
     /// Allow downloads from this host, from `*.domain`, or with `*` from any

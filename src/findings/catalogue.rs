@@ -1,4 +1,4 @@
-//! Every finding code, with the text that `rules` and `docs/findings.md` print.
+//! Every finding code, with the text that `rules` and `docs/reference/findings.md` print.
 
 use std::fmt;
 use std::str::FromStr;
@@ -65,23 +65,23 @@ macro_rules! catalogue {
 }
 
 catalogue! {
-    Error ValuesMissing "values-missing" "There is something to render, and no values",
+    Error ValuesMissing "values-missing" "There is a Gateway to render, and no values were given",
         "Helm passes no values to a post-renderer. Assuming the defaults could move a tenant to another certificate mode.",
         "pass the platform values with -f FILE or TENANTGATE_VALUES, or let the chart carry them in a ClusterValues; an empty file means all defaults";
-    Error NamespaceMissing "namespace-missing" "An object that matters has no namespace",
+    Error NamespaceMissing "namespace-missing" "An object that tenantgate needs has no namespace",
         "Helm does not tell a post-renderer the release namespace, and the namespace decides which tenant an object belongs to.",
         "pass -n NAMESPACE, set TENANTGATE_NAMESPACE, or state metadata.namespace";
-    Error ApexMissing "apex-missing" "A tenant's domain cannot be derived",
-        "The apex comes from the request, the tenant tree, the Namespace's host label, `_namespace.host` or, for tenant-root, `publishing.host`. A Tenant whose parent is missing gets this too.",
-        "state spec.apex on the TenantGateway or spec.host on the Tenant, or set `_namespace.host` in the values";
+    Error ApexMissing "apex-missing" "A tenant's domain is not known",
+        "A tenant's domain, its apex, is the `host` that it states, or else a name below its parent's domain or below `publishing.host`. With Cozystack's objects, it can also come from the Namespace's host label or from `_namespace.host`, and a Tenant whose parent is missing gets this error too.",
+        "state the tenant's host, or set publishing.host; on a TenantGateway, state spec.apex";
     Error InvalidValue "invalid-value" "A field has the wrong type or value",
-        "A field that a decision depends on cannot be read, two sources contradict each other, a stated listener clashes with another or serves another's name, or a Flux patch would have to hold key material.",
+        "There are four causes. A field that a decision depends on cannot be read. Two sources of values contradict each other. A stated listener clashes with another one, or serves another tenant's name. Or a Flux patch would have to hold key material.",
         "correct the value that the message names";
     Error InvalidName "invalid-name" "A name or hostname would be refused",
         "The API server or the certificate authority would refuse it later, after part of the release had been applied.",
         "use a lower-case DNS name";
     Error CommaInClassName "comma-in-class-name" "A class list has an entry with a comma",
-        "The lists travel joined with commas, so the entry would silently become two classes.",
+        "A class list is handed to charts as one string, joined with commas. The entry would silently become two classes.",
         "write each class as its own list entry";
     Error NonStringClass "non-string-class" "A class name is not a string",
         "Values are read as Helm reads them: bare `yes`, `no`, `on`, `off`, `y` and `n` are booleans, and digits are numbers.",
@@ -90,37 +90,37 @@ catalogue! {
         "Falling back to the default could publish directly a tenant that was meant to be behind an edge.",
         "name a class, or leave the field out to get the default";
     Error ClassNotSelectable "class-not-selectable" "A tenant asks for a class it may not use",
-        "Tenants can write their own request, and a GatewayClass is cluster-wide. They may name `gateway.className` and the entries of `gateway.tenantSelectableClasses`. This also covers Gateways written by hand in a tenant's namespace and, in the reports, Cozystack's Gateway HelmReleases.",
+        "A GatewayClass is cluster-wide, so without this rule a tenant could use a class that is meant for internal traffic. A tenant may name `gateway.className` and the entries of `gateway.tenantSelectableClasses`. The rule also covers Gateways that are written by hand in a tenant's namespace and, in the reports, Cozystack's Gateway HelmReleases.",
         "choose an allowed class, leave the class out to get the default, or have the operator add it to gateway.tenantSelectableClasses";
-    Error PublishingClassMismatch "publishing-class-mismatch" "The publishing tenant ends TLS elsewhere",
-        "The ClusterIssuers' HTTP-01 solver is derived from `gateway.className` alone. If the publishing tenant's class differs in where TLS ends, HTTP-01 certificates stop being issued across the cluster.",
+    Error PublishingClassMismatch "publishing-class-mismatch" "Only one of the default class and the publishing tenant's class is an edge class",
+        "The publishing tenant is the one that `publishing.ingressName` names. The ClusterIssuers answer HTTP-01 challenges through its Gateway, and their solver is derived from `gateway.className` alone. If the two classes end TLS in different places, no HTTP-01 certificate is issued anywhere in the cluster.",
         "change gateway.className instead, and leave the publishing tenant's class out";
     Error UnsupportedSolver "unsupported-solver" "The solver is neither http01 nor dns01",
-        "It is read only for a tenant that is in neither edge nor existingSecret mode.",
+        "The solver is read only for a Gateway that orders certificates. A Gateway on an edge class, or with your wildcard Secret, orders none.",
         "set publishing.certificates.solver to http01 or dns01";
     Error UnsupportedDns01Provider "unsupported-dns01-provider" "The DNS provider is not supported",
-        "It is read only in dns01 mode.",
-        "set publishing.certificates.dns01.provider to cloudflare, route53, digitalocean or rfc2136";
+        "The provider is read only in the mode dns01, and only if `tenantgate.issuerRef` is not set.",
+        "set publishing.certificates.dns01.provider to cloudflare, route53, digitalocean or rfc2136; for another provider, name your own ClusterIssuer in tenantgate.issuerRef";
     Error UnsupportedIssuer "unsupported-issuer" "The issuer is not one of Let's Encrypt's",
-        "Each tenant gets its own ACME Issuer, so the name must map to a known ACME server. It is read only in http01 and dns01 mode.",
-        "set publishing.certificates.issuerName to letsencrypt-prod or letsencrypt-stage, or bring your own certificate with wildcardSecretName";
+        "Unless `tenantgate.issuerRef` is set, each tenant gets its own ACME Issuer, and `issuerName` chooses that Issuer's server. It is read only in the modes http01 and dns01.",
+        "set publishing.certificates.issuerName to letsencrypt-prod or letsencrypt-stage, or name your own issuer in tenantgate.issuerRef";
     Error Dns01SettingMissing "dns01-setting-missing" "The DNS provider lacks a required setting",
         "Route 53 needs a region. RFC 2136 needs a nameserver, a TSIG key name and a Secret name.",
         "set the key that the message names";
     Error TenantNamespaceAttached "tenant-namespace-attached" "A tenant's namespace is listed as attached",
-        "An attached namespace may claim any name under the Gateway's apex. Tenants attach by inheritance, which keeps each to its own.",
+        "An attached namespace may publish any name in the Gateway's domains. A tenant must inherit the Gateway instead, which keeps it to its own names.",
         "remove the entry; a tenant without its own Gateway inherits its nearest ancestor's";
     Error DuplicateObject "duplicate-object" "Two objects claim one identity",
         "The input holds one object twice, or two Tenants map to one namespace. Either choice would depend on the order of the input.",
         "remove or rename one of the two";
     Error ForeignObject "foreign-object" "Someone else's object is in the way",
-        "The mode needs the name of an object that is not ours, or a foreign Certificate writes to a Secret of ours. Such objects are never changed or dropped.",
+        "tenantgate needs the name of an object that it does not manage, or another Certificate writes to a Secret that tenantgate needs. tenantgate never changes or removes such an object.",
         "rename or remove the object, or hand it over with the label cozystack.io/managed-by: tenantgate";
     Error ControllerOwnsGateway "controller-owns-gateway" "Cozystack's controller runs this Gateway",
-        "The live Gateway belongs to a TenantGateway. If Helm pruned that, the deletion would cascade to the Gateway and its Certificates.",
+        "The live Gateway belongs to a TenantGateway. If Helm deleted that TenantGateway, Kubernetes would delete the Gateway and its Certificates with it.",
         "use --emit tenant-gateway, or hand over first: delete the TenantGateway with --cascade=orphan, then upgrade with --take-ownership";
     Error TooManyListeners "too-many-listeners" "A Gateway would have over 64 listeners",
-        "Gateway API allows 64. http01 needs one for each hostname, and the other modes one for each inheriting tenant. Only what the input asks for counts towards this error.",
+        "Gateway API allows 64. The mode http01 needs one for each hostname, and the other modes need one for each inheriting tenant. Only what the input asks for counts towards this error.",
         "give some child tenants their own Gateway or, under http01, move to a wildcard with the dns01 solver";
     Error TooManyCertificateNames "too-many-certificate-names" "A Certificate would have over 100 names",
         "Let's Encrypt allows 100. The wildcard Certificate needs one or two for each inheriting tenant.",
@@ -130,60 +130,60 @@ catalogue! {
         "correct the Gateway and run init again, or go on writing that Gateway by hand";
 
     Warning ClassNotInstalled "class-not-installed" "A configured class is not installed",
-        "No controller claims a Gateway of that class, so it gets no address and its tenants read GatewayNotAccepted. Needs GatewayClasses in the input or state.",
+        "No controller runs a Gateway of that class, so the Gateway gets no address. `explain` shows its tenants as GatewayNotAccepted. This is reported only if the input or the state has GatewayClasses.",
         "install the class, or correct the name";
-    Warning EdgeClassUnknown "edge-class-unknown" "An edge entry matches no class",
-        "A misspelt entry never engages edge mode, and the Gateway keeps terminating TLS. Without GatewayClasses to compare with, an entry that is neither the default nor selectable is reported.",
+    Warning EdgeClassUnknown "edge-class-unknown" "An entry of `gateway.edgeTerminatedClasses` matches no class",
+        "If the entry is misspelt, the class that was meant is not treated as an edge class, and its Gateways go on ending TLS themselves. If no GatewayClasses are seen, an entry is reported when it is neither the default class nor a selectable one.",
         "correct the name, or remove the entry";
     Warning EdgeClassTerminatesLocally "edge-class-terminates-locally" "A Cilium class is listed as edge",
         "Nothing stands in front of Cilium, so its Gateways would serve plain HTTP on a public address, with no redirect and no certificate.",
         "remove it from gateway.edgeTerminatedClasses, unless something else really ends TLS in front of it";
     Warning ClassLacksTlsroute "class-lacks-tlsroute" "The class cannot serve TLS passthrough",
-        "Its `status.supportedFeatures` lists features, and TLSRoute is not one. Its tenants read GatewayClassUnsupported. A class that lists none is not judged.",
+        "The class lists its features in `status.supportedFeatures`, and TLSRoute is not among them. `explain` shows its tenants as GatewayClassUnsupported. A class that lists no features is not judged.",
         "use a class that supports TLSRoute, or drop the passthrough services";
-    Warning EndpointUnpublished "endpoint-unpublished" "Platform endpoints are not served at an edge",
+    Warning EndpointUnpublished "endpoint-unpublished" "Cozystack's own endpoints are not served on an edge class",
         "The Kubernetes API, VM export and CDI upload need TLS passthrough, and an edge Gateway has none.",
         "keep gateway.className off the edge and put only child tenants there, or take these names out of publishing.exposedServices";
     Warning RouteNotAccepted "route-not-accepted" "A route attaches to no listener",
-        "By Gateway API's rules it reads NoMatchingParent, NotAllowedByListeners or NoMatchingListenerHostname. Another tool may make a Gateway that the input lacks. So a missing Gateway is reported only if a snapshot or the tenants show that it does not exist, if the change under a plan removes it, or if its name looks like a slip in a repository that was read in full or in the change.",
+        "The route gets no requests. By Gateway API's rules, its status will say NoMatchingParent, NotAllowedByListeners or NoMatchingListenerHostname. A Gateway that is not in the input may be made by another tool. So a missing Gateway is reported only in three cases: a snapshot or the tenants show that it does not exist; the change under a plan removes it; or its name looks misspelt, in the change or in a repository that was read in full.",
         "correct the route's parentRefs or hostnames";
     Warning HostnameConflict "hostname-conflict" "Two namespaces claim one hostname",
-        "Routes of both serve it, on one Gateway or on two. A namespace that may publish the name wins, then one of the platform's, then the lowest. This is advice: both routes attach, so they share the traffic.",
+        "Routes of both namespaces serve the name, on one Gateway or on two. Both routes attach, so they share the traffic. The finding is at the route with the weaker claim. A namespace that may publish the name has the strongest claim, then one of `platformNamespaces`, and then the first in alphabetical order.",
         "give one of the routes another hostname";
     Warning HostnameOutsideApex "hostname-outside-apex" "A hostname lies outside its tenant's domain",
-        "A route, a listener, a gateway-shim annotation or a Certificate from the platform's issuer names what its namespace may not publish. It earns no listener, yet without isolation a route can still answer on someone else's. Under isolation this is an error for the input.",
-        "use a name under the tenant's apex";
-    Warning ChildApexOutside "child-apex-outside" "A child's domain is outside its Gateway's",
-        "The Gateway is rendered with it, but Cozystack's admission policy refuses such a Gateway. Under isolation it earns nothing, and is an error for the input. A domain from the registry is never reported.",
+        "A route, a listener, a gateway-shim annotation or a Certificate from the platform's issuer has a name that its namespace may not publish. The name gets no listener. Without isolation, a route can still answer for it on another tenant's listener. Under isolation this is an error for an object in the input.",
+        "use a name within the tenant's domains, or have the operator add the domain to the tenant's extraHosts";
+    Warning ChildApexOutside "child-apex-outside" "A child Tenant's domain lies outside that of the Gateway which it inherits",
+        "The Gateway is rendered with the child's domain, but Cozystack's admission policy refuses such a Gateway. Under isolation the domain gets no listener, and this is an error for an object in the input. A domain from the registry is never reported.",
         "give the child its own Gateway, or a host under its ancestor's";
     Warning HostnameNotCovered "hostname-not-covered" "The certificate does not cover a hostname",
-        "Clients get a name mismatch. A listener's wildcard spans many labels, and a certificate's only one. The names of a certificate are known from the Certificate that writes its Secret, or from gateway-shim annotations. The operator's wildcard Secret, if no Certificate writes it, is assumed to hold the names that dns01 would order.",
+        "Clients get a TLS error. A listener for `*.example.org` matches `a.b.example.org`, but a certificate for `*.example.org` does not. tenantgate learns a certificate's names from the Certificate that writes its Secret, or from gateway-shim annotations. If no Certificate writes the operator's wildcard Secret, that Secret is assumed to hold the names that dns01 would order.",
         "add the name to the certificate, or serve a name that the certificate covers";
     Warning PlaintextRoute "plaintext-route" "A route is also served over plain HTTP",
-        "A route that names neither a section nor a port attaches to the HTTP listener too, and can outrank the redirect to HTTPS there. On our Gateways every such route is reported, since on Traefik even one without hostnames wins if its path is longer. A redirect, an ACME challenge and a route that names the HTTP listener are never reported.",
-        "add the HTTPS port, usually `port: 443`, to the parentRef; on our Gateways, fitRoutes does that for you";
+        "A route that names neither a listener nor a port attaches to the HTTP listener too, and can outrank the redirect to HTTPS there. On a Gateway that tenantgate writes, every such route is reported, since on Traefik even a route without hostnames wins if its path is longer. A redirect, an ACME challenge and a route that names the HTTP listener are never reported.",
+        "add the HTTPS port, usually `port: 443`, to the parentRef; if tenantgate writes the Gateway, the value tenantgate.fitRoutes can do that for you";
     Warning PassthroughOverlapsWildcard "passthrough-overlaps-wildcard" "Cilium rejects passthrough under a wildcard",
         "Cilium 1.19.6 and later reject a terminating wildcard listener and a passthrough listener below it on one port.",
         "use http01 or another class for this Gateway, or drop the passthrough services";
     Warning NoHostnames "no-hostnames" "An http01 Gateway has no HTTPS listener",
-        "Listeners come from the routes that can be seen, and routes of other releases are not in a chart's output.",
-        "pass the routes with --state (see `tenantgate snapshot`), or list their names in the registry entry's hostnames or in the annotation tenantgate/hostnames";
-    Warning ListenerDropped "listener-dropped" "A listener goes, and no change of mode explains it",
-        "The Gateway in the input, the state or the output folder has a listener that the new one lacks. A listener that was written by hand is kept only if the values state it. If we derived it, usually a route or a child tenant is missing from the input.",
+        "In the mode http01, a hostname gets its listener from a route that tenantgate can see. Either the tenant has no route yet, or its routes are in other releases.",
+        "if the tenant has routes, pass them with --state (see `tenantgate snapshot`), or list their names in the tenant's hostnames or in the annotation tenantgate/hostnames";
+    Warning ListenerDropped "listener-dropped" "A listener would be removed, although the mode stays the same",
+        "The Gateway in the input, the state or the output folder has a listener that the new Gateway lacks. A listener that was written by hand is kept only if the values state it. If tenantgate derived the listener, usually a route or a child tenant is missing from the input.",
         "if it is still needed, pass its route or tenant with --state, or state it in the tenant's entry under `listeners`";
-    Warning NamespaceNotLabelled "namespace-not-labelled" "A namespace lacks the label to attach",
-        "Listeners admit routes by the label `namespace.cozystack.io/gateway`, and only Namespaces in the input are labelled for you.",
-        "label the namespace, or annotate the request with tenantgate/attach-by: name";
-    Warning SolverPinMismatch "solver-pin-mismatch" "A ClusterIssuer pins a missing listener",
+    Warning NamespaceNotLabelled "namespace-not-labelled" "A namespace lacks the label by which the listeners admit it",
+        "These listeners admit routes from namespaces with the label `namespace.cozystack.io/gateway`. tenantgate sets that label only on Namespaces that are in its input.",
+        "label the namespace, or annotate the object that asks for the Gateway with tenantgate/attach-by: name";
+    Warning SolverPinMismatch "solver-pin-mismatch" "A ClusterIssuer's solver names a listener that does not exist",
         "Its HTTP-01 challenges attach to nothing, so its certificates stop being issued.",
         "correct or remove the sectionName, or label the ClusterIssuer cozystack.io/managed-by: tenantgate to have it derived";
     Warning WildcardSecretMissing "wildcard-secret-missing" "The wildcard Secret does not exist",
-        "The HTTPS listeners that refer to it cannot serve. Needs a snapshot that listed Secrets.",
+        "The HTTPS listeners that refer to it cannot serve. This is reported only with a snapshot that listed Secrets.",
         "create a Secret of type kubernetes.io/tls with that name";
     Warning LeftoverSecret "leftover-secret" "A TLS Secret is no longer used",
         "Secrets outlive their Certificates, so a private key stays behind after a change of mode. Keeping it saves an order if the tenant moves back.",
         "delete it once you will not move back";
-    Warning AcmeRateLimit "acme-rate-limit" "A first install would pass Let's Encrypt's limits",
+    Warning AcmeRateLimit "acme-rate-limit" "A first install would exceed Let's Encrypt's limits",
         "Let's Encrypt issues 50 new certificates a week for a registered domain, and opens 10 accounts in 3 hours for one address. Each tenant's Issuer is an account, so a first install or a restore would stall.",
         "use the dns01 solver or a wildcard Secret, or add tenants in batches";
     Warning GatewayClassIgnored "gateway-class-ignored" "An inheriting tenant names a class",
@@ -192,71 +192,71 @@ catalogue! {
     Warning CertModeOverridden "cert-mode-overridden" "A written certMode has no effect",
         "The mode is always derived from the class and the platform values.",
         "remove spec.certMode, and change the class or the values to change the mode";
-    Warning ValuesIgnored "values-ignored" "The stream's values differ from yours",
-        "With -f, TENANTGATE_VALUES or a functionConfig, values in the stream are ignored, so that a chart cannot widen the allowlist.",
+    Warning ValuesIgnored "values-ignored" "The values in the input differ from yours, and are ignored",
+        "With -f, TENANTGATE_VALUES or a functionConfig, the values that a chart hands over are ignored, so that a chart cannot allow itself more classes or domains.",
         "give the chart the same values, or none";
-    Warning UnknownKey "unknown-key" "A key looks like a slip for one that is read",
-        "Only near misses are reported, since Cozystack has many keys that do not concern Gateways.",
+    Warning UnknownKey "unknown-key" "A key looks like a misspelling of one that is read",
+        "Only keys that nearly match a known one are reported, since the same values may hold many keys for other programs.",
         "correct the key";
     Warning NothingToRender "nothing-to-render" "Values were given, and nothing asks for a Gateway",
-        "The input has no Tenant with `gateway: true`, no TenantGateway, and no owned or annotated Gateway.",
-        "check that this is the right input, and each request's apiVersion and kind";
+        "A plain render writes only the Gateways that its input asks for. The tenants of the registry are written by --output-dir, --tenant and charts/platform. Otherwise it takes a Gateway that tenantgate manages or that is annotated for it, a Tenant with `gateway: true`, or a TenantGateway.",
+        "check that this is the right input, and that each object has the right apiVersion and kind";
     Warning HostnameUnpublished "hostname-unpublished" "A name gets no listener of its own",
-        "Under http01 a wildcard gets none, and neither does a name beyond its tenant's `maxHostnames`. What only the state asks for never refuses a Gateway. When there is no room, the input's names come first, then those that the live Gateway has, then one from each namespace in turn. On a hand-written Gateway, this is a hostname of an accepted route that none of the route's listeners matches.",
+        "Under http01, a wildcard gets no listener, and neither does a name beyond its tenant's `maxHostnames`. A name also gets none if the Gateway is full. The input's names then come first, next those that the live Gateway has, and then one from each namespace in turn. On a hand-written Gateway, this finding means that a route is accepted, and none of its listeners matches one of its hostnames.",
         "remove names that are not needed, give the tenant its own Gateway, or move to a wildcard with the dns01 solver; on a hand-written Gateway, add a listener for the name";
-    Warning FieldIgnored "field-ignored" "A field of a request has no effect",
-        "The issuer, the DNS provider and the wildcard Secret come from the platform's values, and a higher form of request outranks a lower one. A field that equals the derived value, or its CRD's default, is not reported. A stated listener that carries TLS has no effect on an edge class, and neither do a route's annotations unless it is fitted.",
+    Warning FieldIgnored "field-ignored" "A field or an annotation has no effect",
+        "The issuer, the DNS provider and the wildcard Secret always come from the platform's values. If several objects ask for one Gateway, only one of them decides. A field that equals the derived value, or its CRD's default, is not reported. This finding is also raised for a stated listener with TLS on an edge class, and for tenantgate's annotations on a route whose parentRefs it does not write.",
         "remove the field, or change the values or the object that outranks it";
     Warning Dns01Credentials "dns01-credentials" "The DNS provider's credentials may be missing",
         "Route 53 needs both an access key ID and a Secret. With neither, a tenant's Issuer gets ambient credentials only if cert-manager runs with `--issuer-ambient-credentials`. Any provider's Secret must be in each tenant's namespace, which a snapshot can show.",
         "set both accessKeyID and secretName, and put that Secret into each tenant's namespace";
     Warning ChallengeNotAdmitted "challenge-not-admitted" "A Certificate's challenge cannot attach",
-        "cert-manager makes the challenge's route in the Certificate's namespace, and our ClusterIssuers solve through the publishing tenant's Gateway, which admits challenges from few namespaces.",
+        "cert-manager makes the challenge's route in the Certificate's namespace. The ClusterIssuers that tenantgate derives answer challenges through the publishing tenant's Gateway, which admits them from few namespaces.",
         "use the Issuer of the tenant's own Gateway, or move the Certificate to the publishing tenant's namespace";
     Warning NameNotIssuable "name-not-issuable" "Let's Encrypt will not issue a name",
         "It refuses a name with over 10 labels, a label with hyphens in its third and fourth places that does not start with `xn`, and a name that is not under a public top-level domain. The reserved example domains are not reported.",
         "choose another name, or bring your own certificate";
     Warning NamespaceNotAttached "namespace-not-attached" "A namespace is labelled for a Gateway that does not attach it",
-        "It is neither a tenant's namespace nor on the list of attached ones, so its routes earn nothing. A Namespace in the input loses the label; any other stays admitted by it.",
+        "The namespace is neither a tenant's nor on the list of attached namespaces, so its routes get no listeners. If the Namespace is in the input, it loses the label. Otherwise the listeners go on admitting it.",
         "add it to the attached namespaces, or remove its label";
-    Warning HostlessRoute "hostless-route" "A route without hostnames answers for others' names",
-        "It takes the names of each listener that it attaches to, and one of those is not its namespace's to publish. Under isolation this is an error for the input.",
+    Warning HostlessRoute "hostless-route" "A route without hostnames answers for other tenants' names",
+        "Such a route takes the names of each listener that it attaches to, and its namespace may not publish one of those names. Under isolation this is an error for a route in the input.",
         "list the route's hostnames";
     Warning ApexConflict "apex-conflict" "Two unrelated tenants' domains overlap",
-        "Both may publish the names that they share. The weaker claim is reported: the registry's is the strongest, then one that follows from the tree, then one that the operator's state confirms. Under isolation the weaker earns nothing, and is an error for the input.",
+        "Both tenants may publish the names that they share. The finding is at the weaker claim. A domain in the registry is the strongest, then one that follows from a Tenant's place in the tree, and then one that the operator's state confirms. Under isolation the weaker claim gets no listener, and is an error for an object in the input.",
         "give one of them another domain, or make one the other's parent";
-    Warning ApexNotGranted "apex-not-granted" "The stream gives a tenant a domain that the operator does not",
-        "The operator states a namespace's domains in the registry, in `_namespace.host` of the -f values, or by a Namespace or Tenant in --state. Under isolation an apex outside them is an error for the input.",
-        "use an apex within the stated domain, or have the operator change that first";
+    Warning ApexNotGranted "apex-not-granted" "The input claims a domain that the operator has not given to that tenant",
+        "The operator states a namespace's domains in the registry, in `_namespace.host` of the -f values, or by a Namespace or Tenant in --state. Under isolation, a domain outside those is an error for an object in the input.",
+        "use a domain within the one that the operator states, or have the operator change that first";
     Warning RouteShadowed "route-shadowed" "Another listener or route takes a route's requests",
         "A request goes to the listener that matches its name most closely, and only that listener's routes see it. If two routes of a listener have the same hostname and the very same match, the older one gets all of those requests. If an HTTPRoute and a GRPCRoute share a hostname on one listener, a controller may accept only the older one.",
         "give one of the two routes another hostname or path; if a listener takes the requests, attach the route to that listener";
     Warning ListenerConflict "listener-conflict" "A listener serves nothing, because another has its name or port",
-        "The Gateway's own listener wins, then the oldest ListenerSet's. Of two in one object, neither does. A hostname that moves to a set stays the Gateway's until that is rendered again. A tenant's listener must also speak HTTP on its class's HTTP port, and HTTPS or TLS on the HTTPS port, or it could take the port from other tenants. Under isolation that is an error for the input.",
+        "Of two such listeners, the Gateway's own wins, and then that of the oldest ListenerSet. If both are in one object, neither serves. So a hostname that moves to a ListenerSet stays on the Gateway until the Gateway is rendered again. This finding is also raised if a tenant's listener could take a port from other tenants: it must speak HTTP on its class's HTTP port, and HTTPS or TLS on the HTTPS port. Under isolation that case is an error for an object in the input.",
         "remove one of the two; to share a set between releases, annotate the later route tenantgate/listener-set: existing";
     Warning ListenerSetNotAllowed "listener-set-not-allowed" "A Gateway does not admit a ListenerSet",
         "A Gateway admits only the sets of the namespaces that its `allowedListeners` selects, and by default none.",
         "set listenerSets: true for the class, or write allowedListeners on the Gateway";
     Warning GatewayStale "gateway-stale" "The live Gateway is not what a render would give now",
-        "No controller renders it again when a route or a tenant appears, or when the certificates that a move waits for are issued. Only the reports say this, and only with the Gateway in the state.",
+        "Nothing renders the Gateway again by itself when a route or a tenant appears, or when the certificates that it waits for are issued. Only the reports raise this, and only if the Gateway is in the state.",
         "upgrade the Gateway's release, or render and apply it again";
     Warning RouteDetached "route-detached" "A route that is served now would lose a name",
-        "The route gets requests for one of its own names now, and would not after the render, or only over plain HTTP. The cause does not matter. One exception: after a move onto or off an edge class, a route that only has the wrong port or section is not reported, since it can only be fitted again afterwards. Needs the live Gateways and routes in the state. The charts make this an error.",
+        "The route gets requests for one of its own names now. After the render it would get none, or only over plain HTTP. This is reported whatever the cause, with one exception: after a move onto or off an edge class, a route that only names the wrong port or listener can be corrected only afterwards. It needs the live Gateways and routes in the state. The charts make it an error.",
         "change or remove the route first; if the loss is meant, set the chart's protectLiveRoutes to false for this upgrade, or leave out --deny route-detached";
     Warning ReleaseNotExpanded "release-not-expanded" "A release could not be expanded",
         "The reports need a HelmRelease's chart and values to see its routes. They ask no cluster, and download only from the hosts that you allow. What the release holds is not judged. In a plan this is an error if the release was built before the change, and fails after it.",
         "allow its chart's host with --pull HOST, name a copy of the chart with --chart NAME=DIR, or leave the release out with --exclude";
-    Warning MoveWaits "move-waits" "A move waits for its certificates",
+    Warning MoveWaits "move-waits" "A hostname stays on its old certificate until the new one is issued",
         "A served name is to get another certificate, which is not issued yet. This render orders it and keeps the live listener, so the site stays up. The next render that finds it issued finishes the move. The Gateway's annotation `tenantgate/waiting-for` lists what is missing.",
         "render again with a new state once this command has ended";
     Warning CertificateNotIssued "certificate-not-issued" "A served name would move onto a certificate that is not issued",
-        "The site fails its TLS handshake from the moment that the output is applied until the issuer answers. Needs the live Gateways and routes in the state.",
+        "The site fails its TLS handshake from the moment that the output is applied until the issuer answers. This is reported only with the live Gateways and routes in the state.",
         "pass --wait-for-certificates, or turn the chart's protectLiveRoutes and lookup on, so that the move takes two steps";
     Warning SettingDropped "setting-dropped" "The rewrite takes a setting from a listener, a Certificate or an Issuer",
         "The object in the input or the state keeps its name, and is written afresh from the values. A Secret, a port, TLS options or a key type that someone set by hand does not survive that.",
         "if the setting is still needed, state the listener in the tenant's entry, or put the field into tenantgate.certificateSpec; otherwise remove it from the input";
-    Warning CiliumKindsDiffer "cilium-kinds-differ" "A Cilium class has a name that we do not recognise",
-        "Cilium 1.19 drops routes when the listeners of one port list different route kinds. We avoid that for a class named `cilium` or `cilium-*`, and go by the name alone, so that the output never depends on the state. Needs the GatewayClass in the input or the state.",
+    Warning CiliumKindsDiffer "cilium-kinds-differ" "A Cilium class has a name that tenantgate does not recognise",
+        "Cilium 1.19 drops routes when the listeners of one port list different route kinds. tenantgate avoids that for a class named `cilium` or `cilium-*`. It goes by the name alone, so that the output never depends on the state. This is reported only if the GatewayClass is in the input or the state.",
         "use a GatewayClass whose name starts with cilium-, or drop the passthrough services";
     Warning KustomizationNotExpanded "kustomization-not-expanded" "A Flux Kustomization could not be built",
         "Its source is not this repository, it needs a download, or kustomize fails on it. What it holds is not judged, and the rest of the repository is. In a plan this is an error if it was built before the change, and fails after it. Kustomizations that apply each other in a circle are always an error.",
@@ -265,7 +265,7 @@ catalogue! {
         "Flux replaces `${NAME}` when it applies a Kustomization that has `postBuild`. This value is not in the repository, or is encrypted there. A verdict that rested on a guess could be false, so the object gets none, and neither does anything that depends on it.",
         "pass --var NAME=VALUE; a made-up value will do if no hostname depends on it";
     Warning RefNotPermitted "ref-not-permitted" "No ReferenceGrant allows a reference to another namespace",
-        "A route's backend or a listener's Secret is in another namespace, which must consent with a ReferenceGrant. Without one the route answers 500, or the listener serves nothing. Needs a snapshot that listed ReferenceGrants, a plan that removes the grant, or an input that was read in full.",
+        "A route's backend or a listener's Secret is in another namespace, which must consent with a ReferenceGrant. Without one the route answers 500, or the listener serves nothing. A grant counts as missing if a snapshot listed ReferenceGrants, if the change under a plan removes it, or if the whole input was read.",
         "create a ReferenceGrant in the namespace of the backend or the Secret";
     Warning BackendMissing "backend-missing" "A route's Service does not exist, or lacks the port",
         "The route answers 500. A Service counts as missing only if a snapshot listed Services, or if the change under a plan removes it.",
@@ -280,7 +280,7 @@ catalogue! {
         "The certificate is neither issued nor renewed, for any of its names. The solver is chosen by cert-manager's own rules. The causes are: no solver's selector matches the name; the name is a wildcard, which needs DNS-01; the solver makes an Ingress while a Gateway serves the name; or the solver makes an HTTPRoute and nothing names its Gateway.",
         "give the issuer a solver for the name";
     Warning CertificateConflict "certificate-conflict" "Two Certificates write one Secret",
-        "Only one of them can be in the Secret, and the other's names are not served. A Gateway with the annotation `cert-manager.io/issuer` or `cert-manager.io/cluster-issuer` counts too, since cert-manager's gateway-shim makes a Certificate for each of its Secrets. It must not do so for a Secret of ours, or for the operator's wildcard Secret.",
+        "Only one of them can be in the Secret, and the other's names are not served. A Gateway with the annotation `cert-manager.io/issuer` or `cert-manager.io/cluster-issuer` counts too, since cert-manager's gateway-shim makes a Certificate for each of its Secrets. It must not do so for a Secret that tenantgate orders, or for the operator's wildcard Secret.",
         "give one of them another secretName, or remove it";
     Warning RedirectLoop "redirect-loop" "A redirect leads back to the same rule",
         "A browser gives up with \"too many redirects\". Usually a redirect to HTTPS attaches to the HTTPS listener too. A redirect that depends on a header or a regular expression is not followed.",

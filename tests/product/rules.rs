@@ -335,7 +335,10 @@ fn each_code_is_explained() {
 
 #[test]
 fn the_findings_page_is_current() {
-    assert_golden(&repository("docs/findings.md"), Some(&tenantgate(&["rules", "-o", "markdown"], "").ok()));
+    assert_golden(
+        &repository("docs/reference/findings.md"),
+        Some(&tenantgate(&["rules", "-o", "markdown"], "").ok()),
+    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 {{- /*
-The `_cluster` keys that the values state, as JSON. It adds no defaults. The
-filter refuses a stream in which this and the carrier disagree.
+The `_cluster` keys that the values state, as JSON. It adds no defaults.
+tenantgate refuses a stream in which this and the carrier disagree.
 */}}
 {{- define "platform.channel" }}
 {{- $gateway := .Values.gateway | default dict }}

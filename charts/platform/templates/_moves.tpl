@@ -86,7 +86,7 @@ onto one of those. It takes the dict of `tenantgate.moves`, and prints nothing.
 {{- end }}
 {{- end }}
 
-{{- /* The same for one map of listeners. It takes that dict, the Gateway's namespace, and the map. The filter reports a wrong type. */}}
+{{- /* The same for one map of listeners. It takes that dict, the Gateway's namespace, and the map. tenantgate reports a wrong type. */}}
 {{- define "tenantgate.listenerSecrets" }}
 {{- $moves := first . }}
 {{- $own := index . 1 }}

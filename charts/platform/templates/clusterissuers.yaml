@@ -17,7 +17,7 @@ spec:
     privateKeySecretRef:
       name: {{ $name }}
     solvers:
-    {{- /* The filter fills it in. */}}
+    {{- /* tenantgate fills it in. */}}
     - http01: {}
 {{- end }}
 {{- end }}

@@ -50,7 +50,7 @@ since it must not be taken for empty. `helm template` finds nothing.
 {{- if and (eq (get $annotations "meta.helm.sh/release-name") $release.Name) (eq (get $annotations "meta.helm.sh/release-namespace") $release.Namespace) }}true{{ end }}
 {{- end }}
 
-{{- /* A live Gateway, so that the filter knows what it serves now, and who owns it. */}}
+{{- /* A live Gateway, so that tenantgate knows what it serves now, and who owns it. */}}
 {{- define "tenantgate.gateway" }}
 {{- include "tenantgate.item" (list "gateway.networking.k8s.io/v1" "Gateway" . (dict "spec" (pick .spec "gatewayClassName" "listeners" "allowedListeners" "addresses" "infrastructure" "tls"))) }}
 {{- end }}

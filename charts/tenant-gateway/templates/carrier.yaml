@@ -1,6 +1,6 @@
 {{- /*
 Hands the namespace, the values and the cluster's facts to tenantgate, which
-consumes this document. No cluster serves the kind, so an upgrade without the
+removes this document. No cluster serves the kind, so an upgrade without the
 post-renderer fails instead of deleting the Gateway.
 */}}
 apiVersion: tenantgate/v1alpha1

@@ -2,7 +2,7 @@
 {{- with .Values.apex | default (get (.Values._namespace | default dict) "host") }}
 {{- $_ := set $spec "apex" . }}
 {{- end }}
-{{- /* Not `with`: `false`, `0` and `[]` must reach the filter. */}}
+{{- /* Not `with`: `false`, `0` and `[]` must reach tenantgate. */}}
 {{- range $key, $value := pick .Values "gatewayClassName" "tlsPassthroughServices" "tlsPassthroughListeners" "attachedNamespaces" }}
 {{- if not (has (toJson $value) (list "null" "\"\"")) }}
 {{- $_ := set $spec $key $value }}

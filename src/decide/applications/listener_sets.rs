@@ -197,8 +197,10 @@ fn foreign_objects(cx: Context, gateway: &Request, set: &BroughtSet) -> Vec<Draf
         .filter(|&kind| kind != Kind::REDIRECT || cx.platform.redirect.is_some())
         .filter_map(|kind| cx.cluster.inventory.get(kind, &set.namespace, &names::set_part(kind, &set.name)));
     let error = |object: &Object| {
-        let message =
-            format!("{object} is not ours, and the ListenerSet for {} needs that name", set.hostname);
+        let message = format!(
+            "{object} is not managed by tenantgate, and the ListenerSet for {} needs that name",
+            set.hostname
+        );
         Draft::new(Code::ForeignObject, object.at, message).help("rename or remove it")
     };
     existing.filter(|object| !makes_way(object)).map(error).collect()

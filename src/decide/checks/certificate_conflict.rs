@@ -73,7 +73,7 @@ pub fn check_shim_on_ours(following: &Following, gateway: &RoutedGateway, drafts
         .filter(|&listener| HeldListener { holder, listener }.has_our_certificate());
     let mut sources = ours.filter_map(|listener| listener.certificate.as_ref());
     let Some(source) = sources.find(|source| source.secret_namespace().is_none()) else { return };
-    let writer = if source.ordered().is_some() { "a Certificate of ours" } else { "the operator" };
+    let writer = if source.ordered().is_some() { "one of tenantgate's Certificates" } else { "the operator" };
     let message = format!(
         "the Gateway {} has the annotation {key}, so gateway-shim orders a certificate for the Secret {}, which \
          {writer} already fills",

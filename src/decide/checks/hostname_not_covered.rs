@@ -40,6 +40,6 @@ fn advised(coverage: &Coverage, name: &Hostname, draft: Draft) -> Draft {
             .help(format!("give {parent} a listener for {name}, so that gateway-shim orders that name too")),
         Some((_, Orderer::Us(..))) if !coverage.held.is_derived() => draft
             .help(format!("state a listener for {name}, or use a name that this listener's certificate has")),
-        _ => draft.help("use a name one label below the apex, or make the part between a child tenant"),
+        _ => draft.help("use a name that is one label below the tenant's domain, or add the name's parent domain as a child tenant"),
     }
 }

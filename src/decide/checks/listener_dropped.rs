@@ -153,7 +153,7 @@ fn remedy(design: &Design, old: &WrittenListener) -> String {
         Some(name) if is_web && name.is_wildcard() && !design.has_listener_per_hostname() => {
             "if an inheriting tenant is missing from the input, pass it with --state".into()
         }
-        None if is_web => "every listener that we derive for HTTPS has a hostname, so check that each route's name is within its tenant's domains".into(),
+        None if is_web => "every listener that tenantgate derives for HTTPS has a hostname, so check that each route's name is within its tenant's domains".into(),
         _ => "tenantgate derives no such listener, so if it is still needed, state it in the tenant's entry under `listeners`".into(),
     }
 }

@@ -33,9 +33,9 @@ pub fn check_moves_off_an_edge(cx: Context, decision: &Decision, drafts: &mut Ve
     for Site { route, gateway, .. } in &decision.outages.left_in_plain_text {
         let Some(design) = decision.design(*gateway) else { continue };
         let message = format!(
-            "{route} is pinned to the plain port of {gateway}, so off the edge it is served in plain text only"
+            "{route} names the plain port of {gateway}, so once that Gateway leaves its edge class, the route is served in plain text only"
         );
-        let help = "right after the move, fit the route again, or pin it to the HTTPS port";
+        let help = "right after the move, upgrade the route's release through tenantgate, or put the HTTPS port into its parentRef";
         drafts.push(about_route_on(
             cx,
             design,
@@ -96,7 +96,7 @@ fn beside_our_redirect(attachment: &Attachment) -> Option<Draft> {
         return Some(draft);
     }
     let help = format!(
-        "{}, or pass the route's release through the filter with fitRoutes",
+        "{}, or set tenantgate.fitRoutes and install the route's release with tenantgate as its post-renderer",
         advice(attachment, port)
     );
     Some(draft.help(help))

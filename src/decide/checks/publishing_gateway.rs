@@ -45,7 +45,7 @@ fn solver_pins(cx: Context, design: &Design) -> Vec<Draft> {
                 .filter(|section| design.listeners.iter().all(|listener| listener.name != section.value))
             {
                 let message = format!(
-                    "{issuer} pins its HTTP-01 solver to the listener {}, which {} lacks",
+                    "the HTTP-01 solver of {issuer} names the listener {}, which {} lacks",
                     quote(&section.value),
                     request.id()
                 );

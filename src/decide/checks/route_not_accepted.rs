@@ -109,7 +109,8 @@ fn rejection(verdict: &Verdict, why: &str) -> Draft {
 }
 
 fn by_our_gateway(design: &Design, verdict: &Verdict, why_unpublished: Option<&str>) -> Option<Draft> {
-    const EARN_A_LISTENER: &str = "give the route a hostname under its tenant's apex that is no wildcard";
+    const EARN_A_LISTENER: &str =
+        "give the route a hostname that is within its tenant's domains, and is no wildcard";
     let route = verdict.route;
     let listeners =
         || join_some(design.listeners.iter().map(|listener| format!("{}:{}", listener.name, listener.port)));
@@ -157,7 +158,7 @@ fn by_our_gateway(design: &Design, verdict: &Verdict, why_unpublished: Option<&s
             (
                 format!("it has no listener{section}{port}"),
                 format!(
-                    "drop or correct the pin; under {} the listeners are {}",
+                    "remove or correct the parentRef's sectionName or port; under {} the listeners are {}",
                     design.mode.name(),
                     listeners()
                 ),
@@ -200,7 +201,7 @@ fn by_our_gateway(design: &Design, verdict: &Verdict, why_unpublished: Option<&s
         ),
         Reason::NoMatchingListenerHostname => {
             let rule = if design.has_listener_per_hostname() {
-                "; under http01 a wildcard or a passthrough name earns no listener"
+                "; under http01 a wildcard or a passthrough name gets no listener"
             } else {
                 ""
             };

@@ -50,13 +50,17 @@ fn unfitted(cx: Context, route: &Object) -> Option<Draft> {
     let (annotations, choices) = (&route.annotations().route, &route.annotations().route_choices);
     let asks = annotations.fit() == Some(true) || choices.gateways.is_some() || choices.tls_secret.is_some();
     if asks && !cx.platform.fits_routes {
-        let message = format!("{route} asks to be fitted, and the values do not allow that");
+        let message =
+            format!("{route} asks tenantgate to write its parentRefs, and the values do not allow that");
         return Some(
             Draft::new(Code::FieldIgnored, route.at, message).help("set tenantgate.fitRoutes: true"),
         );
     }
     let chosen = choices.gateways.as_ref().filter(|_| !may_be_fitted(route))?;
-    let message = format!("{route} is not fitted, so its annotation {} has no effect", annotations::GATEWAY);
+    let message = format!(
+        "tenantgate does not write the parentRefs of {route}, so its annotation {} has no effect",
+        annotations::GATEWAY
+    );
     Some(Draft::new(Code::FieldIgnored, chosen.at, message).help("name the Gateway in its parentRefs"))
 }
 

@@ -64,7 +64,7 @@ fn is_looked_up_for_waiting(cx: Context, object: &Object) -> bool {
 }
 
 fn has_our_name(object: &Object, gateway: ParentId) -> Draft {
-    let message = format!("{object} is not ours, and the Gateway {gateway} needs that name");
+    let message = format!("{object} is not managed by tenantgate, and the Gateway {gateway} needs that name");
     let help = format!(
         "rename or remove it, or hand it over with the labels {}: {} and {}: {}",
         labels::MANAGED_BY,
@@ -78,7 +78,7 @@ fn has_our_name(object: &Object, gateway: ParentId) -> Draft {
 fn writes_our_secret(certificate: &Object, gateway: ParentId) -> Option<Draft> {
     let secret = certificate.body.certificate()?.secret_name.get()?;
     let message = format!(
-        "{certificate} is not ours and writes to {}, a Secret of the Gateway {gateway}",
+        "{certificate} is not managed by tenantgate, and writes to {}, a Secret of the Gateway {gateway}",
         secret.value
     );
     Some(Draft::new(Code::ForeignObject, secret.at, message).help("give it another secretName"))

@@ -60,13 +60,14 @@ fn is_ours_to_write(cx: Context, tenant: &Tenant, source: &Object, drafts: &mut 
         return true;
     }
     let draft = if secret.is_input() {
-        let message = format!("{secret} is no replica, and the copy of the wildcard Secret needs that name");
+        let message = format!("{secret} is not a copy of the wildcard Secret, and the copy needs that name");
         let help =
             format!("rename or remove it, or hand it over with the label {}: \"true\"", labels::REPLICA);
         Draft::new(Code::ForeignObject, secret.at, message).help(help)
     } else {
-        let message =
-            format!("{secret} is not ours, so it stays and the wildcard Secret is not copied over it");
+        let message = format!(
+            "{secret} is not managed by tenantgate, so it stays and the wildcard Secret is not copied over it"
+        );
         Draft::new(Code::WildcardSecretMissing, secret.at, message)
             .help("delete it to get the copy, or keep it renewed yourself")
     };

@@ -93,12 +93,13 @@ fn ignored(carriers: &[Layer], operator: &Channel) -> Vec<Draft> {
     let differing = |carrier| {
         let (theirs, _) = alone(&Channel::of([carrier]));
         if !theirs.own.is_null() && theirs.own.to_json() != ours.own.to_json() {
-            let message = "the stream's tenantgate values are ignored: those given to tenantgate differ";
+            let message =
+                "the `tenantgate:` values in the input are ignored: those given to tenantgate differ";
             return Some(Draft::new(Code::ValuesIgnored, theirs.own.blame(), message));
         }
         let key = theirs.differences(&ours).find(|&key| theirs.get(key).is_stated)?;
         let message = format!(
-            "the stream sets {} to {}, which is ignored: the values given to tenantgate say {}",
+            "the input sets {} to {}, which is ignored: the values given to tenantgate say {}",
             theirs.get(key).path,
             quote(theirs.text(key)),
             quote(ours.text(key))

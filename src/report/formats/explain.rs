@@ -118,7 +118,7 @@ fn one_tenant(page: &mut Page, tenant: &Tenant) {
     let refusal = tenant.refused.map(|code| format!(": {code}")).unwrap_or_default();
     page.field("ready", &format!("{} ({}{refusal})", tenant.ready.status, tenant.ready.reason));
     if tenant.wildcard_replica {
-        page.field("replica", "holds a copy of the wildcard Secret");
+        page.field("wildcard", "holds a copy of the wildcard Secret");
     }
     if !tenant.why.unread.is_empty() {
         page.field("not read", &tenant.why.unread.join(", "));

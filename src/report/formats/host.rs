@@ -11,11 +11,11 @@ pub fn trace(page: &mut Page, host: &Host) {
         page.field("problems", &format!("{}; see the findings below", join(&host.problems)));
     }
     if host.paths.is_empty() {
-        let hint = "none serves it. Under http01 a name needs a route from its tenant, or an entry in \
-                    tenantgate/hostnames.";
+        let hint = "none serves it. Under http01 a name needs a route from its tenant, or must be listed \
+                    in the tenant's hostnames or the annotation tenantgate/hostnames.";
         page.field(
             "listener",
-            if host.tenant.is_some() { hint } else { "none serves it, and it lies under no tenant's apex" },
+            if host.tenant.is_some() { hint } else { "none serves it, and it is within no tenant's domains" },
         );
     }
     for (index, path) in host.paths.iter().enumerate() {

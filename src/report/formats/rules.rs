@@ -1,4 +1,4 @@
-//! The catalogue of codes, for the terminal and as `docs/findings.md`.
+//! The catalogue of codes, for the terminal and as `docs/reference/findings.md`.
 
 use serde_json::{Value as Json, json};
 

@@ -60,7 +60,7 @@ pub fn advise(sides: Sides, changes: &[ObjectChange], tenants: &[TenantChange]) 
         those(&|tenant| tenant.starts_failing() && is_stranded_pin(sides, &tenant.namespace)),
         &|names| {
             format!(
-                "The outgoing default {old_default} is pinned by {names}. Safe order: {}.",
+                "The old default class, {old_default}, is named by {names}. To be safe, {}.",
                 safe_order(old_default)
             )
         },
@@ -75,8 +75,8 @@ pub fn advise(sides: Sides, changes: &[ObjectChange], tenants: &[TenantChange]) 
     };
     note("secret-window", touched(Action::Delete, Kind::Secret, &was_serving), &|names| {
         format!(
-            "Leaving existingSecret is not ordered: the replica may go before the Gateway is reprogrammed. \
-             In that window the HTTPS listeners of {names} briefly serve without their Secret."
+            "The copy of the wildcard Secret may be deleted before the controller has applied the new Gateway. \
+             For that moment, the HTTPS listeners of {names} have no Secret."
         )
     });
     note(
@@ -98,9 +98,9 @@ pub fn advise(sides: Sides, changes: &[ObjectChange], tenants: &[TenantChange]) 
         repinned_issuers(sides).filter(is_pinned).map(|issuer| issuer.name.as_str()).collect(),
         &|names| {
             format!(
-                "The solver of {names} is pinned to the http listener, which an edge lacks. Cozystack's \
-                 chart drops that pin under the new values; if you wrote these ClusterIssuers yourself, \
-                 drop it."
+                "The solver of {names} names the http listener, which a Gateway on an edge class lacks. \
+                 Cozystack's chart removes that sectionName under the new values. If you wrote these \
+                 ClusterIssuers yourself, remove it."
             )
         },
     );
@@ -119,7 +119,7 @@ pub fn advise(sides: Sides, changes: &[ObjectChange], tenants: &[TenantChange]) 
 }
 
 pub fn overlay() -> Note {
-    let text = "The change is laid over the present input, so removals cannot show. Use --base to see them.";
+    let text = "--to and --to-input only add and replace, so this plan cannot show what the change removes. Use --base for that.";
     Note { topic: "overlay", text: text.into(), commands: Vec::new() }
 }
 

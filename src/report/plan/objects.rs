@@ -260,7 +260,7 @@ impl<'a> GatewayChange<'a> {
             return None;
         }
         let why_metadata = if of_the_values(&was) == of_the_values(&is) {
-            "only the annotations that record the request change"
+            "only tenantgate's own annotations change"
         } else {
             "its labels or annotations change"
         };
@@ -356,7 +356,7 @@ impl<'a> GatewayChange<'a> {
                     object.kind,
                     self.namespace,
                     &object.name,
-                    "it is not ours, so it is never touched",
+                    "tenantgate does not manage it, and never touches it",
                 ),
             )
         })

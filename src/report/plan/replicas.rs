@@ -32,7 +32,7 @@ pub fn list(Sides { before, after }: Sides, namespace: &str, changes: &mut Vec<O
             Kind::Secret,
             namespace,
             name,
-            format!("wildcard replica: {why}"),
+            format!("a copy of the wildcard Secret: {why}"),
         ))
     };
     let is_new = !was_needed || name != old_name;

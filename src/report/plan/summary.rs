@@ -37,7 +37,12 @@ fn counts(plan: &Plan) -> String {
     let starting = plan.hostnames.iter().filter(|hostname| hostname.works).count();
     for (number, noun, verb, rest) in [
         (failing, "tenant", "fail", ""),
-        (plan.routes.len(), "route", "flip", ""),
+        (
+            plan.routes.len(),
+            "route",
+            "change",
+            if plan.routes.len() == 1 { " its verdict" } else { " their verdict" },
+        ),
         (plan.hostnames.len() - starting, "hostname", "stop", " working"),
         (starting, "hostname", "start", " working"),
     ] {

@@ -47,7 +47,7 @@ pub fn why(written: &Object, derived: &Json, listeners_differ: bool) -> String {
         changed.extend(stated.any(is_another).then(|| part.to_owned()));
     }
     if changed.is_empty() {
-        return "it is taken over, and only gets our labels and annotations".into();
+        return "it is taken over, and only gets tenantgate's labels and annotations".into();
     }
     format!("it is taken over, which changes {}", join(changed))
 }

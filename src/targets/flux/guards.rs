@@ -115,7 +115,7 @@ fn carried_values(evaluation: &Evaluation, object: &ChartObject) -> Result<Vec<J
     if !holds_only_read_keys(layer) {
         return Err(secret_refusal(
             object,
-            &format!("guarding {}, which holds keys that we do not know,", object.object),
+            &format!("guarding {}, which holds keys that tenantgate does not know,", object.object),
             "pass the values with -f",
         ));
     }

@@ -89,16 +89,17 @@ impl<'a> Release<'a> {
 
     fn check(&self, entry: &Node, comes_too_late: bool) -> Result<(), Error> {
         let kustomize = entry.get("kustomize");
-        let problem =
-            if kustomize.entries().len() > 1 || !kustomize.get("patches").items().iter().all(is_our_patch) {
-                "our entry also holds patches or images of yours, which would be lost; move them to an entry \
+        let problem = if kustomize.entries().len() > 1
+            || !kustomize.get("patches").items().iter().all(is_our_patch)
+        {
+            "tenantgate's entry also holds patches or images of yours, which would be lost; move them to an entry \
                  of their own"
-            } else if comes_too_late {
-                "an earlier entry would drop the Tenants, which are local config, before ours sees them; \
-                 move ours to the top"
-            } else {
-                return Ok(());
-            };
+        } else if comes_too_late {
+            "an earlier entry would drop the Tenants, which are local config, before tenantgate's entry \
+                 sees them; move tenantgate's entry to the top"
+        } else {
+            return Ok(());
+        };
         Err(self.file.unreadable(entry.at.start as usize, problem).into())
     }
 

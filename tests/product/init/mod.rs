@@ -48,7 +48,7 @@ fn the_example_cluster_gives_these_values_and_a_plan_that_only_marks_its_gateway
     let plan =
         tenantgate(&["plan", "--state", CLUSTER, "--to", file.to_str().unwrap(), "-o", "json"], "").ok();
     let plan: Json = serde_json::from_str(&plan).unwrap();
-    let only_marked = "it is taken over, and only gets our labels and annotations";
+    let only_marked = "it is taken over, and only gets tenantgate's labels and annotations";
     assert_eq!(crate::support::each(&plan["changes"], "why"), [only_marked; 3]);
     for list in ["findings", "tenants", "routes", "hostnames"] {
         assert!(plan[list].as_array().is_none_or(Vec::is_empty), "{list}: {plan:#}");

@@ -90,7 +90,7 @@ fn the_printed_values_give_the_gateways_back_and_every_route_keeps_its_verdict()
             "seed {seed}: {plan:#?}"
         );
         assert!(
-            plan.changes.iter().all(|change| change.why.contains("only gets our labels")),
+            plan.changes.iter().all(|change| change.why.contains("only gets tenantgate's labels")),
             "seed {seed}: {plan:#?}"
         );
     }
