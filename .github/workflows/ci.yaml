@@ -8,13 +8,13 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 90
+    timeout-minutes: 120
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
       - run: rustup toolchain install 1.95.0 --profile default && rustup default 1.95.0
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       # Traefik listens on 80 and 443 of a loopback address.
       - run: sudo sysctl net.ipv4.ip_unprivileged_port_start=80
       # The tests with cert-manager run in user and network namespaces, which Ubuntu restricts.
