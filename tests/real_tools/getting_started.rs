@@ -1,16 +1,16 @@
-//! The page for a cluster without Cozystack, from nothing to a verified answer.
+//! The guide to a new platform, from nothing to a verified answer, and the pages that go on from it.
 
 use serde_json::Value as Json;
 
 use crate::cluster::Cluster;
-use crate::manual::{follow, script};
+use crate::manual::{follow, functions_of, script};
 use crate::requests::Answer;
 use crate::support::build::{CERT_MANAGER, object};
 use crate::support::docs::shell;
 use crate::support::{Folder, id, objects, run};
 use crate::traefik::{Traefik, rules, served_route};
 
-const PAGE: &str = "docs/without-cozystack.md";
+const PAGE: &str = "docs/guides/new-platform.md";
 
 fn follows_the_page(major: u8) {
     let cluster = Cluster::plain();
@@ -48,6 +48,9 @@ fn follows_the_page(major: u8) {
     assert_eq!(run(helm.configure(&mut shell(&folder, &request)), "").ok(), "route checkoutroute checkout");
     assert_eq!(traefik.verdicts("grpcroutes"), [("GRPCRoute team-pay/ledger".into(), "Accepted".into())]);
 
+    let diagnosis = follow(&helm, &folder, "docs/troubleshooting.md", "diagnose");
+    assert!(diagnosis.contains("HTTPRoute team-pay/checkout (Accepted)"), "{diagnosis}");
+
     step("change");
     assert_eq!(gateways(), ["Gateway team-data/web", "Gateway team-pay/web"]);
     let refused = run(helm.configure(&mut shell(&folder, &script(PAGE, "refused"))), "");
@@ -56,12 +59,16 @@ fn follows_the_page(major: u8) {
         "team-data asks for the class \"internal\", which tenants may not select; allowed: traefik",
     );
 
-    follow(&helm, &folder, "docs/security.md", "plan");
+    follow(&helm, &folder, "docs/guides/isolation.md", "plan");
     assert!(
-        follow(&helm, &folder, "docs/security.md", "policy").contains("validatingadmissionpolicybinding")
+        follow(&helm, &folder, "docs/guides/isolation.md", "policy")
+            .contains("validatingadmissionpolicybinding")
     );
 
-    step("grant");
+    follow(&helm, &folder, "docs/guides/change-certificates.md", "grant");
+    // The page asks for two upgrades with its file.
+    let upgrade = format!("{}platform -f wildcard.yaml; platform -f wildcard.yaml", functions_of(PAGE));
+    run(helm.configure(&mut shell(&folder, &upgrade)), "").ok();
     cluster.apply(&served_route("team-data/app", "name: web, port: 8443", "new.team-data.corp.example", "/"));
     let sites = [("checkout.team-pay", "checkout"), ("new.team-data", "team-data/app")];
     let expect = |answer: fn(&str) -> Answer| {
@@ -75,6 +82,9 @@ fn follows_the_page(major: u8) {
     expect(Answer::route);
     let copies: Vec<Json> = cluster.list("secrets -A --field-selector=metadata.name=wildcard-tls");
     assert_eq!(copies.len(), 1);
+
+    follow(&helm, &folder, "docs/reference/helm.md", "snapshot");
+    expect(Answer::route);
 }
 
 #[test]

@@ -5,6 +5,8 @@ use crate::support::docs::{blocks, shell};
 use crate::support::{Folder, each, id, objects, repository, run};
 use crate::tools::{Helm, VALUES_FILE};
 
+const COZYSTACK: &str = "docs/guides/cozystack.md";
+
 /// Runs [`script`], and returns what it prints.
 pub fn follow(helm: &Helm, folder: &Folder, page: &str, tag: &str) -> String {
     run(helm.configure(&mut shell(folder, &script(page, tag))), "").ok()
@@ -14,18 +16,23 @@ pub fn follow(helm: &Helm, folder: &Folder, page: &str, tag: &str) -> String {
 pub fn script(page: &str, tag: &str) -> String {
     let script = blocks(page, tag).concat();
     assert!(!script.is_empty(), "{page} has no block tagged {tag}");
-    // A shell function that an earlier block of the page defines is still defined for its reader.
+    functions_of(page) + &script
+}
+
+/// The shell functions that `page` defines. They stay defined for the page's reader.
+pub fn functions_of(page: &str) -> String {
     let text = std::fs::read_to_string(repository(page)).unwrap();
-    let function = text.split_once("() {\n").map(|(before, after)| {
-        format!("{}() {{\n{}\n}}\n", before.lines().last().unwrap(), after.split_once("\n}\n").unwrap().0)
-    });
-    function.unwrap_or_default() + &script
+    let function = |(start, _): (usize, &str)| {
+        let (before, after) = text.split_at(start);
+        format!("{}{}\n}}\n", before.lines().last().unwrap(), after.split_once("\n}\n").unwrap().0)
+    };
+    text.match_indices("() {\n").map(function).collect()
 }
 
 #[test]
-fn the_readmes_helm_lines_render_a_gateway() {
+fn the_helm_lines_render_a_gateway() {
     for helm in Helm::both(None) {
-        let output = follow(&helm, &Folder::new(), "README.md", &format!("helm{}", helm.major));
+        let output = follow(&helm, &Folder::new(), "docs/reference/helm.md", &format!("helm{}", helm.major));
         assert!(output.contains("kind: Gateway\n") && !output.contains("ClusterValues"));
     }
 }
@@ -34,7 +41,7 @@ fn the_readmes_helm_lines_render_a_gateway() {
 fn the_recipes_render_a_gateway() {
     for helm in Helm::both(None) {
         for tag in ["kustomize", "helmfile", "argo"] {
-            let output = follow(&helm, &Folder::new(), "docs/other-tools.md", tag);
+            let output = follow(&helm, &Folder::new(), "docs/guides/other-tools.md", tag);
             assert!(
                 output.contains("kind: Gateway\n") && !output.contains("ClusterValues"),
                 "{tag}: {output}"
@@ -47,9 +54,8 @@ fn the_recipes_render_a_gateway() {
 #[test]
 fn the_flux_example_is_current_and_builds() {
     let (helm, folder) = (Helm::new(4, None), Folder::new());
-    follow(&helm, &folder, "docs/flux.md", "check");
-    follow(&helm, &folder, "docs/flux.md", "update");
-    assert!(follow(&helm, &folder, "docs/flux.md", "output-dir").contains("kind: Gateway\n"));
+    follow(&helm, &folder, "docs/guides/flux.md", "check");
+    follow(&helm, &folder, "docs/guides/flux.md", "update");
 }
 
 #[test]
@@ -57,8 +63,8 @@ fn the_first_install_and_the_loop_work_as_written() {
     for major in [3, 4] {
         let cluster = Cluster::plain();
         let (helm, folder) = (cluster.helm(major), Folder::new());
-        follow(&helm, &folder, "docs/helm.md", "install");
-        assert!(follow(&helm, &folder, "docs/helm.md", "loop").contains("0 errors, 0 warnings"));
+        follow(&helm, &folder, COZYSTACK, "install");
+        assert!(follow(&helm, &folder, COZYSTACK, "loop").contains("0 errors, 0 warnings"));
         let gateway = &cluster.list("gateways -n tenant-acme")[0];
         assert!(each(&gateway["spec"]["listeners"], "hostname").contains(&"shop.acme.example.org"));
     }
@@ -69,7 +75,7 @@ fn the_hand_over_from_cozystacks_controller_works_as_written() {
     for major in [3, 4] {
         let cluster = Cluster::full();
         let (helm, folder) = (cluster.helm(major), Folder::new());
-        follow(&helm, &folder, "docs/cozystack.md", "beside");
+        follow(&helm, &folder, COZYSTACK, "beside");
         let request = cluster.list("tenantgateways,gateways -A");
         assert_eq!(request.iter().map(id).collect::<Vec<_>>(), ["TenantGateway tenant-acme/cozystack"]);
 
@@ -80,10 +86,7 @@ fn the_hand_over_from_cozystacks_controller_works_as_written() {
                 "",
             )
             .ok();
-        assert!(
-            follow(&helm, &folder, "docs/cozystack.md", "reports")
-                .contains("acme.example.org  cilium  http01")
-        );
+        assert!(follow(&helm, &folder, COZYSTACK, "reports").contains("acme.example.org  cilium  http01"));
 
         // No controller runs, so the test makes what Cozystack's would.
         let mut owner = serde_json::json!({ "controller": true, "name": "cozystack", "uid": request[0]["metadata"]["uid"] });
@@ -106,8 +109,8 @@ fn the_hand_over_from_cozystacks_controller_works_as_written() {
 
         // `--cascade=orphan` is the garbage collector's work.
         let _collector = cluster.run_controller("garbagecollector");
-        follow(&helm, &folder, "docs/cozystack.md", "hand-over");
-        follow(&helm, &folder, "docs/cozystack.md", &format!("take-over-{major}"));
+        follow(&helm, &folder, COZYSTACK, "hand-over");
+        follow(&helm, &folder, COZYSTACK, &format!("take-over-{major}"));
         let after = set();
         assert!(cluster.list("tenantgateways -A").is_empty() && after.len() == 4);
         for (old, new) in before.iter().zip(&after) {

@@ -16,7 +16,7 @@ use crate::support::{Folder, Outcome, id, objects, run};
 use crate::tools::{Helm, bin, tool};
 use crate::web::Web;
 
-const PAGE: &str = "docs/moving-in.md";
+const PAGE: &str = "docs/guides/move-a-cluster-in.md";
 const ON_EXTERNAL: [&str; 7] = ["shop", "bank", "blog", "api", "status", "photos", "git"];
 const ON_INTERNAL: [&str; 3] = ["wiki", "grafana", "vault"];
 
@@ -229,7 +229,7 @@ fn hand_over(operator: &Operator) {
     operator.shell("yq -i 'del(.tenantgate.tenants.kube-public)' values.yaml").ok();
     let plan = operator.follow(&["plan"]);
     assert_eq!(
-        plan.matches("it is taken over, and only gets our labels and annotations").count(),
+        plan.matches("it is taken over, and only gets tenantgate's labels and annotations").count(),
         3,
         "{plan}"
     );

@@ -133,7 +133,7 @@ fn the_hooks_run_under_pre_commit() {
     );
     let revision = repo.shell(&publish).ok();
     // The program under test takes the place of one that pre-commit would build.
-    let config = docs::blocks("docs/ci.md", "hooks")
+    let config = docs::blocks("docs/guides/pull-requests.md", "hooks")
         .concat()
         .replace("<this repository's URL>", &repo.outside.path("hooks"))
         .replace("<a tag or commit>", revision.trim())
@@ -154,7 +154,7 @@ fn the_loop_upgrades_a_stale_gateway_and_the_chart_protects_live_routes() {
     let (helm, values) = (cluster.helm(4), folder.write("values.yaml", PLATFORM));
     install(&cluster, 4, "");
     let revisions_after_a_turn = || {
-        crate::manual::follow(&helm, &folder, "docs/ci.md", "fresh");
+        crate::manual::follow(&helm, &folder, "docs/guides/new-hostnames.md", "fresh");
         objects(&helm.run("history platform -o json").ok())[0].as_array().unwrap().len()
     };
     assert_eq!(revisions_after_a_turn(), 1);

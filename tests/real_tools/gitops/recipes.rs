@@ -14,7 +14,9 @@ fn the_manuals_examples_print_what_is_shown() {
     let copy =
         format!("rm -r .git; mkdir fixtures; cp -R {} fixtures", repository("fixtures/gitops").display());
     repo.shell(&copy).ok();
-    let examples = docs::blocks("docs/repository.md", "expand");
+    let examples = ["docs/guides/check-a-repository.md", "docs/guides/pull-requests.md"]
+        .map(|page| docs::blocks(page, "expand"))
+        .concat();
     assert!(examples.len() > 1);
     for example in examples {
         docs::assert_shown(&example, |line| repo.shell(line));

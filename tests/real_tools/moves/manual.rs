@@ -1,4 +1,4 @@
-//! The commands of docs/moves.md, run as they stand.
+//! The commands of docs/guides/change-certificates.md, run as they stand.
 
 use crate::manual::{follow, script};
 use crate::requests::Answer;
@@ -6,7 +6,7 @@ use crate::stack::{CLASS, CaIssuer, Dataplane, Stack, echo_route};
 use crate::support::docs::shell;
 use crate::support::{Folder, each, repository, run};
 
-const PAGE: &str = "docs/moves.md";
+const PAGE: &str = "docs/guides/change-certificates.md";
 
 #[test]
 fn the_two_steps_work_as_written() {

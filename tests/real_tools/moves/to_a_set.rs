@@ -1,4 +1,4 @@
-//! "Moving a live hostname to a set" of docs/applications.md, for an inheriting tenant.
+//! "Move a live hostname to a ListenerSet" of docs/guides/applications.md, for an inheriting tenant.
 
 use serde_json::json;
 
