@@ -153,7 +153,9 @@ impl<'o> Cluster<'o> {
     /// A Gateway that `id` may have been meant for: one with nearly its name, or with its name in another namespace.
     pub fn gateway_like(&self, id: ParentId) -> Option<&'o Object> {
         let mut beside = self.inventory.in_namespace(Kind::Gateway, id.namespace).iter();
-        let misspelt = beside.find(|gateway| near_miss(id.name, [gateway.name.as_str()]).is_some());
+        // The first letters must agree, or `internal` would count as a misspelling of `external`.
+        let is_alike = |name: &str| name.get(..1) == id.name.get(..1) && near_miss(id.name, [name]).is_some();
+        let misspelt = beside.find(|gateway| is_alike(&gateway.name));
         misspelt
             .or_else(|| self.inventory.of_kind(Kind::Gateway).iter().find(|gateway| gateway.name == id.name))
             .copied()

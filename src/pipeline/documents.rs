@@ -128,8 +128,6 @@ impl<'a> Documents<'a> {
                 Unresolved::take_from(&mut documents.objects, &documents.files, &job.inputs, has_values);
             documents.reading = if documents.skipped().iter().any(|part| part.cause.may_hide_objects()) {
                 Reading::WithGaps
-            } else if job.gaps.is_expanded {
-                Reading::WholeRepository
             } else {
                 Reading::AllInput
             };

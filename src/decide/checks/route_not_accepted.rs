@@ -82,10 +82,11 @@ fn no_gateway(cx: Context, verdict: &Verdict) -> Draft {
         };
         return rejection(verdict, "that tenant has no Gateway of its own").help(help);
     }
-    let draft = rejection(verdict, &format!("there is no such {}", verdict.parent().kind.kind()));
+    let why = format!("there is no such {}", verdict.parent().kind.kind());
+    let draft = rejection(verdict, &why).moved_to(verdict.reference.at);
     match requests.main(namespace).and_then(|main| near_miss(name, [main.name.as_str()])) {
         Some(meant) => draft.did_you_mean(meant),
-        None if cx.reading == Reading::WholeRepository
+        None if cx.reading == Reading::AllInput
             && let Some(meant) = cx.cluster.gateway_like(verdict.parent()) =>
         {
             draft.did_you_mean(&format!("{}/{}", meant.namespace, meant.name))
@@ -257,9 +258,17 @@ fn by_other_parent(cx: Context, parent: &OtherParent, verdict: &Verdict) -> Draf
 fn by_written_listeners(cx: Context, listeners: &[Listener], verdict: &Verdict) -> Draft {
     let (route, parent) = (verdict.route, verdict.parent());
     let why = match verdict.reason {
-        Reason::NoMatchingParent => "it has no such listener".into(),
+        Reason::NoMatchingParent => {
+            let name = verdict.reference.section_name().map(|name| format!(" named {}", quote(name)));
+            let port = verdict.reference.port.map(|port| format!(" on port {port}"));
+            format!("there is no listener{}{}", name.unwrap_or_default(), port.unwrap_or_default())
+        }
         Reason::NotAllowedByListeners => {
-            format!("no listener that it addresses admits a {} from its namespace", route.kind)
+            format!(
+                "the listeners do not admit {}s from the namespace {:.253}",
+                route.kind,
+                route.namespace.as_str()
+            )
         }
         _ => {
             let names = written_hostnames(route);
@@ -281,12 +290,19 @@ fn by_written_listeners(cx: Context, listeners: &[Listener], verdict: &Verdict) 
             "no listener of {parent} is usable; each needs a name, a valid hostname or none, and a port that is a \
              number without quotes"
         ),
-        listeners => format!("the usable listeners of {parent} are {listeners}"),
+        listeners => format!("the listeners of {parent} are {listeners}"),
     };
-    if verdict.reason == Reason::NotAllowedByListeners
-        && cx.cluster.inventory.namespace(&route.namespace).is_none()
-    {
-        help += "; the route's Namespace is not known, and counts as having no labels";
+    if verdict.reason == Reason::NotAllowedByListeners {
+        help = format!(
+            "admit the route in a listener's allowedRoutes, which by default admits only the listener's own namespace; {help}"
+        );
+        let selects_by_label = listeners
+            .iter()
+            .flat_map(|listener| listener.namespaces.keys())
+            .any(|key| key != labels::NAMESPACE_NAME);
+        if selects_by_label && cx.cluster.inventory.namespace(&route.namespace).is_none() {
+            help += "; the route's Namespace was not seen, and counts as having no labels";
+        }
     }
     rejection(verdict, &why).help(help)
 }

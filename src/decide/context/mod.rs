@@ -33,8 +33,6 @@ pub enum Reading {
     WithGaps,
     /// A report that read all the manifests that it was given.
     AllInput,
-    /// A report that expanded a repository, and read all of it.
-    WholeRepository,
 }
 
 #[derive(Clone, Copy)]

@@ -31,6 +31,5 @@ pub fn is_listed(cx: Context, kind: Kind, is_named_by_input: bool) -> bool {
 
 /// Whether the input was read in full, and no snapshot admits to a gap in this kind.
 pub fn has_read_all(cx: Context, kind: Kind) -> bool {
-    matches!(cx.reading, Reading::AllInput | Reading::WholeRepository)
-        && !cx.cluster.inventory.is_unreadable(kind)
+    cx.reading == Reading::AllInput && !cx.cluster.inventory.is_unreadable(kind)
 }

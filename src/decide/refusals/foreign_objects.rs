@@ -64,6 +64,12 @@ fn is_looked_up_for_waiting(cx: Context, object: &Object) -> bool {
 }
 
 fn has_our_name(object: &Object, gateway: ParentId) -> Draft {
+    if object.kind == Kind::Gateway {
+        let message = format!("{object} exists already, and is not managed by tenantgate");
+        // With our labels alone, the next render would replace its listeners.
+        let help = "rename or remove it; to keep its listeners, add the entry that `tenantgate init --from` prints for it to the values";
+        return Draft::new(Code::ForeignObject, object.at, message).help(help);
+    }
     let message = format!("{object} is not managed by tenantgate, and the Gateway {gateway} needs that name");
     let help = format!(
         "rename or remove it, or hand it over with the labels {}: {} and {}: {}",

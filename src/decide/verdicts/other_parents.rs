@@ -150,11 +150,11 @@ fn is_removed(cx: Context, id: ParentId) -> bool {
 }
 
 /// A Gateway that no input holds may be made by another tool. It is taken to be a mistake if the input has one that
-/// looks like it, and either all of a repository was read, or the change under `plan` is the first to name it.
+/// looks like it, and either all of the input was read, or the change under `plan` is the first to name it.
 fn is_a_slip(cx: Context, id: ParentId) -> bool {
     let is_newly_named =
         cx.purpose == Purpose::Report && cx.earlier.is_some_and(|earlier| earlier.routes_of(id).is_empty());
-    (cx.reading == Reading::WholeRepository || is_newly_named) && cx.cluster.gateway_like(id).is_some()
+    (cx.reading == Reading::AllInput || is_newly_named) && cx.cluster.gateway_like(id).is_some()
 }
 
 /// Whether the tenants and requests that were read tell which Gateways this namespace has.

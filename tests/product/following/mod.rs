@@ -138,6 +138,32 @@ fn the_healthy_cluster_has_no_finding() {
 }
 
 #[test]
+fn a_gateway_that_is_not_in_the_input_is_reported_only_if_its_name_looks_like_a_mistake() {
+    let naming = |parent: &str| edit(HEALTHY, "name: front, namespace: net, sectionName: https", parent);
+    for parent in ["name: front", "name: fronr, namespace: net"] {
+        let finding = only(&repository(&naming(parent)), "route-not-accepted", &["shop.corp.example"]);
+        assert!(finding.help.starts_with("did you mean net/front?"), "{finding}");
+    }
+    assert_clean(&repository(&naming("name: elsewhere, namespace: net")));
+    assert_clean(&repository(&naming("name: internal, namespace: net").replace("front", "external")));
+}
+
+#[test]
+fn a_route_that_no_listener_admits_is_pointed_at_allowed_routes() {
+    let closed = edit(HEALTHY, "allowedRoutes: {namespaces: {from: All}}, hostname", "hostname");
+    let finding = only(&repository(&closed), "route-not-accepted", &["shop.corp.example"]);
+    assert!(finding.help.contains("allowedRoutes") && !finding.help.contains("labels"), "{finding}");
+}
+
+#[test]
+fn findings_are_equal_if_their_public_fields_are() {
+    let broken = edit(HEALTHY, "[shop.corp.example]", "[shop.other.example]");
+    let found = findings(&repository(&broken));
+    assert_eq!(found, findings(&repository(&edit(&broken, "other.example]", "other.example] # new"))));
+    assert_ne!(found, findings(&repository(&format!("# one line further down\n{broken}"))));
+}
+
+#[test]
 fn each_example_in_the_manual_raises_its_finding_until_it_is_repaired() {
     let rules = crate::support::objects(&crate::tenantgate(&["rules", "-o", "json"], "").ok()).remove(0);
     let with_example = |rule: &serde_json::Value| {
