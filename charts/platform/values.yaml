@@ -14,7 +14,7 @@ publishing: {}
 # tenant of their registry, `tenantgate.tenants`, is rendered.
 # tenantgate: {}
 
-# Render the registered tenants' Namespaces. Helm will not adopt one that exists.
+# Render the registered tenants' Namespaces. If one exists already, Helm needs --take-ownership.
 createNamespaces: false
 
 # Deny, Warn or Audit adds the admission policies of `tenantgate policy`.

@@ -41,8 +41,8 @@ pub enum Command {
     /// Write the tenants' Gateways, certificates and redirects, or refuse and say why
     #[command(after_help = "\
 Examples:
-  tenantgate render -f values.yaml --output-dir gateways </dev/null
-  tenantgate render -f values.yaml --output-dir gateways --state snapshot.yaml apps/
+  tenantgate render -f values.yaml --output-dir gateways apps/
+  tenantgate render -f values.yaml --output-dir gateways --state snapshot.yaml </dev/null
   tenantgate render -f values.yaml --tenant team-a apps/")]
     Render {
         #[command(flatten)]
@@ -71,7 +71,9 @@ Examples:
 Examples:
   tenantgate check manifests/
   tenantgate check --expand clusters/prod --deny warnings -o sarif
-  tenantgate snapshot | tenantgate check -f values.yaml --state -")]
+  tenantgate snapshot | tenantgate check -f values.yaml --state -
+
+Warnings leave the exit status at 0, unless you pass --deny.")]
     Check {
         #[command(flatten)]
         report: ReportOptions,
@@ -103,9 +105,9 @@ Examples:
   tenantgate plan -f values.yaml --state snapshot.yaml --to change.yaml </dev/null")]
     Plan {
         #[command(flatten)]
-        report: ReportOptions,
-        #[command(flatten)]
         change: ChangeOptions,
+        #[command(flatten)]
+        report: ReportOptions,
         /// Format of the report
         #[arg(short, long, value_name = "FORMAT", default_value = "text")]
         output: Format,
@@ -267,10 +269,10 @@ impl From<EmitOption> for Emit {
 
 #[derive(Args)]
 pub struct InitOptions {
-    /// The domain under which each tenant gets its own
+    /// The domain under which each tenant gets its own; required without --from
     #[arg(long, value_name = "DOMAIN", required_unless_present = "from")]
     pub host: Option<String>,
-    /// The default GatewayClass
+    /// The default GatewayClass; required without --from
     #[arg(long, value_name = "NAME", required_unless_present = "from")]
     pub class: Option<String>,
     /// Your ClusterIssuer; without it, each Gateway orders from Let's Encrypt
@@ -321,7 +323,7 @@ pub struct ReportOptions {
     /// Report only on the tenant in this namespace
     #[arg(long, value_name = "NS")]
     pub tenant: Option<String>,
-    /// Render the JSON form through this minijinja template
+    /// Print the report through this minijinja template, which sees the fields of `-o json`
     #[arg(long, value_name = "FILE")]
     pub template: Option<PathBuf>,
 }

@@ -19,9 +19,11 @@ mod repository_options;
 
 use std::ffi::OsString;
 use std::io::{self, BufWriter, IsTerminal};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command, Inputs, PluginCommand};
@@ -37,7 +39,7 @@ pub fn main() -> ExitCode {
         arguments.remove(1);
         return plugin::serve(arguments).into();
     }
-    let command = command_of(Cli::parse_from(&arguments));
+    let command = command_of(Cli::try_parse_from(&arguments).unwrap_or_else(|error| with_hint(error).exit()));
     let (out_terminal, err_terminal) = (console::terminal(io::stdout()), console::terminal(io::stderr()));
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let progress = if io::stderr().is_terminal() { Progress::Blank } else { Progress::Never };
@@ -52,6 +54,17 @@ pub fn main() -> ExitCode {
         return Status::Failed.into();
     }
     console.conclude(result).into()
+}
+
+/// Without a command, a path is taken for the name of one. The error then says how to pass that path.
+fn with_hint(mut error: clap::Error) -> clap::Error {
+    if let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidSubcommand)
+        && Path::new(word).exists()
+    {
+        let hint = "to read a file or a folder, name a command first, such as `render` or `check`";
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![hint.into()]));
+    }
+    error
 }
 
 fn command_of(cli: Cli) -> Command {

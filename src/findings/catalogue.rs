@@ -115,7 +115,7 @@ catalogue! {
         "remove or rename one of the two";
     Error ForeignObject "foreign-object" "Someone else's object is in the way",
         "tenantgate needs the name of an object that it does not manage, or another Certificate writes to a Secret that tenantgate needs. tenantgate never changes or removes such an object.",
-        "rename or remove the object, or hand it over with the label cozystack.io/managed-by: tenantgate";
+        "rename or remove the object, or hand it over as the message says";
     Error ControllerOwnsGateway "controller-owns-gateway" "Cozystack's controller runs this Gateway",
         "The live Gateway belongs to a TenantGateway. If Helm deleted that TenantGateway, Kubernetes would delete the Gateway and its Certificates with it.",
         "use --emit tenant-gateway, or hand over first: delete the TenantGateway with --cascade=orphan, then upgrade with --take-ownership";
@@ -145,8 +145,8 @@ catalogue! {
         "The Kubernetes API, VM export and CDI upload need TLS passthrough, and an edge Gateway has none.",
         "keep gateway.className off the edge and put only child tenants there, or take these names out of publishing.exposedServices";
     Warning RouteNotAccepted "route-not-accepted" "A route attaches to no listener",
-        "The route gets no requests. By Gateway API's rules, its status will say NoMatchingParent, NotAllowedByListeners or NoMatchingListenerHostname. A Gateway that is not in the input may be made by another tool. So a missing Gateway is reported only in three cases: a snapshot or the tenants show that it does not exist; the change under a plan removes it; or its name looks misspelt, in the change or in a repository that was read in full.",
-        "correct the route's parentRefs or hostnames";
+        "The route gets no requests. By Gateway API's rules, its status will say NoMatchingParent, NotAllowedByListeners or NoMatchingListenerHostname. A Gateway that is not in the input may be made by another tool. So a missing Gateway is reported only in three cases: a snapshot or the tenants show that it does not exist; the change under a plan removes it; or the input has a Gateway with nearly that name, or with that name in another namespace. The third case needs a report that skipped no part of its input, or a change that is the first to name the Gateway.",
+        "correct the route's parentRefs or hostnames, or the listener's allowedRoutes";
     Warning HostnameConflict "hostname-conflict" "Two namespaces claim one hostname",
         "Routes of both namespaces serve the name, on one Gateway or on two. Both routes attach, so they share the traffic. The finding is at the route with the weaker claim. A namespace that may publish the name has the strongest claim, then one of `platformNamespaces`, and then the first in alphabetical order.",
         "give one of the routes another hostname";
@@ -167,7 +167,7 @@ catalogue! {
         "use http01 or another class for this Gateway, or drop the passthrough services";
     Warning NoHostnames "no-hostnames" "An http01 Gateway has no HTTPS listener",
         "In the mode http01, a hostname gets its listener from a route that tenantgate can see. Either the tenant has no route yet, or its routes are in other releases.",
-        "if the tenant has routes, pass them with --state (see `tenantgate snapshot`), or list their names in the tenant's hostnames or in the annotation tenantgate/hostnames";
+        "if the tenant has routes, name their files as input, pass a snapshot with --state, or list their names in the tenant's hostnames or in the annotation tenantgate/hostnames";
     Warning ListenerDropped "listener-dropped" "A listener would be removed, although the mode stays the same",
         "The Gateway in the input, the state or the output folder has a listener that the new Gateway lacks. A listener that was written by hand is kept only if the values state it. If tenantgate derived the listener, usually a route or a child tenant is missing from the input.",
         "if it is still needed, pass its route or tenant with --state, or state it in the tenant's entry under `listeners`";
@@ -242,7 +242,7 @@ catalogue! {
         "upgrade the Gateway's release, or render and apply it again";
     Warning RouteDetached "route-detached" "A route that is served now would lose a name",
         "The route gets requests for one of its own names now. After the render it would get none, or only over plain HTTP. This is reported whatever the cause, with one exception: after a move onto or off an edge class, a route that only names the wrong port or listener can be corrected only afterwards. It needs the live Gateways and routes in the state. The charts make it an error.",
-        "change or remove the route first; if the loss is meant, set the chart's protectLiveRoutes to false for this upgrade, or leave out --deny route-detached";
+        "change or remove the route first; if the loss is meant, set the chart's protectLiveRoutes to false for this upgrade, or without a chart leave out --deny route-detached";
     Warning ReleaseNotExpanded "release-not-expanded" "A release could not be expanded",
         "The reports need a HelmRelease's chart and values to see its routes. They ask no cluster, and download only from the hosts that you allow. What the release holds is not judged. In a plan this is an error if the release was built before the change, and fails after it.",
         "allow its chart's host with --pull HOST, name a copy of the chart with --chart NAME=DIR, or leave the release out with --exclude";

@@ -7,6 +7,13 @@ pub const REDIRECT: &str =
   redirect:
     annotations: {external-dns.alpha.kubernetes.io/controller: none}";
 
+pub const ATTACHED: &str =
+    "  attachedNamespaces: []  # namespaces of no tenant that may use the platform's own Gateway";
+
+pub const OTHER_NAMESPACES: &str =
+    "  platformNamespaces: []   # if two routes claim one hostname, the one in these namespaces is not blamed
+  challengeNamespaces: []  # further namespaces whose routes may answer on the plain HTTP port";
+
 /// `text` as a YAML scalar.
 pub fn scalar(text: &str) -> String {
     to_yaml(&text).trim_end().into()
@@ -16,7 +23,7 @@ pub fn scalar(text: &str) -> String {
 pub fn issuer_line(chosen: Option<&str>, suggested: Option<&str>) -> String {
     let name = scalar(chosen.or(suggested).unwrap_or("my-cluster-issuer"));
     format!(
-        "  # The ClusterIssuer of derived certificates. Without one, each Gateway orders from Let's Encrypt.\n  \
+        "  # The ClusterIssuer of the Certificates that tenantgate writes. Without one, Let's Encrypt is used.\n  \
          {}issuerRef: {{name: {name}}}",
         if chosen.is_some() { "" } else { "# " }
     )

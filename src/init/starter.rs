@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::choices::{Choices, checked};
-use super::lines::{REDIRECT, issuer_line, scalar};
+use super::lines::{ATTACHED, OTHER_NAMESPACES, REDIRECT, issuer_line, scalar};
 use crate::findings::Error;
 use crate::platform::Label;
 
@@ -28,18 +28,17 @@ gateway:
   className: {class}
   tenantSelectableClasses: []  # further classes that tenants may name
   edgeTerminatedClasses: []    # classes whose TLS ends in front of the Gateway
-  attachedNamespaces: []
+{ATTACHED}
 publishing:
   host: {host}
 tenantgate:
   gatewayName: web
-  # These and the namespaces under `tenants` are held to the rules for tenants.
+  # A namespace that matches, or that is under `tenants`, may use only the allowed classes and its own names.
   tenantNamespaces: [{}]
-  platformNamespaces: []
-  challengeNamespaces: []
+{OTHER_NAMESPACES}
   # A tenant answers only for its own names.
   isolation: true
-  # An application's routes get their parentRefs from tenantgate.
+  # If an application is installed with tenantgate as its post-renderer, its routes get their parentRefs.
   fitRoutes: true
 {REDIRECT}
 {issuer}

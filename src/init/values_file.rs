@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::layout::{Layout, UNKNOWN_DOMAIN};
-use super::lines::{REDIRECT, issuer_line, scalar};
+use super::lines::{ATTACHED, OTHER_NAMESPACES, REDIRECT, issuer_line, scalar};
 use crate::kubernetes::syntax;
 use crate::text::count;
 use crate::yaml::to_compact;
@@ -30,20 +30,19 @@ pub fn values_file(layout: &Layout) -> String {
 # Go on one step at a time, and run `tenantgate plan` before each step:
 #   1. Hand the Gateways to charts/platform, or to a folder from `tenantgate render --output-dir`.
 #   2. Remove `derive: false` from a Gateway, so that new hostnames get listeners and certificates.
-#   3. Register each team under `tenants`, with its `host`, and the Gateway's namespace as `parent`.
-#   4. Delete the stated listeners that can now be derived.
+#   3. Add each team under `tenants`, with its `host`, and the Gateway's namespace as `parent`.
+#   4. Delete the listeners below that tenantgate can now work out by itself.
 #   5. Apply `tenantgate policy`, and then set `isolation: true`.
 gateway:
   className: {class}  # for each Gateway that states no gatewayClass
-  attachedNamespaces: []
+{ATTACHED}
 publishing:
   host: {host}
   ingressName: {publisher}  # the platform's own namespace, whose domains may overlap any tenant's
 clusterIssuers: false  # charts/platform leaves your ClusterIssuers alone
 tenantgate:
-{gateway_name}  tenantNamespaces: []  # only the namespaces under `tenants` are held to the rules
-  platformNamespaces: []
-  challengeNamespaces: []
+{gateway_name}  tenantNamespaces: []  # only the namespaces under `tenants` count as tenants
+{OTHER_NAMESPACES}
 {REDIRECT}
 {issuer}
 {classes}  tenants:

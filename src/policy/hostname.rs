@@ -97,3 +97,23 @@ impl<'a> FromIterator<(&'a str, &'a Domains)> for HostnameRule {
         Self(rule)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_list_contains_the_same_names_as_a_short_one() {
+        let name = |text: &str| Hostname::parse(text).unwrap();
+        for count in [2, MOST_WITHOUT_INDEX + 1] {
+            let listed = Vec::from_iter((0..count).map(|n| name(&format!("t{n}.example.org"))));
+            let domains = Domains::from_iter(&listed);
+            for within in ["t1.example.org", "*.t1.example.org", "a.b.t0.example.org"] {
+                assert!(domains.contains(&name(within)), "{within}");
+            }
+            for outside in ["example.org", "*.example.org", "at1.example.org"] {
+                assert!(!domains.contains(&name(outside)), "{outside}");
+            }
+        }
+    }
+}

@@ -138,3 +138,11 @@ fn the_plugin_installs_twice_and_spares_another_of_its_name() {
     plugin("install").fails(2, "did not install");
     plugin("uninstall").fails(2, "did not install");
 }
+
+#[test]
+fn a_path_in_place_of_a_command_gets_a_hint() {
+    for arguments in [&["fixtures"][..], &["-f", "fixtures/teams/values.yaml", "fixtures/teams/routes.yaml"]]
+    {
+        tenantgate(arguments, "").fails(2, "name a command first");
+    }
+}

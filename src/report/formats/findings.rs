@@ -45,7 +45,8 @@ fn one(terminal: Terminal, renderer: &Renderer, finding: &Finding) -> String {
         group = group.element(Level::NOTE.message(fit(&format!("rendered from {template}"), margin)));
     }
     if finding.is_error() && finding.code.severity() == Severity::Warning && !finding.code.is_of_expansion() {
-        group = group.element(Level::NOTE.message("an error here, because it is denied or isolation is on"));
+        let why = "this is normally a warning; it is an error here because of --deny, the chart, or the values' deny or isolation";
+        group = group.element(Level::NOTE.message(fit(why, margin)));
     }
     let help = match finding.help.split_once('\n') {
         Some((advice, command)) => format!("{}\n{command}", fit(&format!("{advice}:"), margin)),

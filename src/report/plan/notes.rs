@@ -119,7 +119,7 @@ pub fn advise(sides: Sides, changes: &[ObjectChange], tenants: &[TenantChange]) 
 }
 
 pub fn overlay() -> Note {
-    let text = "--to and --to-input only add and replace, so this plan cannot show what the change removes. Use --base for that.";
+    let text = "Your files were laid over the present ones, so a key or an object that they lack was not removed. To plan a removal, use --base.";
     Note { topic: "overlay", text: text.into(), commands: Vec::new() }
 }
 

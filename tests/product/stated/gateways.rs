@@ -104,7 +104,10 @@ fn a_gateway_that_exists_already_is_taken_over_only_if_the_values_name_it() {
     let values = format!("tenantgate: {{tenants: {{{stated}}}}}");
     let plan = tenantgate::plan(&before, &Change::new().values(source("new.yaml", &values))).unwrap();
     let changes = serde_json::to_value(&plan.changes).unwrap();
-    assert!(changes.to_string().contains("it is taken over, and only gets tenantgate's labels"), "{changes:#}");
+    assert!(
+        changes.to_string().contains("it is taken over, and only gets tenantgate's labels"),
+        "{changes:#}"
+    );
 }
 
 #[test]
