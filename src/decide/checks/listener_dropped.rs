@@ -44,14 +44,21 @@ fn dropped_listeners(cx: Context, design: &Design) -> Option<Draft> {
 
 /// A finding for each TCPRoute, UDPRoute or policy whose listener goes, even if the mode explains why it goes.
 fn stranded_users(cx: Context, design: &Design) -> Vec<Draft> {
-    let earlier = || cx.cluster.earlier_gateways(design.request).flat_map(|gateway| gateway.body.listeners());
+    let successor =
+        |old: &WrittenListener| design.final_listeners().iter().find(|new| old.is_named(&new.name));
+    let earlier = cx.cluster.earlier_gateways(design.request).flat_map(|gateway| gateway.body.listeners());
+    let changed: Vec<_> = earlier
+        .filter(|old| !successor(old).is_some_and(|new| has_same_port_and_protocol(old, new)))
+        .collect();
+    // Finding the users takes a second reading of the whole input.
+    if changed.is_empty() {
+        return Vec::new();
+    }
     let stranded = |user: &SectionUser| {
-        let successor =
-            |old: &WrittenListener| design.final_listeners().iter().find(|new| old.is_named(&new.name));
         let is_lost = |old: &&WrittenListener| {
             depends_on(user, old) && !successor(old).is_some_and(|new| suits(user, new))
         };
-        let old = earlier().find(is_lost)?;
+        let old = changed.iter().copied().find(is_lost)?;
         let name = &old.name.as_ref()?.value;
         let fate = if successor(old).is_some() { "gets another port or protocol" } else { "goes" };
         let (effect, help) = match user.protocol {
@@ -69,6 +76,10 @@ fn stranded_users(cx: Context, design: &Design) -> Vec<Draft> {
         Some(Draft::new(Code::ListenerDropped, user.reference.at, message).help(help))
     };
     cx.other_kinds.section_users(design.request.id()).iter().filter_map(stranded).collect()
+}
+
+fn has_same_port_and_protocol(old: &WrittenListener, new: &Listener) -> bool {
+    old.port.is_some_and(|port| port.0 == new.port) && old.protocol.text() == Some(new.protocol.name())
 }
 
 /// A route without a section attaches to each listener of its protocol. A policy without one is for the whole Gateway.

@@ -118,6 +118,14 @@ fn a_tcp_route_is_told_when_its_listener_gets_another_port() {
 }
 
 #[test]
+fn a_tcp_route_that_never_attached_is_not_told_that_its_listener_changes() {
+    let spec = "spec: {parentRefs: [{name: web, sectionName: ssh, port: 2222}]}";
+    let route = object(GATEWAY_API, "TCPRoute", "team-pay/git", spec);
+    let live = crate::source("live.yaml", &(render(&stating(SSH, "")) + &route));
+    assert_eq!(messages(&stating(SSH, "").state(live), "listener-dropped"), [""; 0]);
+}
+
+#[test]
 fn set_reaches_into_a_listeners_lists() {
     let stated =
         "www: {hostname: www.pay.corp.example, tls: {certificateRefs: [{name: a, namespace: team-pay}]}}";
