@@ -8,9 +8,9 @@ use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use wait4::Wait4;
+use wait4::{ResUse, Wait4};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_tenantgate");
 
@@ -18,6 +18,9 @@ const PLAN: &str = "plan --to-set publishing.certificates.solver=dns01";
 
 /// With this argument, the benchmark is the program that reads all and then writes it.
 const COPY: &str = "--copy";
+
+/// With this argument first, the benchmark runs the command that follows, and prints its peak memory in bytes.
+const PEAK: &str = "--peak";
 
 struct Bench {
     folder: tempfile::TempDir,
@@ -32,13 +35,13 @@ struct Run {
     stdin: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy)]
-struct Cost {
-    seconds: f64,
-    peak_bytes: u64,
-}
-
 fn main() -> ExitCode {
+    if let [first, program, arguments @ ..] = &std::env::args().skip(1).collect::<Vec<_>>()[..]
+        && first == PEAK
+    {
+        println!("{}", run_to_end(Command::new(program).args(arguments)).rusage.maxrss);
+        return ExitCode::SUCCESS;
+    }
     if std::env::args().any(|argument| argument == COPY) {
         let mut all = Vec::new();
         return std::io::stdin()
@@ -105,23 +108,24 @@ impl Bench {
             arguments: vec![COPY.into()],
             stdin: Some(input.clone()),
         };
-        let costs = self.medians([&Self::ours("render", &input), &copy], 41);
-        self.at_most("the same; a program that reads all and writes it", costs, 1.5);
+        let times = self.medians([&Self::ours("render", &input), &copy], 41);
+        self.at_most("the same; a program that reads all and writes it", times, 1.5);
     }
 
     fn beside_yq(&mut self) {
         let input = self.write("fleet.yaml", &inputs::as_stream(&inputs::fleet(10_000)));
         let [ours, theirs] =
-            self.medians([&Self::ours("render", &input), &self.peer("common/bin/yq", ". fleet.yaml")], 3);
+            self.medians([&Self::ours("render", &input), &self.peer("common/bin/yq", ". fleet.yaml")], 11);
         self.faster("10,000 Tenants, 50,000 routes; `yq .`", ours, theirs, 5.0);
-        self.at_most_bytes("its peak memory; the input", [ours.peak_bytes, size(&input)], 8.0);
+        let peak = self.peak_bytes(&Self::ours("render", &input));
+        self.at_most_bytes("its peak memory; the input", [peak, size(&input)], 8.0);
         let list = self.write("list.yaml", &inputs::as_list(&inputs::fleet(10_000)));
         for (work, run, target) in [
             ("the same as one List; as documents", Self::ours("render", &list), 1.15),
             ("`plan` on it; `render`", Self::ours(PLAN, &input), 1.7),
         ] {
-            let costs = self.medians([&run, &Self::ours("render", &input)], 7);
-            self.at_most(work, costs, target);
+            let times = self.medians([&run, &Self::ours("render", &input)], 7);
+            self.at_most(work, times, target);
         }
     }
 
@@ -176,13 +180,11 @@ impl Bench {
             let [render, _, plan] = commands.map(|(command, options)| {
                 let runs =
                     inputs.each_ref().map(|input| Self::ours(&format!("{command}{values}{options}"), input));
-                self.tenfold(&format!("`{command}`, {work}"), runs)
+                let peak = self.peak_bytes(&runs[1]);
+                self.tenfold(&format!("`{command}`, {work}"), runs);
+                peak
             });
-            self.at_most_bytes(
-                "peak memory of that `plan`; of `render`",
-                [plan.peak_bytes, render.peak_bytes],
-                3.0,
-            );
+            self.at_most_bytes("peak memory of that `plan`; of `render`", [plan, render], 3.0);
         }
     }
 
@@ -207,8 +209,8 @@ impl Bench {
         let shell = Run { program: "sh".into(), arguments: vec!["loop.sh".into()], stdin: None };
         let expand =
             Run { program: PROGRAM.into(), arguments: vec!["expand".into(), "releases".into()], stdin: None };
-        let costs = self.medians([&expand, &shell], 3);
-        self.at_most("`expand` of 100 releases; a shell loop over `helm template`", costs, 0.7);
+        let times = self.medians([&expand, &shell], 3);
+        self.at_most("`expand` of 100 releases; a shell loop over `helm template`", times, 0.7);
     }
 
     fn beside_flux_local(&mut self) {
@@ -231,12 +233,12 @@ impl Bench {
         assert_eq!(routes, [76; 2], "both must do the same work");
         let [ours, theirs] = self.medians([&small, &peer], 3);
         self.faster("`expand` of 80 Kustomizations; `flux-local build`", ours, theirs, 3.0);
-        let costs = self.medians([&large, &small], 3);
-        self.at_most("`expand`: 800 Kustomizations; 80", costs, 13.0);
+        let times = self.medians([&large, &small], 3);
+        self.at_most("`expand`: 800 Kustomizations; 80", times, 13.0);
     }
 
-    fn at_most(&mut self, work: &str, [measured, against]: [Cost; 2], target: f64) {
-        let ratio = measured.seconds / against.seconds;
+    fn at_most(&mut self, work: &str, [measured, against]: [Duration; 2], target: f64) {
+        let ratio = measured.div_duration_f64(against);
         self.row(work, [time(measured), time(against)], ratio, &format!("at most {target}"), ratio <= target);
     }
 
@@ -251,11 +253,10 @@ impl Bench {
         );
     }
 
-    /// The second run has ten times the input of the first. Returns the cost of the second.
-    fn tenfold(&mut self, work: &str, [small, large]: [Run; 2]) -> Cost {
+    /// The second run has ten times the input of the first.
+    fn tenfold(&mut self, work: &str, [small, large]: [Run; 2]) {
         let [small, large] = self.medians([&small, &large], 11);
         self.at_most(work, [large, small], 13.0);
-        large
     }
 
     fn write(&self, name: &str, content: &str) -> PathBuf {
@@ -292,32 +293,34 @@ impl Bench {
         command
     }
 
-    fn once(&self, run: &Run) -> Cost {
+    fn once(&self, run: &Run) -> Duration {
         let start = Instant::now();
-        let mut child = self.command(run).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let printed = std::io::copy(&mut child.stdout.take().unwrap(), &mut std::io::sink()).unwrap();
-        let usage = child.wait4().unwrap();
-        assert!(
-            usage.status.success() && printed > 0,
-            "{} {:?} failed",
-            run.program.display(),
-            run.arguments
-        );
-        Cost { seconds: start.elapsed().as_secs_f64(), peak_bytes: usage.rusage.maxrss }
+        run_to_end(&mut self.command(run));
+        start.elapsed()
+    }
+
+    /// Linux starts a child's peak at that of its parent, and this process has held large inputs.
+    /// So a fresh, small process starts the one that is measured.
+    fn peak_bytes(&self, run: &Run) -> u64 {
+        let mut arguments = vec![PEAK.to_owned(), run.program.display().to_string()];
+        arguments.extend_from_slice(&run.arguments);
+        let parent = Run { program: std::env::current_exe().unwrap(), arguments, stdin: run.stdin.clone() };
+        let printed = self.command(&parent).stderr(Stdio::inherit()).output().unwrap().stdout;
+        String::from_utf8(printed).unwrap().trim().parse().unwrap()
     }
 
     /// The two take turns, so that a busy machine slows both.
-    fn medians(&self, runs: [&Run; 2], rounds: usize) -> [Cost; 2] {
-        let samples: Vec<[Cost; 2]> = (0..rounds).map(|_| runs.map(|run| self.once(run))).collect();
+    fn medians(&self, runs: [&Run; 2], rounds: usize) -> [Duration; 2] {
+        let samples: Vec<[Duration; 2]> = (0..rounds).map(|_| runs.map(|run| self.once(run))).collect();
         [0, 1].map(|side| {
-            let mut costs: Vec<Cost> = samples.iter().map(|pair| pair[side]).collect();
-            costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-            costs[rounds / 2]
+            let mut times: Vec<Duration> = samples.iter().map(|pair| pair[side]).collect();
+            times.sort();
+            times[rounds / 2]
         })
     }
 
-    fn faster(&mut self, work: &str, ours: Cost, theirs: Cost, target: f64) {
-        let ratio = theirs.seconds / ours.seconds;
+    fn faster(&mut self, work: &str, ours: Duration, theirs: Duration, target: f64) {
+        let ratio = theirs.div_duration_f64(ours);
         self.row(work, [time(ours), time(theirs)], ratio, &format!("{target} times faster"), ratio >= target);
     }
 
@@ -330,6 +333,15 @@ impl Bench {
     }
 }
 
+/// Runs a command that must succeed and print something.
+fn run_to_end(command: &mut Command) -> ResUse {
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let printed = std::io::copy(&mut child.stdout.take().unwrap(), &mut std::io::sink()).unwrap();
+    let usage = child.wait4().unwrap();
+    assert!(usage.status.success() && printed > 0, "{command:?} failed");
+    usage
+}
+
 fn size(path: &Path) -> u64 {
     fs::metadata(path).unwrap().len()
 }
@@ -338,6 +350,6 @@ fn megabytes(bytes: u64) -> String {
     format!("{:.1} MB", bytes as f64 / 1e6)
 }
 
-fn time(cost: Cost) -> String {
-    format!("{:.1} ms", cost.seconds * 1e3)
+fn time(taken: Duration) -> String {
+    format!("{:.1} ms", taken.as_secs_f64() * 1e3)
 }
