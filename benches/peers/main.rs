@@ -88,7 +88,12 @@ impl Bench {
             let rendered = self.command(&helm).output().unwrap().stdout;
             let input = self.write("rendered.yaml", &String::from_utf8(rendered).unwrap());
             let [ours, theirs] = self.medians([&Self::ours("render", &input), &helm], 41);
-            self.faster(&format!("one tenant, ten routes; `{major} template`"), ours, theirs, 10.0);
+            self.faster(
+                &format!("`render` of one tenant with ten routes; `{major} template`"),
+                ours,
+                theirs,
+                10.0,
+            );
         }
     }
 
@@ -98,7 +103,7 @@ impl Bench {
         let [ours, theirs] = self
             .medians([&Self::ours("render", &input), &self.peer("common/bin/kustomize", "build crds")], 7);
         self.faster(
-            &format!("{} of CRDs, one tenant; `kustomize build`", megabytes(size(&input))),
+            &format!("`render` of {} of CRDs and one tenant; `kustomize build`", megabytes(size(&input))),
             ours,
             theirs,
             100.0,
@@ -109,20 +114,24 @@ impl Bench {
             stdin: Some(input.clone()),
         };
         let times = self.medians([&Self::ours("render", &input), &copy], 41);
-        self.at_most("the same; a program that reads all and writes it", times, 1.5);
+        self.at_most("`render` of those CRDs; a program that only copies its input", times, 1.5);
     }
 
     fn beside_yq(&mut self) {
         let input = self.write("fleet.yaml", &inputs::as_stream(&inputs::fleet(10_000)));
         let [ours, theirs] =
             self.medians([&Self::ours("render", &input), &self.peer("common/bin/yq", ". fleet.yaml")], 11);
-        self.faster("10,000 Tenants, 50,000 routes; `yq .`", ours, theirs, 5.0);
+        self.faster("`render` of 10,000 tenants with 50,000 routes; `yq .`", ours, theirs, 5.0);
         let peak = self.peak_bytes(&Self::ours("render", &input));
-        self.at_most_bytes("its peak memory; the input", [peak, size(&input)], 8.0);
+        self.at_most_bytes("peak memory of that `render`; the size of its input", [peak, size(&input)], 8.0);
         let list = self.write("list.yaml", &inputs::as_list(&inputs::fleet(10_000)));
         for (work, run, target) in [
-            ("the same as one List; as documents", Self::ours("render", &list), 1.15),
-            ("`plan` on it; `render`", Self::ours(PLAN, &input), 1.7),
+            (
+                "`render` of those tenants in one List; in separate documents",
+                Self::ours("render", &list),
+                1.15,
+            ),
+            ("`plan` of those tenants; `render`", Self::ours(PLAN, &input), 1.7),
         ] {
             let times = self.medians([&run, &Self::ours("render", &input)], 7);
             self.at_most(work, times, target);
@@ -136,7 +145,10 @@ impl Bench {
             let [small, large] = [1_000, 10_000]
                 .map(|n| self.write(&format!("{n}.yaml"), &join(&inputs::fleet_with_services(n))));
             for command in ["render", "check", "explain", PLAN] {
-                let work = format!("`{}`, {form}: 10,000 tenants; 1,000", command.split(' ').next().unwrap());
+                let work = format!(
+                    "`{}`, tenants with Services in {form}: 10,000; 1,000",
+                    command.split(' ').next().unwrap()
+                );
                 self.tenfold(&work, [Self::ours(command, &small), Self::ours(command, &large)]);
             }
         }
@@ -144,9 +156,9 @@ impl Bench {
 
     fn other_scaling(&mut self) {
         let rows: [(&str, &str, inputs::Generator); 3] = [
-            ("fitted routes", "render --set tenantgate.fitRoutes=true", inputs::fleet),
-            ("`flux`", "flux", inputs::fleet),
-            ("Gateways of one namespace", "render", inputs::crowded_namespace),
+            ("`render`, tenants with fitted routes", "render --set tenantgate.fitRoutes=true", inputs::fleet),
+            ("`flux`, tenants", "flux", inputs::fleet),
+            ("`render`, Gateways of one namespace", "render", inputs::crowded_namespace),
         ];
         for (work, command, generate) in rows {
             let [small, large] =
@@ -164,7 +176,7 @@ impl Bench {
         let with_sets = (" -f sets.yaml", "--to-set tenantgate.issuerRef.name=other");
         let rows: [(&str, usize, inputs::Generator, (&str, &str)); 3] = [
             ("tenants on one Gateway: 10,000; 1,000", 10_000, layouts::shared_gateway, with_sets),
-            ("Gateways with sets: 2,000; 200", 2_000, layouts::gateways_with_sets, with_sets),
+            ("Gateways with ListenerSets: 2,000; 200", 2_000, layouts::gateways_with_sets, with_sets),
             (
                 "hand-written routes: 10,000; 1,000",
                 10_000,
@@ -184,7 +196,7 @@ impl Bench {
                 self.tenfold(&format!("`{command}`, {work}"), runs);
                 peak
             });
-            self.at_most_bytes("peak memory of that `plan`; of `render`", [plan, render], 3.0);
+            self.at_most_bytes("peak memory at the larger size: `plan`; `render`", [plan, render], 3.0);
         }
     }
 
@@ -194,10 +206,10 @@ impl Bench {
             let input = self.write("asker.yaml", inputs::ASKS_FOR_REGISTRY);
             Self::ours(&format!("render -f registry{n}.yaml"), &input)
         });
-        self.tenfold("a registry with `isolation`: 10,000 tenants; 1,000", runs);
+        self.tenfold("`render`, tenants in the values: 10,000; 1,000", runs);
         let nothing = self.write("nothing.yaml", "");
         self.tenfold(
-            "`policy` for it",
+            "`policy`, tenants in the values: 10,000; 1,000",
             [1_000, 10_000].map(|n| Self::ours(&format!("policy -f registry{n}.yaml"), &nothing)),
         );
     }
@@ -210,7 +222,7 @@ impl Bench {
         let expand =
             Run { program: PROGRAM.into(), arguments: vec!["expand".into(), "releases".into()], stdin: None };
         let times = self.medians([&expand, &shell], 3);
-        self.at_most("`expand` of 100 releases; a shell loop over `helm template`", times, 0.7);
+        self.at_most("`expand` of 100 HelmReleases; a shell loop over `helm template`", times, 0.7);
     }
 
     fn beside_flux_local(&mut self) {
