@@ -412,4 +412,8 @@ impl WrittenListener {
     pub fn is_named(&self, name: &str) -> bool {
         self.name.as_ref().is_some_and(|own| own.value == name)
     }
+
+    pub fn has_port(&self, port: u16) -> bool {
+        self.port.is_some_and(|own| own.0 == port)
+    }
 }

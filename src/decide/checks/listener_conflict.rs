@@ -82,7 +82,7 @@ fn against_live_gateway(cx: Context, decision: &Decision, set: &OtherParent) -> 
     let is_on_gateway = |listener: &&Listener| {
         let name = listener.hostname.as_ref().map(|name| name.as_str());
         let mut own = live.body.listeners().iter();
-        own.any(|own| own.hostname.text() == name && own.port.is_some_and(|port| port.0 == listener.port))
+        own.any(|own| own.hostname.text() == name && own.has_port(listener.port))
     };
     let name = set.listeners.iter().find(is_on_gateway)?.hostname.as_ref()?;
     let message = format!(

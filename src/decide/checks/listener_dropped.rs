@@ -79,7 +79,7 @@ fn stranded_users(cx: Context, design: &Design) -> Vec<Draft> {
 }
 
 fn has_same_port_and_protocol(old: &WrittenListener, new: &Listener) -> bool {
-    old.port.is_some_and(|port| port.0 == new.port) && old.protocol.text() == Some(new.protocol.name())
+    old.has_port(new.port) && old.protocol.text() == Some(new.protocol.name())
 }
 
 /// A route without a section attaches to each listener of its protocol. A policy without one is for the whole Gateway.
@@ -88,7 +88,7 @@ fn depends_on(user: &SectionUser, listener: &WrittenListener) -> bool {
         (Some(section), _) => listener.is_named(section),
         (None, Some(protocol)) => {
             listener.protocol.text() == Some(protocol.name())
-                && user.reference.port.is_none_or(|port| listener.port.is_some_and(|own| own.0 == port))
+                && user.reference.port.is_none_or(|port| listener.has_port(port))
         }
         (None, None) => false,
     }
