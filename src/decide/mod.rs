@@ -12,13 +12,16 @@ mod context;
 // Which existing objects are ours, and which Gateway they belong to.
 mod ownership;
 
+// What is decided for one Gateway: its class, mode, members, listeners and certificates.
+mod design;
+
 // Gateway API's rules for ports and for attaching a route.
 mod attachment;
 
 // What a cluster serves, and which of its live sites are protected.
 mod sites;
 
-// The design of one Gateway: its class, mode, members, listeners and certificates.
+// From a request to the design of its Gateway.
 mod gateway;
 
 // Fitted routes, and the ListenerSets that they bring.
@@ -49,7 +52,7 @@ pub use applications::{fit_routes, references_by_route};
 pub use checks::{Secrets, delete_secrets, secrets_in_use, unissued_gateways, unready_reason, wait_command};
 pub use context::{BroughtSet, Context, Emit, Fit, Fits, Purpose, Reading};
 pub use decision::{DecidedGateway, Decision, Need, Relabel, Verdict};
-pub use gateway::{CertMode, Design, Issuer, OwnIssuer, Waiting, Wanted};
+pub use design::{CertMode, Design, Issuer, OwnIssuer, Waiting, Wanted};
 pub use ownership::{has_derived_name, is_outdated_set_part, is_owned};
 
 use self::sites::LiveSites;

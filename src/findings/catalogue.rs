@@ -255,9 +255,9 @@ catalogue! {
     Warning SettingDropped "setting-dropped" "The rewrite takes a setting from a listener, a Certificate or an Issuer",
         "The object in the input or the state keeps its name, and is written afresh from the values. A Secret, a port, TLS options or a key type that someone set by hand does not survive that.",
         "if the setting is still needed, state the listener in the tenant's entry, or put the field into tenantgate.certificateSpec; otherwise remove it from the input";
-    Warning CiliumKindsDiffer "cilium-kinds-differ" "A Cilium class has a name that tenantgate does not recognise",
-        "Cilium 1.19 drops routes when the listeners of one port list different route kinds. tenantgate avoids that for a class named `cilium` or `cilium-*`. It goes by the name alone, so that the output never depends on the state. This is reported only if the GatewayClass is in the input or the state.",
-        "use a GatewayClass whose name starts with cilium-, or drop the passthrough services";
+    Warning CiliumKindsDiffer "cilium-kinds-differ" "The values do not show that a class is Cilium's",
+        "Cilium 1.19 drops routes when the listeners of one port list different route kinds. tenantgate avoids that for a class whose `controller` in the values is `cilium`, or that is named `cilium` or `cilium-*`. It does not go by the GatewayClass, so that the output never depends on the state. This is reported only if the GatewayClass is in the input or the state.",
+        "set tenantgate.classes.<class>.controller to cilium, or drop the passthrough services";
     Warning KustomizationNotExpanded "kustomization-not-expanded" "A Flux Kustomization could not be built",
         "Its source is not this repository, it needs a download, or kustomize fails on it. What it holds is not judged, and the rest of the repository is. In a plan this is an error if it was built before the change, and fails after it. Kustomizations that apply each other in a circle are always an error.",
         "mend what the message names, or name a copy of its source with --source NAME=DIR";

@@ -2,6 +2,7 @@
 
 pub mod annotations;
 mod certificate;
+mod controllers;
 mod hostname;
 mod kind;
 pub mod labels;
@@ -11,6 +12,7 @@ pub mod syntax;
 pub mod variables;
 
 pub use certificate::{Certificate, CertificateSource, IssuerRef};
+pub use controllers::Controller;
 pub use hostname::Hostname;
 pub use kind::{Kind, ROUTE_KINDS, RouteKind};
 pub use listener::{Listener, OtherFields, ParentId, ParentKind, Protocol, Transport};

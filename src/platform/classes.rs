@@ -6,7 +6,7 @@ use super::own_values::ClassValues;
 use super::ports::Ports;
 use super::values::{Key, Settings};
 use crate::findings::{Code, Draft};
-use crate::kubernetes::IssuerRef;
+use crate::kubernetes::{Controller, IssuerRef};
 use crate::text::Str;
 use crate::yaml::{Loc, Located, Node};
 
@@ -25,6 +25,7 @@ pub struct Classes {
 
 pub struct ClassSettings {
     pub at: Loc,
+    pub controller: Option<Controller>,
     pub ports: Ports,
     pub issuer: Option<IssuerRef>,
     pub annotations: BTreeMap<Str, Str>,
@@ -45,6 +46,7 @@ impl ClassSettings {
         }
         Self {
             at,
+            controller: value.controller.map(|controller| controller.0.value),
             ports,
             issuer: value.issuer.and_then(|issuer| issuer.into_ref(&path, at, drafts)),
             annotations: value.annotations.0.into_iter().map(|(key, text)| (key, text.value.value)).collect(),
@@ -82,6 +84,12 @@ impl Classes {
 
     pub fn is_default_at_edge(&self) -> bool {
         self.default_name().is_some_and(|class| self.is_edge(class))
+    }
+
+    /// The controller that the values state for the class, or else the one that its name suggests. What is
+    /// written goes by this alone, so that it is the same whether or not the state holds the GatewayClass.
+    pub fn controller(&self, class: &str) -> Controller {
+        self.settings(class).controller.unwrap_or_else(|| Controller::by_class_name(class))
     }
 
     pub fn settings(&self, class: &str) -> &ClassSettings {

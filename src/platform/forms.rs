@@ -4,7 +4,7 @@ use glob::Pattern;
 
 use crate::fields::Form;
 use crate::findings::{Code, Denial, Severity};
-use crate::kubernetes::{Hostname, Protocol, annotations, labels, syntax};
+use crate::kubernetes::{Controller, Hostname, Protocol, annotations, labels, syntax};
 use crate::text::{Str, join, nearest};
 
 macro_rules! forms {
@@ -149,6 +149,22 @@ impl Form for Sharing {
 
     fn choices() -> Vec<&'static str> {
         vec!["copy", "grant"]
+    }
+}
+
+impl Form for Controller {
+    type Value = Self;
+    const WANTED: &str = "a controller";
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let named = Self::NAMED.into_iter().find(|controller| controller.name == text);
+        named.ok_or_else(|| {
+            format!("write one of {}; for any other, leave the key out", join(Self::choices()))
+        })
+    }
+
+    fn choices() -> Vec<&'static str> {
+        Self::NAMED.map(|controller| controller.name).into()
     }
 }
 

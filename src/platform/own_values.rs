@@ -10,6 +10,7 @@ use super::listener_values::ListenerValues;
 use super::metadata_values::{Annotations, Labels, RedirectValues};
 use crate::fields::{Keyed, Map, Port, SAME_MAP, Stated, Text, fields};
 use crate::findings::Denial;
+use crate::kubernetes::Controller;
 use crate::yaml::{Located, Node};
 
 fields! {
@@ -47,6 +48,8 @@ fields! {
     }
 
     pub struct ClassValues: Refuse {
+        /// The controller that runs the class. By default its GatewayClass tells, or else its name.
+        controller: Option<Text<Controller>> = "controller",
         /// The listeners' ports. Clients still reach them on 80 and 443.
         ports: PortValues = "ports",
         /// Outranks the platform's issuer.

@@ -59,7 +59,7 @@ impl fmt::Display for Domains {
 }
 
 /// The domains of each namespace, sorted by namespace. One that is not listed may publish nothing.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct HostnameRule(Vec<(Str, Domains)>);
 
 impl HostnameRule {

@@ -7,7 +7,8 @@ use super::may_be_fitted::own_secret;
 use super::quota::Quotas;
 use crate::cluster::{Object, Request, SetUse};
 use crate::decide::context::{BroughtSet, Context, Fits};
-use crate::decide::gateway::{Design, OVER_QUOTA, has_fixed_listener};
+use crate::decide::design::Design;
+use crate::decide::gateway::{OVER_QUOTA, has_fixed_listener};
 use crate::decide::{names, ownership};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
-use crate::decide::gateway::Design;
+use crate::decide::design::Design;
 use crate::findings::{Code, Draft, Scope};
 use crate::platform::Acme;
 use crate::yaml::Loc;

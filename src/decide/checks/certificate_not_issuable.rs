@@ -1,12 +1,8 @@
 //! Certificates with a name for which their ACME issuer has no solver that works.
 
-use super::installed_classes::controller_of;
 use crate::decide::following::{Following, NoSolver, Order, Orderer, Signer, Solver};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Hostname;
-
-/// These serve Ingresses and Gateways from one proxy, so an Ingress can answer for a Gateway's name.
-const SERVE_INGRESSES_TOO: [&str; 6] = ["apisix", "contour", "haproxy", "istio", "kong", "traefik"];
 
 const NAME_THE_GATEWAY: &str = "`http01: {gatewayHTTPRoute: {parentRefs: [{name: GATEWAY, namespace: NAMESPACE}]}}`, with the Gateway \
      that serves the name over plain HTTP";
@@ -93,11 +89,9 @@ fn obstacle<'a>(
 fn bypasses_ingress(following: &Following, order: &Order, name: &Hostname, class: Option<&str>) -> bool {
     let cx = following.cx;
     let shares_proxy = |gateway_class: &str| {
-        let controller = controller_of(cx, gateway_class).unwrap_or(gateway_class);
-        let is_both = |product: &&str| {
-            controller.contains(product) && class.is_none_or(|class| class.contains(product))
-        };
-        gateway_class.is_empty() || SERVE_INGRESSES_TOO.iter().any(is_both)
+        let controller = cx.controller(gateway_class);
+        let is_its_ingress = class.is_none_or(|class| class.contains(controller.name));
+        gateway_class.is_empty() || controller.serves_ingresses && is_its_ingress
     };
     let mut classes = following.users().classes_of_secret(order.namespace, order.secret).peekable();
     // While a name still has an Ingress, DNS may lead there.

@@ -1,6 +1,5 @@
-//! HTTPS and passthrough listeners that share a port, on a Cilium class whose name does not say that it is one.
+//! HTTPS and passthrough listeners that share a port, on a Cilium class that the values do not show to be one.
 
-use super::installed_classes::has_cilium_controller;
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
 use crate::findings::{Code, Draft};
@@ -12,8 +11,8 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
         let (request, port) = (design.request, design.settings.ports.https);
         let mut on_port = design.listeners.iter().filter(|listener| listener.port == port);
         let Some(Listener { kinds, .. }) = on_port.next() else { continue };
-        let is_cilium = design.class.is_named_cilium() || has_cilium_controller(cx, &design.class.name);
-        if is_cilium && request.derives() && on_port.any(|other| other.kinds != *kinds) {
+        let needs_same_kinds = cx.controller(&design.class.name).needs_same_kinds_on_a_port;
+        if needs_same_kinds && request.derives() && on_port.any(|other| other.kinds != *kinds) {
             let message = format!(
                 "the class {} is Cilium's, and the listeners of {} on port {port} list different route kinds, \
                  so Cilium drops routes",

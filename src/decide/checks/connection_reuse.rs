@@ -5,16 +5,12 @@
 
 use std::collections::BTreeMap;
 
-use super::installed_classes::{controller_of, lists_feature};
+use crate::cluster::specs::GatewayClass;
 use crate::decide::context::Context;
 use crate::decide::following::{Following, HeldListener, RoutedGateway};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Protocol;
 use crate::text::join_some;
-
-/// Each controller, with the name of the class that it installs.
-const ANSWER_404: [(&str, &str); 2] =
-    [("istio.io/gateway-controller", "istio"), ("kgateway.dev/kgateway", "kgateway")];
 
 /// A controller with this feature answers 421, and the browser then opens another connection.
 const DETECTS_REUSE: &str = "GatewayHTTPSListenerDetectMisdirectedRequests";
@@ -46,9 +42,6 @@ pub fn check(following: &Following, gateway: &RoutedGateway, drafts: &mut Vec<Dr
 }
 
 fn answers_404(cx: Context, class: &str) -> bool {
-    let is_its = |&(controller, usual_name): &(&str, &str)| match controller_of(cx, class) {
-        Some(stated) => stated == controller,
-        None => class == usual_name,
-    };
-    ANSWER_404.iter().any(is_its) && !lists_feature(cx, class, DETECTS_REUSE)
+    let detects_reuse = |class: &GatewayClass| class.features().any(|listed| listed == Some(DETECTS_REUSE));
+    cx.controller(class).fails_on_reused_connections && !cx.gateway_class(class).is_some_and(detects_reuse)
 }

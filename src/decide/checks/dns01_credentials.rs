@@ -2,7 +2,7 @@
 
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
-use crate::decide::gateway::Design;
+use crate::decide::design::Design;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Kind;
 use crate::platform::Provider;

@@ -3,7 +3,7 @@
 use crate::cluster::Object;
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
-use crate::decide::gateway::Design;
+use crate::decide::design::Design;
 use crate::decide::tenancy::{member_label_after_render, wrongly_labelled};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::labels;

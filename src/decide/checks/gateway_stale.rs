@@ -6,7 +6,7 @@ use crate::cluster::equal_range;
 use crate::cluster::specs::ALLOWED_LISTENERS;
 use crate::decide::context::Context;
 use crate::decide::decision::{Decision, Live};
-use crate::decide::gateway::Design;
+use crate::decide::design::Design;
 use crate::findings::{Code, Draft};
 use crate::text::{join, join_some, quote};
 

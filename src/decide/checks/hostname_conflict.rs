@@ -3,7 +3,6 @@
 use crate::cluster::Author;
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
-use crate::decide::refusals::blame_author;
 use crate::findings::{Code, Draft};
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
@@ -13,6 +12,6 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
             conflict.loser, conflict.hostname.value, conflict.winner
         );
         let draft = Draft::new(Code::HostnameConflict, conflict.hostname.at, message);
-        drafts.push(conflict.gateway.about(blame_author(cx, Author::Object(conflict.loser), draft)));
+        drafts.push(conflict.gateway.about(cx.blame(Author::Object(conflict.loser), draft)));
     }
 }

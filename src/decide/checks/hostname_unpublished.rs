@@ -8,9 +8,9 @@ use indexmap::IndexMap;
 use crate::cluster::Author;
 use crate::decide::context::Context;
 use crate::decide::decision::{Decision, Verdict};
+use crate::decide::design::{Design, Unpublished};
 use crate::decide::following::Holder;
-use crate::decide::gateway::{Design, OVER_QUOTA, Unpublished};
-use crate::decide::refusals::about_route_on;
+use crate::decide::gateway::OVER_QUOTA;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Hostname;
 
@@ -58,9 +58,8 @@ fn wildcards_under_http01(cx: Context, decision: &Decision, drafts: &mut Vec<Dra
             design.request.id()
         );
         let help = "list each name that the route should serve, or move to the dns01 solver";
-        drafts.push(about_route_on(
+        drafts.push(design.about_route(
             cx,
-            design,
             route,
             Draft::new(Code::HostnameUnpublished, name.at, message).help(help),
         ));

@@ -3,13 +3,11 @@
 use crate::cluster::Object;
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
-use crate::decide::gateway::Design;
+use crate::decide::design::Design;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Kind, Protocol};
 use crate::text::{join_some, near_miss, nearest, quote};
 use crate::yaml::Located;
-
-const CILIUM_CONTROLLER: &str = "io.cilium/gateway-controller";
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     unknown_class_settings(cx, drafts);
@@ -89,7 +87,7 @@ fn unknown_edge_class(cx: Context, entry: &Located) -> Option<Draft> {
 }
 
 fn cilium_as_edge_class(cx: Context, entry: &Located) -> Option<Draft> {
-    if entry.value != "cilium" && !has_cilium_controller(cx, &entry.value) {
+    if !cx.controller(&entry.value).is_cilium() {
         return None;
     }
     let message = format!(
@@ -120,20 +118,6 @@ fn suggest<'a>(draft: Draft, class: &Located, candidates: impl Iterator<Item = &
 
 fn installed<'a>(cx: Context<'a>, class: &str) -> Option<&'a Object> {
     cx.cluster.inventory.get(Kind::GatewayClass, "", class)
-}
-
-/// None unless the GatewayClass was seen.
-pub fn controller_of<'a>(cx: Context<'a>, class: &str) -> Option<&'a str> {
-    installed(cx, class)?.body.gateway_class()?.spec.controller.text()
-}
-
-pub fn has_cilium_controller(cx: Context, class: &str) -> bool {
-    controller_of(cx, class) == Some(CILIUM_CONTROLLER)
-}
-
-pub fn lists_feature(cx: Context, class: &str, feature: &str) -> bool {
-    let class = installed(cx, class).and_then(|class| class.body.gateway_class());
-    class.is_some_and(|class| class.features().any(|listed| listed == Some(feature)))
 }
 
 /// A class that lists no features predates the field, and is not judged.

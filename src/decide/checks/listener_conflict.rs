@@ -2,7 +2,7 @@
 
 use crate::decide::context::{Context, Purpose};
 use crate::decide::decision::{Decision, ListenerConflict, OtherParent};
-use crate::decide::gateway::Design;
+use crate::decide::design::Design;
 use crate::decide::names;
 use crate::decide::tenancy::member_label_after_render;
 use crate::findings::{Code, Draft, Scope};

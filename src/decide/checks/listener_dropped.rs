@@ -4,7 +4,7 @@ use crate::cluster::specs::WrittenListener;
 use crate::cluster::{Object, SectionUser};
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
-use crate::decide::gateway::Design;
+use crate::decide::design::Design;
 use crate::decide::names;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, Listener, Protocol};

@@ -2,7 +2,7 @@
 
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
-use crate::decide::gateway::Awaited;
+use crate::decide::design::Awaited;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Kind;
 use crate::text::{join_some, shell_word};

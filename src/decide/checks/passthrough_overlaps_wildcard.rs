@@ -1,9 +1,8 @@
 //! A passthrough listener below a wildcard listener that ends TLS, on a class of Cilium.
 
-use super::installed_classes::has_cilium_controller;
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
-use crate::decide::gateway::Design;
+use crate::decide::design::Design;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, Listener};
 use crate::text::{join_some, quote};
@@ -15,11 +14,11 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
 }
 
 fn overlap(cx: Context, design: &Design) -> Option<Draft> {
-    let is_cilium = design.class.is_named_cilium() || has_cilium_controller(cx, &design.class.name);
+    let is_rejected = cx.controller(&design.class.name).rejects_passthrough_below_wildcard;
     let ends_tls_for_wildcard = |listener: &Listener| {
         listener.certificate.is_some() && listener.hostname.as_ref().is_some_and(Hostname::is_wildcard)
     };
-    (is_cilium && design.listeners.iter().any(ends_tls_for_wildcard) && !design.passthrough.is_empty()).then(|| {
+    (is_rejected && design.listeners.iter().any(ends_tls_for_wildcard) && !design.passthrough.is_empty()).then(|| {
         let message = format!(
             "on the class {}, {} terminates {} and passes {} through on the same port, which Cilium rejects \
              from 1.19.6",

@@ -5,7 +5,6 @@ use crate::cluster::{Object, Role};
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
 use crate::decide::following::{Attachment, Following, RoutedGateway};
-use crate::decide::refusals::about_route_on;
 use crate::decide::sites::Site;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Protocol;
@@ -36,9 +35,8 @@ pub fn check_moves_off_an_edge(cx: Context, decision: &Decision, drafts: &mut Ve
             "{route} names the plain port of {gateway}, so once that Gateway leaves its edge class, the route is served in plain text only"
         );
         let help = "right after the move, upgrade the route's release through tenantgate, or put the HTTPS port into its parentRef";
-        drafts.push(about_route_on(
+        drafts.push(design.about_route(
             cx,
-            design,
             route,
             Draft::new(Code::PlaintextRoute, route.at, message).help(help),
         ));

@@ -3,7 +3,8 @@
 use crate::cluster::ParentRef;
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
-use crate::decide::gateway::{Design, SHIPPED_SERVICES};
+use crate::decide::design::Design;
+use crate::decide::gateway::SHIPPED_SERVICES;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Kind, ParentId};
 use crate::text::{join, quote};

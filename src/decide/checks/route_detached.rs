@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::cluster::{Author, Object};
 use crate::decide::context::{Context, Purpose};
 use crate::decide::decision::{Cause, Decision, Loss};
-use crate::decide::refusals::blame_author;
 use crate::decide::sites::Site;
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::Hostname;
@@ -58,8 +57,7 @@ fn detached(cx: Context, losses: &[&Loss]) -> Option<Draft> {
         "{route} is served by the live Gateway {gateway}, and would lose {}: {why}",
         join_some(names)
     );
-    let draft = blame_author(
-        cx,
+    let draft = cx.blame(
         Author::Object(route),
         Draft::new(Code::RouteDetached, route.at, message).help(format!("{remedy}; {IF_MEANT}")),
     );

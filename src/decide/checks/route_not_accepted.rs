@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use crate::cluster::{Author, Object, Role, SetUse};
 use crate::decide::context::{Context, Reading};
 use crate::decide::decision::{Decision, OtherParent, Reason, Verdict};
-use crate::decide::gateway::Design;
-use crate::decide::refusals::{about_route_on, blame_author};
+use crate::decide::design::Design;
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Hostname, Kind, Listener, ParentId, Protocol, labels};
 use crate::policy::Domains;
@@ -29,7 +28,7 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
             } else {
                 by_our_gateway(design, verdict, why_unpublished)
             };
-            drafts.extend(found.map(|draft| about_route_on(cx, design, verdict.route, draft)));
+            drafts.extend(found.map(|draft| design.about_route(cx, verdict.route, draft)));
         }
     }
 }
@@ -42,8 +41,7 @@ pub fn check_on_other_parents(cx: Context, decision: &Decision, drafts: &mut Vec
             // A render answers for such a route only if it wrote the route's parentRefs.
             let scope = Scope::tenant(parent.id.namespace).if_in_output(cx.fits.of(verdict.route).is_some());
             drafts.push(
-                blame_author(cx, Author::Object(verdict.route), by_other_parent(cx, parent, verdict))
-                    .stops(scope),
+                cx.blame(Author::Object(verdict.route), by_other_parent(cx, parent, verdict)).stops(scope),
             );
         }
     }
@@ -63,7 +61,7 @@ fn about_missing_parent(cx: Context, verdict: &Verdict) -> Draft {
     let is_tenant_in_input = tenant.and_then(Author::object).is_some_and(Object::is_input);
     let scope =
         Scope::tenant(namespace).if_in_output(verdict.route.is_input() || is_pruned || is_tenant_in_input);
-    let draft = blame_author(cx, Author::Object(verdict.route), no_gateway(cx, verdict)).stops(scope);
+    let draft = cx.blame(Author::Object(verdict.route), no_gateway(cx, verdict)).stops(scope);
     match tenant {
         Some(tenant) => tenant.apply_allow(draft),
         None => draft,

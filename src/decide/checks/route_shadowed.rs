@@ -7,7 +7,6 @@ use crate::cluster::{Author, Role};
 use crate::decide::context::{Context, Purpose};
 use crate::decide::decision::Reason;
 use crate::decide::following::{Attachment, Following, RoutedGateway};
-use crate::decide::refusals::blame_author;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Listener;
 
@@ -31,7 +30,7 @@ fn is_meant(attachment: &Attachment) -> bool {
 }
 
 fn about(cx: Context, loser: &Attachment, draft: Draft) -> Draft {
-    loser.on.holder.about(blame_author(cx, Author::Object(loser.route()), draft.breaks([loser.shown_name()])))
+    loser.on.holder.about(cx.blame(Author::Object(loser.route()), draft.breaks([loser.shown_name()])))
 }
 
 /// A request goes to the listener of its port that matches its name most closely, and only that listener's

@@ -4,7 +4,7 @@ use crate::cluster::Object;
 use crate::cluster::specs::ALLOWED_LISTENERS;
 use crate::decide::context::{Context, Emit};
 use crate::decide::decision::{DecidedGateway, Decision};
-use crate::decide::gateway::{CertMode, Design, Wanted};
+use crate::decide::design::{CertMode, Design, Wanted};
 use crate::decide::names;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Certificate, Kind, Listener, OtherFields, Selector};

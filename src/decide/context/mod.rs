@@ -5,8 +5,10 @@ mod fitted;
 pub use fitted::{BroughtSet, Fit, Fits};
 
 pub use crate::cluster::Purpose;
-use crate::cluster::{Cluster, OtherKinds, Request};
+use crate::cluster::specs::GatewayClass;
+use crate::cluster::{Author, Cluster, OtherKinds, Request};
 use crate::findings::{Draft, Strictness};
+use crate::kubernetes::{Controller, Kind};
 use crate::platform::Platform;
 use crate::policy::ClassRule;
 use crate::threads::Threads;
@@ -61,6 +63,29 @@ impl<'a> Context<'a> {
     /// Whether this run gives the request's Gateway its design. The reports show what a render of each would do.
     pub fn rewrites(self, request: &Request) -> bool {
         request.is_rendered || self.purpose == Purpose::Report
+    }
+
+    /// Makes the finding name the author's tenant, whichever Gateway it stops. The author may also silence it.
+    pub fn blame(self, author: Author, draft: Draft) -> Draft {
+        let (draft, namespace) = (author.apply_allow(draft), author.tenant_namespace());
+        let is_tenant = self.cluster.tree.get(&namespace).is_some_and(|tenant| tenant.apex.is_some());
+        if is_tenant { draft.culprit(&namespace) } else { draft }
+    }
+
+    /// The controller of a class. The values say which it is, or else its GatewayClass, or else its name.
+    pub fn controller(self, class: &str) -> Controller {
+        let classes = &self.platform.classes;
+        match self.gateway_class(class).and_then(|installed| installed.spec.controller.text()) {
+            Some(name) if classes.settings(class).controller.is_none() => {
+                Controller::by_controller_name(name)
+            }
+            _ => classes.controller(class),
+        }
+    }
+
+    /// None unless it was seen.
+    pub fn gateway_class(self, class: &str) -> Option<&'a GatewayClass> {
+        self.cluster.inventory.get(Kind::GatewayClass, "", class)?.body.gateway_class()
     }
 
     pub fn class_rule(self) -> ClassRule<'a> {

@@ -10,7 +10,7 @@ pub use replicas::{Need, Replicas};
 
 pub use super::attachment::{ListenerConflict, Reason, Verdict};
 use super::context::Context;
-use super::gateway::{Design, ResolvedClass};
+use super::design::{Design, ResolvedClass};
 use crate::cluster::{Object, Request, Requests, equal_range};
 use crate::findings::{Draft, Refusals};
 use crate::kubernetes::{Hostname, Listener, ParentId};

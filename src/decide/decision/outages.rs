@@ -1,6 +1,6 @@
 //! The live sites that a render would take down, for good or for a while.
 
-use crate::decide::gateway::Awaited;
+use crate::decide::design::Awaited;
 use crate::decide::sites::Site;
 
 #[derive(Default)]

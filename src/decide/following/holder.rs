@@ -6,9 +6,8 @@ use crate::cluster::specs::{WrittenListener, WrittenReference};
 use crate::cluster::{Author, Object};
 use crate::decide::context::Context;
 use crate::decide::decision::{OtherParent, Verdict};
-use crate::decide::gateway::{Design, Stated};
+use crate::decide::design::{Design, Stated};
 use crate::decide::names;
-use crate::decide::refusals::{about_route_on, blame_author};
 use crate::findings::{Draft, Scope};
 use crate::kubernetes::{Kind, Listener, ParentId};
 use crate::text::Str;
@@ -125,8 +124,9 @@ impl<'a> Holder<'a> {
     /// the route's parentRefs.
     pub fn about_route(self, cx: Context, route: &Object, draft: Draft) -> Draft {
         match self {
-            Self::Ours(design, _) => about_route_on(cx, design, route, draft),
-            Self::Other(parent) => blame_author(cx, Author::Object(route), self.about(draft))
+            Self::Ours(design, _) => design.about_route(cx, route, draft),
+            Self::Other(parent) => cx
+                .blame(Author::Object(route), self.about(draft))
                 .stops(Scope::tenant(parent.id.namespace).if_in_output(cx.fits.of(route).is_some())),
         }
     }

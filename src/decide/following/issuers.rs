@@ -7,7 +7,7 @@ use super::orders::{Order, Orderer};
 use crate::cluster::Object;
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
-use crate::decide::gateway::OwnIssuer;
+use crate::decide::design::OwnIssuer;
 use crate::decide::names;
 use crate::kubernetes::{Kind, ParentId};
 

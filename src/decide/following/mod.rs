@@ -31,7 +31,6 @@ use self::orders::Orders;
 use self::users::Users;
 use super::context::Context;
 use super::decision::Decision;
-use super::refusals::blame_author;
 use crate::cluster::rules::Backend;
 use crate::cluster::{Author, Object, Role};
 use crate::findings::{Draft, Scope};
@@ -75,7 +74,7 @@ impl<'a> Following<'a> {
 
     /// `draft`, as a finding about a backend of this route.
     pub fn about_backend(&self, route: &Object, draft: Draft) -> Draft {
-        let draft = blame_author(self.cx, Author::Object(route), draft.breaks(self.users().of_route(route)));
+        let draft = self.cx.blame(Author::Object(route), draft.breaks(self.users().of_route(route)));
         draft.stops(Scope::tenant(&route.namespace).if_in_output(false))
     }
 }

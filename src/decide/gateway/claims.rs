@@ -4,11 +4,11 @@
 
 use std::collections::BTreeSet;
 
-use super::design::{Claims, Design, OutsideClaim, Wish};
 use super::room;
 use super::set_hostnames::names_served_by_sets;
 use crate::cluster::{Author, Object, Role};
 use crate::decide::context::{Context, Purpose};
+use crate::decide::design::{Claims, Design, OutsideClaim, Wish};
 use crate::decide::names;
 use crate::decide::sites::LiveSites;
 use crate::kubernetes::{Hostname, Protocol};

@@ -4,29 +4,12 @@ use std::fmt::Display;
 
 use crate::cluster::{Class, Request};
 use crate::decide::context::Context;
+use crate::decide::design::ResolvedClass;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Kind, syntax};
 use crate::policy::ClassViolation;
-use crate::text::{Str, join, near_miss, quote};
-use crate::yaml::{Loc, Located};
-
-#[derive(Clone, Debug)]
-pub struct ResolvedClass {
-    pub name: Str,
-    pub at: Loc,
-    /// Whether the request names the class. If not, it follows the default.
-    pub is_pinned: bool,
-    /// Whether TLS ends in front of the Gateway.
-    pub is_edge: bool,
-}
-
-impl ResolvedClass {
-    /// This goes by the name and not by the GatewayClass's controller, so that the output is the same
-    /// whether or not the state holds that GatewayClass.
-    pub fn is_named_cilium(&self) -> bool {
-        self.name == "cilium" || self.name.starts_with("cilium-")
-    }
-}
+use crate::text::{join, near_miss, quote};
+use crate::yaml::Located;
 
 /// The class that the request lands on. A class that is refused is returned too, so that the errors of
 /// its mode are reported in the same run.

@@ -2,9 +2,9 @@
 //!
 //! A route in the state belongs to another release, and never stops this one.
 
-use super::design::Design;
 use crate::cluster::{Object, Route};
 use crate::decide::context::Context;
+use crate::decide::design::Design;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Protocol, syntax};
 use crate::text::quote;

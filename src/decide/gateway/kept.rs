@@ -1,9 +1,9 @@
 //! A live listener that a move keeps, under the new values.
 
-use super::design::Design;
 use super::listeners::admitted;
 use super::route_kinds::route_kinds;
 use crate::decide::context::Context;
+use crate::decide::design::Design;
 use crate::kubernetes::{Listener, OtherFields, Selector};
 
 /// `live` keeps its name, its hostname and its certificates. It gets the port, the namespaces and the route

@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use compact_str::format_compact;
 
-use super::design::Design;
-use super::mode::CertMode;
 use super::route_kinds::route_kinds;
 use super::slugs::{self, Unnamed};
 use crate::decide::context::Context;
+use crate::decide::design::{CertMode, Design};
 use crate::decide::names;
 use crate::kubernetes::{Certificate, CertificateSource, Hostname, Kind, Listener, Protocol, Selector};
 use crate::text::Str;

@@ -3,12 +3,10 @@
 mod claims;
 mod class;
 mod controller_support;
-mod design;
 mod invalid_routes;
 mod kept;
 mod limits;
 mod listeners;
-mod mode;
 mod passthrough;
 mod room;
 mod route_kinds;
@@ -16,26 +14,21 @@ mod set_hostnames;
 mod slugs;
 mod stated;
 mod stated_rules;
-mod waiting;
-mod wanted;
 
 use std::collections::BTreeSet;
 
-pub use class::{ResolvedClass, class_violation, resolve_class};
-pub use design::{Design, OutsideClaim, Stated, Unpublished};
+pub use class::{class_violation, resolve_class};
 pub use invalid_routes::route_errors;
 pub use kept::under_new_values;
 pub use limits::MOST_LISTENERS;
 pub use listeners::{has_fixed_listener, without_covered};
-pub use mode::{CertMode, Issuer, OwnIssuer};
 pub use passthrough::SHIPPED_SERVICES;
 pub use room::OVER_QUOTA;
 pub use set_hostnames::hostnames_of_sets;
 pub use stated::{carries_tls, listeners_in_values};
-pub use waiting::{Awaited, Waiting};
-pub use wanted::Wanted;
 
 use super::context::{Context, Emit};
+use super::design::{CertMode, Design, ResolvedClass};
 use super::sites::LiveSites;
 use crate::cluster::{AttachBy, Request, Tenant};
 use crate::findings::Draft;

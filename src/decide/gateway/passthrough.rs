@@ -2,9 +2,9 @@
 
 use compact_str::format_compact;
 
-use super::design::Design;
 use super::limits::MOST_LISTENERS;
 use crate::cluster::OwnPort;
+use crate::decide::design::Design;
 use crate::decide::names;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, syntax};

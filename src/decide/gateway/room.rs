@@ -5,12 +5,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::design::{Design, Unpublished, Wish};
 use super::limits::{MOST_CERTIFICATE_NAMES, MOST_LISTENERS};
 use super::listeners::{has_apex_listener, wildcard_names};
 use super::set_hostnames::hostnames_of_sets;
 use crate::cluster::{Object, Origin};
 use crate::decide::context::Context;
+use crate::decide::design::{Design, Unpublished, Wish};
 use crate::decide::names;
 use crate::kubernetes::{Hostname, Kind};
 

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::design::Design;
 use crate::decide::context::{Context, Emit};
+use crate::decide::design::Design;
 use crate::kubernetes::{Kind, ROUTE_KINDS, RouteKind};
 
 /// The route kinds that a listener lists: those that speak HTTP, or else those that pass TLS through.
 pub fn route_kinds(cx: Context, design: &Design, for_http: bool) -> Arc<[Kind]> {
-    // Cilium 1.19 drops routes when the listeners of one port list different kinds (cilium/cilium#45559).
-    let lists_both_sorts = design.class.is_named_cilium() && !design.class.is_edge;
+    let controller = cx.platform.classes.controller(&design.class.name);
+    let lists_both_sorts = controller.needs_same_kinds_on_a_port && !design.class.is_edge;
     let is_admitted = |route: &RouteKind| {
         if cx.emit == Emit::TenantGateway {
             return route.is_in_cozystack;

@@ -5,9 +5,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::design::{Design, Wish};
 use crate::cluster::Object;
 use crate::decide::context::Context;
+use crate::decide::design::{Design, Wish};
 use crate::decide::ownership::outlasts_render;
 use crate::decide::sites::{LiveSites, Moment, Served, ServingGateway, ServingSet};
 use crate::kubernetes::{Hostname, Listener, ParentId, Protocol};

@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::design::{Design, Stated};
-use super::mode::{CertMode, issuer_in_values};
 use super::route_kinds::route_kinds;
 use crate::cluster::specs::WrittenListener;
 use crate::decide::context::Context;
+use crate::decide::design::{CertMode, Design, Stated, issuer_in_values};
 use crate::decide::names;
 use crate::fields::{Reader, SAME_MAP};
 use crate::findings::Draft;

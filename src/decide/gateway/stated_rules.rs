@@ -1,9 +1,9 @@
 //! What a stated listener may not do: serve another's name, or clash with another listener.
 
-use super::design::{Design, Stated};
 use super::limits::MOST_LISTENERS;
 use crate::cluster::orders::shim_names;
 use crate::decide::context::Context;
+use crate::decide::design::{Design, Stated};
 use crate::decide::names;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, Listener, Protocol};

@@ -3,7 +3,7 @@
 use crate::cluster::Object;
 use crate::decide::context::{Context, Purpose};
 use crate::decide::decision::Decision;
-use crate::decide::gateway::Design;
+use crate::decide::design::Design;
 use crate::decide::ownership::outlasts_render;
 use crate::decide::sites::{Moment, Served, ServingGateway, ServingSet};
 use crate::kubernetes::{Kind, ParentId};

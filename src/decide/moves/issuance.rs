@@ -3,7 +3,7 @@
 use crate::cluster::{Object, Readiness};
 use crate::decide::context::{Context, Emit, Purpose};
 use crate::decide::decision::Decision;
-use crate::decide::gateway::Awaited;
+use crate::decide::design::Awaited;
 use crate::decide::names;
 use crate::decide::sites::Site;
 use crate::kubernetes::{CertificateSource, Kind};

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use crate::cluster::{Object, Tenant};
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
-use crate::decide::gateway::Design;
+use crate::decide::design::Design;
 use crate::findings::{Code, Draft, Severity};
 use crate::kubernetes::Hostname;
 

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use crate::cluster::{Object, Origin};
 use crate::decide::context::{Context, Emit};
 use crate::decide::decision::Decision;
-use crate::decide::gateway::Design;
+use crate::decide::design::Design;
 use crate::decide::names;
 use crate::decide::ownership::is_outdated_set_part;
 use crate::findings::{Code, Draft};

@@ -5,11 +5,10 @@
 mod shared_ports;
 
 use self::shared_ports::SharedPorts;
-use super::blame::blame_author;
 use crate::cluster::{Author, Object};
 use crate::decide::context::{Context, Purpose};
 use crate::decide::decision::{Decision, Verdict};
-use crate::decide::gateway::{Design, OutsideClaim};
+use crate::decide::design::{Design, OutsideClaim};
 use crate::decide::ownership::{is_outdated_set_part, is_owned, owner};
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Hostname, Kind, Listener, ParentId, Protocol};
@@ -162,7 +161,7 @@ fn outside_claim(cx: Context, design: &Design, claim: &OutsideClaim) -> Option<D
     // another Gateway breaks no rule, so this stays a warning under isolation too.
     let may_publish_elsewhere =
         cx.cluster.rights.anywhere().may_publish(claimant.namespace(), &hostname.value);
-    may_publish_elsewhere.then(|| design.request.about(blame_author(cx, *claimant, draft)))
+    may_publish_elsewhere.then(|| design.request.about(cx.blame(*claimant, draft)))
 }
 
 fn outside(claimant: &impl std::fmt::Display, name: &str, at: Loc, domains: &Domains) -> Draft {
@@ -210,8 +209,7 @@ fn hostless_route(
 /// Says whom an offence stops. `gateway` is the Gateway of ours that the offender names, if any.
 fn scoped(cx: Context, gateway: Option<&Design>, offender: Author, draft: Draft) -> Draft {
     let is_input = offender.object().is_some_and(Object::is_input);
-    let (draft, of_offender) =
-        (blame_author(cx, offender, draft), Scope::tenant(&offender.tenant_namespace()));
+    let (draft, of_offender) = (cx.blame(offender, draft), Scope::tenant(&offender.tenant_namespace()));
     match gateway {
         // The error stops the offender's tenant alone, so that a child cannot refuse its parent's Gateway.
         _ if is_input && cx.platform.isolation => draft.stops(of_offender).enforced(),

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use crate::cluster::{Object, Tenant};
 use crate::decide::context::Context;
 use crate::decide::decision::{Decision, Relabel};
-use crate::decide::gateway::Design;
+use crate::decide::design::Design;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, labels, syntax};
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::design::Design;
+use super::gateway::Design;
 use super::mode::{CertMode, OwnIssuer};
 use crate::cluster::Object;
 use crate::decide::names;

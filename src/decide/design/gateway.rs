@@ -7,10 +7,11 @@ use super::class::ResolvedClass;
 use super::mode::{CertMode, Issuer, OwnIssuer};
 use super::waiting::Waiting;
 use crate::cluster::specs::{ALLOWED_LISTENERS, Allowed, WrittenListener};
-use crate::cluster::{Author, Request};
+use crate::cluster::{Author, Object, Request};
 use crate::decide::context::Context;
 use crate::decide::names;
 use crate::fields::Reader;
+use crate::findings::Draft;
 use crate::kubernetes::{
     Certificate, CertificateSource, Hostname, IssuerRef, Kind, Listener, Protocol, Selector, labels,
 };
@@ -19,6 +20,7 @@ use crate::policy::{Domains, HostnameRule};
 use crate::text::Str;
 use crate::yaml::{Loc, Located};
 
+#[derive(Clone)]
 pub struct Design<'a> {
     pub request: &'a Request<'a>,
     pub class: ResolvedClass,
@@ -54,6 +56,7 @@ pub struct Design<'a> {
 }
 
 /// A listener that the values state for this Gateway.
+#[derive(Clone)]
 pub struct Stated<'a> {
     pub values: &'a StatedListener,
     /// The entry that states it: the owner's, or an inheriting tenant's.
@@ -71,7 +74,7 @@ impl Stated<'_> {
 }
 
 /// The hostnames that routes and requests ask a listener for, and that do not earn one.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Claims<'a> {
     /// Those that need none, because a ListenerSet serves them.
     pub on_sets: BTreeSet<Hostname>,
@@ -79,6 +82,7 @@ pub struct Claims<'a> {
 }
 
 /// A hostname that lies outside the domains of whoever asks for it.
+#[derive(Clone)]
 pub struct OutsideClaim<'a> {
     pub hostname: Located<Hostname>,
     pub claimant: Author<'a>,
@@ -99,6 +103,7 @@ impl<'a> Wish<'a> {
     }
 }
 
+#[derive(Clone)]
 pub struct Unpublished<'a> {
     pub hostname: Located<Hostname>,
     pub claimant: Author<'a>,
@@ -301,6 +306,14 @@ impl<'a> Design<'a> {
         // The render keeps an `allowedListeners` that someone wrote by hand, and removes one that the values gave.
         let written = cx.cluster.inventory.get(Kind::Gateway, &self.request.namespace, &self.request.name)?;
         written.set_namespaces().filter(|_| !written.has_field_from_values(ALLOWED_LISTENERS))
+    }
+
+    /// `draft`, as a finding about one of its routes. A render answers for it if it writes the Gateway, or the
+    /// route's parentRefs.
+    pub fn about_route(&self, cx: Context, route: &Object, draft: Draft) -> Draft {
+        let is_in_output = self.request.is_rendered || cx.fits.of(route).is_some();
+        let draft = self.request.about(cx.blame(Author::Object(route), draft));
+        draft.stops(self.request.scope().if_in_output(is_in_output))
     }
 
     pub fn is_member(&self, namespace: &str) -> bool {

@@ -7,7 +7,7 @@ use crate::cluster::Object;
 use crate::kubernetes::{Certificate, Hostname, Kind, Listener};
 use crate::text::Str;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Waiting<'a> {
     /// The listeners of the second step.
     pub final_listeners: Vec<Listener>,
