@@ -140,10 +140,7 @@ impl Builder<'_> {
         let is_asked_by_registry = request.asked_by.entry().is_some();
         // A registered tenant's domains are those of its entry, whatever a further request states.
         let is_confirmed = !owner.is_disowned && (is_asked_by_registry || owner.entry.is_none());
-        let domains: Domains = match is_asked_by_registry {
-            true => owner.domains().map(|domain| &domain.value).collect(),
-            false => request.apex.iter().collect(),
-        };
+        let domains = owner.domains_of(request);
         let right = Right {
             namespace: request.namespace.clone(),
             is_confirmed: is_confirmed && !domains.is_empty(),
@@ -174,8 +171,10 @@ impl Builder<'_> {
         }
         let position = self.inherited_gateway(tenant);
         let domains = stated_domains(tenant);
-        let earns_listeners =
-            self.platform.dialect.serves_outside_domains_in_full() && syntax::is_label(&tenant.namespace);
+        // Under Cozystack's rules, only the tenant's own routes earn listeners in a domain outside the owner's.
+        let follows_cozystack =
+            [owner, &tenant.namespace].iter().all(|one| self.platform.follows_cozystack(one));
+        let earns_listeners = !follows_cozystack && syntax::is_label(&tenant.namespace);
         let right = Right {
             namespace: owner.clone(),
             is_confirmed: position.is_some()
@@ -234,6 +233,10 @@ impl Builder<'_> {
 
 /// A tenant's domains. The host of its entry counts even if an error keeps the tenant out of the tree.
 fn stated_domains(tenant: &Tenant) -> Domains {
-    let host = tenant.entry.and_then(|entry| entry.host.as_ref());
-    host.into_iter().chain(tenant.domains()).map(|domain| &domain.value).collect()
+    match tenant.entry.and_then(|entry| entry.host.as_ref()) {
+        Some(host) if tenant.apex.is_none() => {
+            [&host.value].into_iter().chain(tenant.own_domains.iter()).collect()
+        }
+        _ => tenant.own_domains.clone(),
+    }
 }

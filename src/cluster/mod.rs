@@ -38,7 +38,7 @@ pub use specs::PolicyAction;
 pub use tree::{Tenant, Tree};
 
 use crate::findings::{Code, Draft, Scope};
-use crate::kubernetes::{Kind, ParentId, ROUTE_KINDS};
+use crate::kubernetes::{Hostname, Kind, ParentId, ROUTE_KINDS};
 use crate::platform::{Entry, Platform};
 use crate::text::{Str, near_miss};
 
@@ -177,6 +177,17 @@ impl<'o> Cluster<'o> {
     pub fn earlier_gateways(&self, request: &Request<'o>) -> impl Iterator<Item = &'o Object> {
         let live = self.inventory.live(Kind::Gateway, &request.namespace, &request.name);
         request.form(Kind::Gateway).filter(|form| form.is_input()).into_iter().chain(live)
+    }
+
+    /// The names of their listeners for this very hostname.
+    pub fn earlier_listeners(
+        &self,
+        request: &Request<'o>,
+        hostname: &Hostname,
+    ) -> impl Iterator<Item = &'o str> {
+        let listeners = self.earlier_gateways(request).flat_map(|gateway| gateway.body.listeners());
+        let for_it = listeners.filter(move |listener| listener.hostname.text() == Some(hostname.as_str()));
+        for_it.filter_map(|listener| Some(listener.name.as_ref()?.value.as_str()))
     }
 
     /// The Certificates of the input or the state that write to this Secret. The input's outranks the live one.

@@ -5,9 +5,11 @@ use std::sync::OnceLock;
 
 use super::author::Author;
 use super::object::Object;
+use super::request::Request;
 use crate::findings::Draft;
 use crate::kubernetes::Hostname;
 use crate::platform::Entry;
+use crate::policy::Domains;
 use crate::text::Str;
 use crate::yaml::Located;
 
@@ -25,6 +27,8 @@ pub struct Tenant<'o> {
     pub source: Option<Author<'o>>,
     pub parent: Option<Str>,
     pub apex: Option<Located<Hostname>>,
+    /// Its apex, then its further domains.
+    pub own_domains: Domains,
     /// The namespace whose Gateway it uses: its own, or an ancestor's.
     pub owner: Option<Str>,
     /// The namespace whose Gateway it would use if it had none of its own.
@@ -68,9 +72,17 @@ impl Tenant<'_> {
         self.object.is_some() || self.entry.is_some()
     }
 
-    /// Its apex, then its further domains.
+    /// Its domains, with where each is written.
     pub fn domains(&self) -> impl Iterator<Item = &Located<Hostname>> {
         self.apex.iter().chain(self.entry.into_iter().flat_map(|entry| &entry.extra_hosts))
+    }
+
+    /// The domains of one of its Gateways. Only one that its entry asks for has the further ones.
+    pub fn domains_of(&self, gateway: &Request) -> Domains {
+        match gateway.asked_by.entry() {
+            Some(_) => self.own_domains.clone(),
+            None => gateway.apex.iter().collect(),
+        }
     }
 
     pub fn hostname(&self) -> Option<&Hostname> {
@@ -81,7 +93,11 @@ impl Tenant<'_> {
 impl<'o> Tree<'o> {
     pub(super) fn new(tenants: BTreeMap<Str, Tenant<'o>>) -> Self {
         // A map that is built in one go has full nodes, and so needs half the memory.
-        let tenants = tenants.into_iter().collect();
+        let with_domains = |(namespace, tenant): (Str, Tenant<'o>)| {
+            let own_domains = tenant.domains().map(|domain| &domain.value).collect();
+            (namespace, Tenant { own_domains, ..tenant })
+        };
+        let tenants = tenants.into_iter().map(with_domains).collect();
         let tree = Self { tenants, inheritors: HashMap::new(), by_domain: OnceLock::new() };
         let mut inheritors: HashMap<Str, Vec<Str>> = HashMap::new();
         for tenant in tree.tenants() {

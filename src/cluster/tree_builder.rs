@@ -15,6 +15,7 @@ use super::tree::{Tenant, Tree};
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Hostname, Kind, labels, syntax};
 use crate::platform::{Entry, Platform, ROOT_NAMESPACE};
+use crate::policy::Domains;
 use crate::text::{Str, near_miss, quote};
 use crate::yaml::Located;
 
@@ -154,6 +155,7 @@ impl<'o> Builder<'_, 'o> {
             parent: owner.filter(|owner| *owner != namespace).map(Str::from),
             owner: owner.map(Str::from),
             is_disowned: false,
+            own_domains: Domains::default(),
             owns_ingress: labels.and_then(|labels| labels.ingress.text()) == Some(namespace),
             apex: apex.clone().ok().flatten(),
             error: apex.err(),
@@ -195,6 +197,7 @@ impl<'o> Builder<'_, 'o> {
             ancestor_owner: inherited,
             is_only_labelled: false,
             is_disowned: false,
+            own_domains: Domains::default(),
             owns_ingress: object.and_then(|object| object.body.tenant()).is_some_and(|spec| spec.ingress),
             error: apex.err(),
         }
@@ -276,6 +279,7 @@ impl<'o> Builder<'_, 'o> {
             parent: (!is_root).then(|| object.namespace.clone()),
             owner,
             is_disowned: false,
+            own_domains: Domains::default(),
             owns_ingress: object.body.tenant().is_some_and(|spec| spec.ingress),
             apex: apex.clone().ok().or_else(|| inherits_in_state.then(best_left).flatten()),
             error: apex.err().filter(|error| needs_apex || error.code != Code::ApexMissing),

@@ -97,33 +97,7 @@ impl Kind {
     pub fn group(self) -> &'static str {
         self.head().group()
     }
-
-    pub fn as_route(self) -> Option<&'static RouteKind> {
-        ROUTE_KINDS.iter().find(|route| route.kind == self)
-    }
-
-    pub fn is_route(self) -> bool {
-        self.as_route().is_some()
-    }
 }
-
-/// What sets one kind of route apart. No rule names a route kind; each asks this table.
-#[derive(Debug)]
-pub struct RouteKind {
-    pub kind: Kind,
-    /// Whether the Gateway reads its requests. If not, it passes TLS through to the backend.
-    pub is_http: bool,
-    /// The most that any version of Gateway API allows.
-    pub most_hostnames: usize,
-    /// Whether the listeners of Cozystack's controller admit it.
-    pub is_in_cozystack: bool,
-}
-
-pub const ROUTE_KINDS: &[RouteKind] = &[
-    RouteKind { kind: Kind::HttpRoute, is_http: true, most_hostnames: 16, is_in_cozystack: true },
-    RouteKind { kind: Kind::GrpcRoute, is_http: true, most_hostnames: 16, is_in_cozystack: false },
-    RouteKind { kind: Kind::TlsRoute, is_http: false, most_hostnames: 1024, is_in_cozystack: true },
-];
 
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -102,14 +102,6 @@ impl Protocol {
             Self::Other => "other",
         }
     }
-
-    pub fn carries(self, kind: Kind) -> bool {
-        kind.as_route().is_some_and(|route| match self {
-            Self::Http | Self::Https => route.is_http,
-            Self::Tls => !route.is_http,
-            Self::Tcp | Self::Udp | Self::Other => false,
-        })
-    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -181,10 +173,5 @@ impl Listener {
     /// An exact name beats any wildcard, and a longer wildcard a shorter one.
     pub fn specificity(&self) -> (bool, usize) {
         self.hostname.as_ref().map_or((false, 0), |name| (!name.is_wildcard(), name.as_str().len()))
-    }
-
-    /// A listed kind still cannot attach unless the protocol carries it.
-    pub fn takes(&self, kind: Kind) -> bool {
-        self.protocol.carries(kind) && self.kinds.as_ref().is_none_or(|kinds| kinds.contains(&kind))
     }
 }

@@ -3,9 +3,9 @@
 use super::documents::{Documents, Task};
 use super::evaluation::{Evaluation, Values};
 use super::job::{Change, Job};
-use crate::cluster::{Class, Cluster, Object, Origin};
+use crate::cluster::{Class, Cluster, Inventory, Object, Origin, Request};
 use crate::findings::{Code, Error};
-use crate::kubernetes::{Kind, ParentId};
+use crate::kubernetes::Kind;
 use crate::text::quote;
 use crate::yaml::Located;
 
@@ -27,82 +27,67 @@ impl Sides<'_> {
     }
 }
 
-/// Evaluates both sides, and lends them to `view`.
+/// Evaluates `job` without `change` and with it, and lends both sides to `view`.
 pub fn compare<T>(job: &Job, change: &Change, view: impl FnOnce(Sides) -> T) -> Result<T, Error> {
     let documents = Documents::read(job, Task::Plan(change))?;
-    let read = |highest| Values::read(&documents, highest);
-    let (old, new) = documents.threads.both(|| read(Origin::Input), || read(Origin::Change));
-    let ((old_values, old_inventory), (new_values, new_inventory)) = (old?, new?);
-    let (old, new) =
-        documents.threads.both(|| old_values.cluster(old_inventory), || new_values.cluster(new_inventory));
-    let mut new = new_values.without_gateways(new, |_, gateway| renders(&old, gateway.id()));
-    let old_default = old_values.platform.classes.default_name();
-    old_default.iter().for_each(|default| unpin(&mut new, default));
-    for (namespace, class) in &change.moves {
-        move_tenant(&mut new, namespace, class)?;
-    }
-    decide_both((&old_values, old), (&new_values, new), |sides| {
+    compare_documents(&documents, &documents, &change.moves, |sides| {
         // Without values there is no "before", and an empty plan would read as "nothing changes".
         let lacks_values = sides.before.decision.drafts.iter().any(|draft| draft.code == Code::ValuesMissing);
         if lacks_values && sides.after.cx.platform.origin.is_some() {
             return Err(Error::Usage("plan needs the present values as well; pass them with -f".into()));
         }
         Ok(view(sides))
-    })
+    })?
 }
 
-/// The same for two whole jobs. What only the first one's input has is taken out of the second one's state.
+/// The same for two whole jobs.
 pub fn compare_jobs<T>(before: &Job, after: &Job, view: impl FnOnce(Sides) -> T) -> Result<T, Error> {
-    let (mut old_documents, mut new_documents) =
-        (Documents::read(before, Task::Report)?, Documents::read(after, Task::Report)?);
-    old_documents.match_unresolved(&new_documents);
-    new_documents.match_unresolved(&old_documents);
-    let (old_values, old_inventory) = Values::read(&old_documents, Origin::Input)?;
-    let (new_values, mut new_inventory) = Values::read(&new_documents, Origin::Input)?;
-    let old = old_values.cluster(old_inventory);
-    new_inventory.prune(|object| {
-        let was_input =
-            old.inventory.get(object.kind, &object.namespace, &object.name).is_some_and(Object::is_input);
-        match object.kind {
-            // Removing a tenant keeps its Namespace.
-            Kind::Namespace => false,
-            Kind::Gateway | Kind::TenantGateway
-                if new_values.platform.registry.get(&object.namespace).is_none() =>
-            {
-                was_input || renders(&old, ParentId::gateway(&object.namespace, &object.name))
-            }
-            _ => was_input,
-        }
-    });
-    let new = new_values.cluster(new_inventory);
-    let mut new = new_values.without_gateways(new, |_, gateway| renders(&old, gateway.id()));
-    old_values.platform.classes.default_name().iter().for_each(|default| unpin(&mut new, default));
-    decide_both((&old_values, old), (&new_values, new), |sides| Ok(view(sides)))
+    let (mut old, mut new) = (Documents::read(before, Task::Report)?, Documents::read(after, Task::Report)?);
+    old.match_unresolved(&new);
+    new.match_unresolved(&old);
+    compare_documents(&old, &new, &[], view)
 }
 
-fn renders(cluster: &Cluster, gateway: ParentId) -> bool {
-    cluster.requests.get(gateway).is_some_and(|request| request.is_rendered)
-}
-
-fn decide_both<'a, T>(
-    (old_values, mut old): (&'a Values<'a>, Cluster<'a>),
-    (new_values, new): (&'a Values<'a>, Cluster<'a>),
-    view: impl FnOnce(Sides) -> Result<T, Error>,
+/// The side before is `old` without any change that is laid over it, and the side after is all of `new`.
+/// `moves` gives the namespaces of some tenants another class.
+fn compare_documents<T>(
+    old: &Documents,
+    new: &Documents,
+    moves: &[(String, String)],
+    view: impl FnOnce(Sides) -> T,
 ) -> Result<T, Error> {
-    old_values.platform.classes.default_name().iter().for_each(|default| unpin(&mut old, default));
+    let (threads, ends_process) = (new.threads, new.job.ends_process);
+    let (old, new) = threads.both(|| Values::read(old, Origin::Input), || Values::read(new, Origin::Change));
+    let ((old_values, old_inventory), (new_values, mut new_inventory)) = (old?, new?);
+    new_inventory.prune(|live| is_removed_by_the_change(&old_inventory, live));
+    let (mut old, new) =
+        threads.both(|| old_values.cluster(old_inventory), || new_values.cluster(new_inventory));
+    let was_rendered = |gateway: &Request| old.requests.get(gateway.id()).is_some_and(|old| old.is_rendered);
+    let mut new = new_values.without_gateways(new, |_, gateway| was_rendered(gateway));
+    if let Some(default) = old_values.platform.classes.default_name() {
+        unpin(&mut old, default);
+        unpin(&mut new, default);
+    }
+    for (namespace, class) in moves {
+        move_tenant(&mut new, namespace, class)?;
+    }
     let (old, new) = (old_values.fitted(old), new_values.fitted(new));
-    let (before, after) = new_values
-        .documents
-        .threads
-        .both(|| old_values.decide(&old, None), || new_values.decide(&new, Some(&old)));
+    let (before, after) =
+        threads.both(|| old_values.decide(&old, None), || new_values.decide(&new, Some(&old)));
     let (before, after) = (before?, after?);
     before.check_tenant().or_else(|_| after.check_tenant())?;
     let result = view(Sides { before: &before, after: &after });
-    if new_values.documents.job.ends_process {
+    if ends_process {
         std::mem::forget((before, after));
         std::mem::forget((old, new));
     }
-    result
+    Ok(result)
+}
+
+/// For an object that only the state has after the change. Removing a tenant keeps its Namespace.
+fn is_removed_by_the_change(before: &Inventory, live: &Object) -> bool {
+    live.kind != Kind::Namespace
+        && before.get(live.kind, &live.namespace, &live.name).is_some_and(Object::is_input)
 }
 
 /// Cozystack's chart always writes the class, so its being the default is no sign of a pin.

@@ -4,7 +4,6 @@ mod certificate_values;
 mod certificates;
 mod classes;
 mod conventions;
-mod dialect;
 mod forms;
 mod issuer_values;
 mod listener_values;
@@ -21,7 +20,6 @@ use std::collections::BTreeMap;
 pub use certificates::{Acme, Certificates, Provider, Solver};
 pub use classes::{ClassSettings, Classes, read_class};
 pub use conventions::{COZYSTACK_GATEWAY, Conventions, ROOT_NAMESPACE};
-pub use dialect::Dialect;
 pub use forms::{Domain, Label, Name, Sharing};
 pub use listener_values::StatedListener;
 pub use metadata_values::StatedMetadata;
@@ -58,7 +56,6 @@ pub struct Platform {
     pub redirect: Option<StatedMetadata>,
     /// What the values deny and allow.
     pub strictness: Strictness,
-    pub dialect: Dialect,
     /// `_namespace.host`, by the namespace that it describes.
     pub namespace_hosts: BTreeMap<Str, Located>,
     pub paths: Paths,
@@ -131,7 +128,6 @@ impl Platform {
             isolation: own.isolation,
             fits_routes: own.fits_routes,
             strictness,
-            dialect: if settings.own.is_null() { Dialect::Cozystack } else { Dialect::Extended },
             namespace_hosts: settings.namespace_hosts(release),
             paths: Paths {
                 default_class: settings.get(Key::ClassName).is_stated.then(|| path(Key::ClassName)),
@@ -144,6 +140,12 @@ impl Platform {
         };
         platform.check_names();
         platform
+    }
+
+    /// Whether the tenant in this namespace gets no more than Cozystack's controller would give it.
+    /// A registered tenant gets more, and under isolation every tenant does.
+    pub fn follows_cozystack(&self, namespace: &str) -> bool {
+        !self.isolation && self.registry.get(namespace).is_none()
     }
 
     fn check_names(&mut self) {

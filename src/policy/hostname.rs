@@ -22,7 +22,8 @@ impl Domains {
         name.and_above().any(|domain| self.lists(domain))
     }
 
-    fn lists(&self, domain: &str) -> bool {
+    /// Whether this very domain is among them.
+    pub fn lists(&self, domain: &str) -> bool {
         match &self.index {
             Some(index) => index.contains(domain),
             None => self.iter().any(|listed| listed.as_str() == domain),
@@ -38,7 +39,7 @@ impl Domains {
         self.iter().filter(|domain| !domain.and_above().skip(1).any(|above| self.lists(above)))
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Hostname> {
+    pub fn iter(&self) -> impl Iterator<Item = &Hostname> + Clone {
         self.listed.iter()
     }
 }
@@ -86,8 +87,10 @@ impl<'a> FromIterator<(&'a str, &'a Domains)> for HostnameRule {
         let joined = |of_namespace: &[(&str, &Domains)]| {
             let mut stated = of_namespace.iter().map(|(_, domains)| *domains).filter(|one| !one.is_empty());
             let first = stated.next().cloned().unwrap_or_default();
+            // Each Gateway of a tenant brings the very same list again.
+            let others = stated.filter(|one| !Arc::ptr_eq(&one.listed, &first.listed));
             let further: Vec<_> =
-                stated.flat_map(Domains::iter).filter(|domain| !first.contains(domain)).collect();
+                others.flat_map(Domains::iter).filter(|domain| !first.contains(domain)).collect();
             let domains = if further.is_empty() { first } else { first.iter().chain(further).collect() };
             (of_namespace[0].0.into(), domains)
         };

@@ -10,7 +10,7 @@ use crate::cluster::{Object, Role};
 use crate::decide::context::Context;
 use crate::decide::design::Design;
 use crate::decide::gateway::hostnames_of_sets;
-use crate::kubernetes::{Hostname, Kind, ROUTE_KINDS};
+use crate::kubernetes::{Hostname, Kind, Protocol, ROUTE_KINDS};
 use crate::text::Str;
 
 pub struct Quotas<'a> {
@@ -40,7 +40,7 @@ fn names_within(cx: Context, design: &Design, namespace: &str, quota: usize) -> 
     let inventory = &cx.cluster.inventory;
     let routes = ROUTE_KINDS
         .iter()
-        .filter(|route| route.is_http)
+        .filter(|route| Protocol::Https.carries(route.kind))
         .flat_map(|route| inventory.in_namespace(route.kind, namespace));
     let asks = |route: &Object| {
         !route.is_managed() && !matches!(route.route.role, Role::Challenge | Role::RedirectsToHttps)

@@ -28,8 +28,8 @@ pub struct Design<'a> {
     /// It decides which listeners are derived. To learn where a certificate comes from, ask the listener.
     pub mode: CertMode<'a>,
     pub apex: Hostname,
-    /// The owner's further domains.
-    pub extra_hosts: Vec<Hostname>,
+    /// The owner's apex, then its further domains.
+    pub own_domains: Domains,
     /// Whether the listeners list their namespaces by name, instead of selecting the gateway label.
     pub selects_by_name: bool,
     /// False if the values turn all redirects off.
@@ -44,7 +44,7 @@ pub struct Design<'a> {
     /// The listeners that the values state. They replace derived ones.
     pub stated: Box<[Stated<'a>]>,
     /// The `extraHosts` that are left to stated listeners, so that nobody needs access to their DNS.
-    pub without_wildcards: BTreeSet<&'a Hostname>,
+    pub without_wildcards: BTreeSet<Hostname>,
     /// Empty unless each hostname has a listener of its own.
     pub claims: Claims<'a>,
     /// The names that were asked for, and for which there was no room.
@@ -135,7 +135,11 @@ impl<'a> Design<'a> {
     }
 
     pub fn is_stated_on_https_port(&self, name: &Hostname) -> bool {
-        let mut on_port = self.stated.iter().filter(|one| one.listener.port == self.settings.ports.https);
+        self.is_stated_on(self.settings.ports.https, name)
+    }
+
+    pub fn is_stated_on(&self, port: u16, name: &Hostname) -> bool {
+        let mut on_port = self.stated.iter().filter(|one| one.listener.port == port);
         on_port.any(|stated| stated.listener.hostname.as_ref() == Some(name))
     }
 
@@ -148,13 +152,13 @@ impl<'a> Design<'a> {
         // By default a listener admits only the owners of all its names, and so not the tenant with this domain.
         let shuts_out_its_tenant =
             self.children.contains(name) && !stated.values.states("allowedRoutes.namespaces");
-        let is_in = |domain: &Hostname| domain == name || name.parent() == Some(domain.as_str());
+        let is_in = |domains: &Domains| name.and_above().take(2).any(|domain| domains.lists(domain));
         match &stated.listener.hostname {
             Some(own) => own == name || own.covers(name) && !shuts_out_its_tenant,
             None if stated.entry.namespace == self.request.namespace => {
-                self.own_domains().any(is_in) && !shuts_out_its_tenant
+                is_in(&self.own_domains) && !shuts_out_its_tenant
             }
-            None => self.members.domains(&stated.entry.namespace).is_some_and(|all| all.iter().any(is_in)),
+            None => self.members.domains(&stated.entry.namespace).is_some_and(is_in),
         }
     }
 
@@ -261,14 +265,9 @@ impl<'a> Design<'a> {
         }
     }
 
-    /// The owner's apex, then its further domains.
-    pub fn own_domains(&self) -> impl Iterator<Item = &Hostname> + Clone {
-        std::iter::once(&self.apex).chain(&self.extra_hosts)
-    }
-
     /// The owner's domains, then those of the inheriting tenants.
     pub fn all_domains(&self) -> impl Iterator<Item = &Hostname> + Clone {
-        self.own_domains().chain(&self.children)
+        self.own_domains.iter().chain(&self.children)
     }
 
     /// Selects the own, inheriting and attached namespaces.

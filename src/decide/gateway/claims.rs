@@ -29,11 +29,7 @@ pub fn publish<'a>(cx: Context<'a>, live: &LiveSites<'a>, design: &mut Design<'a
         if !design.can_earn_listener(name) || on_sets.contains(name) {
             continue;
         }
-        // The owner may also declare names for the tenants that inherit its Gateway.
-        let is_declared_by_owner = namespace == design.request.namespace && wish.claimant.route().is_none();
-        if domains.contains(name)
-            || is_declared_by_owner && design.children.iter().any(|child| name.is_within(child))
-        {
+        if domains.contains(name) || may_ask_for_an_inheritor(cx, design, namespace, &wish) {
             wishes.push(wish);
         } else {
             outside.push(OutsideClaim {
@@ -46,6 +42,20 @@ pub fn publish<'a>(cx: Context<'a>, live: &LiveSites<'a>, design: &mut Design<'a
     let (published, unpublished) = room::share_among_hostnames(cx, design, wishes);
     (design.claims, design.unpublished) = (Claims { on_sets, outside }, unpublished);
     published
+}
+
+/// The owner may declare names for the tenants that inherit its Gateway. A route that may publish such a
+/// name keeps the listener that it has.
+fn may_ask_for_an_inheritor(cx: Context, design: &Design, namespace: &str, wish: &Wish) -> bool {
+    let name = &wish.hostname.value;
+    let may_ask = match wish.claimant.route() {
+        None => namespace == design.request.namespace,
+        Some(_) => {
+            cx.cluster.rights.anywhere().may_publish(namespace, name)
+                && cx.cluster.earlier_listeners(design.request, name).next().is_some()
+        }
+    };
+    may_ask && design.children.iter().any(|child| name.is_within(child))
 }
 
 /// The hostnames that the owner and the inheriting tenants list, each with its tenant's namespace.

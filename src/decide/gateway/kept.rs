@@ -4,7 +4,7 @@ use super::listeners::admitted;
 use super::route_kinds::route_kinds;
 use crate::decide::context::Context;
 use crate::decide::design::Design;
-use crate::kubernetes::{Listener, OtherFields, Selector};
+use crate::kubernetes::{Listener, OtherFields, Protocol, Selector};
 
 /// `live` keeps its name, its hostname and its certificates. It gets the port, the namespaces and the route
 /// kinds that the new values give. `next` is the listener that its names are moving to.
@@ -27,7 +27,7 @@ pub fn under_new_values(cx: Context, design: &Design, live: &Listener, next: &Li
     Listener {
         port,
         namespaces,
-        kinds: Some(route_kinds(cx, design, true)),
+        kinds: Some(route_kinds(cx, design, Protocol::Https)),
         other_fields: other_fields.if_any(),
         ..live.clone()
     }

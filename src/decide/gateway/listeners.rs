@@ -13,12 +13,12 @@ use crate::decide::names;
 use crate::kubernetes::{Certificate, CertificateSource, Hostname, Kind, Listener, Protocol, Selector};
 use crate::text::Str;
 
-/// The derived listeners that no stated one replaces, and then the stated ones. Under `http01`, `published`
-/// are the hostnames that get a listener.
-pub fn derive(cx: Context, design: &Design, published: &BTreeSet<Hostname>) -> Vec<Listener> {
+/// The derived listeners that no stated one replaces, and then the stated ones. `granted` are the hostnames
+/// that get a listener under `http01`, and in the other modes the inheriting tenants' domains that get some.
+pub fn derive(cx: Context, design: &Design, granted: &BTreeSet<Hostname>) -> Vec<Listener> {
     let mut builder = Builder::new(cx, design);
     if design.request.derives() {
-        builder.add_derived(published);
+        builder.add_derived(granted);
     }
     let mut listeners = builder.listeners;
     listeners.retain(|derived| !design.stated.iter().any(|stated| stated.replaces(derived)));
@@ -46,21 +46,25 @@ pub fn admitted(cx: Context, design: &Design, members: &Arc<Selector>, hostname:
 
 /// Whether an inheriting tenant's domain gets a listener for its bare name, besides the one for its wildcard.
 ///
-/// Usually the owner's wildcard listener serves that name. It cannot if the domain lies outside the
-/// owner's. Under isolation it does not admit the inheriting tenant, and neither need a stated one in its place.
+/// Usually the owner's wildcard listener serves that name. Under isolation it does not admit the inheriting
+/// tenant, and neither need a stated one in its place. Nor can it serve a domain that lies outside the owner's.
+/// Cozystack's controller leaves such a name unserved, and so do we for its tenants, unless it is served already.
 pub fn has_apex_listener(cx: Context, design: &Design, domain: &Hostname) -> bool {
-    let is_outside = design.own_domains().all(|own| !domain.is_within(own));
-    let is_below_stated = || {
-        design
-            .stated
-            .iter()
-            .flat_map(|one| &one.listener.hostname)
-            .any(|own| own.is_wildcard() && own.matches(domain))
-    };
-    let is_needed = cx.platform.isolation
-        || is_below_stated() && !design.is_left_to_stated(domain)
-        || is_outside && cx.platform.dialect.serves_outside_domains_in_full();
-    is_needed && !design.is_passed_through(domain)
+    if design.is_passed_through(domain) {
+        return false;
+    }
+    let mut stated = design.stated.iter().flat_map(|one| &one.listener.hostname);
+    let is_below_stated = stated.any(|own| own.is_wildcard() && own.matches(domain));
+    if cx.platform.isolation || is_below_stated && !design.is_left_to_stated(domain) {
+        return true;
+    }
+    if design.own_domains.contains(domain) {
+        return false;
+    }
+    let mut tenants = cx.cluster.tree.closest_to(domain).into_iter().map(|tenant| &tenant.namespace);
+    let follows_cozystack = cx.platform.follows_cozystack(&design.request.namespace)
+        && tenants.all(|namespace| cx.platform.follows_cozystack(namespace));
+    !follows_cozystack || cx.cluster.earlier_listeners(design.request, domain).any(names::is_child_listener)
 }
 
 /// Whether the Gateway has a listener for this very name on its HTTPS port, whatever routes there are.
@@ -76,7 +80,7 @@ pub fn has_fixed_listener(cx: Context, design: &Design, name: &Hostname) -> bool
         design.children.contains(&domain) && (name.is_wildcard() || has_apex_listener(cx, design, name));
     design.request.derives()
         && !design.has_listener_per_hostname()
-        && (is_of_child || design.own_domains().any(|own| *own == domain))
+        && (is_of_child || design.own_domains.lists(domain.as_str()))
 }
 
 struct Builder<'a> {
@@ -95,28 +99,28 @@ impl<'a> Builder<'a> {
             cx,
             design,
             members: design.member_selector().into(),
-            http_kinds: route_kinds(cx, design, true),
-            tls_kinds: route_kinds(cx, design, false),
+            http_kinds: route_kinds(cx, design, Protocol::Https),
+            tls_kinds: route_kinds(cx, design, Protocol::Tls),
             listeners: Vec::new(),
         }
     }
 
-    fn add_derived(&mut self, published: &BTreeSet<Hostname>) {
+    fn add_derived(&mut self, granted: &BTreeSet<Hostname>) {
         let design = self.design;
         if !design.class.is_edge {
             self.add_http();
         }
         match design.mode {
-            CertMode::Edge => self.add_for_each_domain(names::EDGE_LISTENER, Protocol::Http),
+            CertMode::Edge => self.add_for_each_domain(names::EDGE_LISTENER, Protocol::Http, granted),
             CertMode::ExistingSecret { secret, granted_by } => {
-                self.add_for_each_domain(names::HTTPS_LISTENER, Protocol::Https);
+                self.add_for_each_domain(names::HTTPS_LISTENER, Protocol::Https, granted);
                 self.share(&CertificateSource::existing(secret, granted_by));
             }
             CertMode::Dns01(_) => {
-                self.add_for_each_domain(names::HTTPS_LISTENER, Protocol::Https);
+                self.add_for_each_domain(names::HTTPS_LISTENER, Protocol::Https, granted);
                 self.share(&CertificateSource::Ordered(self.wildcard_certificate().into()));
             }
-            CertMode::Http01(_) => self.add_for_each_hostname(published),
+            CertMode::Http01(_) => self.add_for_each_hostname(granted),
         }
         for (service, hostname) in &design.passthrough {
             self.add(names::passthrough_listener(service), hostname.clone(), Protocol::Tls, None);
@@ -226,7 +230,7 @@ impl<'a> Builder<'a> {
 
     /// Listeners for the wildcard and the bare name of each of the owner's domains, then for the inheriting
     /// tenants' domains.
-    fn add_for_each_domain(&mut self, prefix: &str, protocol: Protocol) {
+    fn add_for_each_domain(&mut self, prefix: &str, protocol: Protocol, children: &BTreeSet<Hostname>) {
         let design = self.design;
         self.add(prefix.into(), design.apex.wildcard(), protocol, None);
         self.add(format_compact!("{prefix}-apex"), design.apex.clone(), protocol, None);
@@ -234,11 +238,12 @@ impl<'a> Builder<'a> {
         let [extra, extra_apex, child, child_apex] =
             ["extra", "extra-apex", "child", "child-apex"].map(|part| format_compact!("{prefix}-{part}"));
         let mut further = Vec::new();
-        for source in design.extra_hosts.iter().filter(|domain| design.has_wildcard_listeners(domain)) {
+        for source in design.own_domains.iter().skip(1).filter(|domain| design.has_wildcard_listeners(domain))
+        {
             further.push(Unnamed { prefix: &extra, source, hostname: source.wildcard() });
             further.push(Unnamed { prefix: &extra_apex, source, hostname: source.clone() });
         }
-        for source in design.children.iter().filter(|domain| design.has_wildcard_listeners(domain)) {
+        for source in children.iter().filter(|domain| design.has_wildcard_listeners(domain)) {
             further.push(Unnamed { prefix: &child, source, hostname: source.wildcard() });
             if has_apex_listener(self.cx, design, source) {
                 further.push(Unnamed { prefix: &child_apex, source, hostname: source.clone() });

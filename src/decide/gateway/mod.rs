@@ -24,6 +24,7 @@ pub use limits::MOST_LISTENERS;
 pub use listeners::{has_fixed_listener, without_covered};
 pub use passthrough::SHIPPED_SERVICES;
 pub use room::OVER_QUOTA;
+pub use route_kinds::admits;
 pub use set_hostnames::hostnames_of_sets;
 pub use stated::{carries_tls, listeners_in_values};
 
@@ -33,7 +34,7 @@ use super::sites::LiveSites;
 use crate::cluster::{AttachBy, Request, Tenant};
 use crate::findings::Draft;
 use crate::kubernetes::syntax;
-use crate::policy::{Domains, HostnameRule};
+use crate::policy::HostnameRule;
 
 /// The whole design. None if the request has an error, which is then added to `drafts`.
 pub fn design<'a>(
@@ -46,14 +47,15 @@ pub fn design<'a>(
     let mut errors = Vec::new();
     let mut design = outline(cx, request, class, &mut errors);
     if let Some(design) = &mut design {
-        let mut published = BTreeSet::new();
+        let mut granted = BTreeSet::new();
         if design.has_listener_per_hostname() {
-            published = claims::publish(cx, live, design);
+            granted = claims::publish(cx, live, design);
         } else if request.derives() {
             (design.children, design.unpublished) = room::share_among_children(cx, design);
+            granted = design.children.clone();
         }
         invalid_routes::check(cx, design, &mut errors);
-        design.listeners = listeners::derive(cx, design, &published);
+        design.listeners = listeners::derive(cx, design, &granted);
         passthrough::check_own_ports(design, &mut errors);
         stated_rules::check(cx, design, &mut errors);
         limits::check(design, &mut errors);
@@ -81,8 +83,7 @@ pub fn outline<'a>(
         }
     };
     let apex = request.apex.clone()?;
-    let extra_hosts = request.asked_by.entry().into_iter().flat_map(|entry| &entry.extra_hosts);
-    let own = Domains::from_iter(std::iter::once(&apex).chain(extra_hosts.map(|host| &host.value)));
+    let own_domains = cx.cluster.tree.get(&request.namespace)?.domains_of(request);
     let inheritors = cx.cluster.inheritors_of(request).filter(|tenant| syntax::is_label(&tenant.namespace));
     let of_inheritors = inheritors.flat_map(Tenant::domains).map(|domain| &domain.value);
     let members = cx.cluster.rights.on_gateway(cx.cluster.requests.position(request.id())?);
@@ -92,12 +93,12 @@ pub fn outline<'a>(
         settings: cx.platform.classes.settings(&class.name),
         mode,
         apex,
-        extra_hosts: own.iter().skip(1).cloned().collect(),
         selects_by_name: selects_by_name(cx, request, &members),
         writes_redirects: cx.platform.redirect.is_some(),
         members,
         attached: request.attached_namespaces(cx.platform),
-        children: of_inheritors.filter(|domain| own.iter().all(|own| own != *domain)).cloned().collect(),
+        children: of_inheritors.filter(|domain| !own_domains.lists(domain.as_str())).cloned().collect(),
+        own_domains,
         passthrough: Vec::new(),
         stated: Box::default(),
         without_wildcards: BTreeSet::new(),

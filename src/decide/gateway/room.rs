@@ -3,10 +3,11 @@
 //! The names of the input always get a listener. Names that only the state asks for get the room that
 //! is left: first those that the Gateway serves already, then one from each namespace in turn.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::limits::{MOST_CERTIFICATE_NAMES, MOST_LISTENERS};
-use super::listeners::{has_apex_listener, wildcard_names};
+use super::listeners::{derive, has_apex_listener, wildcard_names};
 use super::set_hostnames::hostnames_of_sets;
 use crate::cluster::{Object, Origin};
 use crate::decide::context::Context;
@@ -28,10 +29,10 @@ pub fn share_among_hostnames<'a>(
     design: &Design,
     wishes: Vec<Wish<'a>>,
 ) -> (Granted, Vec<Unpublished<'a>>) {
-    let room = MOST_LISTENERS.saturating_sub(fixed_listeners(design));
+    let room = LazyCell::new(|| room_left(cx, design));
     let (wishes, over_quota) = split_by_quota(cx, design, wishes);
     let obstacle = |granted: &Granted, name: &Hostname| {
-        let is_full = (granted.len() >= room).then_some(FULL);
+        let is_full = (granted.len() >= *room).then_some(FULL);
         is_full.or_else(|| is_certificate_name_taken(cx, design, name).then_some(NAME_TAKEN))
     };
     let (granted, mut unpublished) = grant(cx, design, wishes, obstacle);
@@ -78,29 +79,32 @@ pub fn share_among_children<'a>(
         }));
     }
     let has_listeners = |domain: &&Hostname| design.has_wildcard_listeners(domain);
-    let of_owner = fixed_listeners(design) + 2 * design.own_domains().filter(has_listeners).count();
+    let room = LazyCell::new(|| room_left(cx, design));
     let obstacle = |granted: &Granted, child: &Hostname| {
         let children = granted.iter().chain([child]).filter(has_listeners);
-        let of_children: usize =
-            children.clone().map(|child| 1 + usize::from(has_apex_listener(cx, design, child))).sum();
-        if of_owner + of_children > MOST_LISTENERS {
+        if children.clone().map(|child| room_for_child(cx, design, child)).sum::<usize>() > *room {
             return Some(FULL);
         }
         let is_certificate_full = design.own_issuer().is_some()
-            && wildcard_names(children.chain(design.own_domains().filter(has_listeners))).len()
+            && wildcard_names(children.chain(design.own_domains.iter().filter(has_listeners))).len()
                 > MOST_CERTIFICATE_NAMES;
         is_certificate_full.then_some("the wildcard Certificate has no room for more names")
     };
     grant(cx, design, wishes, obstacle)
 }
 
-/// How many listeners the Gateway has whatever its tenants ask for: `http`, and the passthrough and
-/// stated ones.
-fn fixed_listeners(design: &Design) -> usize {
-    usize::from(!design.class.is_edge)
-        + design.passthrough.len()
-        + design.request.own_ports.len()
-        + design.stated.len()
+/// How many listeners the Gateway has room for, besides those that it has whatever its tenants ask for.
+fn room_left(cx: Context, design: &Design) -> usize {
+    MOST_LISTENERS.saturating_sub(derive(cx, design, &Granted::new()).len())
+}
+
+/// How many listeners an inheriting tenant's domain adds. One that a stated listener replaces adds none.
+fn room_for_child(cx: Context, design: &Design, domain: &Hostname) -> usize {
+    let ports = design.settings.ports;
+    let port = if design.class.is_edge { ports.http } else { ports.https };
+    let is_derived = |name: &Hostname| !design.is_stated_on(port, name);
+    usize::from(is_derived(&domain.wildcard()))
+        + usize::from(has_apex_listener(cx, design, domain) && is_derived(domain))
 }
 
 /// The wishes within each tenant's `maxHostnames`, and those beyond it. Only the wishes of routes count.

@@ -52,7 +52,7 @@ pub fn complete<'a>(cx: Context<'a>, design: &Design<'a>, errors: &mut Vec<Draft
 ///
 /// A listener of the entry itself also keeps the domain out of the wildcard Certificate of the tenant's
 /// further Gateways. That order would fail just as the main Gateway's would.
-pub fn domains_without_wildcards<'a>(cx: Context<'a>, design: &Design<'a>) -> BTreeSet<&'a Hostname> {
+pub fn domains_without_wildcards<'a>(cx: Context<'a>, design: &Design<'a>) -> BTreeSet<Hostname> {
     let mut stated = Vec::from_iter(design.stated.iter().map(|one| (one.entry, one.values)));
     if design.request.is_further && matches!(design.mode, CertMode::Dns01(_)) {
         for entry in design.members.iter().filter_map(|(namespace, _)| cx.platform.registry.get(namespace)) {
@@ -61,9 +61,12 @@ pub fn domains_without_wildcards<'a>(cx: Context<'a>, design: &Design<'a>) -> BT
     }
     let mut domains = BTreeSet::new();
     for (entry, listener) in stated.into_iter().filter(|(_, listener)| listener.protocol == Protocol::Https) {
-        let Some(hostname) = &listener.hostname else { continue };
-        let extra_hosts = entry.extra_hosts.iter().map(|extra| &extra.value);
-        domains.extend(extra_hosts.filter(|extra| hostname.value.is_within(extra)));
+        let (Some(hostname), Some(tenant)) = (&listener.hostname, cx.cluster.tree.get(&entry.namespace))
+        else {
+            continue;
+        };
+        let around = hostname.value.and_above().filter(|domain| tenant.own_domains.lists(domain));
+        domains.extend(around.filter_map(Hostname::parse).filter(|domain| tenant.hostname() != Some(domain)));
     }
     domains
 }
@@ -100,7 +103,7 @@ fn with_defaults<'a>(
         && (listener.protocol == Protocol::Https
             || listener.protocol == Protocol::Tls && listener.certificate.is_none());
     if is_like_derived && !values.states("allowedRoutes") {
-        listener.kinds = Some(route_kinds(cx, design, listener.protocol == Protocol::Https));
+        listener.kinds = Some(route_kinds(cx, design, listener.protocol));
     }
     Some(Stated { values, entry, written, listener })
 }

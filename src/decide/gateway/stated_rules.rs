@@ -7,7 +7,7 @@ use crate::decide::design::{Design, Stated};
 use crate::decide::names;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, Listener, Protocol};
-use crate::policy::{Domains, PortRule};
+use crate::policy::PortRule;
 use crate::text::quote;
 
 pub fn check(cx: Context, design: &Design, errors: &mut Vec<Draft>) {
@@ -38,7 +38,7 @@ fn no_listeners(design: &Design) -> Option<Draft> {
 /// The admission policy would deny a Gateway whose annotations have gateway-shim order another's name.
 fn names_ordered_outside(design: &Design) -> Vec<Draft> {
     let Some(stated) = design.request.stated else { return Vec::new() };
-    let domains = Domains::from_iter(design.own_domains());
+    let domains = &design.own_domains;
     let mut errors = Vec::new();
     for (annotation, name) in shim_names(|key| stated.metadata.annotation(key).cloned()) {
         if !Hostname::parse(&name.value).is_some_and(|name| domains.contains(&name)) {
@@ -57,8 +57,7 @@ fn names_ordered_outside(design: &Design) -> Vec<Draft> {
 
 fn outside_its_domains(cx: Context, Stated { values, entry, .. }: &Stated) -> Option<Draft> {
     let hostname = values.hostname.as_ref()?;
-    let domains: Domains =
-        cx.cluster.tree.get(&entry.namespace)?.domains().map(|domain| &domain.value).collect();
+    let domains = &cx.cluster.tree.get(&entry.namespace)?.own_domains;
     if domains.contains(&hostname.value) {
         return None;
     }

@@ -9,10 +9,11 @@ use crate::cluster::{Object, Request};
 use crate::decide::applications::may_be_fitted;
 use crate::decide::context::{Context, Purpose};
 use crate::decide::decision::Decision;
+use crate::decide::gateway::admits;
 use crate::decide::ownership::has_derived_name;
 use crate::fields::Field;
 use crate::findings::{Code, Draft, Scope};
-use crate::kubernetes::Kind;
+use crate::kubernetes::{Kind, Protocol, RouteKind};
 use crate::platform::CARRIER_SECRET;
 use crate::policy::cel;
 use crate::text::quote;
@@ -72,7 +73,11 @@ fn mistakes_in(cx: Context, object: &Object) -> Vec<Draft> {
     }
     for kind in object.body.snapshot().into_iter().flat_map(|snapshot| &snapshot.unreadable) {
         let route = Kind::named(&kind.value).and_then(Kind::as_route);
-        if route.is_some_and(|route| route.is_http && cx.platform.dialect.expects(route)) {
+        let earns_listeners = |route: &RouteKind| {
+            let is_admitted = || cx.cluster.requests.all.iter().any(|request| admits(cx, request, route));
+            Protocol::Https.carries(route.kind) && (route.is_in_cozystack || is_admitted())
+        };
+        if route.is_some_and(earns_listeners) {
             let message = format!(
                 "the snapshot could not list {}s, so a render from it would drop listeners",
                 kind.value
@@ -92,7 +97,7 @@ fn mistakes_in(cx: Context, object: &Object) -> Vec<Draft> {
 /// Whether isolation holds this object to the hostname rule as it is written.
 fn is_judged_by_isolation(cx: Context, object: &Object) -> bool {
     let platform = cx.platform;
-    let claims_names = !object.route.parents.is_empty()
+    let claims_names = object.kind.has_hostnames() && !object.route.parents.is_empty()
         || !object.body.listeners().is_empty()
         || object.body.certificate().is_some_and(|spec| spec.names_an_issuer_of(platform));
     let may_be_a_tenants =

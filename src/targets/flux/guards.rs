@@ -12,7 +12,7 @@ use crate::cluster::{Role, RouteSpec};
 use crate::fields::{Field, Map};
 use crate::kubernetes::{Kind, Protocol, annotations};
 use crate::pipeline::Evaluation;
-use crate::platform::{CarriedValues, Dialect, OWN_KEY, TOP_LEVEL_KEYS, holds_only_read_keys};
+use crate::platform::{CarriedValues, OWN_KEY, TOP_LEVEL_KEYS, holds_only_read_keys};
 use crate::yaml::Head;
 
 /// Empty for an object that decides nothing and is not edited.
@@ -105,11 +105,10 @@ fn carried_values(evaluation: &Evaluation, object: &ChartObject) -> Result<Vec<J
         return Ok(Vec::new());
     };
     if object.kind == Kind::Package {
+        let has_own_values = !object.whole.path("spec.components.platform.values").get(OWN_KEY).is_null();
+        let keys = TOP_LEVEL_KEYS.into_iter().chain(has_own_values.then_some(OWN_KEY));
         return Ok(deduplicated(
-            TOP_LEVEL_KEYS
-                .into_iter()
-                .chain((evaluation.cx.platform.dialect == Dialect::Extended).then_some(OWN_KEY))
-                .map(|key| test(object, &["spec", "components", "platform", "values", key])),
+            keys.map(|key| test(object, &["spec", "components", "platform", "values", key])),
         ));
     }
     if !holds_only_read_keys(layer) {
