@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::object::{Object, Origin};
 use super::specs::SnapshotSpec;
-use crate::kubernetes::Kind;
+use crate::kubernetes::{Kind, ROUTE_KINDS};
 use crate::platform::ROOT_NAMESPACE;
 use crate::yaml::Located;
 
@@ -126,6 +126,11 @@ impl<'o> Inventory<'o> {
         &self.objects[self.kinds[kind as usize].clone()]
     }
 
+    /// Sorted by kind, namespace and name.
+    pub fn routes(&self) -> impl Iterator<Item = &'o Object> {
+        ROUTE_KINDS.iter().flat_map(|route| self.of_kind(route.kind)).copied()
+    }
+
     pub fn in_namespace(&self, kind: Kind, namespace: &str) -> &[&'o Object] {
         equal_range(self.of_kind(kind), |object| object.namespace.as_str().cmp(namespace))
     }
@@ -189,8 +194,13 @@ impl<'o> Inventory<'o> {
         self.of_kind(kind).iter().copied().filter(|object| object.is_live()).chain(self.outranked_live(kind))
     }
 
+    /// Every object of this kind that is there at either moment, in each of its forms.
+    pub(super) fn now_or_after_render(&self, kind: Kind) -> impl Iterator<Item = &'o Object> {
+        self.of_kind(kind).iter().copied().chain(self.outranked_live(kind))
+    }
+
     /// Those that run in the cluster now, and that the input outranks or a change removes.
-    pub(super) fn outranked_live(&self, kind: Kind) -> impl Iterator<Item = &'o Object> {
+    fn outranked_live(&self, kind: Kind) -> impl Iterator<Item = &'o Object> {
         let is_the_live_one = move |object: &&Object| {
             let live = self.live(kind, &object.namespace, &object.name);
             object.is_live() && live.is_some_and(|live| std::ptr::eq(live, *object))

@@ -3,11 +3,11 @@
 use serde_json::{Map, Value as Json, json};
 
 use super::object::Object;
-use super::route::ParentRef;
 use super::specs::{AllowedNamespaces, ListenerTls, WrittenKind, WrittenListener, WrittenReference};
 use crate::fields::Field;
 use crate::kubernetes::{
-    CertificateSource, Hostname, Kind, Listener, Operator, OtherFields, Protocol, Requirement, Selector,
+    CertificateSource, Hostname, Kind, Listener, Operator, OtherFields, ParentId, ParentKind, Protocol,
+    Requirement, Selector,
 };
 use crate::yaml::Node;
 
@@ -19,11 +19,12 @@ impl AllowedNamespaces {
             let labels = selector.labels.0.entries().iter();
             let labels = labels.map(|entry| Some((entry.key.clone(), entry.node.as_str()?.into())));
             let requirements = selector.expressions.iter().map(|written| {
-                Some(Requirement {
-                    key: written.key.text()?.into(),
-                    operator: Operator::named(written.operator.text()?)?,
-                    values: written.values.iter().map(|value| value.value.clone()).collect(),
-                })
+                let values = written.values.iter().map(|value| value.value.clone()).collect();
+                Some(Requirement::new(
+                    written.key.text()?,
+                    Operator::named(written.operator.text()?)?,
+                    values,
+                ))
             });
             Some(Selector {
                 match_labels: labels.collect::<Option<_>>()?,
@@ -41,7 +42,7 @@ impl AllowedNamespaces {
 }
 
 impl WrittenKind {
-    /// None for a kind that no rule reads, such as TCPRoute.
+    /// None for a kind that no rule reads, such as a controller's own.
     fn known(&self) -> Option<Kind> {
         let kind = Kind::named(self.kind.text()?)?;
         self.group.as_ref().is_none_or(|group| group.value == kind.group()).then_some(kind)
@@ -172,8 +173,15 @@ impl Object {
         Some(self.body.gateway()?.spec.allowed_listeners.namespaces.selector(&self.namespace, "None"))
     }
 
+    /// None unless this is a Gateway or a ListenerSet.
+    pub fn parent_id(&self) -> Option<ParentId<'_>> {
+        Some(ParentId { kind: ParentKind::of(self.kind)?, namespace: &self.namespace, name: &self.name })
+    }
+
     /// The Gateway that this ListenerSet names.
-    pub fn set_parent(&self) -> Option<ParentRef> {
-        ParentRef::new((*self.body.listener_set()?.spec.parent).clone())
+    pub fn gateway_of_set(&self) -> Option<ParentId<'_>> {
+        let named = &self.body.listener_set()?.spec.parent;
+        let name = named.name.as_ref().filter(|_| named.known_kind() == Some(Kind::Gateway))?;
+        Some(ParentId::gateway(named.namespace.text().unwrap_or(&self.namespace), &name.value))
     }
 }

@@ -10,12 +10,12 @@ mod object;
 pub mod orders;
 mod other_kinds;
 mod own_ports;
+mod policies;
 mod readiness;
 mod request;
 mod requests;
 mod route;
 pub mod rules;
-mod section_users;
 pub mod specs;
 mod tree;
 mod tree_builder;
@@ -29,22 +29,22 @@ pub use metadata::SetUse;
 pub use object::{Content, Object, Origin};
 pub use other_kinds::OtherKinds;
 pub use own_ports::OwnPort;
+pub use policies::Policy;
 pub use readiness::{CertificateStatus, Condition, Readiness};
 pub use request::{AttachBy, Class, Request};
 pub use requests::{Purpose, Requests, TenantWithoutGateway};
 pub use route::{MOST_PARENTS, ParentRef, Role, Route, RouteSpec};
-pub use section_users::SectionUser;
 pub use specs::PolicyAction;
 pub use tree::{Tenant, Tree};
 
 use crate::findings::{Code, Draft, Scope};
-use crate::kubernetes::{Hostname, Kind, ParentId, ROUTE_KINDS};
+use crate::kubernetes::{Hostname, Kind, ParentId};
 use crate::platform::{Entry, Platform};
-use crate::text::{Str, near_miss};
+use crate::text::near_miss;
 
-fn routes_by_parent<'o>(inventory: &Inventory<'o>) -> HashMap<ParentId<'o>, Vec<&'o Object>> {
+pub fn routes_by_parent<'o>(all: impl Iterator<Item = &'o Object>) -> HashMap<ParentId<'o>, Vec<&'o Object>> {
     let mut routes: HashMap<_, Vec<&Object>> = HashMap::new();
-    for &route in ROUTE_KINDS.iter().flat_map(|route| inventory.of_kind(route.kind)) {
+    for route in all {
         for (parent, _) in route.parents() {
             let of_parent = routes.entry(parent).or_default();
             if !of_parent.last().is_some_and(|last| std::ptr::eq(*last, route)) {
@@ -55,28 +55,42 @@ fn routes_by_parent<'o>(inventory: &Inventory<'o>) -> HashMap<ParentId<'o>, Vec<
     routes
 }
 
-/// The namespace and name of a Gateway, and a namespace that has ListenerSets for it.
-type SetsKey = [Str; 3];
-
-fn sets_by_gateway<'o>(inventory: &Inventory<'o>) -> HashMap<SetsKey, Vec<&'o Object>> {
+fn sets_by_gateway<'o>(inventory: &Inventory<'o>) -> HashMap<(ParentId<'o>, &'o str), Vec<&'o Object>> {
     let mut sets: HashMap<_, Vec<&Object>> = HashMap::new();
     for &set in inventory.of_kind(Kind::ListenerSet) {
-        let Some(parent) = set.set_parent() else { continue };
-        let gateway = parent.id(&set.namespace);
-        sets.entry([gateway.namespace, gateway.name, &set.namespace].map(Str::from)).or_default().push(set);
+        if let Some(gateway) = set.gateway_of_set() {
+            sets.entry((gateway, set.namespace.as_str())).or_default().push(set);
+        }
     }
     sets
 }
 
 fn certificates_by_secret<'o>(inventory: &Inventory<'o>) -> HashMap<(&'o str, &'o str), Vec<&'o Object>> {
     let mut writers: HashMap<_, Vec<&Object>> = HashMap::new();
-    let outranked = inventory.outranked_live(Kind::Certificate);
-    for certificate in inventory.of_kind(Kind::Certificate).iter().copied().chain(outranked) {
-        if let Some(secret) = certificate.body.certificate().and_then(|spec| spec.secret_name.text()) {
+    for certificate in inventory.now_or_after_render(Kind::Certificate) {
+        if let Some(secret) = certificate.written_secret() {
             writers.entry((certificate.namespace.as_str(), secret)).or_default().push(certificate);
         }
     }
     writers
+}
+
+/// A grant's namespace, a namespace that it is for, and the name of an object that it lists, or none for all.
+type GrantKey<'a> = (&'a str, &'a str, Option<&'a str>);
+
+fn grants_by_reference<'o>(inventory: &Inventory<'o>) -> HashMap<GrantKey<'o>, Vec<&'o Object>> {
+    /// Gateway API's limit on each of a grant's two lists.
+    const MOST_ENTRIES: usize = 16;
+    let mut grants: HashMap<_, Vec<&Object>> = HashMap::new();
+    for grant in inventory.now_or_after_render(Kind::ReferenceGrant) {
+        let Some(spec) = grant.body.grant() else { continue };
+        for from in spec.from.iter().take(MOST_ENTRIES).filter_map(|from| from.namespace.text()) {
+            for to in spec.to.iter().take(MOST_ENTRIES) {
+                grants.entry((grant.namespace.as_str(), from, to.name.text())).or_default().push(grant);
+            }
+        }
+    }
+    grants
 }
 
 /// The facts, before any decision.
@@ -88,7 +102,9 @@ pub struct Cluster<'o> {
     /// What is wrong with the requests and the tree.
     pub drafts: Vec<Draft>,
     routes: HashMap<ParentId<'o>, Vec<&'o Object>>,
-    sets: HashMap<SetsKey, Vec<&'o Object>>,
+    /// By their Gateway and their namespace.
+    sets: HashMap<(ParentId<'o>, &'o str), Vec<&'o Object>>,
+    grants: HashMap<GrantKey<'o>, Vec<&'o Object>>,
     /// The Certificates that write to each Secret, by the Secret's namespace and name.
     writers: HashMap<(&'o str, &'o str), Vec<&'o Object>>,
 }
@@ -99,9 +115,9 @@ impl<'o> Cluster<'o> {
         let mut requests = Requests::gather(&inventory, platform, purpose, &mut drafts);
         let tree = tree_builder::build(&inventory, &mut requests, platform, &mut drafts);
         let rights = DomainRights::new(platform, &tree, &requests);
-        let (routes, writers) = (routes_by_parent(&inventory), certificates_by_secret(&inventory));
-        let sets = sets_by_gateway(&inventory);
-        let mut cluster = Self { inventory, tree, requests, rights, drafts, routes, sets, writers };
+        let (routes, writers) = (routes_by_parent(inventory.routes()), certificates_by_secret(&inventory));
+        let (sets, grants) = (sets_by_gateway(&inventory), grants_by_reference(&inventory));
+        let mut cluster = Self { inventory, tree, requests, rights, drafts, routes, sets, grants, writers };
         let homeless =
             platform.registry.entries().filter_map(|entry| cluster.listeners_without_gateway(entry));
         cluster.drafts.extend(Vec::from_iter(homeless));
@@ -140,7 +156,7 @@ impl<'o> Cluster<'o> {
     /// Puts each route that `fitted` gives a replacement for in the place of the input's.
     pub fn replace_routes(&mut self, fitted: impl Fn(&Object) -> Option<&'o Object>) {
         self.inventory.replace(fitted);
-        self.routes = routes_by_parent(&self.inventory);
+        self.routes = routes_by_parent(self.inventory.routes());
     }
 
     /// Whether there is such a Gateway, and it is none that a request stands for.
@@ -208,14 +224,33 @@ impl<'o> Cluster<'o> {
         self.all_writers_of(namespace, secret).filter(|writer| writer.is_live())
     }
 
-    fn all_writers_of<'a>(&'a self, namespace: &'a str, secret: &'a str) -> impl Iterator<Item = &'o Object> {
+    /// Those of both moments.
+    pub fn all_writers_of<'a>(
+        &'a self,
+        namespace: &'a str,
+        secret: &'a str,
+    ) -> impl Iterator<Item = &'o Object> {
         let writers: &HashMap<(&'a str, &'a str), Vec<&'o Object>> = &self.writers;
         writers.get(&(namespace, secret)).into_iter().flatten().copied()
     }
 
     /// The ListenerSets of `namespace` that name `gateway`, sorted by name.
-    pub fn sets_of(&self, gateway: ParentId, namespace: &str) -> &[&'o Object] {
-        self.sets.get(&[gateway.namespace, gateway.name, namespace].map(Str::from)).map_or(&[], Vec::as_slice)
+    pub fn sets_of<'a>(&'a self, gateway: ParentId<'a>, namespace: &'a str) -> &'a [&'o Object] {
+        let sets: &HashMap<(ParentId<'a>, &'a str), _> = &self.sets;
+        sets.get(&(gateway, namespace)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The ReferenceGrants, now or after the render, that may let the namespace `from` refer to this object.
+    /// One that states no namespace may be applied to any.
+    pub fn grants_for<'a>(
+        &'a self,
+        from: &'a str,
+        namespace: &'a str,
+        name: &'a str,
+    ) -> impl Iterator<Item = &'o Object> {
+        let grants: &HashMap<GrantKey<'a>, Vec<&'o Object>> = &self.grants;
+        let keys = [(namespace, Some(name)), (namespace, None), ("", Some(name)), ("", None)].into_iter();
+        keys.filter_map(move |(namespace, name)| grants.get(&(namespace, from, name))).flatten().copied()
     }
 
     /// The routes that name `parent`, sorted by kind, namespace and name.

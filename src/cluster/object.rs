@@ -90,7 +90,7 @@ impl Object {
         let body = Body::read(kind, node, &mut reader);
         let mut route = Route::default();
         if kind.is_route() {
-            route = Route::read(node, &mut reader, is_for_report);
+            route = Route::read(kind, node, &mut reader, is_for_report);
             if metadata.is_of_solver() {
                 route.role = Role::Challenge;
             }
@@ -324,8 +324,12 @@ impl Object {
 
     /// `draft`, silenced if this object's `tenantgate/allow` lists its code.
     pub fn apply_allow(&self, mut draft: Draft) -> Draft {
-        draft.is_allowed_there |= self.rare.as_ref().is_some_and(|rare| rare.allowed.contains(&draft.code));
+        draft.is_allowed_there |= self.allows(draft.code);
         draft
+    }
+
+    pub fn allows(&self, code: Code) -> bool {
+        self.rare.as_ref().is_some_and(|rare| rare.allowed.contains(&code))
     }
 
     /// `draft`, as a finding about this object that touches the tenant in `namespace`.

@@ -7,8 +7,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
 use super::inventory::equal_range;
-use super::section_users::SectionUser;
-use crate::kubernetes::{Hostname, Kind, ParentId};
+use super::policies::PolicyTarget;
+use crate::kubernetes::{Hostname, Kind};
 use crate::text::Str;
 use crate::yaml::{File, Head, Node, Reader};
 
@@ -18,20 +18,20 @@ pub struct OtherKinds<'a> {
     pub files: Vec<File<'a>>,
     /// The namespace of the objects that state none.
     pub namespace: Str,
-    section_users: OnceLock<Vec<SectionUser>>,
+    policy_targets: OnceLock<Vec<PolicyTarget>>,
     made_secrets: OnceLock<HashSet<(Str, Str)>>,
     ingress_hosts: OnceLock<HashSet<Str>>,
 }
 
 impl OtherKinds<'_> {
-    /// The TCPRoutes, UDPRoutes and policies that name this Gateway.
-    pub fn section_users(&self, gateway: ParentId) -> &[SectionUser] {
-        let all = self.section_users.get_or_init(|| {
-            let mut all = self.read(SectionUser::is_one, SectionUser::all_in);
-            all.sort_by(|a, b| a.parent().cmp(&b.parent()));
+    /// The references of policies to this object.
+    pub fn policies_of(&self, kind: Kind, namespace: &str, name: &str) -> &[PolicyTarget] {
+        let all = self.policy_targets.get_or_init(|| {
+            let mut all = self.read(PolicyTarget::may_be_in, PolicyTarget::all_in);
+            all.sort_by(|a, b| a.id().cmp(&b.id()));
             all
         });
-        equal_range(all, |user| user.parent().cmp(&gateway))
+        equal_range(all, |target| target.id().cmp(&(kind, namespace, name)))
     }
 
     /// Whether an ExternalSecret, a SealedSecret or a similar object has a controller make this Secret.

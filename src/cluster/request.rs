@@ -121,8 +121,14 @@ impl<'o> Request<'o> {
 
     /// `draft`, as a finding about this request.
     pub fn about(&self, mut draft: Draft) -> Draft {
-        draft.is_allowed_there |= self.stated.is_some_and(|stated| stated.allowed.contains(&draft.code));
-        self.forms.iter().fold(draft.stops(self.scope()), |draft, form| form.apply_allow(draft))
+        draft.is_allowed_there |= self.allows(draft.code);
+        draft.stops(self.scope())
+    }
+
+    /// Whether the `tenantgate/allow` of the values, or of one of its forms, lists the code.
+    pub fn allows(&self, code: Code) -> bool {
+        self.stated.is_some_and(|stated| stated.allowed.contains(&code))
+            || self.forms.iter().any(|form| form.allows(code))
     }
 
     /// Whom a finding about this request stops.

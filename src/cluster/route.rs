@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::rules::{Backend, Rule, Scheme};
 use crate::fields::{AtMost, Port, Reader, Stated, fields};
-use crate::kubernetes::{Hostname, Kind, ParentId, ParentKind};
+use crate::kubernetes::{Hostname, Kind, Listener, ParentId, ParentKind};
 use crate::text::Str;
 use crate::yaml::{Loc, Located, Node};
 
@@ -97,7 +97,7 @@ pub struct ParentRef {
 
 impl Route {
     /// `object` is the whole route. Only the reports need its backends and its age.
-    pub(super) fn read(object: &Node, reader: &mut Reader, is_for_report: bool) -> Self {
+    pub(super) fn read(kind: Kind, object: &Node, reader: &mut Reader, is_for_report: bool) -> Self {
         let (spec, rules): (RouteSpec, _) = (reader.field(object, "spec"), object.path("spec.rules").items());
         let mut details =
             Details { rules: Rule::all_in(rules, &mut reader.variables).into(), ..Details::default() };
@@ -108,7 +108,7 @@ impl Route {
         let has_details =
             !details.rules.is_empty() || !details.backends.is_empty() || details.created.is_some();
         let (mut hostnames, mut invalid) = (Vec::with_capacity(spec.hostnames.0.len()), Vec::new());
-        for written in spec.hostnames.0 {
+        for written in spec.hostnames.0.into_iter().filter(|_| kind.has_hostnames()) {
             // The API server takes neither capitals nor a trailing dot.
             match Hostname::parse(&written.value).filter(|name| name.as_str() == written.value) {
                 Some(value) => hostnames.push(Located { value, at: written.at }),
@@ -162,6 +162,11 @@ impl Route {
         self.takes_any_hostname() || self.hostnames.iter().any(|listed| listed.value.matches(name))
     }
 
+    /// The same, where none stands for every name.
+    pub fn asks_for_all_of(&self, name: Option<&Hostname>) -> bool {
+        name.map_or(self.takes_any_hostname(), |name| self.asks_for(name))
+    }
+
     pub fn lists(&self, name: &Hostname) -> bool {
         self.hostnames.iter().any(|listed| listed.value == *name)
     }
@@ -172,15 +177,18 @@ impl Route {
     }
 }
 
+impl WrittenParentRef {
+    /// None for a kind that no rule reads.
+    pub(super) fn known_kind(&self) -> Option<Kind> {
+        let kind = self.kind.as_ref().map_or(Some(Kind::Gateway), |kind| Kind::named(&kind.value))?;
+        self.group.as_ref().is_none_or(|group| group.value == kind.group()).then_some(kind)
+    }
+}
+
 impl ParentRef {
     /// None if it refers to neither a Gateway nor a ListenerSet.
     pub fn new(written: WrittenParentRef) -> Option<Self> {
-        written.group.is_none_or(|group| group.value == Kind::Gateway.group()).then_some(())?;
-        let kind = match written.kind.as_ref().map(|kind| kind.value.as_str()) {
-            None | Some("Gateway") => ParentKind::Gateway,
-            Some("ListenerSet") => ParentKind::ListenerSet,
-            Some(_) => return None,
-        };
+        let kind = ParentKind::of(written.known_kind()?)?;
         let name = written.name?;
         Some(Self {
             kind,
@@ -206,6 +214,12 @@ impl ParentRef {
             namespace: self.namespace.as_deref().unwrap_or(namespace),
             name: &self.name,
         }
+    }
+
+    /// Whether its section and its port, as far as it names them, are the listener's.
+    pub fn addresses(&self, listener: &Listener) -> bool {
+        self.section_name().is_none_or(|section| section == listener.name)
+            && self.port.is_none_or(|port| port == listener.port)
     }
 
     pub fn section_name(&self) -> Option<&str> {

@@ -3,8 +3,6 @@
 //!
 //! Only warnings read these fields. So a value of a wrong type counts as not stated, and refuses nothing.
 
-use std::cmp::Reverse;
-
 use crate::kubernetes::{Kind, variables};
 use crate::text::Str;
 use crate::yaml::{Loc, Located, Node};
@@ -23,13 +21,13 @@ pub struct Rule {
 pub struct Match {
     pub path_type: PathType,
     /// A prefix has no slash at its end, so the prefix `/` is empty here.
-    path: Str,
+    pub path: Str,
     method: Option<Str>,
     /// The headers, the query parameters and the gRPC method that it asks for, as sorted texts.
     conditions: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum PathType {
     Exact,
     Prefix,
@@ -166,26 +164,13 @@ impl Match {
         if self.path.is_empty() { "/" } else { &self.path }
     }
 
-    /// False for a regular expression.
-    pub fn takes_path(&self, path: &str) -> bool {
-        match self.path_type {
-            PathType::Exact => path == self.path,
-            PathType::Prefix => path
-                .strip_prefix(self.path.as_str())
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/')),
-            PathType::RegularExpression => false,
-        }
-    }
-
     /// Whether a browser's ordinary request meets all that it asks for besides the path.
     pub fn takes_ordinary_requests(&self) -> bool {
         self.conditions.is_empty() && self.method.as_ref().is_none_or(|method| method == "GET")
     }
 
-    /// Gateway API's order among the matches that take one request. The least wins.
-    pub fn precedence(&self) -> impl Ord + use<> {
-        let is_exact = self.path_type == PathType::Exact;
-        Reverse((is_exact, self.path.len(), self.method.is_some(), self.conditions.len()))
+    pub fn has_method(&self) -> bool {
+        self.method.is_some()
     }
 }
 

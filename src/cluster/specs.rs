@@ -5,7 +5,7 @@
 use super::route::WrittenParentRef;
 use crate::fields::{Field, Form, Map, Port, Reader, SAME_MAP, Stated, Text, Unchecked, fields};
 use crate::findings::Denial;
-use crate::kubernetes::{Kind, annotations};
+use crate::kubernetes::{Kind, Protocol, annotations};
 use crate::platform::CarriedValues;
 use crate::yaml::{Located, Node};
 
@@ -275,12 +275,13 @@ impl GrantSpec {
 
 impl ServiceSpec {
     /// The ports that a route can use. None if any may do, as for an external name.
-    pub fn tcp_ports(&self) -> Option<Vec<u16>> {
+    pub fn ports_of(&self, protocol: Protocol) -> Option<Vec<u16>> {
         if self.of_type.text() == Some("ExternalName") || self.ports.is_empty() {
             return None;
         }
-        let of_tcp = self.ports.iter().filter(|one| one.protocol.text().is_none_or(|name| name == "TCP"));
-        of_tcp.map(|one| Some(one.port?.0)).collect()
+        let is_of_it =
+            |one: &&ServicePort| one.protocol.text().map_or(Protocol::Tcp, Protocol::named) == protocol;
+        self.ports.iter().filter(is_of_it).map(|one| Some(one.port?.0)).collect()
     }
 }
 

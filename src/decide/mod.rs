@@ -15,11 +15,11 @@ mod ownership;
 // What is decided for one Gateway: its class, mode, members, listeners and certificates.
 mod design;
 
-// Gateway API's rules for ports and for attaching a route.
-mod attachment;
+// What a cluster serves at one moment: its sites, and whether each of them works.
+pub mod serving;
 
-// What a cluster serves, and which of its live sites are protected.
-mod sites;
+// Which of the sites that are served now a render must not take down.
+mod protected;
 
 // From a request to the design of its Gateway.
 mod gateway;
@@ -33,29 +33,28 @@ mod decision;
 // What tenants' namespaces need: their labels, and their copies of the wildcard Secret.
 mod tenancy;
 
+// What is served once the output is applied.
+mod after_render;
+
 // What the render does to the live sites, and how a move waits for its certificates.
 mod moves;
-
-// The verdict of each route on each parent that it names.
-mod verdicts;
 
 // The errors that are not about a Gateway's own design.
 mod refusals;
 
-// Where a request ends, once all that is decided.
-pub mod following;
-
 // The warnings. They read the decision and never change it.
 mod checks;
 
+use std::sync::Arc;
+
 pub use applications::{fit_routes, references_by_route};
-pub use checks::{Secrets, delete_secrets, secrets_in_use, unissued_gateways, unready_reason, wait_command};
+pub use checks::{Secrets, delete_secrets, secrets_in_use, unready_reason, wait_command};
 pub use context::{BroughtSet, Context, Emit, Fit, Fits, Purpose, Reading};
-pub use decision::{DecidedGateway, Decision, Need, Relabel, Verdict};
+pub use decision::{DecidedGateway, Decision, Need, Relabel};
 pub use design::{CertMode, Design, Issuer, OwnIssuer, Waiting, Wanted};
 pub use ownership::{has_derived_name, is_outdated_set_part, is_owned};
 
-use self::sites::LiveSites;
+use self::protected::LiveSites;
 use crate::cluster::Request;
 use crate::findings::{Code, Draft};
 use crate::threads::append;
@@ -96,7 +95,8 @@ pub fn decide<'a>(cx: Context<'a>) -> Result<Decision<'a>, Box<Entry>> {
     moves::protect_live_sites(cx, &live, &mut decision, &mut drafts);
 
     // Routes attach by the new labels, and only to Gateways that are not refused.
-    verdicts::attach_routes(cx, &live.served, &mut decision);
+    decision.after = after_render::after_every_render(cx, &decision);
+    decision.now = live.now;
 
     if values_missing.is_some() {
         // Whatever else was found rests on defaults that may not be the platform's.
@@ -129,7 +129,7 @@ fn design_gateways<'a>(cx: Context<'a>, live: &LiveSites<'a>, drafts: &mut Vec<D
         if let Some(design) = &design {
             refusals::check_foreign_objects(cx, design, &owned, &mut errors);
         }
-        (DecidedGateway { request, class, design, owned, verdicts: Vec::new(), live: None }, errors)
+        (DecidedGateway { request, class, design: design.map(Arc::new), owned }, errors)
     };
     let (gateways, errors) = cx.threads.map_pairs(&requests.all, design_one);
     drafts.extend(errors.into_iter().flatten());
@@ -139,5 +139,5 @@ fn design_gateways<'a>(cx: Context<'a>, live: &LiveSites<'a>, drafts: &mut Vec<D
     let forms = overruled.flat_map(|tenant| &tenant.overruled);
     let forms = forms.chain(requests.unlisted.iter().flat_map(|gateway| &gateway.forms)).copied();
     let made = owned.into_iter().filter(|&(id, _)| requests.drops(id)).flat_map(|(_, objects)| objects);
-    Decision::new(requests, gateways, forms.chain(made).collect())
+    Decision::new(cx, gateways, forms.chain(made).collect())
 }

@@ -46,11 +46,16 @@ impl Strictness {
         }
     }
 
+    /// Whether a warning is silenced. `is_allowed_there` says that an object which it concerns allows it.
+    pub fn silences(&self, code: Code, is_allowed_there: bool) -> bool {
+        !self.denied.contains(&code) && (is_allowed_there || self.allowed.contains(&code))
+    }
+
     /// None if the draft is silenced.
     pub fn severity(&self, draft: &Draft) -> Option<Severity> {
         if draft.is_error() || self.denied.contains(&draft.code) {
             Some(Severity::Error)
-        } else if draft.is_allowed_there || self.allowed.contains(&draft.code) {
+        } else if self.silences(draft.code, draft.is_allowed_there) {
             None
         } else if self.denies_warnings {
             Some(Severity::Error)

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::Hostname;
+use super::{Hostname, Kind};
 use crate::text::Str;
-use crate::yaml::Loc;
+use crate::yaml::{Loc, Located};
 
 #[derive(Clone, Debug)]
 pub enum CertificateSource {
@@ -88,6 +88,12 @@ pub struct IssuerRef {
 }
 
 impl IssuerRef {
+    /// With cert-manager's defaults filled in.
+    pub fn written(group: Option<&str>, kind: Option<&str>, name: Located) -> Arc<Self> {
+        let (group, kind) = (group.unwrap_or(Kind::Issuer.group()), kind.unwrap_or(Kind::Issuer.name()));
+        Arc::new(Self { group: group.into(), kind: kind.into(), name: name.value, at: name.at })
+    }
+
     /// External issuers follow cert-manager's naming, as in `AWSPCAClusterIssuer`.
     pub fn is_cluster_wide(&self) -> bool {
         self.kind.contains("Cluster")

@@ -45,6 +45,8 @@ kinds! {
     HttpRoute "HTTPRoute" "gateway.networking.k8s.io/v1" Namespaced;
     GrpcRoute "GRPCRoute" "gateway.networking.k8s.io/v1" Namespaced;
     TlsRoute "TLSRoute" "gateway.networking.k8s.io/v1" Namespaced;
+    TcpRoute "TCPRoute" "gateway.networking.k8s.io/v1alpha2" Namespaced;
+    UdpRoute "UDPRoute" "gateway.networking.k8s.io/v1alpha2" Namespaced;
     ReferenceGrant "ReferenceGrant" "gateway.networking.k8s.io/v1beta1" Namespaced;
     Secret "Secret" "v1" Namespaced;
     Service "Service" "v1" Namespaced;

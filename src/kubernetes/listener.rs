@@ -16,6 +16,10 @@ pub enum ParentKind {
 }
 
 impl ParentKind {
+    pub fn of(kind: Kind) -> Option<Self> {
+        [Self::Gateway, Self::ListenerSet].into_iter().find(|parent| parent.kind() == kind)
+    }
+
     pub fn kind(self) -> Kind {
         match self {
             Self::Gateway => Kind::Gateway,
@@ -104,6 +108,44 @@ impl Protocol {
     }
 }
 
+/// A port number means one port for UDP, and another for everything else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Socket {
+    pub port: u16,
+    pub is_udp: bool,
+}
+
+impl Socket {
+    pub fn tcp(port: u16) -> Self {
+        Self { port, is_udp: false }
+    }
+}
+
+/// `TCP port 5432`.
+impl fmt::Display for Socket {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} port {}", if self.is_udp { Protocol::Udp } else { Protocol::Tcp }.name(), self.port)
+    }
+}
+
+/// Why two listeners of one port cannot both serve.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Clash {
+    /// Their protocols cannot be told apart there.
+    Protocol,
+    Hostname,
+}
+
+impl Clash {
+    /// The reason that Gateway API gives in the listener's status.
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Protocol => "ProtocolConflict",
+            Self::Hostname => "HostnameConflict",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Listener {
     pub name: Str,
@@ -129,7 +171,7 @@ pub struct OtherFields {
     pub of_listener: Map<String, Json>,
     /// Such as `options`, or `certificateRefs` that are more than one Secret.
     pub of_tls: Map<String, Json>,
-    /// Such as `from: All`, or `kinds` that list a TCPRoute.
+    /// Such as `from: All`, or `kinds` that list a controller's own.
     pub of_allowed_routes: Map<String, Json>,
 }
 
@@ -155,9 +197,31 @@ impl Listener {
 
     /// Whether both have the same port and hostname, so that only one of them can serve.
     pub fn has_place_of(&self, other: &Self) -> bool {
-        self.port == other.port
-            && self.hostname == other.hostname
-            && (self.protocol == Protocol::Udp) == (other.protocol == Protocol::Udp)
+        self.socket() == other.socket() && self.hostname == other.hostname
+    }
+
+    pub fn socket(&self) -> Socket {
+        Socket { port: self.port, is_udp: self.protocol == Protocol::Udp }
+    }
+
+    /// None if both can be on one Gateway. A protocol that only some controller knows clashes only with itself.
+    pub fn clash(&self, other: &Self) -> Option<Clash> {
+        if self.socket() != other.socket() || self.own_protocol() != other.own_protocol() {
+            None
+        } else if self.protocol.transport() != other.protocol.transport() {
+            Some(Clash::Protocol)
+        } else {
+            (self.hostname == other.hostname).then_some(Clash::Hostname)
+        }
+    }
+
+    fn own_protocol(&self) -> Option<&Json> {
+        self.other_fields.as_ref()?.of_listener.get("protocol")
+    }
+
+    /// Whether it looks into each request. Otherwise it hands whole connections to one route.
+    pub fn reads_requests(&self) -> bool {
+        matches!(self.protocol, Protocol::Http | Protocol::Https)
     }
 
     /// Whether its requests arrive over TLS.
@@ -168,6 +232,11 @@ impl Listener {
     /// Whether it matches every request that `name` does.
     pub fn takes_all_for(&self, name: &Hostname) -> bool {
         self.hostname.as_ref().is_none_or(|own| own.matches(name))
+    }
+
+    /// Whether it matches any request that `name` does.
+    pub fn takes_some_for(&self, name: &Hostname) -> bool {
+        self.hostname.as_ref().is_none_or(|own| own.intersects(name))
     }
 
     /// An exact name beats any wildcard, and a longer wildcard a shorter one.

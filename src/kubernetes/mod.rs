@@ -16,6 +16,6 @@ pub use certificate::{Certificate, CertificateSource, IssuerRef};
 pub use controllers::Controller;
 pub use hostname::Hostname;
 pub use kind::Kind;
-pub use listener::{Listener, OtherFields, ParentId, ParentKind, Protocol, Transport};
+pub use listener::{Clash, Listener, OtherFields, ParentId, ParentKind, Protocol, Socket};
 pub use route_kinds::{ROUTE_KINDS, RouteKind};
 pub use selector::{Operator, Requirement, Selector};

@@ -24,6 +24,18 @@ pub const ROUTE_KINDS: &[RouteKind] = &[
         most_hostnames: 1024,
         is_in_cozystack: true,
     },
+    RouteKind {
+        kind: Kind::TcpRoute,
+        protocols: &[Protocol::Tcp],
+        most_hostnames: 0,
+        is_in_cozystack: false,
+    },
+    RouteKind {
+        kind: Kind::UdpRoute,
+        protocols: &[Protocol::Udp],
+        most_hostnames: 0,
+        is_in_cozystack: false,
+    },
 ];
 
 impl RouteKind {

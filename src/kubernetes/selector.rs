@@ -17,10 +17,26 @@ pub struct Selector {
 
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Requirement {
-    pub key: Str,
-    pub operator: Operator,
+    key: Str,
+    operator: Operator,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub values: Vec<Str>,
+    values: Vec<Str>,
+    /// The list of a shared Gateway's members is long, and is sorted.
+    #[serde(skip)]
+    is_sorted: bool,
+}
+
+impl Requirement {
+    pub fn new(key: &str, operator: Operator, values: Vec<Str>) -> Self {
+        Self { key: key.into(), operator, is_sorted: values.is_sorted(), values }
+    }
+
+    fn lists(&self, value: &str) -> bool {
+        if self.is_sorted {
+            return self.values.binary_search_by(|listed| listed.as_str().cmp(value)).is_ok();
+        }
+        self.values.iter().any(|listed| listed == value)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -56,7 +72,7 @@ impl Selector {
     pub fn names<'a>(namespaces: impl IntoIterator<Item = &'a str>) -> Self {
         let distinct: indexmap::IndexSet<&str> = namespaces.into_iter().collect();
         let values = distinct.into_iter().map(Str::from).collect();
-        let requirement = Requirement { key: labels::NAMESPACE_NAME.into(), operator: Operator::In, values };
+        let requirement = Requirement::new(labels::NAMESPACE_NAME, Operator::In, values);
         Self { match_expressions: vec![requirement], ..Self::default() }
     }
 
@@ -75,11 +91,11 @@ impl Selector {
 
     /// `label` gives the value of one label of the namespace in question.
     pub fn selects<'a>(&self, label: impl Fn(&str) -> Option<&'a str>) -> bool {
-        let holds = |Requirement { key, operator, values }: &Requirement| match operator {
-            Operator::In => label(key).is_some_and(|value| values.iter().any(|listed| listed == value)),
-            Operator::NotIn => label(key).is_none_or(|value| values.iter().all(|listed| listed != value)),
-            Operator::Exists => label(key).is_some(),
-            Operator::DoesNotExist => label(key).is_none(),
+        let holds = |one: &Requirement| match (one.operator, label(&one.key)) {
+            (Operator::In, value) => value.is_some_and(|value| one.lists(value)),
+            (Operator::NotIn, value) => value.is_none_or(|value| !one.lists(value)),
+            (Operator::Exists, value) => value.is_some(),
+            (Operator::DoesNotExist, value) => value.is_none(),
         };
         self.match_labels.iter().all(|(key, value)| label(key) == Some(value))
             && self.match_expressions.iter().all(holds)

@@ -128,6 +128,7 @@ impl<'a> Values<'a> {
             cluster,
             earlier: None,
             other_kinds: &documents.other_kinds,
+            left_out: &documents.unresolved.kinds,
             fits,
             waits: self.waits,
             reading: documents.reading,

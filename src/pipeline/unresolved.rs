@@ -28,10 +28,8 @@ pub struct Unresolved<'a> {
     tenant_namespaces: BTreeSet<Str>,
     /// The platform's values are left out.
     lacks_values: bool,
-    /// A Service has a variable in its name or namespace, and so could be any backend.
-    has_unknown_service: bool,
-    /// The kinds of what is left out.
-    kinds: HashSet<Kind>,
+    /// The kinds of what is left out. A Service with a variable in its name counts too, since it could be any backend.
+    pub kinds: HashSet<Kind>,
     /// The namespaces of the Gateways that have lost a route.
     lacking_routes: HashSet<Str>,
 }
@@ -56,7 +54,9 @@ impl<'a> Unresolved<'a> {
             let in_values = in_values.unwrap_or_default();
             this.lacks_values |= !in_values.is_empty();
             let found = [in_values, variables_that_matter(object, &selected, &backends)].concat();
-            this.has_unknown_service |= object.kind == Kind::Service && has_unknown_identity(object);
+            this.kinds.extend(
+                (object.kind == Kind::Service && has_unknown_identity(object)).then_some(object.kind),
+            );
             if !found.is_empty() {
                 let is_final = inputs.get(object.place.file as usize).is_some_and(|source| source.is_final);
                 this.report(object, &found, is_final);
@@ -79,14 +79,7 @@ impl<'a> Unresolved<'a> {
 
     /// Whether a finding may only be due to what was left out.
     pub fn may_cause(&self, draft: &Draft) -> bool {
-        let lacks = |kinds: &[Kind]| kinds.iter().any(|kind| self.kinds.contains(kind));
         match draft.code {
-            Code::BackendMissing => self.has_unknown_service || lacks(&[Kind::Service]),
-            Code::RefNotPermitted => lacks(&[Kind::ReferenceGrant]),
-            Code::SecretMissing => lacks(&[Kind::Secret, Kind::Certificate]),
-            Code::IssuerMissing => lacks(&[Kind::Issuer, Kind::ClusterIssuer]),
-            // The route that is left out may be the one that answers.
-            Code::RedirectLoop => !self.lacking_routes.is_empty(),
             Code::ValuesMissing => self.lacks_values,
             Code::NothingToRender => !self.identities.is_empty(),
             Code::NoHostnames | Code::ListenerDropped | Code::LeftoverSecret | Code::GatewayStale => {
@@ -177,7 +170,7 @@ impl<'a> Unresolved<'a> {
         };
         let attaches = object.kind.is_route() || object.kind == Kind::ListenerSet;
         object.parents().any(|(parent, _)| is_parent_left_out(parent))
-            || object.set_parent().is_some_and(|parent| is_parent_left_out(parent.id(&object.namespace)))
+            || object.gateway_of_set().is_some_and(is_parent_left_out)
             || attaches && is_left_out(Kind::Namespace, "", &object.namespace)
             || (attaches || object.is_request_form()) && is_tenant_left_out(&object.namespace)
             || self.lacks_values && object.is_request_form()

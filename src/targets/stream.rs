@@ -217,6 +217,7 @@ pub fn tenant_manifests(evaluation: &Evaluation, namespace: &str) -> Result<Stri
         )));
     }
     let rendered = gateways.iter().filter(|gateway| gateway.request.is_rendered);
-    let sets = rendered.filter_map(|gateway| Some(set_of(evaluation.cx, gateway, gateway.design.as_ref()?)));
+    let sets =
+        rendered.filter_map(|gateway| Some(set_of(evaluation.cx, gateway, gateway.design.as_deref()?)));
     Ok(sets.map(|set| yaml::to_documents(&set)).collect())
 }

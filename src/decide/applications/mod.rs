@@ -15,7 +15,7 @@ use super::design::Design;
 use super::gateway::route_errors;
 use crate::cluster::{MOST_PARENTS, Object, ParentRef};
 use crate::findings::{Code, Draft};
-use crate::kubernetes::{Hostname, ParentKind, ROUTE_KINDS, annotations};
+use crate::kubernetes::{Hostname, ParentKind, annotations};
 use crate::yaml::Located;
 
 /// Fits the routes of the input.
@@ -71,10 +71,9 @@ pub fn references_by_route<'a>(cx: Context<'a>) -> Vec<(&'a Object, Vec<ParentRe
         return Vec::new();
     }
     let mut fitter = Fitter::new(cx);
-    let routes = ROUTE_KINDS.iter().flat_map(|route| cx.cluster.inventory.of_kind(route.kind));
-    let routes = routes.filter(|route| may_be_fitted(route));
+    let routes = cx.cluster.inventory.routes().filter(|route| may_be_fitted(route));
     routes
-        .filter_map(|&route| Some((route, fitter.new_parents(route, |_, _, _| true).ok()??.references)))
+        .filter_map(|route| Some((route, fitter.new_parents(route, |_, _, _| true).ok()??.references)))
         .collect()
 }
 

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use crate::decide::context::{Context, Emit};
 use crate::decide::decision::{Decision, Unissued};
 use crate::findings::{Code, Draft, Scope};
-use crate::kubernetes::Hostname;
 use crate::text::join_some;
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
@@ -18,8 +17,7 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
 
 fn outage(cx: Context, moves: &[&Unissued]) -> Option<Draft> {
     let Unissued { now, next, .. } = moves.first()?;
-    let names: BTreeSet<_> =
-        moves.iter().map(|one| one.now.name.as_ref().map_or("every name", Hostname::as_str)).collect();
+    let names: BTreeSet<_> = moves.iter().map(|one| one.now.shown()).collect();
     let awaited: BTreeSet<_> = moves.iter().map(|one| &one.awaited).collect();
     let message = format!(
         "the live Gateway {} serves {}, and this render would leave that without a certificate; not ready yet: {}",

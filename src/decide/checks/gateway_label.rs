@@ -4,7 +4,7 @@ use crate::cluster::Object;
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
 use crate::decide::design::Design;
-use crate::decide::tenancy::{member_label_after_render, wrongly_labelled};
+use crate::decide::tenancy::wrongly_labelled;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::labels;
 use crate::text::shell_word;
@@ -13,7 +13,7 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     drafts.extend(wrongly_labelled(cx, decision).map(|(namespace, design)| not_attached(namespace, design)));
     for (_, design) in decision.accepted().filter(|(_, design)| !design.selects_by_name) {
         for (name, _) in design.members.iter() {
-            let label = member_label_after_render(cx, decision, design, name, labels::NAMESPACE_GATEWAY);
+            let label = decision.after.world.label(design.request.id(), name, labels::NAMESPACE_GATEWAY);
             if label != Some(&design.request.namespace) {
                 drafts.extend(
                     cx.cluster.inventory.namespace(name).map(|namespace| not_labelled(namespace, design)),

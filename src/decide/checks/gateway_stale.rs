@@ -2,42 +2,65 @@
 
 use std::collections::BTreeSet;
 
-use crate::cluster::equal_range;
 use crate::cluster::specs::ALLOWED_LISTENERS;
-use crate::decide::context::Context;
-use crate::decide::decision::{Decision, Live};
+use crate::cluster::{Object, Role, equal_range};
+use crate::decide::context::{Context, Purpose};
+use crate::decide::decision::Decision;
 use crate::decide::design::Design;
+use crate::decide::serving::{Parent, ServedName};
 use crate::findings::{Code, Draft};
 use crate::text::{join, join_some, quote};
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    for (gateway, design) in decision.accepted() {
-        if let Some(live) = gateway.live.as_ref().filter(|live| live.object.is_ours()) {
-            drafts.extend(stale(cx, decision, design, live).map(|draft| gateway.request.about(draft)));
-        }
+    for (_, design) in decision.accepted().filter(|_| cx.purpose == Purpose::Report) {
+        let found = decision.live(design.request.id()).and_then(|live| stale(cx, decision, design, live));
+        drafts.extend(found.map(|draft| design.request.about(draft)));
     }
 }
 
-fn stale(cx: Context, decision: &Decision, design: &Design, live: &Live) -> Option<Draft> {
-    let differences = differences(cx, design, live)?;
+fn stale(cx: Context, decision: &Decision, design: &Design, live: &Parent) -> Option<Draft> {
+    let object = live.object().filter(|object| object.is_ours())?;
+    let differences = differences(cx, design, live, object)?;
+    let unserved = unserved_routes(cx, decision, live);
     let mut message =
         format!("the live Gateway {} differs from a render in {differences}", design.request.id());
-    if let Some(listed) = live.object.annotations().waiting_for.text() {
+    if let Some(listed) = object.annotations().waiting_for.text() {
         let awaited = still_awaited(decision, design);
         let arrived: Vec<_> = listed.split(',').filter(|name| !awaited.contains(*name)).map(quote).collect();
         if !arrived.is_empty() {
             let how_far = if awaited.is_empty() { "finishes the move" } else { "takes the move further" };
             message +=
                 &format!("; it need not wait for {} any more, so a render now {how_far}", join_some(arrived));
-        } else if design.waiting.is_none() && live.unserved.is_empty() {
+        } else if design.waiting.is_none() && unserved.is_empty() {
             // Waiting is off in this run, so the live Gateway differs by the listeners that it rightly keeps.
             return None;
         }
     }
-    if !live.unserved.is_empty() {
-        message += &format!("; waiting for it: {}", join_some(&live.unserved));
+    if !unserved.is_empty() {
+        message += &format!("; waiting for it: {}", join_some(&unserved));
     }
-    Some(Draft::new(Code::GatewayStale, live.object.at, message))
+    Some(Draft::new(Code::GatewayStale, object.at, message))
+}
+
+/// The routes with a name that is served only once the Gateway is rendered again.
+fn unserved_routes<'a>(cx: Context<'a>, decision: &'a Decision<'a>, live: &Parent) -> Vec<&'a Object> {
+    let is_served_now = |next: &ServedName<'a>| {
+        let route = next.route;
+        let as_it_runs = cx.cluster.inventory.live(route.kind, &route.namespace, &route.name);
+        let mut served = as_it_runs
+            .into_iter()
+            .chain([route])
+            .flat_map(|one| decision.now.where_served(one, next.name.as_ref()));
+        served.any(|site| site.gateway == live.id && (site.is_secure || !next.is_secure))
+    };
+    let after =
+        decision.after.entry_point(live.id).into_iter().flat_map(|entry| decision.after.served_names(entry));
+    let own = after.filter(|next| {
+        next.parent == live.id && next.is_surely_covered && next.route.route.role != Role::Challenge
+    });
+    let mut routes = Vec::from_iter(own.filter(|next| !is_served_now(next)).map(|next| next.route));
+    routes.dedup_by(|a, b| std::ptr::eq(*a, *b));
+    routes
 }
 
 /// What the Gateway's move would wait for now, whether or not waiting is on.
@@ -49,18 +72,17 @@ fn still_awaited(decision: &Decision, design: &Design) -> BTreeSet<String> {
 }
 
 /// None if there are none.
-fn differences(cx: Context, design: &Design, live: &Live) -> Option<String> {
-    let class = live.object.body.class().and_then(|(_, class)| class.as_str());
-    let missing = design.listeners.iter().filter(|listener| !live.listeners.contains(listener));
-    let surplus = live.listeners.iter().filter(|listener| !design.listeners.contains(listener));
+fn differences(cx: Context, design: &Design, live: &Parent, object: &Object) -> Option<String> {
+    let missing = design.listeners.iter().filter(|listener| !live.listeners().contains(listener));
+    let surplus = live.listeners().iter().filter(|listener| !design.listeners.contains(listener));
     let listeners: BTreeSet<_> =
         missing.chain(surplus).map(|listener| format!("{:.253}", listener.name.as_str())).collect();
     let admits_other_sets = match design.set_namespaces(cx) {
-        None => live.object.has_field_from_values(ALLOWED_LISTENERS),
-        wanted => live.object.set_namespaces() != wanted,
+        None => object.has_field_from_values(ALLOWED_LISTENERS),
+        wanted => object.set_namespaces() != wanted,
     };
     let differences = [
-        (class != Some(&design.class.name)).then(|| "its class".to_owned()),
+        (live.class() != Some(&design.class.name)).then(|| "its class".to_owned()),
         (!listeners.is_empty()).then(|| format!("the listeners {}", join_some(listeners))),
         admits_other_sets.then(|| "the ListenerSets that it admits".into()),
     ];

@@ -1,22 +1,20 @@
 //! Hostnames that a listener serves, and that its certificate is not valid for.
 
-use crate::decide::following::{Coverage, Following, Orderer, RoutedGateway};
+use crate::decide::serving::{Coverage, Orderer, Routing};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Hostname;
 
-pub fn check<'a>(following: &Following<'a>, gateway: &RoutedGateway<'a>, drafts: &mut Vec<Draft>) {
-    for &held in gateway.listeners().iter().filter(|held| held.listener.certificate.is_some()) {
-        let coverage = Coverage::of(&following.orders, held);
-        // We derive a listener for each domain, whether or not anyone uses it. So only its routes count.
-        let own = held.listener.hostname.as_ref().filter(|_| !held.is_derived());
-        if let Some(name) = own.filter(|name| coverage.misses_all_of(name)) {
+pub fn check(routing: &Routing, drafts: &mut Vec<Draft>) {
+    for held in routing.entry.listeners().filter(|held| held.listener.certificate.is_some()) {
+        let coverage = routing.serving.coverage(routing.entry, held);
+        if let Some(name) = coverage.missed_hostname() {
             let message = format!("{held} serves {name}, and {coverage}");
             let draft = Draft::new(Code::HostnameNotCovered, held.at(), message).subject(held.to_string());
-            let draft = advised(&coverage, name, draft).breaks(gateway.names_on(held).chain([name.as_str()]));
-            drafts.push(held.holder.about(draft));
+            let draft = advised(&coverage, name, draft).breaks(routing.names_on(held).chain([name.as_str()]));
+            drafts.push(held.parent.about(draft));
             continue;
         }
-        for attachment in gateway.reached_on(held) {
+        for attachment in routing.reached_on(held) {
             let (Some(listed), Some(name)) = (attachment.hostname, attachment.name()) else { continue };
             if attachment.is_narrowed() || coverage.covers(name) != Some(false) {
                 continue;
@@ -24,9 +22,13 @@ pub fn check<'a>(following: &Following<'a>, gateway: &RoutedGateway<'a>, drafts:
             let route = attachment.route();
             let message = format!("{route} serves {name} on {held}, and {coverage}");
             let draft = Draft::new(Code::HostnameNotCovered, listed.at, message)
-                .subject(format!("{route} {name} {}", gateway.id))
+                .subject(format!("{route} {name} {}", routing.entry.id))
                 .breaks([name.as_str()]);
-            drafts.push(held.holder.about_route(following.cx, route, advised(&coverage, name, draft)));
+            drafts.push(held.parent.about_route(
+                routing.serving.cx(),
+                route,
+                advised(&coverage, name, draft),
+            ));
         }
     }
 }

@@ -7,10 +7,10 @@ use indexmap::IndexMap;
 
 use crate::cluster::Author;
 use crate::decide::context::Context;
-use crate::decide::decision::{Decision, Verdict};
+use crate::decide::decision::Decision;
 use crate::decide::design::{Design, Unpublished};
-use crate::decide::following::Holder;
 use crate::decide::gateway::OVER_QUOTA;
+use crate::decide::serving::{Parent, RouteOnParent};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Hostname;
 
@@ -30,23 +30,19 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
 
 /// A route with another hostname besides its wildcard is accepted, so nothing else says that the wildcard is not served.
 fn wildcards_under_http01(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    let on_sets = decision.others.iter().map(|set| (set.gateway(), &set.listeners[..], &set.verdicts));
-    let on_gateways = decision
-        .accepted()
-        .map(|(gateway, design)| (gateway.request.id(), &design.listeners[..], &gateway.verdicts));
     let (mut unserved, mut served) = (IndexMap::new(), HashSet::new());
-    for (gateway, listeners, verdicts) in on_gateways.chain(on_sets) {
-        let design = decision.design(gateway);
+    for parent in decision.after.parents() {
+        let (gateway, design) = (parent.gateway, decision.design(parent.gateway));
         let Some(design) = design.filter(|design| design.has_listener_per_hostname()) else { continue };
-        for verdict in verdicts {
-            let over_https = || verdict.attached(listeners).filter(|listener| listener.certificate.is_some());
-            let wildcards = verdict.route.route.hostnames.iter().filter(|name| name.value.is_wildcard());
+        for of_route @ RouteOnParent { route, .. } in &parent.routes {
+            let over_https = || parent.attached(of_route).filter(|listener| listener.certificate.is_some());
+            let wildcards = route.route.hostnames.iter().filter(|name| name.value.is_wildcard());
             for name in wildcards.filter(|_| over_https().next().is_some()) {
-                let key = (gateway, std::ptr::from_ref(verdict.route), &name.value);
+                let key = (gateway, std::ptr::from_ref(*route), &name.value);
                 if over_https().any(|listener| listener.takes_all_for(&name.value)) {
                     served.insert(key);
                 }
-                unserved.insert(key, (design, verdict.route, name));
+                unserved.insert(key, (design, route, name));
             }
         }
     }
@@ -104,27 +100,25 @@ fn without_room(design: &Design, Unpublished { hostname, claimant, why }: &Unpub
 /// A route on hand-written Gateways, or on those with `derive: false`, is accepted if a listener matches one of its hostnames. Nothing else
 /// says that its other hostnames are not served.
 pub fn check_on_other_parents(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    let mut by_route: IndexMap<_, Vec<(Holder, &Verdict)>> = IndexMap::new();
-    let only_stated = decision.accepted().filter(|(gateway, _)| !gateway.request.derives());
-    let only_stated = only_stated.map(|(gateway, design)| Holder::Ours(design, &gateway.verdicts));
-    for parent in
-        only_stated.chain(decision.others.iter().map(Holder::Other).filter(|parent| !parent.is_derived()))
-    {
-        let of_several_names =
-            parent.verdicts().iter().filter(|verdict| verdict.route.route.hostnames.len() > 1);
-        for verdict in of_several_names.filter(|verdict| verdict.reason.is_accepted()) {
-            by_route.entry(std::ptr::from_ref(verdict.route)).or_default().push((parent, verdict));
+    let mut by_route: IndexMap<_, Vec<(&Parent, &RouteOnParent)>> = IndexMap::new();
+    let derives =
+        |parent: &Parent| parent.design().map_or(parent.is_derived(), |design| design.request.derives());
+    for parent in decision.after.parents().filter(|parent| !derives(parent)) {
+        for one in parent.routes.iter().filter(|one| one.is_accepted() && one.route.route.hostnames.len() > 1)
+        {
+            by_route.entry(std::ptr::from_ref(one.route)).or_default().push((parent, one));
         }
     }
     for accepted in by_route.values() {
-        let Some(&(first, Verdict { route, .. })) = accepted.first() else { continue };
+        let Some(&(first, RouteOnParent { route, .. })) = accepted.first() else { continue };
         // Any further parent may be the one that serves the name.
         let has_no_other_parent = route.route.written_parents == route.route.parents.len()
-            && route.parents().all(|(id, _)| accepted.iter().any(|(parent, _)| parent.id() == id));
+            && route.parents().all(|(id, _)| accepted.iter().any(|(parent, _)| parent.id == id));
         let has_listener = |name: &Hostname| {
-            let mut attached =
-                accepted.iter().flat_map(|(parent, verdict)| verdict.attached(parent.listeners()));
-            attached.any(|listener| listener.hostname.as_ref().is_none_or(|own| own.intersects(name)))
+            accepted
+                .iter()
+                .flat_map(|(parent, one)| parent.attached(one))
+                .any(|listener| listener.takes_some_for(name))
         };
         for name in
             route.route.hostnames.iter().filter(|name| has_no_other_parent && !has_listener(&name.value))

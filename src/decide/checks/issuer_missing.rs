@@ -1,14 +1,13 @@
 //! Certificates whose issuer does not exist.
 
 use crate::cluster::Object;
-use crate::decide::following::{Following, Order, Orderer, Signer};
+use crate::decide::serving::{Order, Orderer, Serving, Signer};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{IssuerRef, Kind};
 use crate::policy::shim;
 
-pub fn check<'a>(following: &Following<'a>, order: &Order<'a>, drafts: &mut Vec<Draft>) {
-    let (Signer::Missing { namesake }, Some(named)) = (following.issuers.signer_of(order), &order.issuer)
-    else {
+pub fn check(serving: &Serving, order: &Order, drafts: &mut Vec<Draft>) {
+    let (Signer::Missing { namesake }, Some(named)) = (serving.signer_of(order), &order.issuer) else {
         return;
     };
     let issuer = named.shown(order.namespace);
@@ -24,7 +23,7 @@ pub fn check<'a>(following: &Following<'a>, order: &Order<'a>, drafts: &mut Vec<
     if let Some(namesake) = namesake {
         draft = draft.help(advice(order, named, namesake));
     }
-    drafts.push(order.about(draft.breaks(following.users().of_secret(order.namespace, order.secret))));
+    drafts.push(order.about(draft.breaks(serving.users().of_secret(order.namespace, order.secret))));
 }
 
 fn advice(order: &Order, named: &IssuerRef, namesake: &Object) -> String {

@@ -1,82 +1,68 @@
 //! Listeners that cannot serve, because another has their port or their hostname.
 
 use crate::decide::context::{Context, Purpose};
-use crate::decide::decision::{Decision, ListenerConflict, OtherParent};
+use crate::decide::decision::Decision;
 use crate::decide::design::Design;
-use crate::decide::names;
-use crate::decide::tenancy::member_label_after_render;
+use crate::decide::serving::{Attachment, Parent, Routing};
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Kind, Listener, ParentKind, annotations};
 
-pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    for (_, design) in decision.accepted() {
-        drafts.extend(passed_through_and_terminated(design).map(|draft| design.request.about(draft)));
-    }
-    for parent in &decision.others {
-        // A render answers for the sets in its output, and never for a hand-written Gateway.
-        let is_in_output =
-            parent.object.is_none_or(|object| object.is_input() && object.kind == Kind::ListenerSet);
-        let scope = Scope::tenant(parent.id.namespace).if_in_output(is_in_output);
-        for draft in after_render(parent).chain(against_live_gateway(cx, decision, parent)) {
-            let draft = draft.stops(scope.clone());
-            drafts.push(match parent.object {
-                Some(object) => object.apply_allow(draft),
-                None => draft,
-            });
-        }
+pub fn check(routing: &Routing, drafts: &mut Vec<Draft>) {
+    for (held, conflict) in routing.entry.conflicts() {
+        let message = format!("{held} conflicts with {} ({})", conflict.rival, conflict.clash.reason());
+        let is_cut_off = |one: &&Attachment| routing.serving.where_served(one.route(), one.name()).is_empty();
+        let hostnames = routing.on(held).iter().filter(is_cut_off).filter_map(Attachment::shown_name);
+        let draft = Draft::new(Code::ListenerConflict, held.parent.at(), message).breaks(hostnames);
+        drafts.push(match held.parent.design() {
+            Some(design) => held.parent.about(on_our_gateway(design, held.listener, draft)),
+            None => about(held.parent, draft),
+        });
     }
 }
 
-/// A domain can have the very name of a passthrough service. No other two of our listeners can conflict.
-fn passed_through_and_terminated<'a>(design: &'a Design) -> impl Iterator<Item = Draft> + 'a {
-    let ends_tls = design.listeners.iter().filter(|listener| listener.certificate.is_some());
-    let derived = ends_tls.filter(|listener| design.as_stated(listener).is_none());
-    derived.filter_map(|listener| {
-        let (service, name) = design.passthrough.iter().find(|(_, name)| listener.hostname.as_ref() == Some(name))?;
-        let message = format!(
-            "the listeners {} and {} of the Gateway {} both have {name} on port {}, so neither serves it (HostnameConflict)",
-            listener.name,
-            names::passthrough_listener(service),
-            design.request.id(),
-            listener.port
-        );
-        let help = format!("take {name} out of the tenant's domains, or drop the passthrough service {service}");
-        Some(Draft::new(Code::ListenerConflict, design.request.at(), message).help(help))
-    })
-}
-
-fn after_render<'a>(parent: &'a OtherParent) -> impl Iterator<Item = Draft> + 'a {
-    let (id, kind) = (parent.id, parent.id.kind.kind());
-    let conflict = move |ListenerConflict { listener, reason, rival }: &ListenerConflict| {
-        let message = format!(
-            "the listener {:.253} of the {kind} {id} conflicts with {rival} ({reason})",
-            listener.as_str()
-        );
-        Draft::new(Code::ListenerConflict, parent.at, message)
+/// A domain can have the very name of a passthrough service. Both listeners then share one finding.
+fn on_our_gateway(design: &Design, listener: &Listener, draft: Draft) -> Draft {
+    let Some((service, name)) =
+        design.passthrough.iter().find(|(_, name)| listener.hostname.as_ref() == Some(name))
+    else {
+        return draft;
     };
-    let not_admitted = (!parent.is_admitted).then(|| {
-        let message = format!("the Gateway {} does not admit the ListenerSet {id}", parent.gateway());
-        Draft::new(Code::ListenerSetNotAllowed, parent.at, message)
-    });
-    parent.conflicts.iter().map(conflict).chain(not_admitted)
+    let help = format!("take {name} out of the tenant's domains, or drop the passthrough service {service}");
+    draft.help(help).subject(format!("{} {name}", design.request.id()))
+}
+
+pub fn check_sets(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+    for set in
+        decision.after.parents().filter(|one| one.id.kind == ParentKind::ListenerSet && !one.is_missing())
+    {
+        let not_admitted = (!set.is_admitted).then(|| {
+            let message = format!("the Gateway {} does not admit the ListenerSet {}", set.gateway, set.id);
+            Draft::new(Code::ListenerSetNotAllowed, set.at(), message)
+        });
+        drafts.extend(
+            not_admitted.or_else(|| against_live_gateway(cx, decision, set)).map(|draft| about(set, draft)),
+        );
+    }
+}
+
+/// A render answers for the sets in its output, and never for a hand-written Gateway.
+fn about(parent: &Parent, draft: Draft) -> Draft {
+    let is_in_output = parent.is_input() && parent.id.kind == ParentKind::ListenerSet;
+    parent.about(draft).stops(Scope::tenant(parent.id.namespace).if_in_output(is_in_output))
 }
 
 /// What keeps a set from working until our Gateway is rendered again.
-fn against_live_gateway(cx: Context, decision: &Decision, set: &OtherParent) -> Option<Draft> {
-    let (id, gateway) = (set.id, set.gateway());
+fn against_live_gateway(cx: Context, decision: &Decision, set: &Parent) -> Option<Draft> {
+    let (id, gateway) = (set.id, set.gateway);
     let design = decision.design(gateway)?;
-    let is_rendered_now = design.request.is_rendered && cx.purpose != Purpose::Report;
-    if id.kind != ParentKind::ListenerSet || !set.is_admitted || is_rendered_now {
+    if design.request.is_rendered && cx.purpose != Purpose::Report {
         return None;
     }
     let live = cx.cluster.inventory.live(Kind::Gateway, gateway.namespace, gateway.name)?;
-    if !live
-        .set_namespaces()?
-        .selects(|key| member_label_after_render(cx, decision, design, id.namespace, key))
-    {
+    if !decision.after.world.selects(&live.set_namespaces()?, gateway, id.namespace) {
         let message = format!("the live Gateway {gateway} does not admit the ListenerSet {id} yet");
         return Some(
-            Draft::new(Code::ListenerSetNotAllowed, set.at, message).help("render the Gateway again first"),
+            Draft::new(Code::ListenerSetNotAllowed, set.at(), message).help("render the Gateway again first"),
         );
     }
     let is_on_gateway = |listener: &&Listener| {
@@ -84,12 +70,12 @@ fn against_live_gateway(cx: Context, decision: &Decision, set: &OtherParent) -> 
         let mut own = live.body.listeners().iter();
         own.any(|own| own.hostname.text() == name && own.has_port(listener.port))
     };
-    let name = set.listeners.iter().find(is_on_gateway)?.hostname.as_ref()?;
+    let name = set.usable_listeners().find(is_on_gateway)?.hostname.as_ref()?;
     let message = format!(
         "the live Gateway {gateway} has a listener for {name}, which outranks the ListenerSet {id} until \
          the Gateway is rendered again"
     );
     let help =
         format!("to keep the site up, annotate the route {}: moving until then", annotations::LISTENER_SET);
-    Some(Draft::new(Code::ListenerConflict, set.at, message).help(help))
+    Some(Draft::new(Code::ListenerConflict, set.at(), message).help(help))
 }

@@ -1,18 +1,18 @@
 //! Listeners of the existing Gateway that the new one lacks, and the objects that depend on them.
 
+use crate::cluster::Object;
 use crate::cluster::specs::WrittenListener;
-use crate::cluster::{Object, SectionUser};
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
 use crate::decide::design::Design;
 use crate::decide::names;
 use crate::findings::{Code, Draft};
-use crate::kubernetes::{Hostname, Listener, Protocol};
+use crate::kubernetes::{Hostname, Kind, Listener, Protocol};
 use crate::text::{join_some, quote};
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     for (_, design) in decision.accepted() {
-        let found = dropped_listeners(cx, design).into_iter().chain(stranded_users(cx, design));
+        let found = dropped_listeners(cx, design).into_iter().chain(stranded_policies(cx, design));
         drafts.extend(found.map(|draft| design.request.about(draft)));
     }
 }
@@ -42,66 +42,25 @@ fn dropped_listeners(cx: Context, design: &Design) -> Option<Draft> {
     Some(Draft::new(Code::ListenerDropped, at, message).help(Vec::from_iter(remedies).join("; ")))
 }
 
-/// A finding for each TCPRoute, UDPRoute or policy whose listener goes, even if the mode explains why it goes.
-fn stranded_users(cx: Context, design: &Design) -> Vec<Draft> {
-    let successor =
-        |old: &WrittenListener| design.final_listeners().iter().find(|new| old.is_named(&new.name));
+/// A finding for each policy whose listener goes, even if the mode explains why it goes.
+fn stranded_policies(cx: Context, design: &Design) -> Vec<Draft> {
+    let (gateway, mut drafts) = (design.request.id(), Vec::new());
     let earlier = cx.cluster.earlier_gateways(design.request).flat_map(|gateway| gateway.body.listeners());
-    let changed: Vec<_> = earlier
-        .filter(|old| !successor(old).is_some_and(|new| has_same_port_and_protocol(old, new)))
-        .collect();
-    // Finding the users takes a second reading of the whole input.
-    if changed.is_empty() {
-        return Vec::new();
-    }
-    let stranded = |user: &SectionUser| {
-        let is_lost = |old: &&WrittenListener| {
-            depends_on(user, old) && !successor(old).is_some_and(|new| suits(user, new))
-        };
-        let old = changed.iter().copied().find(is_lost)?;
-        let name = &old.name.as_ref()?.value;
-        let fate = if successor(old).is_some() { "gets another port or protocol" } else { "goes" };
-        let (effect, help) = match user.protocol {
-            Some(_) => ("gets no connections", "state the listener in the tenant's entry, under `listeners`"),
-            None => (
-                "no longer applies",
-                "point it at the listener that serves those names now; `tenantgate explain` lists the listeners",
-            ),
-        };
-        let message = format!(
-            "{user} depends on the listener {} of {}, which {fate}, so it {effect}",
-            quote(name),
-            design.request.id()
-        );
-        Some(Draft::new(Code::ListenerDropped, user.reference.at, message).help(help))
-    };
-    cx.other_kinds.section_users(design.request.id()).iter().filter_map(stranded).collect()
-}
-
-fn has_same_port_and_protocol(old: &WrittenListener, new: &Listener) -> bool {
-    old.has_port(new.port) && old.protocol.text() == Some(new.protocol.name())
-}
-
-/// A route without a section attaches to each listener of its protocol. A policy without one is for the whole Gateway.
-fn depends_on(user: &SectionUser, listener: &WrittenListener) -> bool {
-    match (user.reference.section_name(), user.protocol) {
-        (Some(section), _) => listener.is_named(section),
-        (None, Some(protocol)) => {
-            listener.protocol.text() == Some(protocol.name())
-                && user.reference.port.is_none_or(|port| listener.has_port(port))
+    for old in earlier.filter(|old| !design.final_listeners().iter().any(|new| old.is_named(&new.name))) {
+        for target in cx.other_kinds.policies_of(Kind::Gateway, gateway.namespace, gateway.name) {
+            let Some(section) = target.section.as_ref().filter(|section| old.is_named(section)) else {
+                continue;
+            };
+            let message = format!(
+                "{} depends on the listener {} of {gateway}, which goes, so it no longer applies",
+                target.policy,
+                quote(section)
+            );
+            let help = "point it at the listener that serves those names now; `tenantgate explain` lists the listeners";
+            drafts.push(Draft::new(Code::ListenerDropped, target.at, message).help(help));
         }
-        (None, None) => false,
     }
-}
-
-/// Whether a route still finds the protocol and the port that it asks for. A policy needs only the name.
-fn suits(user: &SectionUser, listener: &Listener) -> bool {
-    let has_port = user.reference.port.is_none_or(|port| port == listener.port);
-    // A TLS listener that ends TLS can carry a TCPRoute too.
-    let carries = |protocol| {
-        protocol == listener.protocol || (protocol, listener.protocol) == (Protocol::Tcp, Protocol::Tls)
-    };
-    user.protocol.is_none_or(|protocol| carries(protocol) && has_port)
+    drafts
 }
 
 fn is_kept(design: &Design, old: &WrittenListener) -> bool {

@@ -1,7 +1,7 @@
 //! The warnings: what a cluster would accept, and then fail at in silence.
 //!
-//! Each file raises one finding, and is named after its code, or raises a family of them. A check reads
-//! the decision and never changes it.
+//! Each file raises one finding, and is named after its code, or raises a family of them. A check asks
+//! the decision and the model of what is served, and only words the answer.
 
 mod acme_rate_limit;
 mod backend_missing;
@@ -39,32 +39,31 @@ mod setting_dropped;
 mod unused_input;
 mod wildcard_secret_missing;
 
-use std::collections::HashMap;
-
 pub use installed_classes::unready_reason;
 pub use leftover_secret::{Secrets, delete_secrets, secrets_in_use};
 pub use move_waits::wait_command;
 
 use super::context::Context;
 use super::decision::Decision;
-use super::following::{Following, Orderer, Signer};
-use crate::findings::{Code, Draft};
-use crate::kubernetes::ParentId;
+use super::serving::{Order, Routing, Serving};
+use crate::findings::Draft;
 use crate::threads::append;
 
 type Check = fn(Context, &Decision, &mut Vec<Draft>);
 
 /// The checks that need no values. They also run on a cluster that has only hand-written Gateways.
 const FOR_ANY_CLUSTER: &[Check] = &[
-    listener_conflict::check,
-    route_not_accepted::check_on_other_parents,
+    listener_conflict::check_sets,
+    route_not_accepted::check,
     hostname_unpublished::check_on_other_parents,
     route_detached::check,
     certificate_not_issued::check,
+    wildcard_secret_missing::check,
+    ref_not_permitted::check_backends,
+    backend_missing::check,
 ];
 
 const FOR_A_PLATFORM: &[Check] = &[
-    route_not_accepted::check,
     installed_classes::check,
     plaintext_route::check_moves_off_an_edge,
     hostname_conflict::check,
@@ -86,72 +85,41 @@ const FOR_A_PLATFORM: &[Check] = &[
     field_ignored::check,
 ];
 
+const FOR_EACH_ENTRY_POINT: &[fn(&Routing, &mut Vec<Draft>)] = &[
+    listener_conflict::check,
+    ref_not_permitted::check_secrets,
+    secret_missing::check,
+    certificate_conflict::check_shim_on_ours,
+    hostname_not_covered::check,
+    connection_reuse::check,
+    route_shadowed::check,
+    plaintext_route::check,
+    redirect_loop::check,
+];
+
+const FOR_EACH_CERTIFICATE: &[fn(&Serving, &Order, &mut Vec<Draft>)] =
+    &[issuer_missing::check, certificate_not_issuable::check, certificate_conflict::check];
+
 /// `found` holds the findings of the earlier steps.
 pub fn run(cx: Context, decision: &Decision, found: &[Draft]) -> Vec<Draft> {
-    let following = Following::new(cx, decision);
-    let ((mut drafts, of_references), of_gateways) = cx.threads.both(
-        || (check_decision(cx, decision, found), follow_references(&following)),
-        || follow_requests(&following),
-    );
-    append(&mut drafts, of_gateways);
-    append(&mut drafts, of_references);
-    drafts
-}
-
-fn check_decision(cx: Context, decision: &Decision, found: &[Draft]) -> Vec<Draft> {
-    let mut drafts = Vec::new();
-    unused_input::check(cx, found, &mut drafts);
-    let of_platform = if cx.platform.origin.is_some() { FOR_A_PLATFORM } else { &[] };
-    for check in FOR_ANY_CLUSTER.iter().chain(of_platform) {
-        check(cx, decision, &mut drafts);
-    }
-    drafts
-}
-
-/// The checks that follow a request through any Gateway's listeners and routes.
-fn follow_requests(following: &Following) -> Vec<Draft> {
-    let mut drafts = Vec::new();
-    for gateway in following.gateways.iter() {
-        ref_not_permitted::check_secrets(following, &gateway, &mut drafts);
-        secret_missing::check(following, &gateway, &mut drafts);
-        certificate_conflict::check_shim_on_ours(following, &gateway, &mut drafts);
-        hostname_not_covered::check(following, &gateway, &mut drafts);
-        connection_reuse::check(following, &gateway, &mut drafts);
-        route_shadowed::check(following, &gateway, &mut drafts);
-        plaintext_route::check(following, &gateway, &mut drafts);
-        redirect_loop::check(following, &gateway, &mut drafts);
-    }
-    drafts
-}
-
-/// The checks of what those lead to: the Certificates, their issuers, and the backends.
-fn follow_references(following: &Following) -> Vec<Draft> {
-    let mut drafts = Vec::new();
-    for order in following.orders.iter() {
-        issuer_missing::check(following, &order, &mut drafts);
-        certificate_not_issuable::check(following, &order, &mut drafts);
-        certificate_conflict::check(following, &order, &mut drafts);
-    }
-    wildcard_secret_missing::check(following, &mut drafts);
-    ref_not_permitted::check_backends(following, &mut drafts);
-    backend_missing::check(following, &mut drafts);
-    drafts
-}
-
-/// Our Gateways with a Certificate that cannot be issued, each with the reason that `explain` shows.
-pub fn unissued_gateways(following: Following<'_>) -> HashMap<ParentId<'_>, &'static str> {
-    // Such a finding is withdrawn if an issuer was left unread.
-    let is_raised = |code| following.decision.drafts.iter().any(|draft| draft.code == code);
-    let (lacks_issuer, lacks_solver) =
-        (is_raised(Code::IssuerMissing), is_raised(Code::CertificateNotIssuable));
-    let mut reasons = HashMap::new();
-    for order in following.orders.iter() {
-        let Orderer::Us(holder, _) = order.by else { continue };
-        if lacks_issuer && matches!(following.issuers.signer_of(&order), Signer::Missing { .. }) {
-            reasons.insert(holder.id(), "IssuerMissing");
-        } else if lacks_solver && certificate_not_issuable::first_obstacle(&following, &order).is_some() {
-            reasons.insert(holder.id(), "CertificateNotIssuable");
+    let of_decision = || {
+        let mut drafts = Vec::new();
+        unused_input::check(cx, found, &mut drafts);
+        let of_platform = if cx.platform.origin.is_some() { FOR_A_PLATFORM } else { &[] };
+        FOR_ANY_CLUSTER.iter().chain(of_platform).for_each(|check| check(cx, decision, &mut drafts));
+        for order in decision.after.orders() {
+            FOR_EACH_CERTIFICATE.iter().for_each(|check| check(&decision.after, &order, &mut drafts));
         }
-    }
-    reasons
+        drafts
+    };
+    let of_entry_points = || {
+        let mut drafts = Vec::new();
+        for routing in decision.after.routings() {
+            FOR_EACH_ENTRY_POINT.iter().for_each(|check| check(&routing, &mut drafts));
+        }
+        drafts
+    };
+    let (mut drafts, further) = cx.threads.both(of_decision, of_entry_points);
+    append(&mut drafts, further);
+    drafts
 }

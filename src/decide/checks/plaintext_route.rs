@@ -4,32 +4,28 @@ use crate::cluster::rules::{Match, Rule, Scheme};
 use crate::cluster::{Object, Role};
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
-use crate::decide::following::{Attachment, Following, RoutedGateway};
-use crate::decide::sites::Site;
+use crate::decide::serving::{Attachment, Routing, ServedName, Visit};
 use crate::findings::{Code, Draft};
-use crate::kubernetes::Protocol;
+use crate::kubernetes::{Protocol, Socket};
 
-pub fn check<'a>(following: &Following<'a>, gateway: &RoutedGateway<'a>, drafts: &mut Vec<Draft>) {
-    let cx = following.cx;
-    for &held in gateway.listeners().iter().filter(|held| held.listener.protocol == Protocol::Http) {
-        let on_it = || gateway.on(held).iter();
-        let is_ours = held.holder.design().is_some() && held.has_our_redirect(cx);
+pub fn check(routing: &Routing, drafts: &mut Vec<Draft>) {
+    let cx = routing.serving.cx();
+    for held in routing.entry.listeners().filter(|held| held.listener.protocol == Protocol::Http) {
+        let on_it = || routing.on(held).iter();
+        let is_ours = held.parent.design().is_some() && held.has_our_redirect(cx);
         if !is_ours && !on_it().any(|one| redirects_to_https(one.route())) {
             continue;
         }
         for attachment in on_it().filter(|one| !has_asked_for_it(one)) {
-            let found = if is_ours {
-                beside_our_redirect(attachment)
-            } else {
-                over_a_redirect(cx, gateway, attachment)
-            };
-            drafts.extend(found.map(|draft| held.holder.about_route(cx, attachment.route(), draft)));
+            let found =
+                if is_ours { beside_our_redirect(attachment) } else { over_a_redirect(routing, attachment) };
+            drafts.extend(found.map(|draft| held.parent.about_route(cx, attachment.route(), draft)));
         }
     }
 }
 
 pub fn check_moves_off_an_edge(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    for Site { route, gateway, .. } in &decision.outages.left_in_plain_text {
+    for ServedName { route, gateway, .. } in &decision.outages.left_in_plain_text {
         let Some(design) = decision.design(*gateway) else { continue };
         let message = format!(
             "{route} names the plain port of {gateway}, so once that Gateway leaves its edge class, the route is served in plain text only"
@@ -48,10 +44,7 @@ fn redirects_to_https(route: &Object) -> bool {
 }
 
 fn has_asked_for_it(attachment: &Attachment) -> bool {
-    let listener = attachment.on.listener;
-    attachment.route().references_to(attachment.on.holder.id()).any(|reference| {
-        reference.section_name() == Some(&listener.name) || reference.port == Some(listener.port)
-    })
+    attachment.references().any(|reference| reference.section.is_some() || reference.port.is_some())
 }
 
 /// The matches whose requests reach a backend. A challenge is meant to be answered in plain text, and a
@@ -75,7 +68,7 @@ fn served_matches(route: &Object) -> impl Iterator<Item = &Match> {
 /// By the specification our redirect outranks a route without hostnames. On Traefik a longer path wins, so
 /// every route is reported.
 fn beside_our_redirect(attachment: &Attachment) -> Option<Draft> {
-    let (route, design) = (attachment.route(), attachment.on.holder.design()?);
+    let (route, design) = (attachment.route(), attachment.on.parent.design()?);
     served_matches(route).next()?;
     let served =
         route.route.hostnames.first().map_or("its paths may be".into(), |name| format!("{} is", name.value));
@@ -85,10 +78,8 @@ fn beside_our_redirect(attachment: &Attachment) -> Option<Draft> {
         design.http_listener(),
         design.request.id()
     );
-    let (draft, port) = (
-        Draft::new(Code::PlaintextRoute, attachment.verdict.reference.at, message),
-        design.settings.ports.https,
-    );
+    let (draft, port) =
+        (Draft::new(Code::PlaintextRoute, attachment.reference_at(), message), design.settings.ports.https);
     // A fleet can have this finding for each of its routes, so they share the catalogue's help where it fits.
     if port == Scheme::Https.well_known_port() && !redirects_to_https(route) {
         return Some(draft);
@@ -100,37 +91,33 @@ fn beside_our_redirect(attachment: &Attachment) -> Option<Draft> {
     Some(draft.help(help))
 }
 
-fn over_a_redirect<'a>(
-    cx: Context<'a>,
-    gateway: &RoutedGateway<'a>,
-    attachment: &Attachment<'a>,
-) -> Option<Draft> {
+fn over_a_redirect(routing: &Routing, attachment: &Attachment) -> Option<Draft> {
     let route = attachment.route();
     let help = match attachment.tls_listener() {
-        _ if !gateway.gets_requests(attachment) => return None,
+        _ if !routing.gets_requests(attachment) => return None,
         Some(secure) => advice(attachment, secure.port),
         // With no HTTPS listener for the name, plain HTTP is the only way to serve it.
         None => {
-            let secure = gateway.listener_for(gateway.port_for(Scheme::Https)?, attachment.name())?;
+            let secure = routing
+                .entry
+                .listener_for(Socket::tcp(routing.answers.port_for(Scheme::Https)?), attachment.name())?;
             format!("let the route attach to {secure}, and {}", advice(attachment, secure.listener.port))
         }
     };
     let (visit, redirect) = served_matches(route).find_map(|matched| {
-        let visit = attachment.visit(matched);
-        let answers = gateway.answers(cx, &visit)?;
-        answers
-            .first()
-            .filter(|winner| std::ptr::eq(winner.route, route) && winner.rule.redirect.is_none())?;
+        let visit = Visit::to(attachment, matched);
+        let winner = routing.answers.winner(&visit).flatten();
+        winner.filter(|winner| std::ptr::eq(winner.route, route) && winner.rule.redirect.is_none())?;
         // A route that redirects some paths itself has chosen to serve the others.
-        let redirect = answers.iter().find(|other| other.rule.only_switches_to_https())?.route;
+        let redirect = routing.answers.redirect_to_https(&visit)?.route;
         (!std::ptr::eq(redirect, route)).then_some((visit, redirect))
     })?;
     let message = format!(
         "{route} also attaches to {}, and outranks the redirect of {redirect} there, so {visit} is served in plain text",
         attachment.on
     );
-    let draft = Draft::new(Code::PlaintextRoute, attachment.verdict.reference.at, message);
-    Some(draft.help(help).subject(format!("{route} {}", gateway.id)))
+    let draft = Draft::new(Code::PlaintextRoute, attachment.reference_at(), message);
+    Some(draft.help(help).subject(format!("{route} {}", routing.entry.id)))
 }
 
 fn advice(attachment: &Attachment, https_port: u16) -> String {

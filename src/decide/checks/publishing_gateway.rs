@@ -11,7 +11,7 @@ use crate::text::{join, quote};
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     let gateway = decision.gateway(ParentId::gateway(&cx.platform.publishing.namespace, cx.gateway_name()));
-    let Some(design) = gateway.and_then(|gateway| gateway.design.as_ref()) else { return };
+    let Some(design) = gateway.and_then(|gateway| gateway.design.as_deref()) else { return };
     let found = unpublished_endpoints(cx, design).into_iter().chain(solver_pins(cx, design));
     drafts.extend(found.map(|draft| design.request.about(draft)));
 }

@@ -1,31 +1,29 @@
 //! Backends and listeners' Secrets in another namespace, which no ReferenceGrant allows.
 
-use crate::decide::following::{Following, Reference, RoutedGateway};
+use super::backend_missing::{about_backend, traffic_and_fate};
+use crate::decide::context::Context;
+use crate::decide::decision::Decision;
+use crate::decide::serving::{Reference, Routing};
 use crate::findings::{Code, Draft};
 use crate::yaml::Loc;
 
-pub fn check_backends(following: &Following, drafts: &mut Vec<Draft>) {
-    for (route, backend) in following.backends() {
+pub fn check_backends(_: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+    for (route, backend) in decision.after.world.backends() {
         let reference = Reference::to_backend(route, backend);
-        if reference.is_refused(following.cx) {
-            let draft = refused(&reference, backend.at, "requests for that backend are answered with 500");
-            drafts.push(following.about_backend(route, draft));
+        if reference.is_refused(&decision.after.world) {
+            let (traffic, fate) = traffic_and_fate(route);
+            let draft = refused(&reference, backend.at, &format!("{traffic} for that backend {fate}"));
+            drafts.push(about_backend(&decision.after, route, draft));
         }
     }
 }
 
-/// The Secrets for which we write the grant ourselves are left out.
-pub fn check_secrets(following: &Following, gateway: &RoutedGateway, drafts: &mut Vec<Draft>) {
-    for &held in gateway.listeners().iter().filter(|held| !held.has_our_certificate()) {
-        let granted = held.holder.design().map(|design| design.secrets_elsewhere()).unwrap_or_default();
+pub fn check_secrets(routing: &Routing, drafts: &mut Vec<Draft>) {
+    for held in routing.entry.listeners().filter(|held| !held.has_our_certificate()) {
         for secret in held.secrets() {
-            if granted.get(secret.namespace).is_some_and(|names| names.contains(secret.name)) {
-                continue;
-            }
-            let reference = Reference::to_secret(held.holder, secret);
-            if reference.is_refused(following.cx) {
+            if let Some(reference) = routing.serving.refused_secret(held, secret) {
                 let draft = refused(&reference, secret.at, "the listeners with that Secret serve nothing");
-                drafts.push(held.holder.about(draft.breaks(gateway.names_on(held))));
+                drafts.push(held.parent.about(draft.breaks(routing.names_on(held))));
             }
         }
     }

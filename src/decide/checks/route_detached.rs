@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::cluster::{Author, Object};
 use crate::decide::context::{Context, Purpose};
 use crate::decide::decision::{Cause, Decision, Loss};
-use crate::decide::sites::Site;
+use crate::decide::serving::ServedName;
 use crate::findings::{Code, Draft, Scope};
-use crate::kubernetes::Hostname;
 use crate::text::join_some;
 
 const LIST_NAMES: &str = "make the route list names that the new mode serves: no wildcard under http01, and one label \
@@ -18,7 +17,7 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     // One finding for each route on each Gateway.
     let mut by_route: BTreeMap<_, Vec<&Loss>> = BTreeMap::new();
     for loss in &decision.outages.lost {
-        let Site { gateway, route, .. } = loss.site;
+        let ServedName { gateway, route, .. } = loss.site;
         by_route.entry((gateway, route.kind, &route.namespace, &route.name)).or_default().push(loss);
     }
     drafts.extend(by_route.values().filter_map(|losses| detached(cx, losses)));
@@ -27,8 +26,7 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
 fn detached(cx: Context, losses: &[&Loss]) -> Option<Draft> {
     let Loss { site, cause } = losses.first()?;
     let (route, gateway) = (site.route_after_render(cx)?, site.gateway);
-    let names: BTreeSet<&str> =
-        losses.iter().map(|loss| loss.site.name.as_ref().map_or("every name", Hostname::as_str)).collect();
+    let names: BTreeSet<String> = losses.iter().map(|loss| loss.site.shown()).collect();
     let (why, remedy) = match cause {
         Cause::RouteChanges => {
             ("the route's new parentRefs lead to no listener for that", "correct the route's parentRefs")
@@ -47,6 +45,10 @@ fn detached(cx: Context, losses: &[&Loss]) -> Option<Draft> {
             "first give the route a further parentRef that names the Gateway's next HTTPS port and no section",
         ),
         Cause::OnlyPlainHttp => ("only plain HTTP would reach it", LIST_NAMES),
+        Cause::NoListener if !route.kind.has_hostnames() => (
+            "no listener on that port would take it",
+            "state the listener in the tenant's entry, under `listeners`, with the name and the port that it has now",
+        ),
         Cause::NoListener => ("no listener would serve that with a valid certificate", LIST_NAMES),
         Cause::CannotWait => (
             "its new certificate is not issued yet, and its present listener cannot stay until then",
@@ -57,14 +59,18 @@ fn detached(cx: Context, losses: &[&Loss]) -> Option<Draft> {
         "{route} is served by the live Gateway {gateway}, and would lose {}: {why}",
         join_some(names)
     );
+    let hostnames = losses.iter().filter(|loss| !loss.site.is_a_port());
+    let hostnames = hostnames.map(|loss| loss.site.name.as_ref().map_or("*", |name| name.as_str()));
     let draft = cx.blame(
         Author::Object(route),
-        Draft::new(Code::RouteDetached, route.at, message).help(format!("{remedy}; {IF_MEANT}")),
+        Draft::new(Code::RouteDetached, route.at, message)
+            .help(format!("{remedy}; {IF_MEANT}"))
+            .breaks(hostnames),
     );
     Some(scoped(cx, draft, site, route, *cause))
 }
 
-fn scoped(cx: Context, draft: Draft, site: &Site, route: &Object, cause: Cause) -> Draft {
+fn scoped(cx: Context, draft: Draft, site: &ServedName, route: &Object, cause: Cause) -> Draft {
     // A tenant that breaks its own route must not stop the Gateway that others share.
     if cause == Cause::RouteChanges {
         return route.about(draft, &route.namespace);

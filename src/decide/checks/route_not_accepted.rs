@@ -1,54 +1,54 @@
-//! Routes that attach to no listener of a parent that they name.
+//! Each parentRef that leads its route to no listener.
 
 use std::collections::HashMap;
 
 use crate::cluster::{Author, Object, Role, SetUse};
 use crate::decide::context::{Context, Reading};
-use crate::decide::decision::{Decision, OtherParent, Reason, Verdict};
+use crate::decide::decision::Decision;
 use crate::decide::design::Design;
+use crate::decide::serving::{Parent, Reason, Verdict};
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Hostname, Kind, Listener, ParentId, Protocol, labels};
 use crate::policy::Domains;
 use crate::text::{join_some, near_miss, quote};
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    for (gateway, design) in decision.accepted() {
-        // Why each route that has earned a listener does not get one.
-        let unpublished: HashMap<_, _> = design
-            .unpublished
-            .iter()
-            .filter_map(|one| Some((std::ptr::from_ref(one.claimant.route()?), one.why)))
-            .collect();
-        for verdict in gateway.verdicts.iter().filter(is_rejected) {
-            let why_unpublished = unpublished.get(&std::ptr::from_ref(verdict.route)).copied();
-            let is_pinned_to_stated =
-                design.stated.iter().any(|one| verdict.reference.section_name() == Some(&one.listener.name));
-            let found = if is_pinned_to_stated || !design.request.derives() {
-                Some(by_written_listeners(cx, &design.listeners, verdict))
-            } else {
-                by_our_gateway(design, verdict, why_unpublished)
-            };
-            drafts.extend(found.map(|draft| design.about_route(cx, verdict.route, draft)));
+    for parent in decision.after.parents() {
+        let rejections = parent.routes.iter().flat_map(|route| route.rejections());
+        match parent.design() {
+            Some(_) if cx.platform.origin.is_none() => {}
+            Some(design) => drafts.extend(on_our_gateway(cx, design, rejections)),
+            None if parent.is_missing() => {
+                drafts.extend(rejections.map(|verdict| about_missing_parent(cx, verdict)))
+            }
+            None => drafts.extend(rejections.map(|verdict| on_other_parent(cx, parent, verdict))),
         }
     }
 }
 
-/// For the routes of ListenerSets, of hand-written Gateways, and of parents that do not exist.
-pub fn check_on_other_parents(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    drafts.extend(decision.without_parent.iter().map(|verdict| about_missing_parent(cx, verdict)));
-    for parent in &decision.others {
-        for verdict in parent.verdicts.iter().filter(is_rejected) {
-            // A render answers for such a route only if it wrote the route's parentRefs.
-            let scope = Scope::tenant(parent.id.namespace).if_in_output(cx.fits.of(verdict.route).is_some());
-            drafts.push(
-                cx.blame(Author::Object(verdict.route), by_other_parent(cx, parent, verdict)).stops(scope),
-            );
-        }
-    }
-}
-
-fn is_rejected(verdict: &&Verdict) -> bool {
-    !verdict.reason.is_accepted()
+fn on_our_gateway<'a>(
+    cx: Context,
+    design: &Design,
+    rejections: impl Iterator<Item = &'a Verdict<'a>>,
+) -> Vec<Draft> {
+    // Why each route that has earned a listener does not get one.
+    let unpublished: HashMap<_, _> = design
+        .unpublished
+        .iter()
+        .filter_map(|one| Some((std::ptr::from_ref(one.claimant.route()?), one.why)))
+        .collect();
+    let finding = |verdict: &Verdict| {
+        let is_pinned_to_stated =
+            design.stated.iter().any(|one| verdict.reference.section_name() == Some(&one.listener.name));
+        let draft = if is_pinned_to_stated || !design.request.derives() || !verdict.route.kind.has_hostnames()
+        {
+            by_written_listeners(cx, &design.listeners, verdict)
+        } else {
+            by_our_gateway(design, verdict, unpublished.get(&std::ptr::from_ref(verdict.route)).copied())?
+        };
+        Some(design.about_route(cx, verdict.route, draft))
+    };
+    rejections.filter_map(finding).collect()
 }
 
 fn about_missing_parent(cx: Context, verdict: &Verdict) -> Draft {
@@ -103,7 +103,7 @@ fn rejection(verdict: &Verdict, why: &str) -> Draft {
     };
     let message = format!("{route} is not accepted by {gateway} ({}): {why}", reason.name());
     Draft::new(Code::RouteNotAccepted, at.unwrap_or(parent.at), message)
-        .subject(format!("{route} {gateway}"))
+        .subject(format!("{route} {gateway} {:?} {:?}", parent.section_name(), parent.port))
         .breaks(route.route.hostnames.iter().map(|name| name.value.as_str()))
 }
 
@@ -118,7 +118,7 @@ fn by_our_gateway(design: &Design, verdict: &Verdict, why_unpublished: Option<&s
         && verdict.reference.section.is_none()
         && design.certificate_sources().next().is_none();
     let (why, help): (String, String) = match verdict.reason {
-        Reason::Accepted | Reason::HostnameConflict => return None,
+        Reason::Accepted => return None,
         // The route is moving to a ListenerSet, and names the Gateway only in case that still has the listener.
         _ if design.settings.has_listener_sets
             && route.annotations().route.set_use() == Some(SetUse::Moving) =>
@@ -245,11 +245,16 @@ fn wrong_section<'a>(design: &Design, verdict: &'a Verdict) -> Option<&'a str> {
     verdict.reference.section_name().filter(|_| is_to_blame)
 }
 
-fn by_other_parent(cx: Context, parent: &OtherParent, verdict: &Verdict) -> Draft {
-    if parent.is_admitted {
-        return by_written_listeners(cx, &parent.listeners, verdict);
-    }
-    rejection(verdict, "its Gateway does not admit that ListenerSet").help(Code::ListenerSetNotAllowed.help())
+/// For a ListenerSet or a hand-written Gateway. A render answers for the route only if it wrote its parentRefs.
+fn on_other_parent(cx: Context, parent: &Parent, verdict: &Verdict) -> Draft {
+    let draft = if parent.is_admitted {
+        by_written_listeners(cx, parent.listeners(), verdict)
+    } else {
+        rejection(verdict, "its Gateway does not admit that ListenerSet")
+            .help(Code::ListenerSetNotAllowed.help())
+    };
+    let scope = Scope::tenant(parent.id.namespace).if_in_output(cx.fits.of(verdict.route).is_some());
+    cx.blame(Author::Object(verdict.route), draft).stops(scope)
 }
 
 /// For listeners that no mode explains, since someone stated or wrote them.

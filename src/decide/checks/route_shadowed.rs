@@ -5,20 +5,19 @@ use std::collections::HashMap;
 use crate::cluster::rules::{Match, Rule};
 use crate::cluster::{Author, Role};
 use crate::decide::context::{Context, Purpose};
-use crate::decide::decision::Reason;
-use crate::decide::following::{Attachment, Following, RoutedGateway};
+use crate::decide::serving::{Attachment, Routing};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Listener;
 
-pub fn check<'a>(following: &Following<'a>, gateway: &RoutedGateway<'a>, drafts: &mut Vec<Draft>) {
-    let cx = following.cx;
-    for attachment in gateway.attachments().iter().filter(|attachment| is_meant(attachment)) {
-        drafts.extend(by_listener(cx, gateway, attachment));
+pub fn check(routing: &Routing, drafts: &mut Vec<Draft>) {
+    let cx = routing.serving.cx();
+    for attachment in routing.attachments().iter().filter(|attachment| is_meant(attachment)) {
+        drafts.extend(by_listener(cx, routing, attachment));
     }
     // A render writes neither route of such a pair.
     if cx.purpose == Purpose::Report {
-        for group in gateway.groups().filter(|group| group.len() > 1) {
-            by_route(cx, gateway, group, drafts);
+        for group in routing.groups().filter(|group| group.len() > 1) {
+            by_route(cx, routing, group, drafts);
         }
     }
 }
@@ -30,25 +29,26 @@ fn is_meant(attachment: &Attachment) -> bool {
 }
 
 fn about(cx: Context, loser: &Attachment, draft: Draft) -> Draft {
-    loser.on.holder.about(cx.blame(Author::Object(loser.route()), draft.breaks([loser.shown_name()])))
+    loser.on.parent.about(cx.blame(Author::Object(loser.route()), draft.breaks(loser.shown_name())))
 }
 
 /// A request goes to the listener of its port that matches its name most closely, and only that listener's
 /// routes see it.
-fn by_listener(cx: Context, gateway: &RoutedGateway, attachment: &Attachment) -> Option<Draft> {
+fn by_listener(cx: Context, routing: &Routing, attachment: &Attachment) -> Option<Draft> {
     let (listed, name, own) = (attachment.hostname?, attachment.name(), attachment.on);
-    let winner = gateway.listener_for(own.listener.port, name)?;
-    if winner.is(own) || gateway.has_route(winner, name, attachment.route()) {
+    let winner = routing.entry.listener_for(own.listener.socket(), name)?;
+    let is_there_too = || routing.serving.world.attaches(attachment.route(), winner.parent, winner.listener);
+    if winner.is(own) || own.has_lost_a_conflict() || is_there_too() {
         return None;
     }
-    let is_beside = winner.holder.id() == own.holder.id();
+    let is_beside = winner.parent.id == own.parent.id;
     let message = format!(
         "{} attaches to the listener {} of {}, and the more specific listener {}{} takes all requests for {}",
         attachment.route(),
         own.listener.name,
-        own.holder.id(),
+        own.parent.id,
         winner.listener.name,
-        if is_beside { String::new() } else { format!(" of {}", winner.holder) },
+        if is_beside { String::new() } else { format!(" of {}", winner.parent) },
         listed.value
     );
     let draft = Draft::new(Code::RouteShadowed, listed.at, message);
@@ -56,7 +56,7 @@ fn by_listener(cx: Context, gateway: &RoutedGateway, attachment: &Attachment) ->
         return Some(about(cx, attachment, draft.help(way_onto(winner.listener, attachment))));
     }
     // Another release has that listener, and must not be able to stop this one.
-    let draft = about(cx, attachment, draft.help(format!("attach the route to {}", winner.holder)));
+    let draft = about(cx, attachment, draft.help(format!("attach the route to {}", winner.parent)));
     let scope = draft.scope.clone().if_in_output(false);
     Some(draft.stops(scope))
 }
@@ -70,7 +70,7 @@ fn way_onto(listener: &Listener, attachment: &Attachment) -> String {
             "the {protocol} listener {name} takes no {}; give it or the route another hostname",
             route.kind
         )
-    } else if attachment.verdict.reference.section.is_some() {
+    } else if attachment.references().all(|reference| reference.section.is_some()) {
         format!(
             "replace the parentRef's sectionName with `port: {}`; the allowedRoutes of the listener {name} must \
              admit the route too",
@@ -81,17 +81,11 @@ fn way_onto(listener: &Listener, attachment: &Attachment) -> String {
     }
 }
 
-/// `group` are the routes of one listener that have the same name there.
-fn by_route<'a>(
-    cx: Context<'a>,
-    gateway: &RoutedGateway<'a>,
-    group: &[Attachment<'a>],
-    drafts: &mut Vec<Draft>,
-) {
-    let mut rivals = Vec::from_iter(group.iter().filter(|one| gateway.gets_requests(one)));
-    // `hostname-conflict` reports two tenants that contest a name.
-    rivals.retain(|one| one.verdict.reason == Reason::Accepted && one.route().route.role != Role::Challenge);
-    rivals.sort_by_cached_key(|one| one.seniority(cx));
+/// `group` are the routes of one listener that have the same name there, the oldest first.
+fn by_route(cx: Context, routing: &Routing, group: &[Attachment], drafts: &mut Vec<Draft>) {
+    let competes =
+        |one: &&Attachment| routing.gets_requests(one) && one.route().route.role != Role::Challenge;
+    let rivals = Vec::from_iter(group.iter().filter(competes));
     let Some(&oldest) = rivals.first() else { return };
     let mut winners: HashMap<&Match, (&Attachment, &Rule)> = HashMap::new();
     for &rival in &rivals {
@@ -105,7 +99,8 @@ fn by_route<'a>(
             for matched in rule.matches() {
                 let (winner, winning) = *winners.entry(matched).or_insert((rival, rule));
                 // With a redirect to HTTPS, the fault is a `plaintext-route` or a `redirect-loop`.
-                let has_own_finding = rule.only_switches_to_https()
+                let has_own_finding = is_a_hostname_conflict(rival, winner)
+                    || rule.only_switches_to_https()
                     || winning.only_switches_to_https() && rival.on.listener.speaks_tls();
                 // A route for many names is meant to give way to one that lists this name.
                 let is_meant_to_lose = rival.is_narrowed() && !winner.is_narrowed();
@@ -120,12 +115,31 @@ fn by_route<'a>(
     }
 }
 
+/// Whether two namespaces list the name on a Gateway whose listeners we derive.
+fn is_a_hostname_conflict(one: &Attachment, other: &Attachment) -> bool {
+    one.route().namespace != other.route().namespace
+        && !one.is_narrowed()
+        && !other.is_narrowed()
+        && one.on.listener.hostname.is_some()
+        && one.on.parent.design().is_some_and(|design| design.request.derives())
+}
+
 fn same_match(loser: &Attachment, winner: &Attachment, matched: &Match) -> Draft {
+    let Some(name) = loser.shown_name() else {
+        let message = format!(
+            "{} gets no connections on {}, because {} attaches there too; of two such routes the older takes \
+             them all, or at equal age the one whose namespace and name sort first",
+            loser.route(),
+            loser.on,
+            winner.route()
+        );
+        let help = "give each route a listener of its own, and name that listener as the sectionName of its parentRef";
+        return between(loser, winner, message).help(help);
+    };
     let message = format!(
-        "{} loses the requests for {}{:.200} on {} to {}, which has the very same match; of two such \
+        "{} loses the requests for {name}{:.200} on {} to {}, which has the very same match; of two such \
          routes the older wins, or at equal age the one whose namespace and name sort first",
         loser.route(),
-        loser.shown_name(),
         matched.example_path(),
         loser.on,
         winner.route()
@@ -138,7 +152,7 @@ fn other_kind(loser: &Attachment, winner: &Attachment) -> Draft {
         "{} and {} share {} on {}, and Gateway API lets a controller accept only the older one",
         loser.route(),
         winner.route(),
-        loser.shown_name(),
+        loser.shown_name().unwrap_or_default(),
         loser.on
     );
     between(loser, winner, message).help("give the GRPCRoute a hostname of its own")

@@ -2,6 +2,8 @@
 
 mod fitted;
 
+use std::collections::HashSet;
+
 pub use fitted::{BroughtSet, Fit, Fits};
 
 pub use crate::cluster::Purpose;
@@ -44,6 +46,8 @@ pub struct Context<'a> {
     /// The cluster under the values that it runs with now, if a plan or a chart knows them.
     pub earlier: Option<&'a Cluster<'a>>,
     pub other_kinds: &'a OtherKinds<'a>,
+    /// The kinds of which a report has left an object out, because of an unknown variable.
+    pub left_out: &'a HashSet<Kind>,
     pub fits: &'a Fits,
     /// Whether a move waits for its certificates.
     pub waits: bool,

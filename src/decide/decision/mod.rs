@@ -4,29 +4,27 @@ mod outages;
 mod replicas;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 pub use outages::{Cause, Loss, Outages, Unissued};
 pub use replicas::{Need, Replicas};
 
-pub use super::attachment::{ListenerConflict, Reason, Verdict};
 use super::context::Context;
 use super::design::{Design, ResolvedClass};
+use super::serving::{Changes, Parent, Serving, World};
 use crate::cluster::{Object, Request, Requests, equal_range};
 use crate::findings::{Draft, Refusals};
-use crate::kubernetes::{Hostname, Listener, ParentId};
-use crate::text::Str;
-use crate::yaml::{Loc, Located};
+use crate::kubernetes::{Hostname, ParentId};
 
 pub struct Decision<'a> {
     /// One for each request, in their order.
     pub gateways: Vec<DecidedGateway<'a>>,
     /// The Gateways that nothing asks for any more, and their objects.
     pub withdrawn: Vec<&'a Object>,
-    /// The verdicts of routes whose Gateway does not exist.
-    pub without_parent: Vec<Verdict<'a>>,
-    /// The ListenerSets, and the Gateways that were written by hand.
-    pub others: Vec<OtherParent<'a>>,
-    pub conflicts: Vec<Conflict<'a>>,
+    /// What the cluster serves now, as far as the state shows.
+    pub now: Serving<'a>,
+    /// What it serves once every Gateway is rendered.
+    pub after: Serving<'a>,
     /// The Namespaces of the input whose labels change.
     pub relabelled: BTreeMap<&'a str, Relabel<'a>>,
     pub replicas: Replicas<'a>,
@@ -42,53 +40,9 @@ pub struct DecidedGateway<'a> {
     /// None if the class could not even be read.
     pub class: Option<ResolvedClass>,
     /// None if the tenant is refused.
-    pub design: Option<Design<'a>>,
+    pub design: Option<Arc<Design<'a>>>,
     /// The objects of the input and the state that belong to this Gateway.
     pub owned: Vec<&'a Object>,
-    /// One for each route that names this Gateway.
-    pub verdicts: Vec<Verdict<'a>>,
-    /// Only the reports fill it in.
-    pub live: Option<Live<'a>>,
-}
-
-/// A Gateway as it runs now.
-pub struct Live<'a> {
-    pub object: &'a Object,
-    pub listeners: Vec<Listener>,
-    /// One for each verdict on the rendered Gateway, in their order.
-    pub verdicts: Vec<Verdict<'a>>,
-    /// The routes with a name that is served only once the Gateway is rendered again.
-    pub unserved: Vec<&'a Object>,
-}
-
-/// A ListenerSet, or a Gateway written by hand.
-pub struct OtherParent<'a> {
-    pub id: ParentId<'a>,
-    /// The namespace and name of a set's Gateway. For a Gateway, its own.
-    pub gateway: (Str, Str),
-    /// None for a set that the release brings.
-    pub object: Option<&'a Object>,
-    pub at: Loc,
-    /// Whether the Gateway admits it. If not, it has no listeners.
-    pub is_admitted: bool,
-    /// Those that can serve. The others are in `conflicts`.
-    pub listeners: Vec<Listener>,
-    pub conflicts: Vec<ListenerConflict>,
-    pub verdicts: Vec<Verdict<'a>>,
-}
-
-impl OtherParent<'_> {
-    pub fn gateway(&self) -> ParentId<'_> {
-        ParentId::gateway(&self.gateway.0, &self.gateway.1)
-    }
-}
-
-/// A name that a route serves on `gateway`, and that another namespace has the better claim to.
-pub struct Conflict<'a> {
-    pub hostname: &'a Located<Hostname>,
-    pub loser: &'a Object,
-    pub winner: &'a Object,
-    pub gateway: &'a Request<'a>,
 }
 
 /// What to set on one Namespace.
@@ -112,22 +66,21 @@ impl DecidedGateway<'_> {
 
 impl<'a> Decision<'a> {
     pub(super) fn new(
-        requests: &'a Requests<'a>,
+        cx: Context<'a>,
         gateways: Vec<DecidedGateway<'a>>,
         withdrawn: Vec<&'a Object>,
     ) -> Self {
         Self {
             gateways,
             withdrawn,
-            without_parent: Vec::new(),
-            others: Vec::new(),
-            conflicts: Vec::new(),
+            now: Serving::new(World::now(cx), Vec::new()),
+            after: Serving::new(World::after_render(cx, Changes::default()), Vec::new()),
             relabelled: BTreeMap::new(),
             replicas: Replicas::default(),
             outages: Outages::default(),
             refusals: Refusals::default(),
             drafts: Vec::new(),
-            requests,
+            requests: &cx.cluster.requests,
         }
     }
 
@@ -136,7 +89,8 @@ impl<'a> Decision<'a> {
         self.refusals = Refusals::new(drafts.filter(|draft| cx.answers_for(draft)), cx.strictness);
         for gateway in &mut self.gateways {
             if self.refusals.of(&gateway.request.namespace).is_some() {
-                (gateway.design, gateway.verdicts) = (None, Vec::new());
+                gateway.design = None;
+                self.after.refuse(gateway.request.id());
             }
         }
     }
@@ -147,26 +101,27 @@ impl<'a> Decision<'a> {
 
     /// None unless a request stands for this Gateway, and is not refused.
     pub fn design(&self, id: ParentId) -> Option<&Design<'a>> {
-        self.gateway(id)?.design.as_ref()
+        self.gateway(id)?.design.as_deref()
     }
 
     pub(super) fn design_mut(&mut self, id: ParentId) -> Option<&mut Design<'a>> {
-        self.gateways.get_mut(self.requests.position(id)?)?.design.as_mut()
+        self.gateways.get_mut(self.requests.position(id)?)?.design.as_mut().map(Arc::make_mut)
     }
 
     pub fn gateway(&self, id: ParentId) -> Option<&DecidedGateway<'a>> {
         self.gateways.get(self.requests.position(id)?)
     }
 
-    /// The verdict of every route on every parent that it names.
-    pub fn verdicts(&self) -> impl Iterator<Item = &Verdict<'a>> {
-        let on_ours = self.gateways.iter().flat_map(|gateway| &gateway.verdicts);
-        on_ours.chain(&self.without_parent).chain(self.others.iter().flat_map(|parent| &parent.verdicts))
+    /// Our Gateway as it runs now. None if it is refused, or if the state lacks it or its listeners.
+    pub fn live(&self, id: ParentId) -> Option<&Parent<'a>> {
+        let is_ours =
+            |live: &&Parent| !live.listeners().is_empty() && live.object().is_some_and(Object::is_managed);
+        self.design(id).and(self.now.parent(id)).filter(is_ours)
     }
 
     /// The design for the request at this position.
     pub fn design_at(&self, position: usize) -> Option<&Design<'a>> {
-        self.gateways.get(position)?.design.as_ref()
+        self.gateways.get(position)?.design.as_deref()
     }
 
     pub fn main_gateway(&self, namespace: &str) -> Option<&DecidedGateway<'a>> {
@@ -175,6 +130,6 @@ impl<'a> Decision<'a> {
 
     /// The Gateways that were not refused.
     pub fn accepted(&self) -> impl Iterator<Item = (&DecidedGateway<'a>, &Design<'a>)> {
-        self.gateways.iter().filter_map(|gateway| Some((gateway, gateway.design.as_ref()?)))
+        self.gateways.iter().filter_map(|gateway| Some((gateway, gateway.design.as_deref()?)))
     }
 }

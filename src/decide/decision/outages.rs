@@ -1,7 +1,7 @@
 //! The live sites that a render would take down, for good or for a while.
 
 use crate::decide::design::Awaited;
-use crate::decide::sites::Site;
+use crate::decide::serving::ServedName;
 
 #[derive(Default)]
 pub struct Outages<'a> {
@@ -9,12 +9,12 @@ pub struct Outages<'a> {
     /// Sorted by the Gateway that serves them now.
     pub unissued: Vec<Unissued<'a>>,
     /// The sites that a move off an edge leaves on plain HTTP, because their route is pinned to that port.
-    pub left_in_plain_text: Vec<Site<'a>>,
+    pub left_in_plain_text: Vec<ServedName<'a>>,
 }
 
 /// A site that is served now, and is not after the render.
 pub struct Loss<'a> {
-    pub site: Site<'a>,
+    pub site: ServedName<'a>,
     pub cause: Cause,
 }
 
@@ -39,7 +39,7 @@ pub enum Cause {
 
 /// A site that moves onto a certificate which is not issued.
 pub struct Unissued<'a> {
-    pub now: Site<'a>,
-    pub next: Site<'a>,
+    pub now: ServedName<'a>,
+    pub next: ServedName<'a>,
     pub awaited: Awaited,
 }

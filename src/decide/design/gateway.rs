@@ -245,6 +245,12 @@ impl<'a> Design<'a> {
         certificates
     }
 
+    /// The same, as this render writes them. While a move waits, some have further names.
+    pub fn certificates_in_output(&self) -> Vec<&Certificate> {
+        let widened = |name| self.waiting.as_ref()?.widened.iter().find(|one| one.name == name);
+        self.certificates().into_iter().map(|one| widened(&one.name).unwrap_or(one)).collect()
+    }
+
     /// Those of the Certificates that the Gateway's own Issuer orders from Let's Encrypt.
     pub fn certificates_of_own_issuer(&self) -> Vec<&Certificate> {
         if self.own_issuer().is_none() {
@@ -254,15 +260,6 @@ impl<'a> Design<'a> {
             .into_iter()
             .filter(|certificate| self.is_own_issuer(&certificate.issuer))
             .collect()
-    }
-
-    /// Whether the certificate from `source` is valid for `name`. We cannot see into the operator's
-    /// Secret, so it is taken to hold each of the Gateway's domains and their wildcards.
-    pub fn is_covered(&self, source: &CertificateSource, name: &Hostname) -> bool {
-        match source.ordered() {
-            Some(certificate) => certificate.dns_names.iter().any(|listed| listed.covers(name)),
-            None => self.all_domains().any(|domain| domain == name || name.parent() == Some(domain.as_str())),
-        }
     }
 
     /// The owner's domains, then those of the inheriting tenants.

@@ -50,13 +50,12 @@ impl Design<'_> {
         let gateway = &self.request.name;
         let mut wanted = vec![(gateway.clone(), Wanted::Gateway)];
         wanted.extend(self.own_issuer().map(|issuer| (names::issuer(gateway), Wanted::Issuer(issuer))));
-        let widened = self.waiting.iter().flat_map(|waiting| &waiting.widened);
         wanted.extend(
-            widened.chain(self.certificates()).map(|one| (one.name.clone(), Wanted::Certificate(one))),
+            self.certificates_in_output().into_iter().map(|one| (one.name.clone(), Wanted::Certificate(one))),
         );
         if let Some(waiting) = &self.waiting {
             wanted.extend(waiting.kept.iter().map(|&live| (live.name.clone(), Wanted::Kept(live))));
-            // Of several objects with one name, the first stays: a widened Certificate, or else the new mode's.
+            // Of several objects with one name, the new mode's stays.
             wanted.sort_by_key(|(name, one)| (one.kind(), name.clone()));
             wanted.dedup_by_key(|(name, one)| (one.kind(), name.clone()));
         }

@@ -10,7 +10,7 @@ use crate::cluster::{Author, Object, Role};
 use crate::decide::context::{Context, Purpose};
 use crate::decide::design::{Claims, Design, OutsideClaim, Wish};
 use crate::decide::names;
-use crate::decide::sites::LiveSites;
+use crate::decide::protected::LiveSites;
 use crate::kubernetes::{Hostname, Protocol};
 use crate::yaml::Located;
 

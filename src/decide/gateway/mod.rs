@@ -30,7 +30,7 @@ pub use stated::{carries_tls, listeners_in_values};
 
 use super::context::{Context, Emit};
 use super::design::{CertMode, Design, ResolvedClass};
-use super::sites::LiveSites;
+use super::protected::LiveSites;
 use crate::cluster::{AttachBy, Request, Tenant};
 use crate::findings::Draft;
 use crate::kubernetes::syntax;

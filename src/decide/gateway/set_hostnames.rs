@@ -3,13 +3,15 @@
 //! The Gateway's own listener outranks a set's, so only one of the two can serve a name. Any member can
 //! make a set, so a set gets the name only if no route is left without it.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 use crate::cluster::Object;
 use crate::decide::context::Context;
 use crate::decide::design::{Design, Wish};
 use crate::decide::ownership::outlasts_render;
-use crate::decide::sites::{LiveSites, Moment, Served, ServingGateway, ServingSet};
+use crate::decide::protected::LiveSites;
+use crate::decide::serving::{Changes, Parent, Serving, World};
 use crate::kubernetes::{Hostname, Listener, ParentId, Protocol};
 
 /// `wishes` are those for a listener on the Gateway.
@@ -22,15 +24,15 @@ pub fn names_served_by_sets<'a, 'w>(
 where
     'a: 'w,
 {
-    if !design.settings.has_listener_sets {
+    let sets = if design.settings.has_listener_sets { sets_of_members(cx, design) } else { Vec::new() };
+    if sets.is_empty() {
         return BTreeSet::new();
     }
     let gateway = design.request.id();
-    let sets = sets_of_members(cx, design);
     let ids: Vec<ParentId> = sets.iter().map(|set| set.id).collect();
     let by_sets = served_by_sets_alone(cx, design, sets);
     let is_served_by_set = |route: &'a Object, name: &Hostname| {
-        by_sets.sites_for(route, Some(name)).iter().any(|site| {
+        by_sets.where_served(route, Some(name)).iter().any(|site| {
             site.is_secure && site.is_surely_covered && site.listener.port == design.settings.ports.https
         })
     };
@@ -63,7 +65,8 @@ where
             taken.insert(brought.hostname.clone());
             continue;
         }
-        for name in by_sets.listeners_of(set).filter_map(|listener| https_hostname(design, listener)) {
+        let listeners = by_sets.parent(set).into_iter().flat_map(Parent::usable_listeners);
+        for name in listeners.filter_map(|listener| https_hostname(design, listener)) {
             let is_in_use = || cx.cluster.routes_of(set).iter().any(|route| is_served_by_set(route, name));
             if design.members.may_publish(set.namespace, name)
                 && !needed_now.contains(name)
@@ -78,8 +81,11 @@ where
 
 /// The hostnames of a namespace's ListenerSets, whether or not they serve.
 pub fn hostnames_of_sets(cx: Context, design: &Design, namespace: &str) -> HashSet<Hostname> {
-    let listeners = sets_in(cx, design, namespace).into_iter().flat_map(|set| set.listeners);
-    listeners.filter_map(|listener| https_hostname(design, &listener).cloned()).collect()
+    let sets = sets_in(cx, design, namespace);
+    sets.iter()
+        .flat_map(Parent::listeners)
+        .filter_map(|listener| https_hostname(design, listener).cloned())
+        .collect()
 }
 
 fn https_hostname<'l>(design: &Design, listener: &'l Listener) -> Option<&'l Hostname> {
@@ -87,33 +93,32 @@ fn https_hostname<'l>(design: &Design, listener: &'l Listener) -> Option<&'l Hos
     listener.hostname.as_ref().filter(|_| ends_tls && listener.port == design.settings.ports.https)
 }
 
-fn sets_of_members<'a>(cx: Context<'a>, design: &Design) -> Vec<ServingSet<'a>> {
+fn sets_of_members<'a>(cx: Context<'a>, design: &Design) -> Vec<Parent<'a>> {
     design.members.iter().flat_map(|(namespace, _)| sets_in(cx, design, namespace)).collect()
 }
 
 /// The sets that name this Gateway after the render.
-fn sets_in<'a>(cx: Context<'a>, design: &Design, namespace: &str) -> Vec<ServingSet<'a>> {
+fn sets_in<'a>(cx: Context<'a>, design: &Design, namespace: &str) -> Vec<Parent<'a>> {
     let gateway = design.request.id();
     let lasting = cx.cluster.sets_of(gateway, namespace).iter().filter(|set| outlasts_render(cx, set));
     let position = cx.cluster.requests.position(gateway);
     let brought = position.into_iter().flat_map(|position| cx.fits.sets_of(position, namespace));
-    let existing = lasting.filter_map(|set| ServingSet::of(set));
-    existing.chain(brought.filter_map(|set| ServingSet::brought(cx, set))).collect()
+    let existing = lasting.filter_map(|set| Parent::written(set));
+    existing.chain(brought.filter_map(|set| Parent::brought(cx, set))).collect()
 }
 
-/// What would be served if the Gateway had no listeners of its own.
-fn served_by_sets_alone<'a>(cx: Context<'a>, design: &Design<'a>, sets: Vec<ServingSet<'a>>) -> Served<'a> {
-    let id = design.request.id();
+/// What would be served if the Gateway had no listeners of its own. Its design has none yet.
+fn served_by_sets_alone<'a>(
+    cx: Context<'a>,
+    design: &Design<'a>,
+    mut parents: Vec<Parent<'a>>,
+) -> Serving<'a> {
     // The labels are not decided yet. Each member's Namespace in the input will get this Gateway's.
-    let in_input = sets
-        .iter()
-        .filter(|set| cx.cluster.inventory.namespace(set.id.namespace).is_some_and(Object::is_input));
-    let relabelled: HashMap<_, _> = in_input.map(|set| (set.id.namespace, Some(id.namespace))).collect();
-    let gateway = ServingGateway {
-        id,
-        listeners: Vec::new(),
-        set_namespaces: design.set_namespaces(cx),
-        is_edge: false,
-    };
-    Served::new(cx, Moment::AfterRender(relabelled), vec![gateway], sets)
+    let is_in_input =
+        |namespace: &&str| cx.cluster.inventory.namespace(namespace).is_some_and(Object::is_input);
+    let relabelled = parents.iter().map(|set| set.id.namespace).filter(is_in_input);
+    let gateway_labels =
+        relabelled.map(|namespace| (namespace, Some(design.request.id().namespace))).collect();
+    parents.push(Parent::designed(Arc::new(design.clone())));
+    Serving::new(World::after_render(cx, Changes { gateway_labels, ..Changes::default() }), parents)
 }

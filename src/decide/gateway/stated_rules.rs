@@ -6,7 +6,7 @@ use crate::decide::context::Context;
 use crate::decide::design::{Design, Stated};
 use crate::decide::names;
 use crate::findings::{Code, Draft};
-use crate::kubernetes::{Hostname, Listener, Protocol};
+use crate::kubernetes::{Clash, Hostname, Listener, Protocol};
 use crate::policy::PortRule;
 use crate::text::quote;
 
@@ -104,25 +104,16 @@ fn why_they_clash(one: &Listener, other: &Listener) -> Option<(String, &'static 
     if one.name == other.name {
         return Some(("both have the same name".into(), "rename one of them"));
     }
-    let (port, transports) = (one.port, [one, other].map(|listener| listener.protocol.transport()));
-    let is_same_port =
-        port == other.port && (one.protocol == Protocol::Udp) == (other.protocol == Protocol::Udp);
-    if !is_same_port || transports.contains(&None) && !is_same_other_protocol(one, other) {
-        None
-    } else if transports[0] != transports[1] {
-        let why = format!("{} and {} cannot share port {port}", one.protocol.name(), other.protocol.name());
-        Some((why, "give one of them another port"))
-    } else if one.hostname == other.hostname {
-        let name = one.hostname.as_ref().map_or("every connection", Hostname::as_str);
-        Some((format!("both take {name} on port {port}"), "give one of them another port or hostname"))
-    } else {
-        None
-    }
-}
-
-fn is_same_other_protocol(one: &Listener, other: &Listener) -> bool {
-    let written = |listener: &Listener| listener.other_fields.as_ref()?.of_listener.get("protocol").cloned();
-    written(one) == written(other)
+    let (port, name) = (one.port, one.hostname.as_ref().map_or("every connection", Hostname::as_str));
+    Some(match one.clash(other)? {
+        Clash::Protocol => (
+            format!("{} and {} cannot share port {port}", one.protocol.name(), other.protocol.name()),
+            "give one of them another port",
+        ),
+        Clash::Hostname => {
+            (format!("both take {name} on port {port}"), "give one of them another port or hostname")
+        }
+    })
 }
 
 fn breaks_isolation(cx: Context, design: &Design, stated: &Stated) -> Option<Draft> {

@@ -4,24 +4,27 @@ use super::issuance::awaited;
 use crate::cluster::{Object, ParentRef};
 use crate::decide::context::Context;
 use crate::decide::decision::{Cause, Decision, Loss, Outages, Unissued};
-use crate::decide::sites::{LiveSites, Served, Site};
+use crate::decide::protected::LiveSites;
+use crate::decide::serving::{ServedName, Serving};
 
 pub fn outages<'a>(
     cx: Context<'a>,
     decision: &Decision<'a>,
     live: &LiveSites<'a>,
-    after: &Served<'a>,
+    after: &Serving<'a>,
 ) -> Outages<'a> {
-    let comparison = Comparison { cx, decision, now: &live.served, after };
+    let comparison = Comparison { cx, decision, now: &live.now, after };
     let mut outages = Outages::default();
     for site in live.all() {
         // A route that is removed, or that no longer asks for the name, is meant to lose it.
-        let Some(route) = site.route_after_render(cx).filter(|route| still_asks(route, site)) else {
+        let Some(route) =
+            site.route_after_render(cx).filter(|route| route.route.asks_for_all_of(site.name.as_ref()))
+        else {
             continue;
         };
         if let Some(next) = comparison.successor(site, route) {
             if next.secret() != site.secret()
-                && (site.has_issued_certificate(cx) || live.served.is_edge(site.gateway))
+                && (site.has_issued_certificate(cx) || live.now.is_edge(site.gateway))
                 && let Some(awaited) = awaited(cx, decision, &next)
             {
                 outages.unissued.push(Unissued { now: site.clone(), next, awaited });
@@ -29,70 +32,71 @@ pub fn outages<'a>(
         } else if !comparison.only_needs_fitting(site, route) {
             outages.lost.push(Loss { site: site.clone(), cause: comparison.cause(site, route) });
         } else if comparison.is_served_in_plain_text(site, route) {
-            outages.left_in_plain_text.push(Site { route, ..site.clone() });
+            outages.left_in_plain_text.push(ServedName { route, ..site.clone() });
         }
     }
     outages
 }
 
-fn still_asks(route: &Object, site: &Site) -> bool {
-    site.name.as_ref().map_or(route.route.takes_any_hostname(), |name| route.route.asks_for(name))
-}
-
 struct Comparison<'c, 'a> {
     cx: Context<'a>,
     decision: &'c Decision<'a>,
-    now: &'c Served<'a>,
-    after: &'c Served<'a>,
+    now: &'c Serving<'a>,
+    after: &'c Serving<'a>,
 }
 
 impl<'a> Comparison<'_, 'a> {
     /// Where `route` serves the site's name after the render.
-    fn successor(&self, site: &Site<'a>, route: &'a Object) -> Option<Site<'a>> {
-        let mut candidates = self.after.sites_for(route, site.name.as_ref());
-        candidates.retain(|next| is_as_good(next, site));
-        if let Some(same) = candidates.iter().find(|next| next.has_address_of(site)) {
+    fn successor(&self, site: &ServedName<'a>, route: &'a Object) -> Option<ServedName<'a>> {
+        let mut candidates = self.after.where_served(route, site.name.as_ref());
+        if let Some(same) = candidates.iter().find(|next| next.has_address_of(site) && is_as_good(next, site))
+        {
             return Some(same.clone());
         }
         // Another Gateway or port counts only if the route is moving there. A route that stays on both a
         // public and an internal Gateway needs both.
-        let has_left = !self.after.is_named_by(route, site.gateway) || self.would_stay_as_it_is_live(site);
-        let already = self.now.sites_for(site.route, site.name.as_ref());
+        let leads_there =
+            |(id, _)| self.after.parent(id).is_some_and(|parent| parent.gateway == site.gateway);
+        let is_pointed_elsewhere = self.would_stay_as_it_is_live(site);
+        let has_left = is_pointed_elsewhere || !route.parents().any(leads_there);
+        let already = self.now.where_served(site.route, site.name.as_ref());
         let is_new =
-            |next: &Site| !already.iter().any(|one| one.has_address_of(next) && is_as_good(one, site));
-        candidates.retain(|next| has_left || is_new(next));
+            |next: &ServedName| !already.iter().any(|one| one.has_address_of(next) && is_as_good(one, site));
+        // A TCP or UDP route that is pointed at another port is like a route that lists another hostname.
+        let gives_up_its_port = site.is_a_port() && is_pointed_elsewhere;
+        candidates.retain(|next| gives_up_its_port || is_as_good(next, site) && (has_left || is_new(next)));
         candidates.into_iter().max_by_key(|next| next.gateway == site.gateway)
     }
 
     /// Whether the site would still be served if the input did not change its route.
-    fn would_stay_as_it_is_live(&self, site: &Site<'a>) -> bool {
-        let sites = self.after.sites_for(site.route, site.name.as_ref());
+    fn would_stay_as_it_is_live(&self, site: &ServedName<'a>) -> bool {
+        let sites = self.after.where_served(site.route, site.name.as_ref());
         sites.iter().any(|next| next.has_address_of(site) && is_as_good(next, site))
     }
 
-    fn is_served_in_plain_text(&self, site: &Site, route: &'a Object) -> bool {
-        let sites = self.after.sites_for(route, site.name.as_ref());
-        sites.iter().any(|next| next.gateway == site.gateway && !next.is_secure)
+    fn is_served_in_plain_text(&self, site: &ServedName, route: &'a Object) -> bool {
+        let sites = self.after.where_served(route, site.name.as_ref());
+        sites.iter().any(|next| next.gateway == site.gateway && !next.is_secure && !next.is_a_port())
     }
 
     /// Whether the Gateway moves onto or off an edge, and only the route's pinned port or section is in
     /// the way. Such a route can only be fitted again after the move, so the move must not be refused.
-    fn only_needs_fitting(&self, site: &Site<'a>, route: &Object) -> bool {
+    fn only_needs_fitting(&self, site: &ServedName<'a>, route: &Object) -> bool {
         self.now.is_edge(site.gateway) != self.after.is_edge(site.gateway)
             && self.is_only_pinned_wrongly(site, route)
     }
 
     /// Whether the route would keep the name if it named no port and no section of the Gateway.
-    fn is_only_pinned_wrongly(&self, site: &Site<'a>, route: &Object) -> bool {
+    fn is_only_pinned_wrongly(&self, site: &ServedName<'a>, route: &Object) -> bool {
         let gateway = site.gateway;
         let is_pinned = route.references_to(gateway).any(|one| one.port.is_some() || one.section.is_some());
         if !is_pinned || !self.after.has(gateway) {
             return false;
         }
         let unpinned = route.with_parents(&[], &[ParentRef::to(gateway, None, None, route.at)]);
-        let after: &Served = self.after;
+        let after: &Serving = self.after;
         if after
-            .sites_for(&unpinned, site.name.as_ref())
+            .where_served(&unpinned, site.name.as_ref())
             .iter()
             .any(|next| next.gateway == gateway && is_as_good(next, site))
         {
@@ -106,14 +110,14 @@ impl<'a> Comparison<'_, 'a> {
             && design.members.may_publish(&route.namespace, name)
     }
 
-    fn loses_its_domain(&self, site: &Site) -> bool {
+    fn loses_its_domain(&self, site: &ServedName) -> bool {
         let (Some(design), Some(name)) = (self.decision.design(site.gateway), &site.name) else {
             return false;
         };
         !design.members.may_publish(&site.route.namespace, name)
     }
 
-    fn cause(&self, site: &Site<'a>, route: &'a Object) -> Cause {
+    fn cause(&self, site: &ServedName<'a>, route: &'a Object) -> Cause {
         if !self.after.has(site.gateway) {
             Cause::GatewayGoes
         } else if self.cx.fits.of(route).is_none() && self.would_stay_as_it_is_live(site) {
@@ -132,7 +136,10 @@ impl<'a> Comparison<'_, 'a> {
     }
 }
 
-/// Whether the clients of `site` would be content with `next`.
-fn is_as_good(next: &Site, site: &Site) -> bool {
+/// Whether the clients of `site` would be content with `next`. Those of a TCP or UDP port know only that port.
+fn is_as_good(next: &ServedName, site: &ServedName) -> bool {
+    if site.is_a_port() {
+        return next.listener.socket() == site.listener.socket();
+    }
     (next.is_secure || !site.is_secure) && (next.is_surely_covered || next.secret() == site.secret())
 }

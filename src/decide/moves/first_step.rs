@@ -8,7 +8,7 @@ use crate::decide::decision::{DecidedGateway, Decision, Unissued};
 use crate::decide::design::{Design, Waiting};
 use crate::decide::gateway::{MOST_LISTENERS, under_new_values, without_covered};
 use crate::decide::names;
-use crate::decide::sites::{Served, Site};
+use crate::decide::serving::{ServedName, Serving};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Certificate, Kind, Listener};
 
@@ -25,7 +25,7 @@ pub fn should_wait(cx: Context, decision: &Decision, Unissued { now, next, .. }:
 pub fn keep_live_listeners<'a>(
     cx: Context<'a>,
     decision: &mut Decision<'a>,
-    after: &Served<'a>,
+    after: &Serving<'a>,
     unissued: &[Unissued<'a>],
     errors: &mut Vec<Draft>,
 ) {
@@ -90,10 +90,13 @@ impl<'s, 'a> FirstStep<'s, 'a> {
     }
 
     /// Does nothing if the route would no longer attach to its live listener.
-    fn add(&mut self, after: &Served, Unissued { now, next, awaited }: &Unissued<'a>) {
+    fn add(&mut self, after: &Serving, Unissued { now, next, awaited }: &Unissued<'a>) {
+        let attaches = |listener| {
+            after.parent(now.parent).is_some_and(|parent| after.world.attaches(next.route, parent, listener))
+        };
         if now.parent == now.gateway {
             let listener = under_new_values(self.cx, self.design, &now.listener, &next.listener);
-            if !after.attaches(next.route, now.gateway, &listener) {
+            if !attaches(&listener) {
                 return;
             }
             if !self.kept.iter().any(|kept| kept.has_place_of(&listener)) {
@@ -101,8 +104,8 @@ impl<'s, 'a> FirstStep<'s, 'a> {
                 self.keep_secret(now);
             }
             self.keep_name_in_certificate(now);
-        } else if after.has(now.parent) && after.attaches(next.route, now.parent, &now.listener) {
-            self.of_sets.push(Listener::clone(&now.listener));
+        } else if attaches(&now.listener) {
+            self.of_sets.push(now.listener.clone());
         } else {
             return;
         }
@@ -111,7 +114,7 @@ impl<'s, 'a> FirstStep<'s, 'a> {
     }
 
     /// If the second step orders the site's Certificate too, but without its name, the first must not.
-    fn keep_name_in_certificate(&mut self, site: &Site) {
+    fn keep_name_in_certificate(&mut self, site: &ServedName) {
         let (Some((namespace, secret)), Some(name)) = (site.secret(), &site.name) else { return };
         let lacks_name = |new: &&Certificate| {
             (&*self.design.request.namespace, &*new.name) == (namespace, secret)
@@ -128,7 +131,7 @@ impl<'s, 'a> FirstStep<'s, 'a> {
     }
 
     /// Keeps whatever of ours fills the site's Secret, or lets the Gateway use it.
-    fn keep_secret(&mut self, site: &Site) {
+    fn keep_secret(&mut self, site: &ServedName) {
         let (cx, Some((namespace, secret))) = (self.cx, site.secret()) else { return };
         if namespace != site.gateway.namespace {
             // Whoever may edit the Gateway could name any Secret there, so only a live grant is carried on.

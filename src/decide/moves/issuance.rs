@@ -5,17 +5,17 @@ use crate::decide::context::{Context, Emit, Purpose};
 use crate::decide::decision::Decision;
 use crate::decide::design::Awaited;
 use crate::decide::names;
-use crate::decide::sites::Site;
+use crate::decide::serving::ServedName;
 use crate::kubernetes::{CertificateSource, Kind};
 
 /// What a site after the render still lacks. None if its certificate is issued, or it needs none.
-pub fn awaited(cx: Context, decision: &Decision, next: &Site) -> Option<Awaited> {
+pub fn awaited(cx: Context, decision: &Decision, next: &ServedName) -> Option<Awaited> {
     awaited_secret(cx, decision, next).or_else(|| awaited_grant(cx, decision, next))
 }
 
 /// Helm applies a ReferenceGrant after the Gateway, whatever their order in the output. In between, a
 /// listener that needs the grant fails for up to a second. So a name waits until its grant is live.
-fn awaited_grant(cx: Context, decision: &Decision, next: &Site) -> Option<Awaited> {
+fn awaited_grant(cx: Context, decision: &Decision, next: &ServedName) -> Option<Awaited> {
     let (inventory, (namespace, secret)) = (&cx.cluster.inventory, next.secret()?);
     let granted = decision.design(next.parent)?.secrets_elsewhere();
     if !granted.get(namespace)?.contains(secret) {
@@ -29,7 +29,7 @@ fn awaited_grant(cx: Context, decision: &Decision, next: &Site) -> Option<Awaite
     is_ungranted.then(|| Awaited { kind: Kind::ReferenceGrant, namespace: namespace.into(), name })
 }
 
-fn awaited_secret(cx: Context, decision: &Decision, next: &Site) -> Option<Awaited> {
+fn awaited_secret(cx: Context, decision: &Decision, next: &ServedName) -> Option<Awaited> {
     let (namespace, secret) = next.secret()?;
     let is_issued = |writer: &Object| {
         writer.readiness() == Readiness::Issued

@@ -3,16 +3,14 @@
 //! A **move** gives a served name another certificate. It takes two renders if that certificate is not
 //! issued yet: the first orders it and keeps the live listener, and the second changes over.
 
-mod after_render;
 mod comparison;
 mod first_step;
 mod issuance;
 
-pub use after_render::served_after_render;
-
+use super::after_render::after_this_render;
 use super::context::Context;
 use super::decision::{Cause, Decision, Loss};
-use super::sites::LiveSites;
+use super::protected::LiveSites;
 use crate::findings::Draft;
 
 /// Fills in the decision's outages. With waiting on, it first changes the designs to avoid those that it can.
@@ -25,13 +23,13 @@ pub fn protect_live_sites<'a>(
     if live.all().next().is_none() {
         return;
     }
-    let after = served_after_render(cx, decision);
+    let after = after_this_render(cx, decision);
     let mut outages = comparison::outages(cx, decision, live, &after);
     if cx.waits && !outages.unissued.is_empty() {
         first_step::keep_live_listeners(cx, decision, &after, &outages.unissued, errors);
 
         // A site must get through both steps, so the first one is compared too.
-        let of_first_step = comparison::outages(cx, decision, live, &served_after_render(cx, decision));
+        let of_first_step = comparison::outages(cx, decision, live, &after_this_render(cx, decision));
         let (unkept, elsewhere): (Vec<_>, _) =
             of_first_step.unissued.into_iter().partition(|one| first_step::should_wait(cx, decision, one));
         outages.unissued = elsewhere;

@@ -22,7 +22,7 @@ pub fn hold_back_ancestors(cx: Context, decision: &Decision, drafts: &[Draft]) -
             continue;
         };
         let gateway = tenant.ancestor_owner.as_ref().and_then(|ancestor| decision.main_gateway(ancestor));
-        let Some(design) = gateway.and_then(|gateway| gateway.design.as_ref()) else { continue };
+        let Some(design) = gateway.and_then(|gateway| gateway.design.as_deref()) else { continue };
         if !done.contains(&tenant.namespace) && may_lose_listeners(cx, design, tenant, error.code) {
             done.insert(&tenant.namespace);
             let mut copy = design.request.about(error.clone());

@@ -7,9 +7,10 @@ mod shared_ports;
 use self::shared_ports::SharedPorts;
 use crate::cluster::{Author, Object};
 use crate::decide::context::{Context, Purpose};
-use crate::decide::decision::{Decision, Verdict};
+use crate::decide::decision::Decision;
 use crate::decide::design::{Design, OutsideClaim};
 use crate::decide::ownership::{is_outdated_set_part, is_owned, owner};
+use crate::decide::serving::{Parent, RouteOnParent};
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Hostname, Kind, Listener, ParentId, Protocol};
 use crate::policy::Domains;
@@ -35,22 +36,13 @@ pub fn enforce_hostname_rule(cx: Context, decision: &Decision) -> Vec<Draft> {
             drafts.push(scoped(cx, gateway, Author::Object(object), draft));
         }
     }
-    for (gateway, design) in decision.accepted() {
-        for verdict in &gateway.verdicts {
-            drafts.extend(hostless_route(cx, Some(design), &design.listeners, verdict));
-        }
+    for (_, design) in decision.accepted() {
         drafts.extend(design.claims.outside.iter().filter_map(|claim| outside_claim(cx, design, claim)));
     }
     // Without isolation, a render does not judge the routes of ListenerSets and hand-written Gateways.
-    if cx.platform.isolation || cx.purpose == Purpose::Report {
-        for parent in &decision.others {
-            drafts.extend(
-                parent
-                    .verdicts
-                    .iter()
-                    .filter_map(|verdict| hostless_route(cx, None, &parent.listeners, verdict)),
-            );
-        }
+    let judges_all = cx.platform.isolation || cx.purpose == Purpose::Report;
+    for parent in decision.after.parents().filter(|parent| judges_all || parent.design().is_some()) {
+        drafts.extend(parent.routes.iter().filter_map(|route| hostless_route(cx, parent, route)));
     }
     drafts
 }
@@ -107,7 +99,7 @@ fn is_set_by_values(decision: &Decision, object: &Object, annotation: &str) -> b
         return false;
     }
     let gateway = decision.gateway(ParentId::gateway(&object.namespace, &object.name));
-    let Some(design) = gateway.and_then(|gateway| gateway.design.as_ref()) else { return false };
+    let Some(design) = gateway.and_then(|gateway| gateway.design.as_deref()) else { return false };
     if object.is_input() && !design.request.is_rendered {
         return false;
     }
@@ -175,14 +167,9 @@ fn outside(claimant: &impl std::fmt::Display, name: &str, at: Loc, domains: &Dom
 }
 
 /// A route without hostnames takes those of its listeners, which may be another tenant's.
-fn hostless_route(
-    cx: Context,
-    gateway: Option<&Design>,
-    listeners: &[Listener],
-    verdict: &Verdict,
-) -> Option<Draft> {
-    let route = verdict.route;
-    if !route.route.takes_any_hostname() {
+fn hostless_route(cx: Context, parent: &Parent, of_route: &RouteOnParent) -> Option<Draft> {
+    let (route, gateway) = (of_route.route, parent.design());
+    if !route.route.takes_any_hostname() || !route.kind.has_hostnames() {
         return None;
     }
     // Such as the redirect that someone wrote for a Gateway which the registry only describes.
@@ -194,15 +181,13 @@ fn hostless_route(
     let domains = domains_of(cx, &route.namespace)?;
     let is_allowed =
         |listener: &Listener| listener.hostname.as_ref().is_some_and(|name| domains.contains(name));
-    let listener = verdict.attached(listeners).find(|listener| !is_allowed(listener))?;
+    let listener = parent.attached(of_route).find(|listener| !is_allowed(listener))?;
     let names = listener.hostname.as_ref().map_or("every name", Hostname::as_str);
     let message = format!(
         "{route} has no hostnames, and so answers for {names} on the listener {} of {}",
-        listener.name,
-        verdict.parent()
+        listener.name, parent.id
     );
-    let draft =
-        Draft::new(Code::HostlessRoute, route.at, message).subject(format!("{route} {}", verdict.parent()));
+    let draft = Draft::new(Code::HostlessRoute, route.at, message).subject(format!("{route} {}", parent.id));
     Some(scoped(cx, gateway, Author::Object(route), draft))
 }
 

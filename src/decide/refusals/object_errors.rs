@@ -235,7 +235,7 @@ impl Dependents<'_> {
         // A route cannot stop a Gateway that does not admit its namespace.
         let named = object.parents().filter_map(|(parent, _)| self.decision.gateway(parent));
         let admitting = named.filter(|gateway| {
-            gateway.design.as_ref().is_none_or(|design| design.is_member(&object.namespace))
+            gateway.design.as_deref().is_none_or(|design| design.is_member(&object.namespace))
         });
         let mut scopes: Vec<_> = admitting.map(|gateway| gateway.request.scope()).collect();
         if scopes.is_empty() && (object.is_managed() || object.has_wrong_type()) {

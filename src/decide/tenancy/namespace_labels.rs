@@ -9,7 +9,7 @@ use crate::decide::context::Context;
 use crate::decide::decision::{Decision, Relabel};
 use crate::decide::design::Design;
 use crate::findings::{Code, Draft};
-use crate::kubernetes::{Hostname, labels, syntax};
+use crate::kubernetes::{Hostname, syntax};
 
 /// The change for each Namespace whose labels are wrong or missing.
 pub fn namespace_labels<'a>(
@@ -68,42 +68,12 @@ pub fn wrongly_labelled<'a, 'd>(
 ) -> impl Iterator<Item = (&'a Object, &'d Design<'a>)> {
     cx.cluster.tree.tenants().filter(|tenant| tenant.is_only_labelled).filter_map(|tenant| {
         let owner = tenant.owner.as_deref()?;
-        let mut designs = decision.gateways_in(owner).iter().filter_map(|gateway| gateway.design.as_ref());
+        let mut designs = decision.gateways_in(owner).iter().filter_map(|gateway| gateway.design.as_deref());
         if designs.any(|design| design.is_member(&tenant.namespace)) {
             return None;
         }
-        Some((tenant.source?.object()?, decision.main_gateway(owner)?.design.as_ref()?))
+        Some((tenant.source?.object()?, decision.main_gateway(owner)?.design.as_deref()?))
     })
-}
-
-/// The label `key` of a namespace once the output is applied. A namespace that is in neither the input
-/// nor the state has only the label with its name.
-pub fn label_after_render<'a>(
-    cx: Context<'a>,
-    decision: &'a Decision,
-    namespace: &'a str,
-    key: &str,
-) -> Option<&'a str> {
-    match decision.relabelled.get(namespace) {
-        _ if key == labels::NAMESPACE_NAME => Some(namespace),
-        Some(relabel) if key == labels::NAMESPACE_GATEWAY => relabel.gateway,
-        _ => cx.cluster.inventory.namespace(namespace)?.body.namespace()?.label(key),
-    }
-}
-
-/// Like [`label_after_render`], as one of our Gateways sees it. If a member's Namespace is in neither
-/// the input nor the state, it is taken to have the gateway label that it should have.
-pub fn member_label_after_render<'a>(
-    cx: Context<'a>,
-    decision: &'a Decision,
-    design: &'a Design,
-    namespace: &'a str,
-    key: &str,
-) -> Option<&'a str> {
-    if key == labels::NAMESPACE_GATEWAY && cx.cluster.inventory.namespace(namespace).is_none() {
-        return design.is_member(namespace).then_some(&design.request.namespace);
-    }
-    label_after_render(cx, decision, namespace, key)
 }
 
 /// None if the Namespace is right as it is, or belongs to another Gateway.

@@ -46,7 +46,7 @@ pub struct Rules<'a> {
 
 /// The kinds that a policy judges.
 pub fn judged_kinds() -> impl Iterator<Item = Kind> {
-    let routes = ROUTE_KINDS.iter().map(|route| route.kind);
+    let routes = ROUTE_KINDS.iter().filter(|route| route.has_hostnames()).map(|route| route.kind);
     [Kind::Gateway, Kind::ListenerSet].into_iter().chain(routes).chain([
         Kind::Certificate,
         Kind::TenantGateway,

@@ -128,7 +128,7 @@ fn name_variables(admits_stated: bool) -> Vec<(&'static str, String)> {
     let is_route = format!(
         "variables.kind in {} && variables.spec.?parentRefs.orValue([]).exists(p,\n\
      p.?group.orValue({group}) == {group} && p.?kind.orValue('Gateway') in ['Gateway', 'ListenerSet'])\n",
-        list(ROUTE_KINDS.iter().map(|route| route.kind.name())),
+        list(ROUTE_KINDS.iter().filter(|route| route.has_hostnames()).map(|route| route.kind.name())),
         group = string(Kind::Gateway.group())
     );
     let if_hostname =

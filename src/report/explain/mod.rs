@@ -7,7 +7,6 @@ pub(super) mod rows;
 
 use self::model::Explanation;
 use super::unread::Unread;
-use crate::decide::following::Following;
 use crate::findings::Error;
 use crate::kubernetes::{Hostname, syntax};
 use crate::pipeline::{Job, Task, evaluate};
@@ -21,20 +20,19 @@ pub fn explain(job: &Job, host: Option<&str>) -> Result<Explanation, Error> {
     };
     let host = host.map(parse).transpose()?;
     evaluate(job, Task::Report, |evaluation| {
-        let (following, findings) =
-            (Following::new(evaluation.cx, &evaluation.decision), evaluation.findings());
-        let (mut tenants, mut routes) = (rows::tenants(evaluation), rows::routes(evaluation));
+        let (decision, findings) = (&evaluation.decision, evaluation.findings());
+        let (mut tenants, mut routes) = (rows::tenants(evaluation), rows::routes(decision));
         if let Some(only) = &job.tenant {
             tenants.retain(|tenant| tenant.namespace == *only);
             routes.retain(|route| route.namespace == *only || route.gateway.split('/').next() == Some(only));
         }
-        let host = host.map(|host| host::trace(&following, &findings, &host));
+        let host = host.map(|host| host::trace(decision, &findings, &host));
         let unread = Unread::by_cause(&evaluation.documents.skipped());
         Ok(Explanation {
             version: super::VERSION,
             findings,
             tenants,
-            gateways: gateways::gateways(&following, job.tenant.as_deref()),
+            gateways: gateways::gateways(decision, job.tenant.as_deref()),
             routes,
             host,
             unread,

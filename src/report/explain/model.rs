@@ -112,7 +112,7 @@ pub struct Listener {
     pub name: String,
     /// 80 or 443, unless the class has other ports.
     pub port: u16,
-    /// `HTTP`, `HTTPS` or `TLS`.
+    /// `HTTP`, `HTTPS`, `TLS`, `TCP`, `UDP` or `other`.
     pub protocol: &'static str,
     /// None on `http`.
     pub hostname: Option<String>,
@@ -135,7 +135,7 @@ pub struct Certificate {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Route {
-    /// `HTTPRoute`, `GRPCRoute` or `TLSRoute`.
+    /// `HTTPRoute`, `GRPCRoute`, `TLSRoute`, `TCPRoute` or `UDPRoute`.
     pub kind: &'static str,
     /// The route's namespace.
     pub namespace: String,
@@ -148,14 +148,31 @@ pub struct Route {
     pub parent_kind: Option<&'static str>,
     /// Whether it attaches to any listener.
     pub accepted: bool,
-    /// `Accepted`, `HostnameConflict` (it still attaches), `NoMatchingParent`,
-    /// `NotAllowedByListeners` or `NoMatchingListenerHostname`.
+    /// That of the parentRef which passes most of Gateway API's tests.
     pub reason: &'static str,
+    /// One for each of its parentRefs to this Gateway or ListenerSet.
+    #[serde(rename = "parentRefs")]
+    pub parent_refs: Vec<ParentRef>,
     /// The listeners that it attaches to.
     pub listeners: Vec<String>,
     /// Its verdict on the listeners that are really there, if the state holds our Gateway.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub live: Option<Live>,
+}
+
+/// The verdict of one parentRef, as a controller writes it into the route's status.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ParentRef {
+    /// The listener that it names, if any.
+    pub section_name: Option<String>,
+    /// The port that it names, if any.
+    pub port: Option<u16>,
+    /// Whether it leads to any listener.
+    pub accepted: bool,
+    /// `Accepted`, `NoMatchingParent`, `NotAllowedByListeners` or `NoMatchingListenerHostname`.
+    pub reason: &'static str,
 }
 
 /// A route's verdict on the live Gateway.
@@ -164,7 +181,7 @@ pub struct Route {
 pub struct Live {
     /// As in [`Route`].
     pub accepted: bool,
-    /// As in [`Route`], but never `HostnameConflict`.
+    /// As in [`Route`].
     pub reason: &'static str,
 }
 
@@ -176,13 +193,14 @@ pub struct Host {
     pub name: String,
     /// The tenant with the closest apex around it.
     pub tenant: Option<String>,
-    /// One for each Gateway that has a listener for it, the closest match first.
+    /// One for each Gateway and port that has a listener for it. The Gateway with the closest match comes first,
+    /// and within a Gateway the ports that have TLS.
     pub paths: Vec<Path>,
     /// The codes of the findings that name this hostname.
     pub problems: Vec<Code>,
 }
 
-/// A hostname's way through one Gateway.
+/// A hostname's way through one port of one Gateway.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
@@ -209,10 +227,17 @@ pub struct Path {
     /// How the certificate is issued, if a Certificate for the listener's Secret is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub issuance: Option<Issuance>,
-    /// The routes that serve the name on that listener.
+    /// The routes that serve the name on that listener, in their order of precedence.
     pub routes: Vec<Route>,
     /// Where those routes send the requests.
     pub backends: Vec<Backend>,
+    /// The policies that name the Gateway, the listener, one of those routes or one of their Services, each as
+    /// `Kind namespace/name`.
+    pub policies: Vec<String>,
+    /// `Works`, `Fails`, `NoRoute`, or `Unknown` if nothing is known to be wrong and something was not seen.
+    pub status: &'static str,
+    /// If it fails, the code of the finding that says why.
+    pub cause: Option<Code>,
 }
 
 /// How a listener's certificate is issued.

@@ -1,25 +1,39 @@
 //! The rows of an explanation: one for each tenant, and one for each route on each parent.
 
+use std::collections::HashMap;
+
 use compact_str::ToCompactString;
 
-use super::model::{Certificate, Listener, Live, Ready, Route, Tenant, Why};
+use super::model::{Certificate, Listener, Live, ParentRef, Ready, Route, Tenant, Why};
 use crate::cluster;
-use crate::decide::following::Following;
-use crate::decide::{
-    CertMode, DecidedGateway, Issuer, OwnIssuer, Verdict, unissued_gateways, unready_reason,
-};
+use crate::decide::serving::{Orderer, Parent, Reason, RouteOnParent, Serving, Signer, Verdict};
+use crate::decide::{CertMode, DecidedGateway, Decision, Issuer, OwnIssuer, unready_reason};
 use crate::kubernetes::{self, Hostname, Kind, ParentId};
 use crate::pipeline::Evaluation;
 use crate::platform::{Paths, Platform};
 use crate::text::Str;
 
 pub fn tenants(evaluation: &Evaluation) -> Vec<Tenant> {
-    let unissued = unissued_gateways(Following::new(evaluation.cx, &evaluation.decision));
+    let unissued = unissued_gateways(&evaluation.decision.after);
     let row = |(tenant, gateway): (_, Option<&DecidedGateway>)| {
         let why_unissued = gateway.and_then(|gateway| unissued.get(&gateway.request.id()).copied());
         row(evaluation, tenant, gateway, why_unissued)
     };
     landings(evaluation).into_iter().map(row).collect()
+}
+
+/// Our Gateways with a Certificate that cannot be issued, each with the reason.
+fn unissued_gateways<'a>(serving: &'a Serving<'a>) -> HashMap<ParentId<'a>, &'static str> {
+    let mut reasons = HashMap::new();
+    for order in serving.orders() {
+        let (Orderer::Us(parent, _), signer) = (order.by, serving.signer_of(&order)) else { continue };
+        if matches!(signer, Signer::Missing { .. }) {
+            reasons.insert(parent.id, "IssuerMissing");
+        } else if serving.obstacle(&order, signer).is_some() {
+            reasons.insert(parent.id, "CertificateNotIssuable");
+        }
+    }
+    reasons
 }
 
 /// Each tenant with each Gateway of its own, or else with the one that it inherits.
@@ -53,8 +67,8 @@ fn row(
 ) -> Tenant {
     let Evaluation { cx, decision, .. } = evaluation;
     let own = gateway.filter(|gateway| gateway.request.namespace == tenant.namespace);
-    let own_design = own.and_then(|gateway| gateway.design.as_ref());
-    let design = gateway.and_then(|gateway| gateway.design.as_ref());
+    let own_design = own.and_then(|gateway| gateway.design.as_deref());
+    let design = gateway.and_then(|gateway| gateway.design.as_deref());
     let refused = decision.refusals.of(&tenant.namespace);
     let (status, reason) = match design {
         _ if refused.is_some() => ("False", "Refused"),
@@ -113,7 +127,7 @@ fn why(platform: &Platform, tenant: &cluster::Tenant, gateway: &DecidedGateway) 
             _ => "none is named and gateway.className is not set, so the built-in default applies".into(),
         });
     let (mut mode, mut unread) =
-        gateway.design.as_ref().map(|design| why_mode(&platform.paths, design.mode)).unzip();
+        gateway.design.as_deref().map(|design| why_mode(&platform.paths, design.mode)).unzip();
     if !gateway.request.derives() {
         mode =
             mode.map(|_| "the Gateway has `derive: false`, so only its stated listeners are written".into());
@@ -173,8 +187,7 @@ pub struct RouteKey<'a> {
 }
 
 impl<'a> RouteKey<'a> {
-    pub fn of(verdict: &Verdict<'a>) -> Self {
-        let (route, parent) = (verdict.route, verdict.parent());
+    pub fn of(route: &'a cluster::Object, parent: ParentId) -> Self {
         Self {
             namespace: &route.namespace,
             name: &route.name,
@@ -185,43 +198,48 @@ impl<'a> RouteKey<'a> {
     }
 }
 
-pub fn routes(evaluation: &Evaluation) -> Vec<Route> {
-    let decision = &evaluation.decision;
-    let mut rows = Vec::new();
-    for (gateway, design) in decision.accepted() {
-        for (index, verdict) in gateway.verdicts.iter().enumerate() {
-            rows.push((verdict, &design.listeners[..], live(gateway, index)));
-        }
-    }
-    rows.extend(decision.without_parent.iter().map(|verdict| (verdict, &[][..], None)));
-    for parent in &decision.others {
-        rows.extend(parent.verdicts.iter().map(|verdict| (verdict, &parent.listeners[..], None)));
-    }
-    rows.sort_by_cached_key(|(verdict, ..)| RouteKey::of(verdict));
-    rows.into_iter().map(|(verdict, listeners, live)| Route { live, ..route(verdict, listeners) }).collect()
+pub fn routes(decision: &Decision) -> Vec<Route> {
+    let all =
+        decision.after.parents().flat_map(|parent| parent.routes.iter().map(move |route| (parent, route)));
+    let mut rows = Vec::from_iter(all);
+    rows.sort_by_cached_key(|(parent, of_route)| RouteKey::of(of_route.route, parent.id));
+    rows.into_iter().map(|(parent, of_route)| route(decision, parent, of_route)).collect()
 }
 
-/// For the verdict of `gateway` with this index.
-pub fn live(gateway: &DecidedGateway, index: usize) -> Option<Live> {
-    let reason = gateway.live.as_ref()?.verdicts.get(index)?.reason;
-    Some(Live { accepted: reason.is_accepted(), reason: reason.name() })
+/// None unless the state holds our Gateway. A route that names it only in the input is judged as the input has it.
+fn live(decision: &Decision, gateway: ParentId, route: &cluster::Object) -> Option<Live> {
+    let (live, now) = (decision.live(gateway)?, &decision.now.world);
+    let as_it_runs = now.get(route.kind, &route.namespace, &route.name);
+    let route = as_it_runs.filter(|runs| runs.references_to(gateway).next().is_some()).unwrap_or(route);
+    let reason = now.attach(route, live).reason();
+    Some(Live { accepted: reason == Reason::Accepted, reason: reason.name() })
 }
 
 fn parent_kind(parent: ParentId) -> Option<&'static str> {
     Some(parent.kind.kind()).filter(|kind| *kind != Kind::Gateway).map(Kind::name)
 }
 
-pub fn route(verdict: &Verdict, of_parent: &[kubernetes::Listener]) -> Route {
-    let listeners = verdict.listeners.iter().filter_map(|&index| of_parent.get(index));
+pub fn route(decision: &Decision, parent: &Parent, of_route: &RouteOnParent) -> Route {
+    let route = of_route.route;
     Route {
-        kind: verdict.route.kind.name(),
-        namespace: verdict.route.namespace.to_string(),
-        name: verdict.route.name.to_string(),
-        gateway: verdict.parent().to_string(),
-        parent_kind: parent_kind(verdict.parent()),
-        live: None,
-        accepted: verdict.reason.is_accepted(),
+        kind: route.kind.name(),
+        namespace: route.namespace.to_string(),
+        name: route.name.to_string(),
+        gateway: parent.id.to_string(),
+        parent_kind: parent_kind(parent.id),
+        live: live(decision, parent.id, route),
+        accepted: of_route.is_accepted(),
+        reason: of_route.reason().name(),
+        parent_refs: of_route.verdicts.iter().map(parent_ref).collect(),
+        listeners: parent.attached(of_route).map(|listener| listener.name.to_string()).collect(),
+    }
+}
+
+pub fn parent_ref(verdict: &Verdict) -> ParentRef {
+    ParentRef {
+        section_name: verdict.reference.section_name().map(str::to_owned),
+        port: verdict.reference.port,
+        accepted: verdict.is_accepted(),
         reason: verdict.reason.name(),
-        listeners: listeners.map(|listener| listener.name.to_string()).collect(),
     }
 }

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::host;
 use super::page::{PLAIN, Page, RED};
-use crate::report::explain::model::{Explanation, Gateway, Listener, Route, Tenant};
+use crate::report::explain::model::{Explanation, Gateway, Listener, ParentRef, Route, Tenant};
+use crate::text::join;
 
 /// How much is said of each tenant.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,7 +31,9 @@ pub fn explanation(page: &mut Page, report: &Explanation, detail: Detail) {
             &report
                 .routes
                 .iter()
-                .filter(|route| route.reason != "Accepted" || !route.when_live().is_empty())
+                .filter(|route| {
+                    route.parent_refs.iter().any(|one| !one.accepted) || !route.when_live().is_empty()
+                })
                 .collect::<Vec<_>>(),
         );
     }
@@ -196,5 +199,17 @@ fn routes(page: &mut Page, title: &str, routes: &[&Route]) {
                 route.when_live()
             ),
         );
+        if route.accepted {
+            rejected_parent_refs(page, &route.parent_refs);
+        }
+    }
+}
+
+/// For a route that another of its parentRefs attaches.
+pub fn rejected_parent_refs(page: &mut Page, parent_refs: &[ParentRef]) {
+    for ParentRef { section_name, port, reason, .. } in parent_refs.iter().filter(|one| !one.accepted) {
+        let section = section_name.as_ref().map(|name| format!("sectionName {name}"));
+        let pins = join(section.into_iter().chain(port.map(|port| format!("port {port}"))));
+        page.paragraph(RED, "    ", &format!("{reason} for the parentRef with {pins}"));
     }
 }

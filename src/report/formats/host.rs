@@ -19,8 +19,12 @@ pub fn trace(page: &mut Page, host: &Host) {
         );
     }
     for (index, path) in host.paths.iter().enumerate() {
-        if index > 0 {
-            page.heading("Also matched, should DNS point there");
+        match host.paths[..index].last() {
+            Some(earlier) if earlier.gateway == path.gateway => {
+                page.heading(&format!("On port {}", path.listener.port))
+            }
+            Some(_) => page.heading("Also matched, should DNS point there"),
+            None => {}
         }
         listener(page, path);
         tls(page, path);
@@ -32,6 +36,13 @@ pub fn trace(page: &mut Page, host: &Host) {
         }
         if path.routes.is_empty() {
             page.field("route", "none");
+        }
+        path.policies.iter().for_each(|policy| page.field("policy", policy));
+        match (path.cause, path.status) {
+            (Some(cause), _) => page.field("result", &format!("FAILS: {cause}")),
+            (None, "Works") => page.field("result", "works"),
+            (None, "Unknown") => page.field("result", "no fault in what was seen"),
+            (None, _) => {}
         }
     }
 }

@@ -1,5 +1,6 @@
 //! `plan` as text, in the manner of Terraform.
 
+use super::explain::rejected_parent_refs;
 use super::page::{BOLD, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::report::plan::model::{Action, ObjectChange, Plan, RouteState, TenantState};
 
@@ -34,13 +35,21 @@ pub fn plan(page: &mut Page, plan: &Plan) {
         page.line(PLAIN, &format!("  {} {}/{}", route.kind, route.namespace, route.name));
         let text = format!("{} -> {} on {}", verdict(&route.before), verdict(&route.after), route.gateway);
         page.paragraph(if route.after.accepted { GREEN } else { RED }, "    ", &text);
+        if route.after.accepted {
+            rejected_parent_refs(page, &route.parent_refs);
+        }
     }
     for group in plan.hostnames.chunk_by(|a, b| a.works == b.works) {
         let (style, sign, verb) = if group[0].works { (GREEN, '+', "start") } else { (RED, '-', "stop") };
         page.heading(&format!("Hostnames that {verb} working"));
-        group.iter().for_each(|one| {
-            page.paragraph(style, &format!("  {sign} "), &format!("{}: {}", one.hostname, one.why))
-        });
+        for one in group {
+            let site = if one.is_a_port() {
+                format!("{} port {}", one.protocol, one.port)
+            } else {
+                one.hostname.clone()
+            };
+            page.paragraph(style, &format!("  {sign} "), &format!("{site} at {}: {}", one.gateway, one.why));
+        }
     }
     super::findings::findings(page, &plan.findings);
     if !plan.notes.is_empty() {

@@ -18,6 +18,7 @@ use self::model::{Plan, RouteChange, RouteState, TenantChange, TenantState};
 use self::unread::UnreadParts;
 use super::explain::rows::{self, RouteKey};
 use crate::cluster::Object;
+use crate::decide::serving::RouteOnParent;
 use crate::findings::{Code, Draft, Error, Severity};
 use crate::pipeline::{Change, Evaluation, Job, Sides, compare, compare_jobs};
 
@@ -141,7 +142,7 @@ fn tenants<'a>(sides: Sides<'a>) -> Vec<TenantChange> {
             let state = TenantState {
                 gateway_class_name: gateway
                     .and_then(|gateway| Some(gateway.class.as_ref()?.name.to_string())),
-                cert_mode: gateway.and_then(|gateway| Some(gateway.design.as_ref()?.mode.name())),
+                cert_mode: gateway.and_then(|gateway| Some(gateway.design.as_deref()?.mode.name())),
                 refused: side.decision.refusals.of(&tenant.namespace),
             };
             ((tenant.namespace.as_str(), further), state)
@@ -167,26 +168,32 @@ fn routes<'a>(sides: Sides<'a>) -> Vec<RouteChange> {
         let is_refused = move |namespace| {
             sides.before.decision.refusals.of(namespace).is_some() || sides.is_held(namespace)
         };
-        let verdicts =
-            side.decision.verdicts().filter(move |verdict| !is_refused(verdict.parent().namespace));
-        verdicts.map(|verdict| {
-            let reason = verdict.reason;
-            (
-                RouteKey::of(verdict),
-                RouteState { accepted: reason.is_accepted(), reason: Some(reason.name()) },
-            )
+        let parents = side.decision.after.parents().filter(move |parent| !is_refused(parent.id.namespace));
+        parents.flat_map(|parent| {
+            parent.routes.iter().map(|one| (RouteKey::of(one.route, parent.id), Some(one)))
         })
     };
+    let state = |route: Option<&RouteOnParent>| RouteState {
+        accepted: route.is_some_and(RouteOnParent::is_accepted),
+        reason: route.map(|route| route.reason().name()),
+    };
+    // A route that is rejected as a whole stays so, whatever becomes of its single parentRefs.
+    let failing = |route: Option<&RouteOnParent>| {
+        let rejections =
+            route.filter(|route| route.is_accepted()).into_iter().flat_map(RouteOnParent::rejections);
+        Vec::from_iter(rejections.map(rows::parent_ref))
+    };
     let pairs = paired(states(sides.before), states(sides.after)).into_iter();
-    let flipped = pairs.filter(|(_, (before, after))| before != after);
-    let change = |(key, (before, after)): (RouteKey, _)| RouteChange {
+    let flipped = pairs.filter(|&(_, (was, is))| state(was) != state(is) || failing(was) != failing(is));
+    let change = |(key, (was, is)): (RouteKey, (_, Option<&RouteOnParent>))| RouteChange {
         kind: key.kind,
         namespace: key.namespace.into(),
         name: key.name.into(),
         gateway: key.parent.into(),
         parent_kind: key.parent_kind,
-        before,
-        after,
+        before: state(was),
+        after: state(is),
+        parent_refs: is.iter().flat_map(|route| &route.verdicts).map(rows::parent_ref).collect(),
     };
     flipped.map(change).collect()
 }

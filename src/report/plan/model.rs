@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use crate::findings::{Code, Finding};
-use crate::kubernetes::Kind;
+use crate::kubernetes::{Kind, Protocol};
+use crate::report::explain::model::ParentRef;
 use crate::report::unread::Unread;
 
 /// The `why` of a Secret that outlives its Certificate.
@@ -24,7 +25,7 @@ pub struct Plan {
     pub second_step: Vec<ObjectChange>,
     /// The tenants whose class, mode or refusal differs.
     pub tenants: Vec<TenantChange>,
-    /// The routes whose verdict differs.
+    /// The routes whose verdict differs, for any of their parentRefs.
     pub routes: Vec<RouteChange>,
     /// The hostnames that start or stop working, sorted. Those that stop come first.
     pub hostnames: Vec<HostnameChange>,
@@ -105,7 +106,7 @@ pub struct TenantState {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct RouteChange {
-    /// `HTTPRoute`, `GRPCRoute` or `TLSRoute`.
+    /// `HTTPRoute`, `GRPCRoute`, `TLSRoute`, `TCPRoute` or `UDPRoute`.
     pub kind: &'static str,
     /// The route's namespace.
     pub namespace: String,
@@ -120,6 +121,9 @@ pub struct RouteChange {
     pub before: RouteState,
     /// With it.
     pub after: RouteState,
+    /// The verdict of each of its parentRefs to this Gateway or ListenerSet, with the change.
+    #[serde(rename = "parentRefs")]
+    pub parent_refs: Vec<ParentRef>,
 }
 
 /// A route's verdict, as in [`explanation::Route`](crate::explanation::Route).
@@ -132,12 +136,18 @@ pub struct RouteState {
     pub reason: Option<&'static str>,
 }
 
-/// A hostname that starts or stops working.
+/// A hostname that starts or stops working at one Gateway, or a TCP or UDP port that does.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct HostnameChange {
-    /// It may be a wildcard. `*` stands for every name.
+    /// It may be a wildcard. `*` stands for every name, and for every connection to a TCP or UDP port.
     pub hostname: String,
+    /// The Gateway, as `namespace/name`.
+    pub gateway: String,
+    /// The listener's port. If the name changes on several, the first.
+    pub port: u16,
+    /// The listener's protocol.
+    pub protocol: &'static str,
     /// Whether it works after the change. One that is left with only plain HTTP does not.
     pub works: bool,
     /// The finding that the change brings or mends, if one explains it.
@@ -176,6 +186,12 @@ impl ObjectChange {
             why: why.into(),
             listeners: Vec::new(),
         }
+    }
+}
+
+impl HostnameChange {
+    pub(crate) fn is_a_port(&self) -> bool {
+        !Protocol::named(self.protocol).has_hostnames()
     }
 }
 

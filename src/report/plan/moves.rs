@@ -79,12 +79,12 @@ fn cannot_wait(Sides { before, after }: Sides, is_shown: impl Fn(&str) -> bool) 
         let gateway = side.decision.main_gateway(side.cx.cluster.tree.get(namespace)?.owner.as_ref()?)?;
         Some((
             gateway.request.id().to_string(),
-            gateway.design.as_ref()?.class.is_edge,
-            gateway.live.is_some(),
+            gateway.design.as_deref()?.class.is_edge,
+            side.decision.live(gateway.request.id()).is_some(),
         ))
     };
     let mut moving = BTreeSet::new();
-    if before.decision.gateways.iter().any(|gateway| gateway.live.is_some()) {
+    if before.decision.now.entry_points().next().is_some() {
         for tenant in before.cx.cluster.tree.tenants().filter(|tenant| is_shown(&tenant.namespace)) {
             if let Some((was, was_edge, true)) = design_of(before, &tenant.namespace)
                 && let Some((is, is_edge, _)) = design_of(after, &tenant.namespace)

@@ -124,7 +124,7 @@ impl Member<'_> {
 impl<'a> GatewayChange<'a> {
     fn new(sides: Sides<'a>, namespace: &'a str, name: &'a str) -> Self {
         let design = |side: &'a Evaluation<'a>| {
-            side.decision.gateway(ParentId::gateway(namespace, name))?.design.as_ref()
+            side.decision.gateway(ParentId::gateway(namespace, name))?.design.as_deref()
         };
         Self { sides, namespace, name, old: design(sides.before), new: design(sides.after) }
     }

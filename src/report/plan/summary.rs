@@ -34,7 +34,9 @@ fn counts(plan: &Plan) -> String {
         .map(|action| plan.changes.iter().filter(|change| change.action == action).count());
     let mut line = format!("Plan: {create} to create, {update} to update, {delete} to delete, {keep} kept");
     let failing = plan.tenants.iter().filter(|tenant| tenant.starts_failing()).count();
-    let starting = plan.hostnames.iter().filter(|hostname| hostname.works).count();
+    let sites = |is_a_port: bool, works: bool| {
+        plan.hostnames.iter().filter(|site| site.is_a_port() == is_a_port && site.works == works).count()
+    };
     for (number, noun, verb, rest) in [
         (failing, "tenant", "fail", ""),
         (
@@ -43,8 +45,10 @@ fn counts(plan: &Plan) -> String {
             "change",
             if plan.routes.len() == 1 { " its verdict" } else { " their verdict" },
         ),
-        (plan.hostnames.len() - starting, "hostname", "stop", " working"),
-        (starting, "hostname", "start", " working"),
+        (sites(false, false), "hostname", "stop", " working"),
+        (sites(false, true), "hostname", "start", " working"),
+        (sites(true, false), "port", "stop", " working"),
+        (sites(true, true), "port", "start", " working"),
     ] {
         if number > 0 {
             line += &format!("; {} {verb}{}{rest}", count(number, noun), if number == 1 { "s" } else { "" });

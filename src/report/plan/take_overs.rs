@@ -20,7 +20,7 @@ pub fn hand_written<'a>(side: &Evaluation<'a>, id: ParentId) -> Option<&'a Objec
 /// Whether the other side of the plan has this Gateway as a hand-written one, on the same class. Its tenant
 /// then lands where it did, since a Gateway that derives nothing has no use for its mode.
 pub fn only_changes_hands(sides: Sides, gateway: &DecidedGateway) -> bool {
-    let Some(design) = gateway.design.as_ref().filter(|design| !design.request.derives()) else {
+    let Some(design) = gateway.design.as_deref().filter(|design| !design.request.derives()) else {
         return false;
     };
     let mut written =

@@ -26,7 +26,7 @@ pub fn guards(
         let mut gateways = object.parents().filter_map(|(parent, _)| decision.gateway(parent));
         gateways.any(|gateway| {
             gateway.request.is_rendered
-                && gateway.design.as_ref().is_some_and(|design| design.has_listener_per_hostname())
+                && gateway.design.as_deref().is_some_and(|design| design.has_listener_per_hostname())
         })
     };
     let is_in_tree = || cx.cluster.requests.renders_anything() && cx.cluster.tree.get(&object.name).is_some();

@@ -3,8 +3,6 @@
 //! A ListenerSet shares the ports of its Gateway. A tenant's own Gateway shares them too where one proxy
 //! serves a whole class: with `mergeGateways`, Envoy Gateway turns off every listener of a disputed port.
 
-use std::collections::HashSet;
-
 use crate::cluster::Object;
 use crate::cluster::specs::WrittenListener;
 use crate::decide::context::Context;
@@ -19,20 +17,11 @@ pub struct SharedPorts<'a> {
     cx: Context<'a>,
     decision: &'a Decision<'a>,
     of_any_class: PortRule,
-    /// The kind, namespace, name and listener of each conflict that has a warning already.
-    known_conflicts: HashSet<(Kind, &'a str, &'a str, &'a str)>,
 }
 
 impl<'a> SharedPorts<'a> {
     pub fn new(cx: Context<'a>, decision: &'a Decision<'a>) -> Self {
-        let mut known_conflicts = HashSet::new();
-        for parent in &decision.others {
-            let id = parent.id;
-            for conflict in &parent.conflicts {
-                known_conflicts.insert((id.kind.kind(), id.namespace, id.name, conflict.listener.as_str()));
-            }
-        }
-        Self { cx, decision, of_any_class: PortRule::of_any_class(cx.platform), known_conflicts }
+        Self { cx, decision, of_any_class: PortRule::of_any_class(cx.platform) }
     }
 
     /// A finding for each listener of `object` whose protocol cannot share its port.
@@ -50,9 +39,7 @@ impl<'a> SharedPorts<'a> {
         let (name, protocol, port) = (listener.name.as_ref()?, listener.protocol.get()?, port_of(listener)?);
         let allowed = rule.kept_from(Protocol::named(&protocol.value), port)?;
         let is_refused = self.cx.platform.isolation && object.is_input();
-        if !is_refused
-            && self.known_conflicts.contains(&(object.kind, &object.namespace, &object.name, &name.value))
-        {
+        if !is_refused && self.has_its_warning(object, &name.value) {
             return None;
         }
         let allowed = allowed.iter().map(|protocol| protocol.name()).collect::<Vec<_>>().join(" or ");
@@ -67,6 +54,14 @@ impl<'a> SharedPorts<'a> {
         )
     }
 
+    /// Whether the listener loses a conflict, and so is reported anyway.
+    fn has_its_warning(&self, object: &Object, listener: &str) -> bool {
+        let parent = object.parent_id().and_then(|id| self.decision.after.parent(id));
+        parent.is_some_and(|parent| {
+            parent.conflicts.iter().any(|lost| parent.listeners()[lost.listener].name == listener)
+        })
+    }
+
     /// As under the class rule, only a tenant's Gateway is judged, and the publishing tenant may write any by hand.
     fn is_operators_gateway(&self, object: &Object) -> bool {
         object.kind == Kind::Gateway
@@ -76,8 +71,7 @@ impl<'a> SharedPorts<'a> {
 
     /// The class of this Gateway, or of this ListenerSet's Gateway. None if it is unknown.
     fn class_of<'o>(&'o self, object: &'o Object) -> Option<&'o str> {
-        let Some(parent) = object.set_parent() else { return written_class(object) };
-        let id = parent.id(&object.namespace);
+        let Some(id) = object.gateway_of_set() else { return written_class(object) };
         match self.decision.gateway(id) {
             Some(ours) => Some(&ours.class.as_ref()?.name),
             None => written_class(self.cx.cluster.inventory.get(Kind::Gateway, id.namespace, id.name)?),

@@ -4,13 +4,13 @@
 //! for someone else's name. The new values alone cannot tell, since the change may be what takes the
 //! domain from the tenant.
 
-use super::served::{Served, Site};
 use crate::cluster::{Cluster, Tenant};
 use crate::decide::context::Context;
 use crate::decide::names;
+use crate::decide::serving::{Parent, ServedName, Serving};
 use crate::kubernetes::{Hostname, Kind, Listener, Selector};
 
-pub fn is_its_own(cx: Context, now: &Served, site: &Site) -> bool {
+pub fn is_its_own(cx: Context, now: &Serving, site: &ServedName) -> bool {
     let Some(name) = &site.name else { return true };
     let namespace = site.route.namespace.as_str();
     let in_either = |test: &dyn Fn(&Cluster) -> bool| test(cx.cluster) || cx.earlier.is_some_and(test);
@@ -43,7 +43,11 @@ pub fn is_its_own(cx: Context, now: &Served, site: &Site) -> bool {
             |tenant: &Tenant| !may_have_had_it || tenant.owner.as_deref() == Some(site.gateway.namespace);
         has_domain(cluster, namespace) && cluster.tree.closest_to(name).is_some_and(is_rival)
     };
-    !in_either(&is_anothers) || cx.earlier.is_none() && lies_in_a_domain_that_goes(cx, now, site, name)
+    if !in_either(&is_anothers) {
+        return true;
+    }
+    // Without the earlier values, only the live listeners show that the tenant has had the domain.
+    cx.earlier.is_none() && lies_in_a_domain_that_goes(cx, now, site, name)
 }
 
 fn is_of_another_inheritor(cluster: &Cluster, namespace: &str, name: &Hostname) -> bool {
@@ -57,9 +61,12 @@ fn has_domain(cluster: &Cluster, namespace: &str) -> bool {
 }
 
 /// Whether the name is on the listener of an inheriting tenant's domain, and no tenant has that domain any more.
-fn lies_in_a_domain_that_goes(cx: Context, now: &Served, site: &Site, name: &Hostname) -> bool {
-    let mut of_children =
-        now.listeners_of(site.gateway).filter(|listener| names::is_child_listener(&listener.name));
+fn lies_in_a_domain_that_goes(cx: Context, now: &Serving, site: &ServedName, name: &Hostname) -> bool {
+    let mut of_children = now
+        .parent(site.gateway)
+        .into_iter()
+        .flat_map(Parent::usable_listeners)
+        .filter(|listener| names::is_child_listener(&listener.name));
     let closest = cx.cluster.tree.closest_to(name);
     let domains = || closest.into_iter().flat_map(Tenant::domains).map(|domain| domain.value.wildcard());
     of_children.any(|listener| {
@@ -70,14 +77,15 @@ fn lies_in_a_domain_that_goes(cx: Context, now: &Served, site: &Site, name: &Hos
 
 /// Whether the operator chose who may use the live listener: in a stated one, or by admitting everyone, or only
 /// the name's owners, as under isolation. Without isolation, all derived listeners admit the same namespaces.
-fn was_admitted_on_purpose(cx: Context, now: &Served, site: &Site) -> bool {
+fn was_admitted_on_purpose(cx: Context, now: &Serving, site: &ServedName) -> bool {
     let gateway = cx.cluster.inventory.live(Kind::Gateway, site.gateway.namespace, site.gateway.name);
     let is_stated =
         |listener: &Listener| gateway.is_some_and(|gateway| gateway.has_stated_listener(&listener.name));
     let admitted = &site.listener.namespaces;
     let is_comparable =
         |other: &&Listener| other.hostname.is_some() && other.port == site.listener.port && !is_stated(other);
-    let mut others = now.listeners_of(site.gateway).filter(is_comparable);
+    let mut others =
+        now.parent(site.gateway).into_iter().flat_map(Parent::usable_listeners).filter(is_comparable);
     let is_for_owners = site.listener.hostname.is_some() && others.any(|other| other.namespaces != *admitted);
     is_stated(&site.listener) || **admitted == Selector::default() || is_for_owners
 }

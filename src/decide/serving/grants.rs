@@ -2,12 +2,11 @@
 
 use std::fmt;
 
-use super::existence::{has_read_all, is_listed};
-use super::holder::{Holder, SecretRef};
+use super::parent::{Parent, SecretRef};
+use super::world::World;
 use crate::cluster::rules::Backend;
 use crate::cluster::specs::WrittenReference;
 use crate::cluster::{Cluster, Object};
-use crate::decide::context::Context;
 use crate::kubernetes::{Kind, ParentId};
 use crate::text::qualified;
 
@@ -37,9 +36,9 @@ impl fmt::Display for Referrer<'_> {
 }
 
 impl<'a> Reference<'a> {
-    pub fn to_secret(holder: Holder<'a>, secret: SecretRef<'a>) -> Self {
-        let ParentId { namespace, name, kind } = holder.id();
-        let from = Referrer { kind: kind.kind(), namespace, name, is_input: holder.is_input() };
+    pub fn to_secret(parent: &Parent<'a>, secret: SecretRef<'a>) -> Self {
+        let ParentId { namespace, name, kind } = parent.id;
+        let from = Referrer { kind: kind.kind(), namespace, name, is_input: parent.is_input() };
         let (group, kind) = (Kind::Secret.group(), Kind::Secret.name());
         Self { from, group, kind, namespace: secret.namespace, name: secret.name }
     }
@@ -56,22 +55,20 @@ impl<'a> Reference<'a> {
     }
 
     /// Whether it needs a grant, and is known to have none.
-    pub fn is_refused(&self, cx: Context) -> bool {
+    pub fn is_refused(&self, world: &World) -> bool {
+        let (cx, kind) = (world.cx, Kind::ReferenceGrant);
+        let grants_in = |cluster: &Cluster, counts: &dyn Fn(&Object) -> bool| {
+            let mut grants = cluster.grants_for(self.from.namespace, self.namespace, self.name);
+            grants.any(|grant| counts(grant) && self.is_allowed_by(grant))
+        };
         let needs_grant = self.namespace != self.from.namespace && !self.from.namespace.is_empty();
-        if !needs_grant || self.grants_in(cx.cluster).next().is_some() {
+        if !needs_grant || cx.left_out.contains(&kind) || grants_in(cx.cluster, &|grant| world.has(grant)) {
             return false;
         }
-        let loses_grant = cx.earlier.is_some_and(|earlier| self.grants_in(earlier).any(Object::is_input));
+        let loses_grant = cx.earlier.is_some_and(|earlier| grants_in(earlier, &Object::is_input));
         loses_grant
-            || is_listed(cx, Kind::ReferenceGrant, self.from.is_input)
-            || self.from.is_input && has_read_all(cx, Kind::ReferenceGrant)
-    }
-
-    /// A grant that states no namespace may be applied to any.
-    fn grants_in<'c>(&self, cluster: &'c Cluster) -> impl Iterator<Item = &'c Object> {
-        let in_namespace = |namespace| cluster.inventory.in_namespace(Kind::ReferenceGrant, namespace);
-        let grants = in_namespace(self.namespace).iter().chain(in_namespace("")).copied();
-        grants.filter(|grant| self.is_allowed_by(grant))
+            || world.is_listed(kind, self.from.is_input)
+            || self.from.is_input && world.has_read_all(kind)
     }
 
     fn is_allowed_by(&self, grant: &Object) -> bool {

@@ -1,0 +1,93 @@
+//! What the cluster serves once the output is applied.
+
+mod missing_parents;
+
+use std::collections::HashSet;
+
+use self::missing_parents::is_known_to_be_missing;
+use super::context::{Context, Purpose};
+use super::decision::{DecidedGateway, Decision};
+use super::ownership::outlasts_render;
+use super::serving::{Changes, Parent, Serving, World};
+use crate::cluster::Object;
+use crate::kubernetes::{Kind, ParentId};
+
+/// Right after this very render. A Gateway that is refused, or that another release writes, stays as it runs.
+pub fn after_this_render<'a>(cx: Context<'a>, decision: &Decision<'a>) -> Serving<'a> {
+    let inventory = &cx.cluster.inventory;
+    let as_it_will_be = |gateway: &DecidedGateway<'a>| {
+        let id = gateway.request.id();
+        let live = inventory.live(Kind::Gateway, id.namespace, id.name).filter(|live| live.is_live());
+        match &gateway.design {
+            Some(design) if live.is_none() || cx.rewrites(design.request) => {
+                Some(Parent::designed(design.clone()))
+            }
+            _ => Parent::written(live?),
+        }
+    };
+    let mut parents = Vec::from_iter(decision.gateways.iter().filter_map(as_it_will_be));
+    parents
+        .extend(unrequested(cx).filter(|one| !is_withdrawn(cx, decision, one)).filter_map(Parent::written));
+    let gateways: HashSet<_> = parents.iter().map(|gateway| gateway.id).collect();
+    parents.extend(listener_sets(cx).filter(|set| gateways.contains(&set.gateway)));
+    Serving::new(world(cx, decision), parents)
+}
+
+/// Once each Gateway has been rendered by its own release. The findings and the reports speak of this moment.
+/// Nothing is said of a refused Gateway, or of its sets.
+pub fn after_every_render<'a>(cx: Context<'a>, decision: &Decision<'a>) -> Serving<'a> {
+    let designs = decision.gateways.iter().filter_map(|gateway| gateway.design.clone());
+    let mut parents = Vec::from_iter(designs.map(Parent::designed));
+    parents.extend(unrequested(cx).filter(|gateway| !gateway.is_request_form()).filter_map(Parent::written));
+    let is_refused = |gateway| decision.gateway(gateway).is_some_and(|ours| ours.design.is_none());
+    parents.extend(listener_sets(cx).filter(|set| !is_refused(set.gateway)));
+    let named: HashSet<_> = cx.cluster.named_parents().chain(parents.iter().map(|one| one.gateway)).collect();
+    parents.extend(named.into_iter().filter(|&id| is_known_to_be_missing(cx, id)).map(Parent::missing));
+    Serving::new(world(cx, decision), parents)
+}
+
+fn world<'a>(cx: Context<'a>, decision: &Decision<'a>) -> World<'a> {
+    let mut changes = Changes {
+        gateway_labels: decision
+            .relabelled
+            .iter()
+            .map(|(&namespace, relabel)| (namespace, relabel.gateway))
+            .collect(),
+        copies: decision.replicas.written.iter().map(|&tenant| tenant.namespace.as_str()).collect(),
+        ..Changes::default()
+    };
+    for (_, design) in decision.accepted() {
+        let is_kept_as_it_is = |kept: &&&Object| {
+            kept.kind == Kind::Certificate && design.certificates().iter().all(|new| new.name != kept.name)
+        };
+        let kept = design.waiting.iter().flat_map(|waiting| &waiting.kept).filter(is_kept_as_it_is);
+        changes.kept_certificates.extend(kept.map(|&kept| (kept.namespace.as_str(), kept.name.as_str())));
+    }
+    World::after_render(cx, changes)
+}
+
+/// The Gateways that no request stands for, and that Helm does not prune.
+fn unrequested<'a>(cx: Context<'a>) -> impl Iterator<Item = &'a Object> {
+    let (inventory, requests) = (&cx.cluster.inventory, &cx.cluster.requests);
+    inventory.of_kind(Kind::Gateway).iter().copied().filter(move |gateway| {
+        requests.get(ParentId::gateway(&gateway.namespace, &gateway.name)).is_none()
+            && !inventory.is_of_this_release(gateway)
+    })
+}
+
+/// Whether this is a Gateway of ours that goes, because nothing asks for it any more.
+fn is_withdrawn(cx: Context, decision: &Decision, gateway: &Object) -> bool {
+    let (requests, id) = (&cx.cluster.requests, ParentId::gateway(&gateway.namespace, &gateway.name));
+    let is_overruled =
+        cx.purpose == Purpose::Report && requests.tenant_without_gateway(id.namespace).is_some();
+    gateway.is_request_form()
+        && (is_overruled || requests.drops(id))
+        && decision.refusals.of(id.namespace).is_none()
+}
+
+fn listener_sets<'a>(cx: Context<'a>) -> impl Iterator<Item = Parent<'a>> {
+    let existing =
+        cx.cluster.inventory.of_kind(Kind::ListenerSet).iter().filter(move |set| outlasts_render(cx, set));
+    let brought = cx.fits.sets.iter().filter_map(move |set| Parent::brought(cx, set));
+    existing.filter_map(|set| Parent::written(set)).chain(brought)
+}

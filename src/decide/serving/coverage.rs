@@ -1,0 +1,102 @@
+//! Which names a listener's certificate is valid for.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use super::attachment::Attachment;
+use super::entry_point::EntryPoint;
+use super::model::Serving;
+use super::orders::Order;
+use super::parent::HeldListener;
+use crate::kubernetes::Hostname;
+use crate::text::join_some;
+
+pub struct Coverage<'a> {
+    entry: &'a EntryPoint<'a>,
+    pub held: HeldListener<'a>,
+    /// What is known to write the listener's Secrets.
+    pub orders: Vec<Order<'a>>,
+    /// Whether those tell the names of every one of its Secrets.
+    is_complete: bool,
+}
+
+impl<'a> Serving<'a> {
+    pub fn coverage(&'a self, entry: &'a EntryPoint<'a>, held: HeldListener<'a>) -> Coverage<'a> {
+        let (mut orders, secrets) = (Vec::new(), held.secrets());
+        let mut is_complete = !secrets.is_empty();
+        for secret in secrets {
+            let writers = self.writers_of(held, secret);
+            is_complete &= writers.iter().any(|order| !order.names.is_empty());
+            orders.extend(writers);
+        }
+        Coverage { entry, held, orders, is_complete }
+    }
+
+    /// The names that a route gets requests for on one listener. With a wildcard or with no hostnames, it also
+    /// gets those that only the certificate spells out.
+    pub(super) fn names_of(
+        &'a self,
+        entry: &'a EntryPoint<'a>,
+        attachment: &Attachment<'a>,
+    ) -> impl Iterator<Item = Option<Cow<'a, Hostname>>> + use<'a> {
+        let (own, mut certified) = (attachment.name(), Vec::new());
+        if own.is_none_or(Hostname::is_wildcard) {
+            let coverage = self.coverage(entry, attachment.on);
+            certified
+                .extend(coverage.names().filter(|name| own.is_none_or(|own| own.matches(name))).cloned());
+        }
+        certified.into_iter().map(|name| Some(Cow::Owned(name))).chain([own.map(Cow::Borrowed)])
+    }
+}
+
+impl Coverage<'_> {
+    /// None if the listener has no certificate, or if nothing tells. We cannot see into the operator's wildcard
+    /// Secret, so on a derived listener it is taken to hold what is [likely](Self::is_likely).
+    pub fn covers(&self, name: &Hostname) -> Option<bool> {
+        let is_assumed = || self.held.has_our_certificate().then(|| self.is_likely(name));
+        self.is_listed(name).or_else(is_assumed)
+    }
+
+    /// None unless Certificates tell.
+    pub fn is_listed(&self, name: &Hostname) -> Option<bool> {
+        let is_covered = self.orders.iter().any(|order| order.covers(name));
+        (is_covered || self.is_complete).then_some(is_covered)
+    }
+
+    /// Whether a certificate like that of `dns01` would cover the name. That has the listener's hostname, and each
+    /// domain which has a wildcard listener with the same Secret.
+    pub fn is_likely(&self, name: &Hostname) -> bool {
+        let (listener, wildcard) = (self.held.listener, name.wildcard());
+        let is_for_the_domain = |other: HeldListener| {
+            other.listener.hostname.as_ref() == Some(&wildcard)
+                && other.listener.certificate == listener.certificate
+        };
+        listener.hostname.as_ref().is_none_or(|own| own.covers(name))
+            || self.entry.listener_for(listener.socket(), Some(&wildcard)).is_some_and(is_for_the_domain)
+    }
+
+    /// The hostname of a stated or hand-written listener, if the certificate is valid for no name at all that
+    /// it matches. We derive a listener for each domain, whether or not anyone uses it, so there only the routes count.
+    pub fn missed_hostname(&self) -> Option<&Hostname> {
+        let own = self.held.listener.hostname.as_ref().filter(|_| !self.held.is_derived())?;
+        (self.covers(own) == Some(false) && !self.names().any(|listed| own.matches(listed))).then_some(own)
+    }
+
+    fn names(&self) -> impl Iterator<Item = &Hostname> {
+        self.orders.iter().flat_map(|order| order.names.iter())
+    }
+}
+
+/// The end of a sentence that says why a name is not covered.
+impl fmt::Display for Coverage<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.orders.first() {
+            Some(order) => write!(f, "{order} is only for {}", join_some(self.names()))?,
+            None => write!(f, "its certificate is taken to be a wildcard")?,
+        }
+        if self.orders.is_empty() || self.names().any(Hostname::is_wildcard) {
+            write!(f, "; in a certificate, `*` covers only one label")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,56 @@
+//! What a cluster serves at one moment. The findings, the reports and the moves all ask this one model.
+//!
+//! A **site** is a hostname at one entry point and port. For TCP and UDP it is a port alone. An **entry
+//! point** is where clients connect: a Gateway, together with the ListenerSets that it admits.
+//!
+//! A [`Serving`] holds the entry points and the verdicts of their routes. [`Routing`] then follows the requests
+//! through one entry point, and gives each [`Site`] with its [`Health`].
+
+// The objects of one moment, and which of them have listeners and routes.
+mod conflicts;
+mod entry_point;
+mod model;
+mod parent;
+mod verdict;
+mod world;
+
+// Where the requests go.
+mod answers;
+mod attachment;
+mod routing;
+mod served_names;
+mod users;
+
+// What a site needs besides: its certificate and its backends.
+mod backends;
+mod coverage;
+mod grants;
+mod issuers;
+mod orders;
+mod secrets;
+mod shim;
+mod solvers;
+
+// All of that together.
+mod redirects;
+mod site;
+
+pub use answers::Visit;
+pub use attachment::Attachment;
+pub use backends::BackendState;
+pub use coverage::Coverage;
+pub use entry_point::EntryPoint;
+pub use grants::Reference;
+pub use issuers::Signer;
+pub use model::Serving;
+pub use orders::{Order, Orderer};
+pub use parent::{HeldListener, Parent, SecretRef};
+pub use redirects::Loop;
+pub use routing::Routing;
+pub use secrets::{Obstacle, SecretState};
+pub use served_names::ServedName;
+pub use shim::NeedlessShim;
+pub use site::{Address, Health, Site};
+pub use solvers::{NoSolver, Solver};
+pub use verdict::{Reason, RouteOnParent, Verdict};
+pub use world::{Changes, World};

@@ -1,0 +1,321 @@
+//! What has listeners: one of our Gateways, a Gateway as it is written, or a ListenerSet.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::verdict::RouteOnParent;
+use crate::cluster::specs::{WrittenListener, WrittenReference};
+use crate::cluster::{Author, Object};
+use crate::decide::context::{BroughtSet, Context};
+use crate::decide::design::{Design, Stated};
+use crate::decide::{names, ownership};
+use crate::findings::{Code, Draft, Scope};
+use crate::kubernetes::{Clash, Kind, Listener, ParentId, Selector};
+use crate::text::Str;
+use crate::yaml::{Loc, Located};
+
+pub struct Parent<'a> {
+    pub id: ParentId<'a>,
+    /// For a ListenerSet, its Gateway. Otherwise the same as `id`.
+    pub gateway: ParentId<'a>,
+    source: Source<'a>,
+    /// False for a ListenerSet that its Gateway does not admit. It then has no listeners.
+    pub is_admitted: bool,
+    /// Its listeners that serve nothing. Routes attach to them all the same.
+    pub conflicts: Vec<Conflict>,
+    /// Each route that names it, apart from our own redirects.
+    pub routes: Box<[RouteOnParent<'a>]>,
+}
+
+enum Source<'a> {
+    Designed(Arc<Design<'a>>),
+    /// A ListenerSet that this render writes for a route.
+    Brought(&'a BroughtSet),
+    Written(&'a Object, Box<[Listener]>),
+    /// Routes name it, and it is known not to exist.
+    Missing,
+}
+
+pub struct Conflict {
+    /// The index of the listener that loses.
+    pub listener: usize,
+    pub clash: Clash,
+    /// The other listener, as a message names it.
+    pub rival: String,
+}
+
+/// Where a listener is in its entry point: the index of its parent, and its index there.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Slot(pub usize, pub usize);
+
+#[derive(Clone, Copy)]
+pub struct HeldListener<'a> {
+    pub parent: &'a Parent<'a>,
+    pub listener: &'a Listener,
+    pub(super) slot: Slot,
+}
+
+/// One entry of a listener's `certificateRefs`.
+#[derive(Clone, Copy)]
+pub struct SecretRef<'a> {
+    pub namespace: &'a str,
+    pub name: &'a str,
+    pub at: Loc,
+}
+
+impl<'a> Parent<'a> {
+    fn new(id: ParentId<'a>, gateway: ParentId<'a>, source: Source<'a>) -> Self {
+        Self { id, gateway, source, is_admitted: true, conflicts: Vec::new(), routes: Box::default() }
+    }
+
+    pub fn designed(design: Arc<Design<'a>>) -> Self {
+        Self::new(design.request.id(), design.request.id(), Source::Designed(design))
+    }
+
+    pub fn brought(cx: Context<'a>, set: &'a BroughtSet) -> Option<Self> {
+        Some(Self::new(set.id(), cx.cluster.requests.all.get(set.gateway)?.id(), Source::Brought(set)))
+    }
+
+    /// None for a ListenerSet that names no Gateway.
+    pub fn written(object: &'a Object) -> Option<Self> {
+        let id = object.parent_id()?;
+        let gateway = if object.kind == Kind::Gateway { id } else { object.gateway_of_set()? };
+        Some(Self::new(id, gateway, Source::Written(object, object.listeners().into())))
+    }
+
+    pub fn missing(id: ParentId<'a>) -> Self {
+        Self::new(id, id, Source::Missing)
+    }
+
+    pub fn is_missing(&self) -> bool {
+        matches!(self.source, Source::Missing)
+    }
+
+    pub fn design(&self) -> Option<&Design<'a>> {
+        if let Source::Designed(design) = &self.source { Some(design) } else { None }
+    }
+
+    /// None if this run derives its listeners.
+    pub fn object(&self) -> Option<&'a Object> {
+        if let Source::Written(object, _) = self.source { Some(object) } else { None }
+    }
+
+    pub fn at(&self) -> Loc {
+        match &self.source {
+            Source::Designed(design) => design.request.at(),
+            Source::Brought(set) => set.at,
+            Source::Written(object, _) => object.at,
+            Source::Missing => Loc::NOWHERE,
+        }
+    }
+
+    pub fn listeners(&self) -> &[Listener] {
+        match &self.source {
+            Source::Designed(design) => &design.listeners,
+            Source::Brought(set) if self.is_admitted => &set.listeners,
+            Source::Written(_, listeners) if self.is_admitted => listeners,
+            _ => &[],
+        }
+    }
+
+    /// Those that lose no conflict.
+    pub fn usable_listeners(&self) -> impl Iterator<Item = &Listener> {
+        let usable = self.listeners().iter().enumerate().filter(|(index, _)| !self.has_lost(*index));
+        usable.map(|(_, listener)| listener)
+    }
+
+    pub(super) fn has_lost(&self, listener: usize) -> bool {
+        self.conflicts.binary_search_by_key(&listener, |conflict| conflict.listener).is_ok()
+    }
+
+    /// The listeners that one of its routes attaches to.
+    pub fn attached(&self, route: &RouteOnParent) -> impl Iterator<Item = &Listener> {
+        route.listeners.iter().filter_map(|&index| self.listeners().get(index))
+    }
+
+    /// The class of a Gateway.
+    pub fn class(&self) -> Option<&str> {
+        match self.design() {
+            Some(design) => Some(&design.class.name),
+            None => self.object()?.body.class()?.1.as_str(),
+        }
+    }
+
+    /// Whether TLS ends in front of this Gateway.
+    pub(super) fn is_behind_an_edge(&self, cx: Context) -> bool {
+        match &self.source {
+            Source::Designed(design) => design.class.is_edge,
+            // The values may have changed since we wrote a Gateway, so its listeners tell and not its class.
+            // Stated listeners can have any name, and tell nothing.
+            Source::Written(gateway, listeners)
+                if gateway.has_derived_listeners()
+                    && gateway.annotations().stated_listeners.text().is_none() =>
+            {
+                listeners.iter().any(|listener| listener.name == names::EDGE_LISTENER)
+            }
+            _ => self.class().is_some_and(|class| cx.platform.classes.is_edge(class)),
+        }
+    }
+
+    /// The namespaces whose ListenerSets this Gateway admits.
+    pub fn set_namespaces(&self, cx: Context) -> Option<Selector> {
+        self.design().map_or_else(|| self.object()?.set_namespaces(), |design| design.set_namespaces(cx))
+    }
+
+    /// An annotation that it has after the render. A render keeps those that the values did not give earlier.
+    pub fn annotation(&self, cx: Context, key: &str) -> Option<Located> {
+        let Some(design) = self.design() else { return self.object()?.annotation(key) };
+        let is_kept = |gateway: &&Object| gateway.given_by_values().all(|given| given != key);
+        let written = || cx.cluster.inventory.get(Kind::Gateway, self.id.namespace, self.id.name);
+        design.annotation_in_values(key).or_else(|| written().filter(is_kept)?.annotation(key))
+    }
+
+    /// A label that it has after the render, other than ours.
+    pub fn label(&self, key: &str) -> Option<Str> {
+        let Some(design) = self.design() else { return Some(self.object()?.label(key)?.value) };
+        let mut stated = design.request.stated?.metadata.labels();
+        stated.find(|(own, _)| *own == key).map(|(_, value)| value.into())
+    }
+
+    /// False if only the state has it.
+    pub fn is_input(&self) -> bool {
+        self.object().is_none_or(Object::is_input)
+    }
+
+    /// Whether it is one of our Gateways, or a ListenerSet that we wrote for a route.
+    pub fn is_derived(&self) -> bool {
+        !self.is_missing() && self.object().is_none_or(Object::is_set_part)
+    }
+
+    pub fn has_our_redirect(&self, cx: Context) -> bool {
+        self.design().map_or(self.is_derived() && cx.platform.redirect.is_some(), Design::has_redirect)
+    }
+
+    /// Whether `route` is a redirect that is written afresh with this parent, or that goes with it.
+    pub(super) fn is_its_redirect(&self, cx: Context, route: &Object) -> bool {
+        match self.source {
+            Source::Designed(_) => {
+                route.kind == Kind::REDIRECT && ownership::owner(cx, route) == Some(self.id)
+            }
+            Source::Missing => ownership::is_owned(cx, route),
+            _ => route.is_set_part() && !route.route.takes_any_hostname(),
+        }
+    }
+
+    /// Whether its `tenantgate/allow` lists the code.
+    pub fn allows(&self, code: Code) -> bool {
+        self.design().is_some_and(|design| design.request.allows(code))
+            || self.object().is_some_and(|object| object.allows(code))
+    }
+
+    /// `draft`, as a finding about this Gateway or set. A render answers for it only if it writes that.
+    pub fn about(&self, draft: Draft) -> Draft {
+        let scope = Scope::tenant(self.id.namespace);
+        match &self.source {
+            Source::Designed(design) => design.request.about(draft),
+            Source::Written(object, _) => object.apply_allow(draft).stops(scope.if_in_output(false)),
+            Source::Brought(_) | Source::Missing => draft.stops(scope),
+        }
+    }
+
+    /// `draft`, as a finding about one of its routes. A render answers for it if it writes the Gateway, or
+    /// the route's parentRefs.
+    pub fn about_route(&self, cx: Context, route: &Object, draft: Draft) -> Draft {
+        if let Some(design) = self.design() {
+            return design.about_route(cx, route, draft);
+        }
+        let scope = Scope::tenant(self.id.namespace).if_in_output(cx.fits.of(route).is_some());
+        cx.blame(Author::Object(route), self.about(draft)).stops(scope)
+    }
+}
+
+impl<'a> HeldListener<'a> {
+    /// Both must be of one entry point.
+    pub fn is(self, other: Self) -> bool {
+        self.slot == other.slot
+    }
+
+    pub fn has_lost_a_conflict(self) -> bool {
+        self.parent.has_lost(self.slot.1)
+    }
+
+    /// Whether a redirect of ours sends its requests to HTTPS, unless a route outranks that.
+    pub fn has_our_redirect(self, cx: Context) -> bool {
+        self.parent.has_our_redirect(cx)
+            && self.listener.name == self.parent.design().map_or(names::HTTP_LISTENER, Design::http_listener)
+    }
+
+    /// Whether we chose its hostname and its certificate. Otherwise someone stated or wrote them.
+    pub fn is_derived(self) -> bool {
+        match &self.parent.source {
+            Source::Designed(design) => design.as_stated(self.listener).is_none(),
+            Source::Written(gateway, _) if gateway.kind == Kind::Gateway => {
+                gateway.has_derived_listeners() && !gateway.has_stated_listener(&self.listener.name)
+            }
+            _ => {
+                let is_ours = |secret| secret == names::set_part(Kind::Certificate, self.parent.id.name);
+                self.parent.is_derived() && self.listener.secret().is_none_or(is_ours)
+            }
+        }
+    }
+
+    /// Whether we order its certificate, or give it the operator's wildcard Secret.
+    pub fn has_our_certificate(self) -> bool {
+        let Some(source) = &self.listener.certificate else { return false };
+        source.ordered().is_some() || self.is_derived()
+    }
+
+    /// Where its hostname is written, or else where its parent is.
+    pub fn at(self) -> Loc {
+        let whole = self.stated().map_or(self.parent.at(), |stated| stated.values.at);
+        self.written().and_then(|written| written.hostname.get()).map_or(whole, |name| name.at)
+    }
+
+    /// The Secrets with which it ends TLS. A reference to any other kind is left out.
+    pub fn secrets(self) -> Vec<SecretRef<'a>> {
+        let own_namespace = self.parent.id.namespace;
+        let Some(source) = &self.listener.certificate else { return Vec::new() };
+        let Some(written) = self.written().filter(|written| !written.tls.secrets.is_empty()) else {
+            let (namespace, name) = source.secret(own_namespace);
+            return vec![SecretRef { namespace, name, at: self.parent.at() }];
+        };
+        let secret = |written: &'a WrittenReference| {
+            let (name, at) =
+                (written.name.text().filter(|_| written.is_to_secret())?, written.name.get()?.at);
+            Some(SecretRef { namespace: written.namespace.text().unwrap_or(own_namespace), name, at })
+        };
+        written.tls.secrets.iter().filter_map(secret).collect()
+    }
+
+    fn stated(self) -> Option<&'a Stated<'a>> {
+        self.parent.design()?.as_stated(self.listener)
+    }
+
+    fn written(self) -> Option<&'a WrittenListener> {
+        if let Some(stated) = self.stated() {
+            return Some(&stated.written);
+        }
+        self.parent.object()?.body.listeners().iter().find(|written| written.is_named(&self.listener.name))
+    }
+}
+
+/// `the Gateway namespace/name`.
+impl fmt::Display for Parent<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the {} {}", self.id.kind.kind(), self.id)
+    }
+}
+
+/// `the listener https of the Gateway namespace/name`.
+impl fmt::Display for HeldListener<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the listener {:.253} of {}", self.listener.name.as_str(), self.parent)
+    }
+}
+
+/// `namespace/name`.
+impl fmt::Display for SecretRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.253}/{:.253}", self.namespace, self.name)
+    }
+}

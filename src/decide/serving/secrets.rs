@@ -1,0 +1,143 @@
+//! Whether a listener gets its certificate: whether its Secret is there, and whether cert-manager can fill it.
+
+use super::grants::Reference;
+use super::issuers::Signer;
+use super::model::Serving;
+use super::orders::{Order, Orderer};
+use super::parent::{HeldListener, SecretRef};
+use super::solvers::{NoSolver, Solver};
+use super::world::Presence;
+use crate::cluster::Object;
+use crate::kubernetes::{Hostname, Kind};
+
+pub enum SecretState<'a> {
+    /// It exists, or something writes it.
+    Found,
+    Missing,
+    /// It is the operator's wildcard Secret or a copy of that, and a snapshot shows that it is missing.
+    WildcardMissing,
+    /// The change under a plan removes this Certificate, which wrote it.
+    LosesWriter(&'a Object),
+    Unknown,
+}
+
+/// Why an ACME issuer cannot prove a name.
+#[derive(Clone, Copy)]
+pub enum Obstacle {
+    NoSolver(NoSolver),
+    /// The solver makes an HTTPRoute, and nothing says which Gateway that is for.
+    NoGateway,
+    /// The solver answers through an Ingress, and the challenge's request goes to a Gateway.
+    BypassedIngress,
+}
+
+impl<'a> Serving<'a> {
+    pub fn secret_state(&'a self, held: HeldListener<'a>, secret: SecretRef) -> SecretState<'a> {
+        let (world, cx, SecretRef { namespace, name, .. }) = (&self.world, self.cx(), secret);
+        let is_wildcard = cx.platform.certificates.wildcard_name() == Some(name);
+        if held.has_our_certificate() && !is_wildcard {
+            return SecretState::Found;
+        }
+        if held.has_our_certificate() && cx.cluster.inventory.is_complete(Kind::Secret) {
+            return if self.lacks_wildcard(namespace) {
+                SecretState::WildcardMissing
+            } else {
+                SecretState::Found
+            };
+        }
+        let presence = world.find(Kind::Secret, namespace, name, held.parent.is_input());
+        let is_ordered = || self.writers_of(held, secret).iter().any(|order| order.namespace == namespace);
+        if matches!(presence, Presence::Present(_)) || world.is_copied(namespace, name) || is_ordered() {
+            return SecretState::Found;
+        }
+        let may_be_ordered =
+            !self.written_orders("", name).is_empty() || cx.left_out.contains(&Kind::Certificate);
+        let fault = match presence {
+            _ if may_be_ordered || world.may_be_unrecognised(Kind::Secret, namespace, name) => None,
+            Presence::Absent => Some(SecretState::Missing),
+            _ => self.earlier_writer(secret).map(SecretState::LosesWriter),
+        };
+        match fault {
+            None => SecretState::Unknown,
+            // This comes last, since it goes through all of the input again.
+            Some(_) if cx.other_kinds.makes_secret(namespace, name) => SecretState::Found,
+            Some(fault) => fault,
+        }
+    }
+
+    /// Whether a snapshot shows that this namespace lacks the operator's wildcard Secret, and it gets no copy.
+    pub fn lacks_wildcard(&self, namespace: &str) -> bool {
+        let cx = self.cx();
+        let is_absent = |name| {
+            self.world.get(Kind::Secret, namespace, name).is_none() && !self.world.is_copied(namespace, name)
+        };
+        cx.cluster.inventory.is_complete(Kind::Secret)
+            && cx.platform.certificates.wildcard_name().is_some_and(is_absent)
+    }
+
+    /// The Certificate that wrote the Secret before the change under a plan.
+    fn earlier_writer(&self, secret: SecretRef) -> Option<&'a Object> {
+        self.cx()
+            .earlier?
+            .writers_of(secret.namespace, secret.name)
+            .find(|certificate| certificate.is_input())
+    }
+
+    /// The listener's reference to its Secret, if that needs a ReferenceGrant and is known to have none.
+    /// For some Secrets we write the grant ourselves.
+    pub fn refused_secret(&self, held: HeldListener<'a>, secret: SecretRef<'a>) -> Option<Reference<'a>> {
+        let reference = Reference::to_secret(held.parent, secret);
+        let is_granted_by_us = || {
+            let granted = held.parent.design().map(|design| design.secrets_elsewhere()).unwrap_or_default();
+            granted.get(secret.namespace).is_some_and(|names| names.contains(secret.name))
+        };
+        (!held.has_our_certificate() && reference.is_refused(&self.world) && !is_granted_by_us())
+            .then_some(reference)
+    }
+
+    /// Another Certificate that writes the order's Secret. A hand-written one with the very name of ours is none,
+    /// since it is a `foreign-object`.
+    pub fn rival_of(&'a self, order: &Order) -> Option<Order<'a>> {
+        let first = self.written_orders(order.namespace, order.secret).into_iter().next()?;
+        let is_a_rival = match (order.by, first.by) {
+            (Orderer::Us(..), Orderer::Shim(_)) => true,
+            (Orderer::Us(..), _) => first.name() != order.name(),
+            _ => first.name() != order.name() && !order.namespace.is_empty(),
+        };
+        is_a_rival.then_some(first)
+    }
+
+    /// The first name of the order that its issuer cannot prove, and why.
+    pub fn obstacle<'o>(
+        &'a self,
+        order: &'o Order<'a>,
+        signer: Signer<'a>,
+    ) -> Option<(&'o Hostname, Obstacle)> {
+        let obstacle = |name| match signer.solver_for(self.cx(), order, name)? {
+            Err(why) => Some(Obstacle::NoSolver(why)),
+            Ok(Solver::Route { names_a_gateway: false }) if !order.directs_challenges() => {
+                Some(Obstacle::NoGateway)
+            }
+            Ok(Solver::Ingress { class }) if self.bypasses_ingress(order, name, class) => {
+                Some(Obstacle::BypassedIngress)
+            }
+            Ok(_) => None,
+        };
+        order.names.iter().find_map(|name| Some((name, obstacle(name)?)))
+    }
+
+    /// Whether the challenge's request goes to a Gateway, and never reaches an Ingress of this class.
+    fn bypasses_ingress(&'a self, order: &Order, name: &Hostname, class: Option<&str>) -> bool {
+        let shares_proxy = |gateway_class: &str| {
+            let controller = self.cx().controller(gateway_class);
+            let is_its_ingress = class.is_none_or(|class| class.contains(controller.name));
+            gateway_class.is_empty() || controller.serves_ingresses && is_its_ingress
+        };
+        let mut classes = self.users().classes_of_secret(order.namespace, order.secret).peekable();
+        // While a name still has an Ingress, DNS may lead there.
+        classes.peek().is_some()
+            && !classes.any(shares_proxy)
+            && !self.cx().other_kinds.has_ingress_for(name)
+            && !self.users().hands_on_challenges(name)
+    }
+}
