@@ -1,6 +1,6 @@
 //! The layouts in which one thing is shared by very many: a Gateway, or a namespace.
 
-const GATEWAY_API: &str = "gateway.networking.k8s.io/v1";
+pub const GATEWAY_API: &str = "gateway.networking.k8s.io/v1";
 
 /// On top of the usual values, these let routes bring their ListenerSets.
 pub const SETS: &str = "\
@@ -15,13 +15,13 @@ pub fn gateway_for_another_domain() -> String {
     hand_written_gateway("example.net")
 }
 
-fn object(api_version: &str, kind: &str, namespace: &str, name: &str, spec: &str) -> String {
+pub fn object(api_version: &str, kind: &str, namespace: &str, name: &str, spec: &str) -> String {
     format!(
         "apiVersion: {api_version}\nkind: {kind}\nmetadata:\n  name: {name}\n  namespace: {namespace}\nspec:\n{spec}"
     )
 }
 
-fn route(namespace: &str, name: &str, parent: &str, hostname: &str) -> String {
+pub fn route(namespace: &str, name: &str, parent: &str, hostname: &str) -> String {
     let spec = format!(
         "  parentRefs:\n  - {parent}\n  hostnames:\n  - {hostname}\n  rules:\n  - backendRefs:\n    - name: {name}\n      port: 8080\n"
     );
@@ -81,7 +81,7 @@ pub fn hand_written(routes: usize) -> Vec<String> {
     (0..routes).flat_map(with_service).chain([hand_written_gateway("example.org")]).collect()
 }
 
-fn hand_written_gateway(domain: &str) -> String {
+pub fn hand_written_gateway(domain: &str) -> String {
     let spec = format!(
         "  gatewayClassName: envoy\n  listeners:\n  - name: https\n    port: 443\n    protocol: HTTPS\n    hostname: '*.{domain}'\n    \
          tls:\n      certificateRefs:\n      - name: wildcard\n    allowedRoutes:\n      namespaces:\n        from: All\n"

@@ -1,6 +1,8 @@
 //! Times whole processes beside their peers, in one run: `cargo bench`.
 //! It needs the programs of `.ci/install-tools`, and fails if a target is missed.
+//! `cargo bench -- WORD…` measures only the rows whose first column has one of those words.
 
+mod crowds;
 mod inputs;
 mod layouts;
 
@@ -25,6 +27,9 @@ const PEAK: &str = "--peak";
 struct Bench {
     folder: tempfile::TempDir,
     tools: PathBuf,
+    /// If there are any, only the rows that have one of them are measured.
+    words: Vec<String>,
+    has_measured: bool,
     has_missed: bool,
 }
 
@@ -51,7 +56,10 @@ fn main() -> ExitCode {
     }
     let default_tools = || Path::new(env!("CARGO_MANIFEST_DIR")).join("target/tools");
     let tools = std::env::var_os("TENANTGATE_TOOLS").map_or_else(default_tools, PathBuf::from);
-    let mut bench = Bench { folder: tempfile::tempdir().unwrap(), tools, has_missed: false };
+    // Cargo adds `--bench`.
+    let words = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    let folder = tempfile::tempdir().unwrap();
+    let mut bench = Bench { folder, tools, words, has_measured: false, has_missed: false };
     bench.write("values.yaml", inputs::VALUES);
     println!("| Work | Measured | Against | Ratio | Target |\n| --- | --: | --: | --: | --- |");
     bench.beside_helm();
@@ -60,9 +68,14 @@ fn main() -> ExitCode {
     bench.scaling();
     bench.other_scaling();
     bench.layouts();
+    bench.crowds();
     bench.registry();
     bench.expansion();
     bench.beside_flux_local();
+    if !bench.has_measured {
+        eprintln!("no row has any of the words {:?}", bench.words);
+        return ExitCode::FAILURE;
+    }
     ExitCode::from(u8::from(bench.has_missed))
 }
 
@@ -87,11 +100,10 @@ impl Bench {
             );
             let rendered = self.command(&helm).output().unwrap().stdout;
             let input = self.write("rendered.yaml", &String::from_utf8(rendered).unwrap());
-            let [ours, theirs] = self.medians([&Self::ours("render", &input), &helm], 41);
             self.faster(
                 &format!("`render` of one tenant with ten routes; `{major} template`"),
-                ours,
-                theirs,
+                [&Self::ours("render", &input), &helm],
+                41,
                 10.0,
             );
         }
@@ -100,12 +112,11 @@ impl Bench {
     fn beside_kustomize(&mut self) {
         let input = self.write("crds/all.yaml", &inputs::as_stream(&inputs::crds(5_000_000)));
         self.write("crds/kustomization.yaml", "resources: [all.yaml]\n");
-        let [ours, theirs] = self
-            .medians([&Self::ours("render", &input), &self.peer("common/bin/kustomize", "build crds")], 7);
+        let render = Self::ours("render", &input);
         self.faster(
             &format!("`render` of {} of CRDs and one tenant; `kustomize build`", megabytes(size(&input))),
-            ours,
-            theirs,
+            [&render, &self.peer("common/bin/kustomize", "build crds")],
+            7,
             100.0,
         );
         let copy = Run {
@@ -113,17 +124,21 @@ impl Bench {
             arguments: vec![COPY.into()],
             stdin: Some(input.clone()),
         };
-        let times = self.medians([&Self::ours("render", &input), &copy], 41);
-        self.at_most("`render` of those CRDs; a program that only copies its input", times, 1.5);
+        self.at_most(
+            "`render` of those CRDs; a program that only copies its input",
+            [&render, &copy],
+            41,
+            1.5,
+        );
     }
 
     fn beside_yq(&mut self) {
         let input = self.write("fleet.yaml", &inputs::as_stream(&inputs::fleet(10_000)));
-        let [ours, theirs] =
-            self.medians([&Self::ours("render", &input), &self.peer("common/bin/yq", ". fleet.yaml")], 11);
-        self.faster("`render` of 10,000 tenants with 50,000 routes; `yq .`", ours, theirs, 5.0);
-        let peak = self.peak_bytes(&Self::ours("render", &input));
-        self.at_most_bytes("peak memory of that `render`; the size of its input", [peak, size(&input)], 8.0);
+        let (render, yq) = (Self::ours("render", &input), self.peer("common/bin/yq", ". fleet.yaml"));
+        self.faster("`render` of 10,000 tenants with 50,000 routes; `yq .`", [&render, &yq], 11, 5.0);
+        self.at_most_bytes("peak memory of that `render`; the size of its input", 8.0, |bench| {
+            [bench.peak_bytes(&render), size(&input)]
+        });
         let list = self.write("list.yaml", &inputs::as_list(&inputs::fleet(10_000)));
         for (work, run, target) in [
             (
@@ -133,8 +148,7 @@ impl Bench {
             ),
             ("`plan` of those tenants; `render`", Self::ours(PLAN, &input), 1.7),
         ] {
-            let times = self.medians([&run, &Self::ours("render", &input)], 7);
-            self.at_most(work, times, target);
+            self.at_most(work, [&run, &render], 7, target);
         }
     }
 
@@ -149,7 +163,7 @@ impl Bench {
                     "`{}`, tenants with Services in {form}: 10,000; 1,000",
                     command.split(' ').next().unwrap()
                 );
-                self.tenfold(&work, [Self::ours(command, &small), Self::ours(command, &large)]);
+                self.tenfold(&work, &[Self::ours(command, &small), Self::ours(command, &large)]);
             }
         }
     }
@@ -165,7 +179,7 @@ impl Bench {
                 [1_000, 10_000].map(|n| self.write(&format!("{n}.yaml"), &inputs::as_stream(&generate(n))));
             self.tenfold(
                 &format!("{work}: 10,000; 1,000"),
-                [Self::ours(command, &small), Self::ours(command, &large)],
+                &[Self::ours(command, &small), Self::ours(command, &large)],
             );
         }
     }
@@ -192,11 +206,32 @@ impl Bench {
             let [render, _, plan] = commands.map(|(command, options)| {
                 let runs =
                     inputs.each_ref().map(|input| Self::ours(&format!("{command}{values}{options}"), input));
-                let peak = self.peak_bytes(&runs[1]);
-                self.tenfold(&format!("`{command}`, {work}"), runs);
-                peak
+                self.tenfold(&format!("`{command}`, {work}"), &runs);
+                runs
             });
-            self.at_most_bytes("peak memory at the larger size: `plan`; `render`", [plan, render], 3.0);
+            self.at_most_bytes("peak memory at the larger size: `plan`; `render`", 3.0, |bench| {
+                [&plan, &render].map(|[_, large]| bench.peak_bytes(large))
+            });
+        }
+    }
+
+    fn crowds(&mut self) {
+        for crowd in crowds::ALL {
+            let sizes = [crowd.size / 10, crowd.size];
+            let files = sizes.map(|n| {
+                let crowds::Files { values, input } = (crowd.generate)(n);
+                let values = values.map(|values| self.write(&format!("values{n}.yaml"), &values));
+                (values, self.write(&format!("{n}.yaml"), &input))
+            });
+            for command in crowd.commands {
+                let runs = files.each_ref().map(|(values, input)| {
+                    let mut arguments = Vec::from_iter(command.split(' ').map(str::to_owned));
+                    arguments.extend(values.iter().map(|file| format!("--values={}", file.display())));
+                    Run { program: PROGRAM.into(), arguments, stdin: Some(input.clone()) }
+                });
+                let [small, large] = sizes.map(with_comma);
+                self.tenfold(&format!("`{command}`, crowd of {}: {large}; {small}", crowd.name), &runs);
+            }
         }
     }
 
@@ -206,11 +241,11 @@ impl Bench {
             let input = self.write("asker.yaml", inputs::ASKS_FOR_REGISTRY);
             Self::ours(&format!("render -f registry{n}.yaml"), &input)
         });
-        self.tenfold("`render`, tenants in the values: 10,000; 1,000", runs);
+        self.tenfold("`render`, tenants in the values: 10,000; 1,000", &runs);
         let nothing = self.write("nothing.yaml", "");
         self.tenfold(
             "`policy`, tenants in the values: 10,000; 1,000",
-            [1_000, 10_000].map(|n| Self::ours(&format!("policy -f registry{n}.yaml"), &nothing)),
+            &[1_000, 10_000].map(|n| Self::ours(&format!("policy -f registry{n}.yaml"), &nothing)),
         );
     }
 
@@ -221,8 +256,12 @@ impl Bench {
         let shell = Run { program: "sh".into(), arguments: vec!["loop.sh".into()], stdin: None };
         let expand =
             Run { program: PROGRAM.into(), arguments: vec!["expand".into(), "releases".into()], stdin: None };
-        let times = self.medians([&expand, &shell], 3);
-        self.at_most("`expand` of 100 HelmReleases; a shell loop over `helm template`", times, 0.7);
+        self.at_most(
+            "`expand` of 100 HelmReleases; a shell loop over `helm template`",
+            [&expand, &shell],
+            3,
+            0.7,
+        );
     }
 
     fn beside_flux_local(&mut self) {
@@ -236,25 +275,35 @@ impl Bench {
             Run { program: PROGRAM.into(), arguments: vec!["expand".into(), format!("flux{count}/clusters/prod")], stdin: None }
         });
         let peer = self.peer("flux-local/bin/flux-local", "build ks -A --path flux80/clusters/prod");
-        let routes = [&small, &peer].map(|run| {
-            String::from_utf8(self.command(run).output().unwrap().stdout)
-                .unwrap()
-                .matches("\nkind: HTTPRoute\n")
-                .count()
-        });
-        assert_eq!(routes, [76; 2], "both must do the same work");
-        let [ours, theirs] = self.medians([&small, &peer], 3);
-        self.faster("`expand` of 80 Kustomizations; `flux-local build`", ours, theirs, 3.0);
-        let times = self.medians([&large, &small], 3);
-        self.at_most("`expand`: 800 Kustomizations; 80", times, 13.0);
+        let work = "`expand` of 80 Kustomizations; `flux-local build`";
+        if self.is_wanted(work) {
+            for run in [&small, &peer] {
+                let printed = String::from_utf8(self.command(run).output().unwrap().stdout).unwrap();
+                assert_eq!(printed.matches("\nkind: HTTPRoute\n").count(), 76, "both must do the same work");
+            }
+        }
+        self.faster(work, [&small, &peer], 3, 3.0);
+        self.at_most("`expand`: 800 Kustomizations; 80", [&large, &small], 3, 13.0);
     }
 
-    fn at_most(&mut self, work: &str, [measured, against]: [Duration; 2], target: f64) {
+    fn is_wanted(&self, work: &str) -> bool {
+        self.words.is_empty() || self.words.iter().any(|word| work.contains(word))
+    }
+
+    fn at_most(&mut self, work: &str, runs: [&Run; 2], rounds: usize, target: f64) {
+        if !self.is_wanted(work) {
+            return;
+        }
+        let [measured, against] = self.medians(runs, rounds);
         let ratio = measured.div_duration_f64(against);
         self.row(work, [time(measured), time(against)], ratio, &format!("at most {target}"), ratio <= target);
     }
 
-    fn at_most_bytes(&mut self, work: &str, [measured, against]: [u64; 2], target: f64) {
+    fn at_most_bytes(&mut self, work: &str, target: f64, measure: impl FnOnce(&Self) -> [u64; 2]) {
+        if !self.is_wanted(work) {
+            return;
+        }
+        let [measured, against] = measure(self);
         let ratio = measured as f64 / against as f64;
         self.row(
             work,
@@ -266,9 +315,8 @@ impl Bench {
     }
 
     /// The second run has ten times the input of the first.
-    fn tenfold(&mut self, work: &str, [small, large]: [Run; 2]) {
-        let [small, large] = self.medians([&small, &large], 11);
-        self.at_most(work, [large, small], 13.0);
+    fn tenfold(&mut self, work: &str, [small, large]: &[Run; 2]) {
+        self.at_most(work, [large, small], 11, 13.0);
     }
 
     fn write(&self, name: &str, content: &str) -> PathBuf {
@@ -331,12 +379,17 @@ impl Bench {
         })
     }
 
-    fn faster(&mut self, work: &str, ours: Duration, theirs: Duration, target: f64) {
+    fn faster(&mut self, work: &str, runs: [&Run; 2], rounds: usize, target: f64) {
+        if !self.is_wanted(work) {
+            return;
+        }
+        let [ours, theirs] = self.medians(runs, rounds);
         let ratio = theirs.div_duration_f64(ours);
         self.row(work, [time(ours), time(theirs)], ratio, &format!("{target} times faster"), ratio >= target);
     }
 
     fn row(&mut self, work: &str, [measured, against]: [String; 2], ratio: f64, target: &str, is_met: bool) {
+        self.has_measured = true;
         self.has_missed |= !is_met;
         println!(
             "| {work} | {measured} | {against} | {ratio:.2} | {target}{} |",
@@ -356,6 +409,11 @@ fn run_to_end(command: &mut Command) -> ResUse {
 
 fn size(path: &Path) -> u64 {
     fs::metadata(path).unwrap().len()
+}
+
+/// For a number below a million.
+fn with_comma(number: usize) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", number / 1000, number % 1000) }
 }
 
 fn megabytes(bytes: u64) -> String {
