@@ -16,13 +16,7 @@ impl Names {
         let in_namespace = |kind| cluster.inventory.in_namespace(kind, namespace);
         let mut names = Self(BTreeSet::new());
         for parent in in_namespace(Kind::Gateway).iter().chain(in_namespace(Kind::ListenerSet)) {
-            parent
-                .body
-                .listeners()
-                .iter()
-                .flat_map(|one| one.hostname.text())
-                .for_each(|name| names.add(name));
-            parent.shim_names().iter().for_each(|(_, name)| names.add(&name.value));
+            names.add_written_in(parent);
             let own_secrets = parent.listener_secrets().filter(|(holder, _)| *holder == namespace);
             let certificates = own_secrets.flat_map(|(_, secret)| cluster.writers_of(namespace, secret));
             for certificate in certificates.filter_map(|certificate| certificate.body.certificate()) {
@@ -33,11 +27,23 @@ impl Names {
         names
     }
 
+    /// The names in this Gateway's own listeners and annotations.
+    pub fn written_in(gateway: &Object) -> Self {
+        let mut names = Self(BTreeSet::new());
+        names.add_written_in(gateway);
+        names
+    }
+
     /// The names in the routes that name this Gateway, from whatever namespace.
     pub fn routed_through(cluster: &Cluster, gateway: &Object) -> Self {
         let mut names = Self(BTreeSet::new());
         names.add_routes(cluster.routes_of(ParentId::gateway(&gateway.namespace, &gateway.name)).iter());
         names
+    }
+
+    fn add_written_in(&mut self, parent: &Object) {
+        parent.body.listeners().iter().flat_map(|one| one.hostname.text()).for_each(|name| self.add(name));
+        parent.shim_names().iter().for_each(|(_, name)| self.add(&name.value));
     }
 
     fn add_routes<'a>(&mut self, routes: impl Iterator<Item = &'a &'a Object>) {
@@ -46,8 +52,9 @@ impl Names {
         }
     }
 
+    /// A wildcard, and a name that is too long to be a tenant's domain, count as the domain above them.
     fn add(&mut self, name: &str) {
-        self.0.extend(Hostname::parse_apex(name.strip_prefix("*.").unwrap_or(name)));
+        self.0.extend(Hostname::parse(name).and_then(|name| name.and_above().find_map(Hostname::parse_apex)));
     }
 
     /// The names that lie within no other. The one that holds most names comes first.

@@ -4,7 +4,7 @@ use super::choices::Choices;
 use super::layout::Layout;
 use super::left_out::{left_out, why_not_taken_over};
 use super::values_file::values_file;
-use crate::cluster::{Cluster, Object};
+use crate::cluster::Object;
 use crate::findings::{Draft, Error, Finding};
 use crate::kubernetes::Kind;
 use crate::pipeline::{Evaluation, Job, Source, Task, evaluate};
@@ -45,7 +45,7 @@ fn describable_gateways<'a>(evaluation: &Evaluation<'a>, choices: &Choices) -> (
     let hooks = cluster.inventory.hooks.iter().filter(|hook| hook.kind == Kind::Gateway);
     let (mut described, mut errors) = (Vec::new(), Vec::new());
     for &gateway in cluster.inventory.of_kind(Kind::Gateway).iter().chain(hooks) {
-        match why_not_taken_over(evaluation, gateway).or_else(|| why_refused(cluster, gateway, choices)) {
+        match why_not_taken_over(evaluation, gateway).or_else(|| why_refused(gateway, choices)) {
             Some(error) => errors.push(error),
             None => described.push(gateway),
         }
@@ -54,8 +54,8 @@ fn describable_gateways<'a>(evaluation: &Evaluation<'a>, choices: &Choices) -> (
 }
 
 /// Renders the values for this Gateway alone, so that the rules for stated Gateways need no second copy here.
-fn why_refused(cluster: &Cluster, gateway: &Object, choices: &Choices) -> Option<Draft> {
-    let values = values_file(&Layout::infer(cluster, &[gateway], choices)?);
+fn why_refused(gateway: &Object, choices: &Choices) -> Option<Draft> {
+    let values = values_file(&Layout::of_one(gateway, choices));
     let outcome = Source::new(VALUES_NAME, values).and_then(|values| {
         let job = Job::new().values(values);
         evaluate(&job, Task::Report, |evaluation| evaluation.warnings())

@@ -55,9 +55,29 @@ impl<'a> Layout<'a> {
                 true => layout.domains_of_publisher(&of_publisher),
                 false => Names::used_in(cluster, namespace).outermost(),
             };
-            layout.entries.insert(namespace.to_string(), layout.entry(cluster, in_namespace, &domains)?);
+            // Once the namespace is registered, the allowlist also holds for a Gateway that is left out.
+            let all_there = cluster.inventory.in_namespace(Kind::Gateway, namespace);
+            layout.entries.insert(namespace.to_string(), layout.entry(in_namespace, &domains, all_there));
         }
         Some(layout)
+    }
+
+    /// A platform that has this Gateway and nothing else.
+    pub fn of_one(gateway: &'a Object, choices: &'a Choices) -> Self {
+        let used = Names::written_in(gateway).common_parents();
+        let mut layout = Self {
+            choices,
+            main: gateway,
+            default_class: choices.class.as_deref().unwrap_or(class_of(gateway)),
+            host: choices.host.as_ref().or(used.first()).cloned(),
+            present_issuer: None,
+            ports: unusual_ports(&[gateway]),
+            entries: Map::new(),
+            gateway_count: 1,
+        };
+        let entry = layout.entry(&[gateway], &layout.domains_of_publisher(&used), &[gateway]);
+        layout.entries.insert(gateway.namespace.to_string(), entry);
+        layout
     }
 
     /// The platform's domain, and then each of `used` that lies outside it.
@@ -66,8 +86,8 @@ impl<'a> Layout<'a> {
         std::iter::once(host).chain(used.iter().filter(|domain| !domain.is_within(host))).cloned().collect()
     }
 
-    /// The entry for the namespace of these Gateways.
-    fn entry(&self, cluster: &Cluster, gateways: &[&Object], domains: &[Hostname]) -> Option<Json> {
+    /// The entry for the namespace of `gateways`. It allows the class of each Gateway of `all_there`.
+    fn entry(&self, gateways: &[&Object], domains: &[Hostname], all_there: &[&Object]) -> Json {
         let mut entry = json!({});
         if let Some((host, further)) = domains.split_first() {
             entry["host"] = json!(host);
@@ -75,9 +95,7 @@ impl<'a> Layout<'a> {
                 entry["extraHosts"] = json!(further);
             }
         }
-        // Once the namespace is registered, the allowlist also holds for a Gateway that is left out.
-        let beside = cluster.inventory.in_namespace(Kind::Gateway, &gateways.first()?.namespace);
-        let mut classes = BTreeSet::from_iter(beside.iter().map(|gateway| class_of(gateway)));
+        let mut classes = BTreeSet::from_iter(all_there.iter().map(|gateway| class_of(gateway)));
         classes.retain(|class| *class != self.default_class && syntax::is_name(class));
         if !classes.is_empty() {
             entry["selectableClasses"] = json!(classes);
@@ -86,7 +104,7 @@ impl<'a> Layout<'a> {
             let ports = self.ports.get(class_of(gateway)).copied().unwrap_or(Ports::STANDARD);
             entry["gateways"][gateway.name.as_str()] = gateway_entry(gateway, self.default_class, ports);
         }
-        Some(entry)
+        entry
     }
 }
 

@@ -51,6 +51,16 @@ fn without_a_hostname_the_certificate_tells_the_domain_and_then_the_routes() {
 }
 
 #[test]
+fn a_name_in_an_annotation_and_the_longest_hostname_get_their_domains_too() {
+    let above = format!("{}.long.example", vec!["a".repeat(58); 4].join("."));
+    let longest = format!("abcd.{above}");
+    assert_eq!(longest.len(), 253);
+    let id = "net/web, annotations: {cert-manager.io/alt-names: other.example}";
+    let values = values(&gateway(id, "envoy", &https("a", &longest)), &["--host", "example.org"]);
+    assert_eq!(values["tenantgate"]["tenants"]["net"]["extraHosts"], json!([above, "other.example"]));
+}
+
+#[test]
 fn the_main_gateway_is_the_public_one_however_many_routes_the_others_have() {
     let busy = |id: &str, class| gateway(id, class, HTTP) + &route("a/one", id, "") + &route("a/two", id, "");
     let main = |input: String| values(&input, &[])["tenantgate"]["gatewayName"].take();
