@@ -5,10 +5,12 @@ mod compare;
 #[path = "../released/release.rs"]
 mod release;
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value as Json, json};
 
 use self::compare::{assert_same_policies, is_admission, still_holds};
-use self::release::{V1, V2};
+use self::release::{Release, V1, V2, V3};
 use crate::cluster::{Cluster, eventually};
 use crate::support::{PROGRAM, command, id, objects, run};
 use crate::tools::Helm;
@@ -25,6 +27,8 @@ fn the_released_chart_values_give_the_same_objects() {
         (V1, "tenant-gateway", "tenant-acme"),
         (V2, "platform", "infra"),
         (V2, "tenant-gateway", "team-pay"),
+        (V3, "platform", "infra"),
+        (V3, "tenant-gateway", "team-web"),
     ];
     for helm in Helm::both(None) {
         for (release, chart, namespace) in installs {
@@ -78,7 +82,17 @@ fn a_release_is_still_expanded_with_a_named_chart() {
 }
 
 #[test]
-fn todays_policies_replace_the_stored_ones_and_admit_the_stored_objects() {
+fn todays_policies_replace_those_of_version_2_and_admit_its_objects() {
+    replace_the_policies(V2, &["own-issuer", "tenant-gateway-chart"]);
+}
+
+#[test]
+fn todays_policies_replace_those_of_version_3_and_admit_its_objects() {
+    replace_the_policies(V3, &[]);
+}
+
+/// The policies must admit the release's streams of every mode, and `further_streams`.
+fn replace_the_policies(release: Release, further_streams: &[&str]) {
     let cluster = Cluster::plain();
     cluster.add_namespaces(&["infra", "team-pay", "team-refunds", "team-web", "team-new"]);
     let try_route = |namespace: &str, hostname: &str| {
@@ -97,16 +111,17 @@ fn todays_policies_replace_the_stored_ones_and_admit_the_stored_objects() {
     };
 
     // The stored policy denies every name in team-new, which its registry does not have.
-    cluster.apply(&V2.stored("policy.yaml"));
+    cluster.apply(&release.stored("policy.yaml"));
     eventually(|| {
         let answer = try_route("team-new", "new.example.org");
         if answer.stderr.contains(denial) { Ok(()) } else { Err(format!("not denied: {answer:?}")) }
     });
-    cluster.apply(&V2.stored("streams/http01.yaml"));
+    cluster.apply(&release.stored("streams/http01.yaml"));
     let stored_uids = uids();
 
     // Today's policy registers team-new. Once that name is admitted, the stored policy is out of force.
-    let today = V2.printed("policy -f values.yaml --set tenantgate.tenants.team-new.host=new.example.org");
+    let today =
+        release.printed("policy -f values.yaml --set tenantgate.tenants.team-new.host=new.example.org");
     cluster.apply(&json!({ "apiVersion": "v1", "kind": "List", "items": today }).to_string());
     eventually(|| {
         let answer = try_route("team-new", "new.example.org");
@@ -117,17 +132,68 @@ fn todays_policies_replace_the_stored_ones_and_admit_the_stored_objects() {
     try_route("team-web", "www.pay.example.org").fails(1, denial);
 
     // The live objects can still be changed and deleted, and those of every mode can be created.
-    let live = V2.stored("streams/http01.yaml");
+    let live = release.stored("streams/http01.yaml");
     cluster.kubectl("label -f - example.org/changed=true", &live).ok();
     cluster.kubectl("delete -f -", &live).ok();
     let create = |options: &str, stream: &str| {
-        let stream = V2.stored(&format!("streams/{stream}.yaml"));
+        let stream = release.stored(&format!("streams/{stream}.yaml"));
         cluster.kubectl(&format!("create --dry-run=server {options} -f -"), &stream).ok();
     };
-    for (mode, _) in V2.modes() {
+    for (mode, _) in release.modes() {
         create("", mode);
         create("-n team-web", &format!("application-{mode}"));
     }
-    create("", "own-issuer");
-    create("", "tenant-gateway-chart");
+    further_streams.iter().for_each(|stream| create("", stream));
+}
+
+#[test]
+fn todays_chart_goes_on_with_a_move_that_version_3_began() {
+    let stored = |step: &str| {
+        ["team-pay", "team-web"].map(|tenant| V3.stored(&format!("move/{step}/{tenant}.yaml"))).concat()
+    };
+    let issued = json!({ "status": { "conditions": [{ "type": "Ready", "status": "True" }] } });
+    for major in [3, 4] {
+        let cluster = Cluster::plain();
+        cluster.add_namespaces(&["infra", "team-pay", "team-refunds", "team-web"]);
+        // Helm 4 removes a listener only if no other field manager owns it.
+        let apply_as_helm =
+            |objects: &str| cluster.kubectl("apply --server-side --field-manager=helm -f -", objects).ok();
+        apply_as_helm(&V3.stored("streams/http01.yaml"));
+        let issue_all = || {
+            for certificate in cluster.list("certificates -A") {
+                let patch = format!("patch -f - --subresource=status --type=merge -p {issued}");
+                cluster.kubectl(&patch, &certificate.to_string()).ok();
+            }
+        };
+        let upgrade_gives = |step: &str| {
+            let upgrade = format!(
+                "upgrade --install platform charts/platform -n infra -f {}/values.yaml --take-ownership \
+                 --set publishing.certificates.solver=dns01 --post-renderer tenantgate",
+                V3.folder
+            );
+            cluster.helm(major).run(&upgrade).ok();
+            let live = cluster.list("gateways -A");
+            assert_eq!(progress(&live), progress(&objects(&stored(step))), "{step}, with Helm {major}");
+        };
+        issue_all();
+        apply_as_helm(&stored("waiting"));
+        upgrade_gives("waiting");
+        issue_all();
+        upgrade_gives("finished");
+    }
+}
+
+/// What each Gateway waits for, and the hostname and the Secrets of each of its listeners.
+fn progress(all: &[Json]) -> BTreeMap<String, Json> {
+    let of_listener = |listener: &Json| {
+        let secrets = listener["tls"]["certificateRefs"].as_array().into_iter().flatten();
+        let secrets = Vec::from_iter(secrets.map(|secret| &secret["name"]));
+        (listener["name"].as_str().unwrap().to_owned(), json!([listener["hostname"], secrets]))
+    };
+    let of_gateway = |gateway: &Json| {
+        let listeners =
+            Json::from_iter(gateway["spec"]["listeners"].as_array().unwrap().iter().map(of_listener));
+        (id(gateway), json!([gateway["metadata"]["annotations"]["tenantgate/waiting-for"], listeners]))
+    };
+    all.iter().filter(|object| object["kind"] == "Gateway").map(of_gateway).collect()
 }

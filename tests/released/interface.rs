@@ -5,12 +5,12 @@
 use serde_json::{Value as Json, json};
 
 use crate::compare::still_holds;
-use crate::release::{V1, V2};
+use crate::release::{V1, V2, V3};
 use crate::support::{Folder, PROGRAM, command, each, id, objects, repository, run};
 
 #[test]
 fn every_command_still_takes_its_options() {
-    for release in [V1, V2] {
+    for release in [V1, V2, V3] {
         for line in release.stored("options.txt").lines() {
             let (options, command): (Vec<&str>, Vec<&str>) =
                 line.split(' ').skip(1).partition(|word| word.starts_with('-'));
@@ -120,6 +120,7 @@ fn the_exit_statuses_keep_their_meaning() {
     let refusals = [
         (V1, "gateway.tenantSelectableClasses=null"),
         (V2, "tenantgate.tenants.team-web.selectableClasses=null"),
+        (V3, "tenantgate.tenants.team-pay.selectableClasses=null"),
     ];
     for (release, refusal) in refusals {
         let status = |arguments| release.run(arguments, &release.stored("input.yaml")).status;
@@ -174,8 +175,17 @@ fn a_plan_against_a_base_still_shows_a_removal() {
 }
 
 #[test]
+fn var_still_sets_a_flux_variable() {
+    let input = V3.stored("input.yaml").replace("www.pay.example.org", "www.${DOMAIN}");
+    let explain = "explain -f values.yaml --var DOMAIN=pay.example.org --host www.pay.example.org -o json";
+    let report = &objects(&V3.run(explain, &input).ok())[0];
+    let served = json!({ "host": { "paths": [{ "routes": [{ "name": "www", "accepted": true }] }] } });
+    assert!(still_holds(&served, report), "{report:#}");
+}
+
+#[test]
 fn every_code_keeps_its_name_and_severity() {
-    for release in [V1, V2] {
+    for release in [V1, V2, V3] {
         for line in release.stored("codes.txt").lines() {
             let (severity, code) = line.split_once(' ').unwrap();
             let rule = &release.printed(&format!("rules {code} -o json"))[0]["rules"][0];
@@ -194,7 +204,7 @@ fn assert_declares(schema: &Json, values: &Json, owner: &str) {
 #[test]
 fn the_schema_still_declares_the_values() {
     let schema = &V2.printed("schema")[0];
-    for release in [V1, V2] {
+    for release in [V1, V2, V3] {
         for (section, values) in objects(&release.stored("values.yaml"))[0].as_object().unwrap() {
             assert_declares(&schema["properties"][section], values, section);
         }
@@ -207,7 +217,7 @@ fn the_charts_still_declare_their_values() {
     for chart in ["platform", "tenant-gateway"] {
         let path = repository(&format!("charts/{chart}/values.schema.json"));
         let schema = &objects(&std::fs::read_to_string(path).unwrap())[0];
-        for release in [V1, V2] {
+        for release in [V1, V2, V3] {
             for file in ["values.yaml", &format!("{chart}-chart-values.yaml")] {
                 assert_declares(schema, &objects(&release.stored(file))[0], chart);
             }

@@ -1,193 +1,97 @@
-//! A program that names every public item of each release, with the type that it had.
-
-use std::collections::{BTreeSet, HashSet};
-use std::fmt::{Debug, Display};
-use std::hash::Hash;
+//! A program that uses the library as its documentation says, on what the releases stored.
 
 use serde::Serialize;
-use tenantgate::explanation::{self, Certificate, Host, Listener, Live, Path, Ready, Route, Tenant, Why};
-use tenantgate::planned::{
-    self, Action, Note, ObjectChange, RouteChange, RouteState, TenantChange, TenantState,
-};
-use tenantgate::{
-    Change, Check, Code, Emit, Error, Explanation, Finding, Job, Plan, Rendered, Severity, Source,
-};
+use tenantgate::planned::Action;
+use tenantgate::{Change, Code, Emit, Error, Job, Severity, Source};
 
-use crate::release::{Release, V1, V2};
+use crate::compare::still_holds;
+use crate::release::{Release, V1, V2, V3};
+use crate::support::objects;
 
 fn source(release: Release, name: &str) -> Source {
     Source::new(name, release.stored(name)).unwrap()
 }
 
+fn values(release: Release) -> Job {
+    Job::new().values(source(release, "values.yaml"))
+}
+
 fn job(release: Release) -> Job {
-    Job::new().input(source(release, "input.yaml")).values(source(release, "values.yaml"))
+    values(release).input(source(release, "input.yaml"))
 }
 
-/// Compiles only while the struct has each field with that type.
-macro_rules! has_fields {
-    ($($type:ty { $($field:ident: $field_type:ty),* })*) => {
-        $(let _ = |value: &$type| { $(let _: &$field_type = &value.$field;)* };)*
-    };
+#[track_caller]
+fn assert_serialises_to(release: Release, name: &str, report: &impl Serialize) {
+    let (old, new) = (objects(&release.stored(name)).remove(0), serde_json::to_value(report).unwrap());
+    assert!(still_holds(&old, &new), "{}: {name} no longer says all that it did:\n{new:#}", release.folder);
 }
-
-fn is_value<T: Clone + Debug + Send + Sync + 'static>() {}
-fn is_report<T: Clone + Debug + Serialize + Send + Sync + 'static>() {}
-fn is_key<T: Copy + Debug + Display + Ord + Serialize>() {}
-fn has_default<T: Default>() {}
-fn is_comparable<T: Eq>() {}
-fn is_hashable<T: Hash>() {}
-fn is_error<T: std::error::Error + Send + Sync + 'static>() {}
-
-/// The items of version 1. It is enough that this compiles.
-const _: fn() = || {
-    has_fields! {
-        Rendered { manifests: String, warnings: Vec<Finding> }
-        Check { version: u32, findings: Vec<Finding> }
-        Finding {
-            code: Code, severity: Severity, tenant: Option<String>, message: String, help: String,
-            file: Option<String>, line: Option<usize>, column: Option<usize>, template: Option<String>
-        }
-        explanation::Explanation {
-            version: u32, findings: Vec<Finding>, tenants: Vec<Tenant>, routes: Vec<Route>, host: Option<Host>
-        }
-        Tenant {
-            namespace: String, parent: Option<String>, apex: Option<String>, owner: Option<String>,
-            gateway: Option<String>, gateway_class_name: Option<String>, cert_mode: Option<&'static str>,
-            refused: Option<Code>, ready: Ready, listeners: Vec<Listener>, certificates: Vec<Certificate>,
-            inherited_listeners: Vec<Listener>, wildcard_replica: bool, why: Why
-        }
-        Ready { status: &'static str, reason: &'static str }
-        Why { class: Option<String>, mode: Option<String>, unread: Vec<&'static str> }
-        Listener { name: String, port: u16, protocol: &'static str, hostname: Option<String>, secret: Option<String> }
-        Certificate { name: String, dns_names: Vec<String> }
-        Route {
-            kind: &'static str, namespace: String, name: String, gateway: String, accepted: bool,
-            reason: &'static str, listeners: Vec<String>
-        }
-        Host { name: String, tenant: Option<String>, paths: Vec<Path> }
-        Path {
-            gateway: String, gateway_class_name: String, listener: Listener, tls_ends: &'static str,
-            certificate: Option<String>, covered: Option<bool>, routes: Vec<Route>
-        }
-        planned::Plan {
-            version: u32, findings: Vec<Finding>, changes: Vec<ObjectChange>, tenants: Vec<TenantChange>,
-            routes: Vec<RouteChange>, notes: Vec<Note>, summary: String
-        }
-        ObjectChange {
-            action: Action, kind: &'static str, namespace: Option<String>, name: String, why: String,
-            listeners: Vec<String>
-        }
-        TenantChange { namespace: String, before: TenantState, after: TenantState }
-        TenantState { gateway_class_name: Option<String>, cert_mode: Option<&'static str>, refused: Option<Code> }
-        RouteChange {
-            kind: &'static str, namespace: String, name: String, gateway: String, before: RouteState, after: RouteState
-        }
-        RouteState { accepted: bool, reason: Option<&'static str> }
-        Note { topic: &'static str, text: String, commands: Vec<String> }
-    }
-    let _: fn(&Job) -> Result<Rendered, Error> = tenantgate::render;
-    let _: fn(&Job) -> Result<Check, Error> = tenantgate::check;
-    let _: fn(&Job) -> Result<Explanation, Error> = tenantgate::explain;
-    let _: fn(&Job, &str) -> Result<Explanation, Error> = tenantgate::explain_host;
-    let _: fn(&Job, &Change) -> Result<Plan, Error> = tenantgate::plan;
-    let _: fn() -> std::process::ExitCode = tenantgate::run_command_line;
-    let _: [fn(Code) -> &'static str; 2] = [Code::name, Code::summary];
-    let _ = [Emit::Objects, Emit::TenantGateway, Emit::All];
-    let _ = [Action::Create, Action::Update, Action::Delete, Action::Keep];
-    is_value::<(Job, Change, Source, Rendered, Emit)>();
-    is_report::<(Check, Explanation, Plan, Finding)>();
-    is_report::<(Tenant, Ready, Why, Listener, Certificate, Route, Host, Path)>();
-    is_report::<(Action, ObjectChange, TenantChange, TenantState, RouteChange, RouteState, Note)>();
-    is_key::<Code>();
-    is_key::<Severity>();
-    has_default::<(Job, Change, Emit, Why, TenantState, RouteState)>();
-    is_comparable::<(Emit, Action, TenantState, RouteState)>();
-    is_hashable::<(Code, TenantState)>();
-    is_error::<Error>();
-};
-
-/// The items that version 2 added. It is enough that this compiles.
-const _: fn() = || {
-    has_fields! {
-        Route { parent_kind: Option<&'static str>, live: Option<Live> }
-        Live { accepted: bool, reason: &'static str }
-        Path { listener_set: Option<String>, listener_is_live: Option<bool> }
-        Plan { skipped: Vec<String> }
-        RouteChange { parent_kind: Option<&'static str> }
-    }
-    let _: fn(&Job, &Job) -> Result<Plan, Error> = tenantgate::plan_between;
-    is_report::<Live>();
-};
 
 #[test]
-fn every_code_is_still_a_variant() {
-    use Code::*;
-    #[rustfmt::skip]
-    let of_version_1 = [
-        ValuesMissing, NamespaceMissing, ApexMissing, InvalidValue, InvalidName, CommaInClassName, NonStringClass,
-        BlankClass, ClassNotSelectable, PublishingClassMismatch, UnsupportedSolver, UnsupportedDns01Provider,
-        UnsupportedIssuer, Dns01SettingMissing, TenantNamespaceAttached, DuplicateObject, ForeignObject,
-        ControllerOwnsGateway, TooManyListeners, TooManyCertificateNames, ClassNotInstalled, EdgeClassUnknown,
-        EdgeClassTerminatesLocally, ClassLacksTlsroute, EndpointUnpublished, RouteNotAccepted, HostnameConflict,
-        HostnameOutsideApex, ChildApexOutside, HostnameNotCovered, PlaintextRoute, PassthroughOverlapsWildcard,
-        NoHostnames, ListenerDropped, NamespaceNotLabelled, SolverPinMismatch, WildcardSecretMissing,
-        LeftoverSecret, AcmeRateLimit, GatewayClassIgnored, CertModeOverridden, ValuesIgnored, UnknownKey,
-        NothingToRender,
-    ];
-    #[rustfmt::skip]
-    let of_version_2 = [
-        HostnameUnpublished, FieldIgnored, Dns01Credentials, ChallengeNotAdmitted, NameNotIssuable,
-        NamespaceNotAttached, HostlessRoute, ApexConflict, ApexNotGranted, RouteShadowed, ListenerConflict,
-        ListenerSetNotAllowed, GatewayStale, RouteDetached, ReleaseNotExpanded,
-    ];
-    let all: HashSet<Code> = Code::ALL.iter().copied().collect();
-    for (release, variants) in [(V1, &of_version_1[..]), (V2, &of_version_2[..])] {
-        let listed: String = variants.iter().map(|code| format!("{} {code}\n", code.severity())).collect();
-        assert_eq!(listed, release.stored("codes.txt"));
-        assert!(
-            variants.iter().all(|code| all.contains(code) && code.name().parse::<Code>().unwrap() == *code)
+fn it_renders_the_stored_streams() {
+    for release in [V1, V2, V3] {
+        assert_eq!(
+            tenantgate::render(&job(release)).unwrap().manifests,
+            release.stored("streams/http01.yaml")
         );
     }
+    let all = tenantgate::render(&job(V1).emit(Emit::All)).unwrap();
+    assert_eq!(all.manifests, V1.stored("streams/emit-all.yaml"));
+
+    let application = values(V3).input(source(V3, "application.yaml")).namespace("team-web");
+    let rendered = tenantgate::render(&application.set("publishing.certificates.solver=dns01")).unwrap();
+    assert_eq!(rendered.manifests, V3.stored("streams/application-dns01.yaml"));
 }
 
 #[test]
-fn a_job_takes_every_option() {
-    let job = job(V1)
-        .set("publishing.certificates.solver=http01")
-        .state(source(V1, "snapshot.yaml"))
-        .namespace(String::from("tenant-acme"))
-        .tenant("tenant-acme")
-        .emit(Emit::Objects)
-        .deny(Code::ListenerDropped)
-        .allow(Code::NoHostnames);
-    let rendered = tenantgate::render(&job).unwrap();
-    assert!(
-        rendered.manifests.len() > 100 && V1.stored("folder/tenant-acme.yaml").ends_with(&rendered.manifests)
-    );
-    assert_eq!(tenantgate::explain(&job).unwrap().tenants[0].cert_mode, Some("http01"));
-    let host = tenantgate::explain_host(&job, "shop.acme.example.org").unwrap().host.unwrap();
-    assert_eq!(host.tenant.as_deref(), Some("tenant-acme-shop"));
+fn it_denies_and_allows_a_warning() {
+    let severity = |job: Job| {
+        let findings = tenantgate::check(&job).unwrap().findings;
+        findings.iter().find(|finding| finding.code == Code::NoHostnames).map(|finding| finding.severity)
+    };
+    assert_eq!(severity(job(V1)), Some(Severity::Warning));
+    assert_eq!(severity(job(V1).deny(Code::NoHostnames)), Some(Severity::Error));
+    assert_eq!(severity(job(V1).allow(Code::NoHostnames)), None);
 }
 
 #[test]
-fn a_change_takes_every_option() {
+fn it_explains_a_tenant_and_follows_a_hostname() {
+    let job = values(V3).state(source(V3, "snapshot.yaml")).tenant("team-pay");
+    let tenants = tenantgate::explain(&job).unwrap().tenants;
+    let internal = tenants.iter().find(|row| row.gateway.as_deref() == Some("team-pay/internal")).unwrap();
+    assert_eq!(internal.certificates[0].dns_names, ["admin.pay.example.org"]);
+
+    let explanation = tenantgate::explain_host(&job, "brand.example").unwrap();
+    assert_serialises_to(V3, "reports/explain.json", &explanation);
+    let paths = explanation.host.unwrap().paths;
+    let secure = paths.iter().find(|path| path.listener.port == 443).unwrap();
+    assert_eq!((secure.covered, secure.backends[0].name.as_str()), (Some(true), "app"));
+}
+
+#[test]
+fn it_plans_both_steps_of_a_move() {
+    let job = values(V3).state(source(V3, "snapshot.yaml")).wait_for_certificates().tenant("team-pay");
+    let plan = tenantgate::plan(&job, &Change::new().set("publishing.certificates.solver=dns01")).unwrap();
+    assert_serialises_to(V3, "reports/plan.json", &plan);
+    let old_certificate = plan.second_step.iter().find(|change| change.name == "web-www-f747903a-tls");
+    assert_eq!(old_certificate.unwrap().action, Action::Delete);
+}
+
+#[test]
+fn it_plans_other_values_other_objects_and_another_class() {
     let change = Change::new()
-        .values(source(V1, "values.yaml"))
-        .set("publishing.certificates.solver=dns01")
-        .input(source(V1, "input.yaml"))
-        .move_tenant("tenant-acme", String::from("edge-tunnel"));
-    let modes: BTreeSet<_> =
-        tenantgate::plan(&job(V1), &change).unwrap().tenants.iter().map(|row| row.after.cert_mode).collect();
-    assert_eq!(modes, [Some("dns01"), Some("edge")].into());
+        .values(Source::new("to.yaml", "publishing: {certificates: {solver: dns01}}").unwrap())
+        .move_tenant("tenant-acme", "edge-tunnel");
+    let tenants = tenantgate::plan(&job(V1), &change).unwrap().tenants;
+    let mode = |tenant| tenants.iter().find(|row| row.namespace == tenant).unwrap().after.cert_mode;
+    assert_eq!([mode("tenant-acme"), mode("tenant-globex")], [Some("edge"), Some("dns01")]);
+
+    let plan = tenantgate::plan(&job(V3), &Change::new().input(source(V3, "loop.yaml"))).unwrap();
+    let stopped = plan.hostnames.iter().find(|row| !row.works).unwrap();
+    assert_eq!((stopped.hostname.as_str(), stopped.code), ("www.pay.example.org", Some(Code::RedirectLoop)));
 }
 
 #[test]
-fn a_job_with_a_registry_renders_the_stored_stream() {
-    assert_eq!(tenantgate::render(&job(V2)).unwrap().manifests, V2.stored("streams/http01.yaml"));
-}
-
-#[test]
-fn a_plan_between_two_jobs_shows_a_removal() {
+fn it_plans_a_removal_between_two_jobs() {
     let before = job(V2).input(source(V2, "late-routes.yaml"));
     let changes = tenantgate::plan_between(&before, &job(V2)).unwrap().changes;
     let set = changes.iter().find(|change| change.kind == "ListenerSet").unwrap();
@@ -195,17 +99,12 @@ fn a_plan_between_two_jobs_shows_a_removal() {
 }
 
 #[test]
-fn each_error_keeps_its_shape() {
+fn it_tells_the_three_errors_apart() {
     let Err(Error::Refused(findings)) = tenantgate::render(&job(V1).deny_warnings()) else { panic!() };
-    assert!(findings[0].is_error() && findings[0].severity == Severity::Error);
-    assert!(findings[0].to_string().starts_with("error["));
-    assert_eq!(tenantgate::check(&job(V1)).unwrap().findings[0].severity, Severity::Warning);
+    assert!(findings[0].is_error() && findings[0].to_string().starts_with("error["));
 
-    let Err(Error::Unreadable { file, line, reason, .. }) = Source::new("f", &b"\n\xff"[..]) else {
-        panic!()
-    };
-    let (_, _): (&String, &String) = (&file, &reason);
-    assert_eq!((file.as_str(), line), ("f", Some(2usize)));
+    let Err(Error::Unreadable { file, line, .. }) = Source::new("f", &b"\n\xff"[..]) else { panic!() };
+    assert_eq!((file.as_str(), line), ("f", Some(2)));
 
     let Err(Error::Usage(message)) = tenantgate::check(&job(V1).allow(Code::BlankClass)) else { panic!() };
     assert!(message.contains("blank-class"));

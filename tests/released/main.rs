@@ -5,8 +5,10 @@
 //! messages, so the tests allow that. They do not change when the product does.
 
 mod compare;
+mod folder;
 mod interface;
 mod library;
+mod moves;
 mod release;
 mod stored;
 #[path = "../support/mod.rs"]

@@ -19,6 +19,7 @@ pub const V2: Release = Release {
     folder: "fixtures/released/v2",
     to_edge: "gateway.className=edge-tunnel,tenantgate.tenants.team-web.gatewayClass=edge-tunnel",
 };
+pub const V3: Release = Release { folder: "fixtures/released/v3", ..V2 };
 
 impl Release {
     pub fn path(self, name: &str) -> PathBuf {

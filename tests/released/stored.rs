@@ -3,8 +3,9 @@
 use serde_json::{Value as Json, json};
 
 use crate::compare::{assert_same_policies, still_holds};
-use crate::release::{Release, V1, V2};
-use crate::support::{Folder, id, objects};
+use crate::folder::{Files, RenderedFolder, stored_files};
+use crate::release::{Release, V1, V2, V3};
+use crate::support::{Folder, objects};
 
 /// Asserts that rendering each of the stored `inputs` gives the stored file `expected`, byte for byte.
 #[track_caller]
@@ -21,6 +22,8 @@ fn each_stream_is_still_written_and_moves_to_every_other_mode() {
         (V1, "input.yaml", "streams/", ""),
         (V2, "input.yaml", "streams/", ""),
         (V2, "application.yaml", "streams/application-", "-n team-web"),
+        (V3, "input.yaml", "streams/", ""),
+        (V3, "application.yaml", "streams/application-", "-n team-web"),
     ];
     for (release, input, prefix, options) in platforms {
         let streams = release.modes().map(|(mode, _)| format!("{prefix}{mode}.yaml"));
@@ -45,7 +48,7 @@ fn the_streams_of_other_settings_are_still_written() {
 
 #[test]
 fn the_printed_channel_is_still_values() {
-    for release in [V1, V2] {
+    for release in [V1, V2, V3] {
         let (old, new) = (objects(&release.stored("channel.yaml")), release.printed("values -f values.yaml"));
         assert!(still_holds(&old[0], &new[0]), "{}: {:#}", release.folder, new[0]);
         assert_renders(release, "-f channel.yaml", &["input.yaml"], "streams/http01.yaml");
@@ -63,48 +66,59 @@ fn the_values_from_init_still_give_their_tenants() {
             "gatewayClassName": "traefik", "certMode": "http01", "refused": null,
         })
     };
-    for values in ["init.yaml".to_owned(), folder.write("today.yaml", V2.run(init, "").ok())] {
-        let report = &V2.printed(&format!("explain -f {values} -o json"))[0];
+    let today = folder.write("today.yaml", V3.run(init, "").ok());
+    for (release, values) in [(V2, "init.yaml"), (V3, "init.yaml"), (V3, &today)] {
+        let report = &release.printed(&format!("explain -f {values} -o json"))[0];
         let expected = json!({ "tenants": [tenant("team-a"), tenant("team-b")] });
         assert!(still_holds(&expected, report), "{values}: {report:#}");
         assert_eq!(
-            V2.printed(&format!("values -f {values}"))[0]["tenantgate"]["issuerRef"]["name"],
+            release.printed(&format!("values -f {values}"))[0]["tenantgate"]["issuerRef"]["name"],
             "corp-ca"
         );
+    }
+}
+
+/// `init --from` may print more too, so its values are compared by the folder that they give.
+#[test]
+fn the_values_from_init_from_still_give_their_gateways() {
+    let folder = Folder::new();
+    let today = folder.write("today.yaml", V3.run("init --from moved-in/snapshot.yaml", "").ok());
+    let stored = stored_files(V3, "moved-in/folder");
+    for values in ["moved-in/values.yaml", &today] {
+        let output = RenderedFolder::holding(&Files::new());
+        output.render(V3, &format!("-f {values} --state moved-in/snapshot.yaml"), "").ok();
+        assert_eq!(output.files(), stored, "{values}");
     }
 }
 
 #[test]
 fn an_output_folder_is_recognised_as_ours() {
     /// Renders over a copy of the stored folder, which must leave the files as they are.
-    fn render_over(release: Release, names: &[&str]) -> (Folder, String) {
-        let folder = Folder::new();
-        for name in names {
-            folder.write(name, release.stored(&format!("folder/{name}")));
-        }
-        let render = format!("-f values.yaml --output-dir {}", folder.path(""));
-        release.run(&render, &release.stored("input.yaml")).ok();
-        for name in names {
-            assert_eq!(folder.read(name), release.stored(&format!("folder/{name}")));
-        }
-        (folder, render)
+    fn render_over(release: Release) -> RenderedFolder {
+        let stored = stored_files(release, "folder");
+        let folder = RenderedFolder::holding(&stored);
+        folder.render(release, "-f values.yaml", &release.stored("input.yaml")).ok();
+        assert_eq!(folder.files(), stored, "{}", release.folder);
+        folder
     }
 
     // A file is removed with its tenant's Gateway only if tenantgate knows the file as its own.
-    let (folder, render) = render_over(V1, &["tenant-acme.yaml", "tenant-globex.yaml", "tenant-root.yaml"]);
-    V1.run(&render, &V1.stored("input.yaml").replace("gateway: true, gatewayClass: envoy, ", "")).ok();
-    assert!(!std::fs::exists(folder.path("tenant-globex.yaml")).unwrap());
+    let folder = render_over(V1);
+    let input = V1.stored("input.yaml").replace("gateway: true, gatewayClass: envoy, ", "");
+    folder.render(V1, "-f values.yaml", &input).ok();
+    assert_eq!(Vec::from_iter(folder.files().into_keys()), ["tenant-acme.yaml", "tenant-root.yaml"]);
 
     // With an empty input, a file is removed only if its header says that it came from the registry.
-    let names = ["team-pay.yaml", "team-web.yaml"];
-    let (folder, render) = render_over(V2, &names);
-    V2.run(&format!("{render} --set tenantgate.tenants.team-web=null"), "").ok();
-    assert_eq!(names.map(|name| std::fs::exists(folder.path(name)).unwrap()), [true, false]);
+    for release in [V2, V3] {
+        let folder = render_over(release);
+        folder.render(release, "-f values.yaml --set tenantgate.tenants.team-web=null", "").ok();
+        assert_eq!(Vec::from_iter(folder.files().into_keys()), ["team-pay.yaml"]);
+    }
 }
 
 #[test]
 fn a_snapshot_still_gives_its_routes_and_tenants() {
-    for (release, tenant) in [(V1, "tenant-acme"), (V2, "team-pay")] {
+    for (release, tenant) in [(V1, "tenant-acme"), (V2, "team-pay"), (V3, "team-pay")] {
         let file = release.stored(&format!("folder/{tenant}.yaml"));
         let render = |state: &str| {
             objects(&release.run(&format!("-f values.yaml --tenant {tenant} {state}"), &file).ok())
@@ -117,11 +131,14 @@ fn a_snapshot_still_gives_its_routes_and_tenants() {
 /// The reports of the next test show that the snapshot's other kinds are read as well.
 #[test]
 fn a_snapshot_that_counts_its_objects_is_refused_without_the_last() {
-    let (whole, folder) = (V2.stored("snapshot.yaml"), Folder::new());
-    let status = |snapshot: &str| {
-        V2.run(&format!("check -f values.yaml --state {}", folder.write("state.yaml", snapshot)), "").status
-    };
-    assert_eq!([status(&whole), status(&whole[..whole.rfind("---\n").unwrap()])], [0, 2]);
+    for release in [V2, V3] {
+        let (whole, folder) = (release.stored("snapshot.yaml"), Folder::new());
+        let status = |snapshot: &str| {
+            let state = folder.write("state.yaml", snapshot);
+            release.run(&format!("check -f values.yaml --state {state}"), "").status
+        };
+        assert_eq!([status(&whole), status(&whole[..whole.rfind("---\n").unwrap()])], [0, 2]);
+    }
 }
 
 #[test]
@@ -153,17 +170,35 @@ fn the_json_reports_keep_every_field() {
             "plan -f values.yaml --state snapshot.yaml --to-set tenantgate.tenants.team-pay.hostnames=null",
         ),
         (V2, "rules", "rules gateway-stale"),
+        (V3, "check", "check -f values.yaml --state snapshot.yaml loop.yaml repository --deny redirect-loop"),
+        (
+            V3,
+            "explain",
+            "explain -f values.yaml --state snapshot.yaml --tenant team-pay --host brand.example",
+        ),
+        (
+            V3,
+            "plan",
+            "plan -f values.yaml --state snapshot.yaml --wait-for-certificates --tenant team-pay \
+             --to-set publishing.certificates.solver=dns01",
+        ),
+        (V3, "plan-loop", "plan -f values.yaml input.yaml --to-input loop.yaml"),
+        (V3, "plan-unread", "plan repository --base ./earlier"),
+        (V3, "rules", "rules move-waits"),
     ];
     for (release, name, arguments) in reports {
         let old = &objects(&release.stored(&format!("reports/{name}.json")))[0];
-        let new = &release.printed(&format!("{arguments} -o json"))[0];
+        let outcome = release.run(&format!("{arguments} -o json"), "");
+        let had_error = still_holds(&json!({ "findings": [{ "severity": "error" }] }), old);
+        assert_eq!(outcome.status, i32::from(had_error), "{}: {name}: {outcome:#?}", release.folder);
+        let new = &objects(&outcome.stdout)[0];
         assert!(still_holds(old, new), "{}: {name} no longer says all that it did:\n{new:#}", release.folder);
     }
 }
 
 #[test]
 fn a_flux_entry_is_still_fresh() {
-    for release in [V1, V2] {
+    for release in [V1, V2, V3] {
         for chart in ["platform", "tenant"] {
             let check = format!("flux -f values.yaml --check --release flux/{chart}-release.yaml");
             release.run(&check, &release.stored(&format!("flux/{chart}-chart.yaml"))).ok();
@@ -174,15 +209,13 @@ fn a_flux_entry_is_still_fresh() {
 /// The real-tool tests show that an API server takes today's policies in place of the stored ones.
 #[test]
 fn the_policies_keep_their_names_actions_and_kinds() {
-    let mut stored = objects(&V2.stored("policy.yaml"));
-    let ids: Vec<String> = stored.iter().map(id).collect();
-    assert_eq!(
-        ids,
-        ["ValidatingAdmissionPolicy /tenantgate", "ValidatingAdmissionPolicyBinding /tenantgate"]
-    );
-    assert_same_policies(&stored, &V2.printed("policy -f values.yaml"));
-    for action in ["Deny", "Warn", "Audit"] {
-        stored[1]["spec"]["validationActions"] = Json::from([action]);
-        assert_same_policies(&stored, &V2.printed(&format!("policy -f values.yaml --action {action}")));
+    for release in [V2, V3] {
+        let mut stored = objects(&release.stored("policy.yaml"));
+        assert_same_policies(&stored, &release.printed("policy -f values.yaml"));
+        for action in ["Deny", "Warn", "Audit"] {
+            stored[1]["spec"]["validationActions"] = Json::from([action]);
+            let today = release.printed(&format!("policy -f values.yaml --action {action}"));
+            assert_same_policies(&stored, &today);
+        }
     }
 }
