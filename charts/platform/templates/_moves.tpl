@@ -1,3 +1,8 @@
+{{- /*
+Both charts have this file, and a test holds the two copies equal. Flux would leave a symbolic link out,
+and a library chart would make every user run `helm dependency build` first.
+*/}}
+
 {{- /* "true" while the release protects its live routes. A move then waits for its certificates. */}}
 {{- define "tenantgate.protects" }}
 {{- if and .Values.lookup (ne (toString .Values.protectLiveRoutes) "false") }}true{{ end }}

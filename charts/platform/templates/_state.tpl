@@ -1,4 +1,9 @@
 {{- /*
+Both charts have this file, and a test holds the two copies equal. Flux would leave a symbolic link out,
+and a library chart would make every user run `helm dependency build` first.
+*/}}
+
+{{- /*
 The cluster's Namespaces, GatewayClasses, routes and ListenerSets as list items, with only the
 fields that tenantgate reads. A kind that cannot be listed fails the release,
 since it must not be taken for empty. `helm template` finds nothing.
