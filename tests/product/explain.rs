@@ -62,7 +62,8 @@ fn the_loser_of_a_hostname_still_attaches() {
             .collect::<Vec<_>>()
     };
     for mode in [MODES[0].1, MODES[3].1] {
-        assert_eq!(verdicts(mode), [(true, "Accepted"), (true, "HostnameConflict")]);
+        assert_eq!(verdicts(mode), [(true, "Accepted"); 2]);
+        assert_eq!(crate::messages(&job(&input).set(mode), "hostname-conflict").len(), 1);
     }
 }
 

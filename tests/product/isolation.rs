@@ -132,8 +132,10 @@ fn a_name_on_two_gateways_is_a_conflict_that_its_owner_wins() {
         + &route("tenant-acme-blog/thief", "tenant-acme", "a.zoo.acme.example.org")
         + &route("tenant-acme-zoo/app", "tenant-acme-zoo", "a.zoo.acme.example.org");
     for (_, set) in &MODES[1..] {
-        let routes = tenantgate::explain(&job(&input).set(*set)).unwrap().routes;
-        assert_eq!(routes.iter().map(|row| row.reason).collect::<Vec<_>>(), ["HostnameConflict", "Accepted"]);
+        let conflicts = messages(&job(&input).set(*set), "hostname-conflict");
+        assert!(
+            matches!(&conflicts[..], [only] if only.starts_with("HTTPRoute tenant-acme-blog/thief claims"))
+        );
     }
 }
 

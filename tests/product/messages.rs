@@ -91,7 +91,9 @@ fn a_domain_with_the_name_of_a_passthrough_service_is_a_conflict() {
         own_job(&asked).set(DNS01).set(format!("tenantgate.tenants.team-pay.extraHosts={{{host}}}"))
     };
     assert!(
-        only(&with("db.pay.corp.example"), "listener-conflict").message.contains("and tls-db of the Gateway")
+        only(&with("db.pay.corp.example"), "listener-conflict")
+            .message
+            .contains("conflicts with tls-db of the Gateway")
     );
     assert_eq!(messages(&with("x.pay.corp.example"), "listener-conflict"), [""; 0]);
 }

@@ -66,16 +66,18 @@ fn a_listener_admits_by_selector_kind_and_protocol() {
 
 #[test]
 fn of_two_listeners_in_conflict_neither_serves() {
-    for (second, reason) in [
-        ("port: 80, protocol: HTTP", "NoMatchingParent"),
-        ("port: 80, protocol: TCP", "NoMatchingParent"),
-        ("port: 80, protocol: UDP", "Accepted"),
-        ("port: 80, protocol: HTTP, hostname: b.example", "Accepted"),
+    for (second, serves) in [
+        ("port: 80, protocol: HTTP", false),
+        ("port: 80, protocol: TCP", false),
+        ("port: 80, protocol: UDP", true),
+        ("port: 80, protocol: HTTP, hostname: b.example", true),
     ] {
         let input = gateway(&format!(
             "listeners: [{{name: a, port: 80, protocol: HTTP, {ALL}}}, {{name: b, {second}}}]"
         )) + &app(MAIN);
-        assert_eq!(reasons(input), [reason], "{second}");
+        let report = tenantgate::explain(&Job::new().input(source("input", &input))).unwrap();
+        assert_eq!(report.gateways[0].listeners.len(), if serves { 2 } else { 0 }, "{second}");
+        assert_eq!(reasons(input), ["Accepted"], "{second}");
     }
 }
 
@@ -98,12 +100,11 @@ fn a_set_must_be_admitted_and_yields_to_the_gateway_and_to_older_sets() {
         let spec = format!("allowedListeners: {{namespaces: {{from: {from}}}}}, {}", listener(hostname));
         let input = gateway(&spec)
             + &app(&format!("{{kind: ListenerSet, name: new}}, {{kind: ListenerSet, name: old}}, {MAIN}"));
-        let report =
-            tenantgate::explain(&Job::new().input(source("input", &input)).state(source("state", &state)))
-                .unwrap();
-        Vec::from_iter(report.routes.iter().map(|row| row.accepted))
+        let job = Job::new().input(source("input", &input)).state(source("state", &state));
+        let paths = tenantgate::explain_host(&job, "a.example").unwrap().host.unwrap().paths;
+        Vec::from_iter(paths.into_iter().map(|path| path.listener_set.unwrap_or(path.gateway)))
     };
-    assert_eq!(judge("All", "b.example"), [false, true, false]);
-    assert_eq!(judge("All", "a.example"), [false, false, true]);
-    assert_eq!(judge("Same", "b.example"), [false, false, false]);
+    assert_eq!(judge("All", "b.example"), ["app/old"]);
+    assert_eq!(judge("All", "a.example"), ["infra/main"]);
+    assert_eq!(judge("Same", "b.example"), [""; 0]);
 }

@@ -154,12 +154,55 @@ fn a_grpc_route_is_a_route_like_an_http_one() {
     };
     let envoy = request("gatewayClassName: envoy");
     assert_eq!(kinds(job(&envoy)), "HTTPRoute");
-    assert_eq!(kinds(job(&envoy).set("tenantgate.acmeEmail=a@b.example")), "HTTPRoute GRPCRoute");
+    assert_eq!(kinds(job(&envoy).set("tenantgate.isolation=true")), "HTTPRoute GRPCRoute");
     assert_eq!(kinds(job(&(request("") + &grpc))), "HTTPRoute GRPCRoute TLSRoute");
     let job = job(&(envoy + &grpc));
     assert_eq!(listeners(&render(&job), "tenant-acme/cozystack", "hostname"), ["rpc.acme.example.org"]);
     let row = &tenantgate::explain(&job).unwrap().routes[0];
     assert_eq!((row.kind, row.reason), ("GRPCRoute", "Accepted"));
+}
+
+/// Cozystack's tenants, of which one inherits a Gateway and has a domain outside it.
+fn with_an_outside_domain() -> String {
+    tenant("tenant-root/acme", "gateway: true, gatewayClass: envoy")
+        + &tenant("tenant-acme/shop", "host: shop.example")
+        + &route("tenant-acme/own", "tenant-acme, port: 443", "www.shop.example")
+}
+
+#[test]
+fn no_unrelated_key_changes_a_gateway() {
+    let rendered = |mode: &str, set: &str| {
+        render(&job(&with_an_outside_domain()).set(mode).set(set).tenant("tenant-acme"))
+    };
+    for (_, mode) in MODES {
+        for unrelated in ["tenantgate.allow={leftover-secret}", "tenantgate.tenants.elsewhere.gateway=true"] {
+            assert_eq!(rendered(mode, unrelated), rendered(mode, mode), "{mode} {unrelated}");
+        }
+        assert_ne!(
+            rendered(mode, "tenantgate.tenants.tenant-acme.gateway=true"),
+            rendered(mode, mode),
+            "{mode}"
+        );
+    }
+}
+
+/// Version 3 gave every Gateway a registered tenant's listeners as soon as the values had a `tenantgate:` section.
+#[test]
+fn a_gateway_keeps_the_kinds_and_the_listeners_that_go_beyond_cozystacks() {
+    let shape = |job: Job| {
+        let gateway = find(&render(&job.tenant("tenant-acme")), "Gateway tenant-acme/cozystack");
+        let listeners = gateway["spec"]["listeners"].as_array().unwrap().iter();
+        Vec::from_iter(listeners.map(|one| json!([one["name"], one["allowedRoutes"]["kinds"]])))
+    };
+    for (_, mode) in MODES {
+        let plain = || job(&with_an_outside_domain()).set(mode);
+        let registered = || {
+            plain().set("tenantgate.tenants.tenant-acme.gateway=true,tenantgate.tenants.tenant-acme.host=acme.example.org")
+        };
+        let live = render(&registered().tenant("tenant-acme"));
+        assert_ne!(shape(plain()), shape(registered()), "{mode}");
+        assert_eq!(shape(plain().state(crate::source("live.yaml", &live))), shape(registered()), "{mode}");
+    }
 }
 
 #[test]

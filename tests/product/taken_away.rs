@@ -113,7 +113,14 @@ fn a_route_or_a_policy_whose_listener_goes_is_named() {
     let found = messages(&job(&(gateway(listeners) + &users)), "listener-dropped");
     let named: Vec<_> =
         found.iter().filter_map(|message| message.split_once(" depends on")?.0.rsplit('/').next()).collect();
-    assert_eq!(named, ["pinned", "unpinned", "mtls", "single"]);
+    assert_eq!(named, ["mtls", "single"]);
+    let rejected = messages(&job(&(gateway(listeners) + &users)), "route-not-accepted");
+    for route in ["tenant-acme/pinned", "tenant-acme/unpinned"] {
+        assert!(
+            rejected.iter().any(|message| message.starts_with(&format!("TCPRoute {route} "))),
+            "{rejected:#?}"
+        );
+    }
 
     // A change of mode explains why the listener goes, and the policy stops applying all the same.
     let mut release = Release::install(DNS01, &three_sites());

@@ -63,16 +63,20 @@ impl Coverage<'_> {
         (is_covered || self.is_complete).then_some(is_covered)
     }
 
-    /// Whether a certificate like that of `dns01` would cover the name. That has the listener's hostname, and each
-    /// domain which has a wildcard listener with the same Secret.
+    /// Whether a certificate like that of `dns01` would cover the name. That has the listener's hostname, and the
+    /// Gateway's domains. Where no design lists those, the wildcard listeners with the same Secret show them.
     pub fn is_likely(&self, name: &Hostname) -> bool {
         let (listener, wildcard) = (self.held.listener, name.wildcard());
-        let is_for_the_domain = |other: HeldListener| {
+        let shows_the_domain = |other: HeldListener| {
             other.listener.hostname.as_ref() == Some(&wildcard)
                 && other.listener.certificate == listener.certificate
         };
+        let design = self.held.parent.design().filter(|_| self.held.is_derived());
         listener.hostname.as_ref().is_none_or(|own| own.covers(name))
-            || self.entry.listener_for(listener.socket(), Some(&wildcard)).is_some_and(is_for_the_domain)
+            || design.is_some_and(|design| {
+                design.own_domains.lists(name.as_str()) || design.children.contains(name)
+            })
+            || self.entry.listener_for(listener.socket(), Some(&wildcard)).is_some_and(shows_the_domain)
     }
 
     /// The hostname of a stated or hand-written listener, if the certificate is valid for no name at all that

@@ -7,7 +7,7 @@ use super::model::HostnameChange;
 use crate::cluster::Object;
 use crate::decide::serving::{Health, Routing, Site};
 use crate::findings::Code;
-use crate::kubernetes::{Hostname, ParentId, Socket};
+use crate::kubernetes::{Hostname, ParentId};
 use crate::pipeline::{Evaluation, Sides};
 
 pub fn between(sides: Sides, is_shown: impl Fn(&str) -> bool + Sync) -> Vec<HostnameChange> {
@@ -90,16 +90,16 @@ fn ways<'a>(sides: [Vec<Site<'a>>; 2]) -> [Vec<Way<'a>>; 2] {
 /// for it. Plain HTTP makes up for no HTTPS, and does not count beside it.
 fn unmatched<'a>(these: &[Way<'a>], those: &[Way]) -> Option<Way<'a>> {
     let socket = |way: &Way| way.site.on.listener.socket();
-    let working = || these.iter().filter(|way| way.failure.is_none());
-    let is_only_theirs = |port: Socket| working().all(|way| socket(way) != port);
-    let has_match = |way: &Way| {
-        let mut as_good = those
-            .iter()
-            .filter(|one| one.failure.is_none() && (one.site.is_secure() || !way.site.is_secure()));
-        as_good.any(|one| socket(one) == socket(way) || is_only_theirs(socket(one)))
+    let mut working = Vec::from_iter(these.iter().filter(|way| way.failure.is_none()));
+    if working.iter().any(|way| way.site.is_secure()) {
+        working.retain(|way| way.site.is_secure());
+    }
+    let makes_up_for = |other: &Way, way: &Way| {
+        let is_only_theirs = working.iter().all(|own| socket(own) != socket(other));
+        let is_as_secure = other.site.is_secure() || !way.site.is_secure();
+        other.failure.is_none() && is_as_secure && (socket(other) == socket(way) || is_only_theirs)
     };
-    let has_tls = working().any(|way| way.site.is_secure());
-    working().filter(|way| way.site.is_secure() || !has_tls).find(|way| !has_match(way)).copied()
+    working.iter().find(|way| !those.iter().any(|other| makes_up_for(other, way))).map(|&&way| way)
 }
 
 /// `way` works on one side only. `others` are the sites of the other side, which is `worse`.

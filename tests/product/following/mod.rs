@@ -3,10 +3,13 @@
 
 mod backends;
 mod certificates;
+mod controllers;
 mod issuers;
+mod ports;
 mod redirects;
 mod reports;
 mod rivals;
+mod sites;
 
 use tenantgate::{Finding, Job};
 

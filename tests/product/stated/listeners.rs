@@ -108,21 +108,23 @@ fn only_the_owner_attaches_to_a_port_of_its_own() {
 }
 
 #[test]
-fn a_tcp_route_is_told_when_its_listener_gets_another_port() {
-    let route =
-        object(GATEWAY_API, "TCPRoute", "team-pay/git", "spec: {parentRefs: [{name: web, port: 22}]}");
-    let live = crate::source("live.yaml", &(render(&stating(SSH, "")) + &route));
-    let warnings = |stated: &str| messages(&stating(stated, "").state(live.clone()), "listener-dropped");
-    assert!(warnings(SSH).is_empty());
-    assert!(warnings(&SSH.replace("22", "2222"))[0].contains("gets another port or protocol"));
-}
+fn a_listener_that_replaces_a_derived_one_takes_no_further_room() {
+    let routes = (0..70).map(|n| team_route(&format!("team-pay/r{n}"), &format!("n{n}.pay.corp.example")));
+    let state = crate::source("live.yaml", &String::from_iter(routes));
+    for http in ["http: {protocol: HTTP}", "plain: {protocol: HTTP}"] {
+        assert_eq!(
+            crate::listeners(&render(&stating(http, "").state(state.clone())), PAY, "name").len(),
+            64,
+            "{http}"
+        );
+    }
 
-#[test]
-fn a_tcp_route_that_never_attached_is_not_told_that_its_listener_changes() {
-    let spec = "spec: {parentRefs: [{name: web, sectionName: ssh, port: 2222}]}";
-    let route = object(GATEWAY_API, "TCPRoute", "team-pay/git", spec);
-    let live = crate::source("live.yaml", &(render(&stating(SSH, "")) + &route));
-    assert_eq!(messages(&stating(SSH, "").state(live), "listener-dropped"), [""; 0]);
+    // Under dns01 it is the inheriting tenants that fill the Gateway.
+    let tenants = (0..70).map(|n| crate::support::build::tenant(&format!("team-pay/t{n}"), ""));
+    let state = crate::source("live.yaml", &String::from_iter(tenants));
+    let full =
+        stating("http: {protocol: HTTP}, www: {hostname: pay.corp.example}", "").state(state).set(DNS01);
+    assert_eq!(crate::listeners(&render(&full), PAY, "name").len(), 64);
 }
 
 #[test]
