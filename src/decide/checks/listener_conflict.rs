@@ -10,7 +10,11 @@ use crate::kubernetes::{Kind, Listener, ParentKind, annotations};
 pub fn check(routing: &Routing, drafts: &mut Vec<Draft>) {
     for (held, conflict) in routing.entry.conflicts() {
         let message = format!("{held} conflicts with {} ({})", conflict.rival, conflict.clash.reason());
-        let is_cut_off = |one: &&Attachment| routing.serving.where_served(one.route(), one.name()).is_empty();
+        // The route may also be on the listener that takes these requests.
+        let is_cut_off = |one: &&Attachment| {
+            let winner = routing.entry.listener_for(held.listener.socket(), one.name());
+            !winner.is_some_and(|on| routing.serving.world.attaches(one.route(), on.parent, on.listener))
+        };
         let hostnames = routing.on(held).iter().filter(is_cut_off).filter_map(Attachment::shown_name);
         let draft = Draft::new(Code::ListenerConflict, held.parent.at(), message).breaks(hostnames);
         drafts.push(match held.parent.design() {

@@ -1,5 +1,6 @@
 //! Guarantees, on seeded random platforms.
 
+mod agreement;
 mod long_list;
 mod moves;
 mod neighbours;
