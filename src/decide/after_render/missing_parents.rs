@@ -1,7 +1,7 @@
 //! When a Gateway or a ListenerSet that routes name counts as missing.
 
 use crate::cluster::{Cluster, Object};
-use crate::decide::context::{Context, Purpose, Reading};
+use crate::decide::{Context, Purpose, Reading};
 use crate::kubernetes::{Kind, ParentId, ParentKind};
 use crate::platform::ROOT_NAMESPACE;
 

@@ -56,7 +56,7 @@ fn world<'a>(cx: Context<'a>, decision: &Decision<'a>) -> World<'a> {
         copies: decision.replicas.written.iter().map(|&tenant| tenant.namespace.as_str()).collect(),
         ..Changes::default()
     };
-    for (_, design) in decision.accepted() {
+    for design in decision.designs() {
         let is_kept_as_it_is = |kept: &&&Object| {
             kept.kind == Kind::Certificate && design.certificates().iter().all(|new| new.name != kept.name)
         };

@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 
 use crate::cluster::{Object, ParentRef, Request};
-use crate::decide::context::Context;
-use crate::decide::names;
+use crate::decide::{Context, names};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{ParentId, ParentKind, annotations};
 use crate::text::{Str, join_some, quote};

@@ -6,10 +6,8 @@ use std::sync::Arc;
 use super::may_be_fitted::own_secret;
 use super::quota::Quotas;
 use crate::cluster::{Object, Request, SetUse};
-use crate::decide::context::{BroughtSet, Context, Fits};
-use crate::decide::design::Design;
 use crate::decide::gateway::{OVER_QUOTA, has_fixed_listener};
-use crate::decide::{names, ownership};
+use crate::decide::{BroughtSet, Context, Design, Fits, names, ownership};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{
     Certificate, CertificateSource, Hostname, Kind, Listener, Protocol, Selector, annotations,

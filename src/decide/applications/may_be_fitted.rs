@@ -1,7 +1,7 @@
 //! Which routes fitting touches, and which of their names get a ListenerSet.
 
 use crate::cluster::Object;
-use crate::decide::design::Design;
+use crate::decide::Design;
 use crate::kubernetes::{Hostname, Protocol};
 use crate::yaml::Located;
 

@@ -7,9 +7,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::may_be_fitted::{is_served_by_set, may_be_fitted};
 use crate::cluster::{Object, Role};
-use crate::decide::context::Context;
-use crate::decide::design::Design;
 use crate::decide::gateway::hostnames_of_sets;
+use crate::decide::{Context, Design};
 use crate::kubernetes::{Hostname, Kind, Protocol, ROUTE_KINDS};
 use crate::text::Str;
 

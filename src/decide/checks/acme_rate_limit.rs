@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
-use crate::decide::design::Design;
+use crate::decide::{Context, Decision, Design};
 use crate::findings::{Code, Draft, Scope};
 use crate::platform::Acme;
 use crate::yaml::Loc;
@@ -17,8 +15,7 @@ const ACCOUNTS_IN_THREE_HOURS: usize = 10;
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     let uses_production =
         |design: &&Design| design.own_issuer().is_some_and(|issuer| issuer.acme == Acme::Production);
-    let designs: Vec<&Design> =
-        decision.accepted().map(|(_, design)| design).filter(uses_production).collect();
+    let designs: Vec<&Design> = decision.designs().filter(uses_production).collect();
     let scope = Scope::Everyone.if_in_output(cx.cluster.requests.renders_anything());
     let found = too_many_certificates(cx, &designs).into_iter().chain(too_many_accounts(&designs));
     drafts.extend(found.map(|draft| draft.stops(scope.clone())));

@@ -2,9 +2,8 @@
 
 use crate::cluster::rules::Backend;
 use crate::cluster::{Author, Object};
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
 use crate::decide::serving::{BackendState, Serving};
+use crate::decide::{Context, Decision};
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Kind, Protocol};
 use crate::text::{join_some, near_miss};

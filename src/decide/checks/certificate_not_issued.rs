@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::decide::context::{Context, Emit};
 use crate::decide::decision::{Decision, Unissued};
+use crate::decide::{Context, Emit};
 use crate::findings::{Code, Draft, Scope};
 use crate::text::join_some;
 

@@ -4,8 +4,7 @@
 //! to the publishing tenant's Gateway.
 
 use crate::cluster::Object;
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
+use crate::decide::{Context, Decision};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Kind, ParentId};
 

@@ -1,20 +1,12 @@
 //! Credentials that a tenant's own Issuer needs for its DNS provider, and may lack.
 
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
-use crate::decide::design::Design;
+use crate::decide::{Context, Design};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Kind;
 use crate::platform::Provider;
 
-pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    for (_, design) in decision.accepted() {
-        drafts.extend(missing_credentials(cx, design).map(|draft| design.request.about(draft)));
-    }
-}
-
-fn missing_credentials(cx: Context, design: &Design) -> Option<Draft> {
-    let provider = design.own_issuer()?.provider?;
+pub fn check(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
+    let Some(provider) = design.own_issuer().and_then(|issuer| issuer.provider) else { return };
     let (inventory, namespace) = (&cx.cluster.inventory, &design.request.namespace);
     let message = match (provider, provider.secret()) {
         (Provider::Route53 { access_key_id: None, .. }, None) => {
@@ -31,11 +23,11 @@ fn missing_credentials(cx: Context, design: &Design) -> Option<Draft> {
             let message = format!(
                 "the DNS provider's Secret {secret} is not in {namespace}, where its Issuer looks for it"
             );
-            return Some(
+            return drafts.push(
                 Draft::new(Code::Dns01Credentials, design.request.at(), message).help("copy it there"),
             );
         }
-        _ => return None,
+        _ => return,
     };
-    Some(Draft::new(Code::Dns01Credentials, cx.platform.certificates.provider_at, message))
+    drafts.push(Draft::new(Code::Dns01Credentials, cx.platform.certificates.provider_at, message));
 }

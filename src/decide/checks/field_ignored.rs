@@ -4,10 +4,8 @@ use serde_json::Value as Json;
 
 use crate::cluster::Object;
 use crate::cluster::specs::TenantGatewaySpec;
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
-use crate::decide::design::Design;
 use crate::decide::gateway::{carries_tls, listeners_in_values};
+use crate::decide::{Context, Design};
 use crate::fields::Field;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, Kind};
@@ -20,15 +18,9 @@ const DEFAULT_CLASS: &str = "cilium";
 const DEFAULT_ISSUER: Acme = Acme::Production;
 const DEFAULT_PROVIDER: &str = "cloudflare";
 
-pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    for (_, design) in decision.accepted() {
-        drafts.extend(of_request(cx, design).into_iter().map(|draft| design.request.about(draft)));
-    }
-}
-
-fn of_request(cx: Context, design: &Design) -> Vec<Draft> {
+pub fn check(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
     let request = design.request;
-    let mut ignored = Ignored { design, drafts: Vec::new() };
+    let mut ignored = Ignored { design, drafts };
     for form in request.forms.iter().filter(|form| form.kind != Kind::Tenant && !form.is_managed()) {
         let class = form.body.class().and_then(|(_, class)| class.stated());
         let is_outranked =
@@ -73,7 +65,6 @@ fn of_request(cx: Context, design: &Design) -> Vec<Draft> {
     }
     ignored.lists(cx);
     ignored.drafts.extend(overridden_mode(design));
-    ignored.drafts
 }
 
 fn overridden_mode(design: &Design) -> Option<Draft> {
@@ -89,7 +80,7 @@ fn overridden_mode(design: &Design) -> Option<Draft> {
 
 struct Ignored<'a> {
     design: &'a Design<'a>,
-    drafts: Vec<Draft>,
+    drafts: &'a mut Vec<Draft>,
 }
 
 impl Ignored<'_> {

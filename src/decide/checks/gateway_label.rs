@@ -1,17 +1,15 @@
 //! Namespaces that lack the gateway label, or that have it and should not.
 
 use crate::cluster::Object;
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
-use crate::decide::design::Design;
 use crate::decide::tenancy::wrongly_labelled;
+use crate::decide::{Context, Decision, Design};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::labels;
 use crate::text::shell_word;
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     drafts.extend(wrongly_labelled(cx, decision).map(|(namespace, design)| not_attached(namespace, design)));
-    for (_, design) in decision.accepted().filter(|(_, design)| !design.selects_by_name) {
+    for design in decision.designs().filter(|design| !design.selects_by_name) {
         for (name, _) in design.members.iter() {
             let label = decision.after.world.label(design.request.id(), name, labels::NAMESPACE_GATEWAY);
             if label != Some(&design.request.namespace) {

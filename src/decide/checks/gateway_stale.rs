@@ -4,15 +4,13 @@ use std::collections::BTreeSet;
 
 use crate::cluster::specs::ALLOWED_LISTENERS;
 use crate::cluster::{Object, Role, equal_range};
-use crate::decide::context::{Context, Purpose};
-use crate::decide::decision::Decision;
-use crate::decide::design::Design;
 use crate::decide::serving::{Parent, ServedName};
+use crate::decide::{Context, Decision, Design, Purpose};
 use crate::findings::{Code, Draft};
 use crate::text::{join, join_some, quote};
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    for (_, design) in decision.accepted().filter(|_| cx.purpose == Purpose::Report) {
+    for design in decision.designs().filter(|_| cx.purpose == Purpose::Report) {
         let found = decision.live(design.request.id()).and_then(|live| stale(cx, decision, design, live));
         drafts.extend(found.map(|draft| design.request.about(draft)));
     }

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use crate::cluster::rules::{Match, Rule};
 use crate::cluster::{Author, Object, Request};
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
+use crate::decide::{Context, Decision};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Hostname;
 use crate::yaml::Located;

@@ -6,16 +6,15 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 
 use crate::cluster::Author;
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
 use crate::decide::design::{Design, Unpublished};
 use crate::decide::gateway::OVER_QUOTA;
 use crate::decide::serving::{Parent, RouteOnParent};
+use crate::decide::{Context, Decision};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Hostname;
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    for (_, design) in decision.accepted() {
+    for design in decision.designs() {
         // A fitted route that is over its quota has been refused a ListenerSet, and so has its warning.
         let is_reported = |one: &Unpublished| {
             let is_fitted = one.claimant.route().is_some_and(|route| cx.fits.of(route).is_some());

@@ -1,9 +1,7 @@
 //! Where the class names in the values disagree with the GatewayClasses that the cluster has.
 
 use crate::cluster::Object;
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
-use crate::decide::design::Design;
+use crate::decide::{Context, Decision, Design};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Kind, Protocol};
 use crate::text::{join_some, near_miss, nearest, quote};
@@ -16,7 +14,6 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
         drafts.extend(unknown_edge_class(cx, entry));
         drafts.extend(cilium_as_edge_class(cx, entry));
     }
-    drafts.extend(decision.accepted().filter_map(|(_, design)| class_lacks_tls_routes(cx, design)));
 }
 
 fn installed_names<'a>(cx: Context<'a>) -> impl Iterator<Item = &'a str> {
@@ -97,14 +94,17 @@ fn cilium_as_edge_class(cx: Context, entry: &Located) -> Option<Draft> {
     Some(Draft::new(Code::EdgeClassTerminatesLocally, entry.at, message))
 }
 
-fn class_lacks_tls_routes(cx: Context, design: &Design) -> Option<Draft> {
-    let class = installed(cx, &design.class.name).filter(|class| lacks_tls_routes(class, design))?;
+pub fn check_tls_routes(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
+    let Some(class) = installed(cx, &design.class.name).filter(|class| lacks_tls_routes(class, design))
+    else {
+        return;
+    };
     let message = format!(
         "the class {} does not list TLSRoute in its supported features, so nothing serves passthrough \
          listeners on it (GatewayClassUnsupported)",
         quote(&class.name)
     );
-    Some(design.request.about(class.apply_allow(Draft::new(Code::ClassLacksTlsroute, class.at, message))))
+    drafts.push(class.apply_allow(Draft::new(Code::ClassLacksTlsroute, class.at, message)));
 }
 
 /// Adds the candidate that the class's name is probably a slip for.

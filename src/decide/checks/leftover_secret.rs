@@ -3,10 +3,8 @@
 use std::collections::HashSet;
 
 use crate::cluster::Object;
-use crate::decide::context::{Context, Purpose};
-use crate::decide::decision::Decision;
-use crate::decide::names;
 use crate::decide::ownership::outlasts_render;
+use crate::decide::{Context, Decision, Purpose, names};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Kind, ParentId};
 use crate::text::shell_word;

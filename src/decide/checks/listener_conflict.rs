@@ -1,9 +1,7 @@
 //! Listeners that cannot serve, because another has their port or their hostname.
 
-use crate::decide::context::{Context, Purpose};
-use crate::decide::decision::Decision;
-use crate::decide::design::Design;
 use crate::decide::serving::{Attachment, Parent, Routing};
+use crate::decide::{Context, Decision, Design, Purpose};
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Kind, Listener, ParentKind, annotations};
 

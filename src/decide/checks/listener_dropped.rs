@@ -2,19 +2,14 @@
 
 use crate::cluster::Object;
 use crate::cluster::specs::WrittenListener;
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
-use crate::decide::design::Design;
-use crate::decide::names;
+use crate::decide::{Context, Design, names};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, Kind, Listener, Protocol};
 use crate::text::{join_some, quote};
 
-pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    for (_, design) in decision.accepted() {
-        let found = dropped_listeners(cx, design).into_iter().chain(stranded_policies(cx, design));
-        drafts.extend(found.map(|draft| design.request.about(draft)));
-    }
+pub fn check(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
+    drafts.extend(dropped_listeners(cx, design));
+    stranded_policies(cx, design, drafts);
 }
 
 fn dropped_listeners(cx: Context, design: &Design) -> Option<Draft> {
@@ -43,8 +38,8 @@ fn dropped_listeners(cx: Context, design: &Design) -> Option<Draft> {
 }
 
 /// A finding for each policy whose listener goes, even if the mode explains why it goes.
-fn stranded_policies(cx: Context, design: &Design) -> Vec<Draft> {
-    let (gateway, mut drafts) = (design.request.id(), Vec::new());
+fn stranded_policies(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
+    let gateway = design.request.id();
     let earlier = cx.cluster.earlier_gateways(design.request).flat_map(|gateway| gateway.body.listeners());
     for old in earlier.filter(|old| !design.final_listeners().iter().any(|new| old.is_named(&new.name))) {
         for target in cx.other_kinds.policies_of(Kind::Gateway, gateway.namespace, gateway.name) {
@@ -60,7 +55,6 @@ fn stranded_policies(cx: Context, design: &Design) -> Vec<Draft> {
             drafts.push(Draft::new(Code::ListenerDropped, target.at, message).help(help));
         }
     }
-    drafts
 }
 
 fn is_kept(design: &Design, old: &WrittenListener) -> bool {

@@ -37,89 +37,115 @@ mod route_shadowed;
 mod secret_missing;
 mod setting_dropped;
 mod unused_input;
-mod wildcard_secret_missing;
 
 pub use installed_classes::unready_reason;
 pub use leftover_secret::{Secrets, delete_secrets, secrets_in_use};
 pub use move_waits::wait_command;
 
+use self::Check::*;
 use super::context::Context;
 use super::decision::Decision;
+use super::design::Design;
 use super::serving::{Order, Routing, Serving};
 use crate::findings::Draft;
 use crate::threads::append;
 
-type Check = fn(Context, &Decision, &mut Vec<Draft>);
+/// What a check looks at.
+enum Check {
+    /// It needs no values, and so also runs on a cluster that has only hand-written Gateways.
+    AnyCluster(fn(Context, &Decision, &mut Vec<Draft>)),
+    Platform(fn(Context, &Decision, &mut Vec<Draft>)),
+    /// Whatever it finds is about that Gateway of ours.
+    EachDesign(fn(Context, &Design, &mut Vec<Draft>)),
+    EachEntryPoint(fn(&Routing, &mut Vec<Draft>)),
+    EachCertificate(fn(&Serving, &Order, &mut Vec<Draft>)),
+}
 
-/// The checks that need no values. They also run on a cluster that has only hand-written Gateways.
-const FOR_ANY_CLUSTER: &[Check] = &[
-    listener_conflict::check_sets,
-    route_not_accepted::check,
-    hostname_unpublished::check_on_other_parents,
-    route_detached::check,
-    certificate_not_issued::check,
-    wildcard_secret_missing::check,
-    ref_not_permitted::check_backends,
-    backend_missing::check,
+const CHECKS: &[Check] = &[
+    AnyCluster(listener_conflict::check_sets),
+    AnyCluster(route_not_accepted::check),
+    AnyCluster(hostname_unpublished::check_on_other_parents),
+    AnyCluster(route_detached::check),
+    AnyCluster(certificate_not_issued::check),
+    AnyCluster(ref_not_permitted::check_backends),
+    AnyCluster(backend_missing::check),
+    Platform(installed_classes::check),
+    Platform(plaintext_route::check_moves_off_an_edge),
+    Platform(hostname_conflict::check),
+    Platform(hostname_unpublished::check),
+    Platform(setting_dropped::check),
+    Platform(gateway_stale::check),
+    Platform(leftover_secret::check),
+    Platform(acme_rate_limit::check),
+    Platform(challenge_not_admitted::check),
+    Platform(gateway_label::check),
+    EachDesign(listener_dropped::check),
+    EachDesign(move_waits::check),
+    EachDesign(dns01_credentials::check),
+    EachDesign(name_not_issuable::check),
+    EachDesign(publishing_gateway::check),
+    EachDesign(cilium_kinds_differ::check),
+    EachDesign(passthrough_overlaps_wildcard::check),
+    EachDesign(installed_classes::check_tls_routes),
+    EachDesign(no_hostnames::check),
+    EachDesign(field_ignored::check),
+    EachEntryPoint(listener_conflict::check),
+    EachEntryPoint(ref_not_permitted::check_secrets),
+    EachEntryPoint(secret_missing::check),
+    EachEntryPoint(certificate_conflict::check_shim_on_ours),
+    EachEntryPoint(hostname_not_covered::check),
+    EachEntryPoint(connection_reuse::check),
+    EachEntryPoint(route_shadowed::check),
+    EachEntryPoint(plaintext_route::check),
+    EachEntryPoint(redirect_loop::check),
+    EachCertificate(issuer_missing::check),
+    EachCertificate(certificate_not_issuable::check),
+    EachCertificate(certificate_conflict::check),
 ];
-
-const FOR_A_PLATFORM: &[Check] = &[
-    installed_classes::check,
-    plaintext_route::check_moves_off_an_edge,
-    hostname_conflict::check,
-    hostname_unpublished::check,
-    listener_dropped::check,
-    setting_dropped::check,
-    gateway_stale::check,
-    move_waits::check,
-    leftover_secret::check,
-    dns01_credentials::check,
-    name_not_issuable::check,
-    acme_rate_limit::check,
-    challenge_not_admitted::check,
-    gateway_label::check,
-    publishing_gateway::check,
-    passthrough_overlaps_wildcard::check,
-    cilium_kinds_differ::check,
-    no_hostnames::check,
-    field_ignored::check,
-];
-
-const FOR_EACH_ENTRY_POINT: &[fn(&Routing, &mut Vec<Draft>)] = &[
-    listener_conflict::check,
-    ref_not_permitted::check_secrets,
-    secret_missing::check,
-    certificate_conflict::check_shim_on_ours,
-    hostname_not_covered::check,
-    connection_reuse::check,
-    route_shadowed::check,
-    plaintext_route::check,
-    redirect_loop::check,
-];
-
-const FOR_EACH_CERTIFICATE: &[fn(&Serving, &Order, &mut Vec<Draft>)] =
-    &[issuer_missing::check, certificate_not_issuable::check, certificate_conflict::check];
 
 /// `found` holds the findings of the earlier steps.
 pub fn run(cx: Context, decision: &Decision, found: &[Draft]) -> Vec<Draft> {
-    let of_decision = || {
-        let mut drafts = Vec::new();
-        unused_input::check(cx, found, &mut drafts);
-        let of_platform = if cx.platform.origin.is_some() { FOR_A_PLATFORM } else { &[] };
-        FOR_ANY_CLUSTER.iter().chain(of_platform).for_each(|check| check(cx, decision, &mut drafts));
-        for order in decision.after.orders() {
-            FOR_EACH_CERTIFICATE.iter().for_each(|check| check(&decision.after, &order, &mut drafts));
-        }
-        drafts
-    };
-    let of_entry_points = || {
-        let mut drafts = Vec::new();
-        for routing in decision.after.routings() {
-            FOR_EACH_ENTRY_POINT.iter().for_each(|check| check(&routing, &mut drafts));
-        }
-        drafts
-    };
-    let (mut drafts, further) = cx.threads.both(of_decision, of_entry_points);
+    let (mut drafts, further) =
+        cx.threads.both(|| of_objects(cx, decision), || of_entry_points(&decision.after));
+    unused_input::check(cx, found, &mut drafts);
     append(&mut drafts, further);
+    drafts
+}
+
+fn of_objects(cx: Context, decision: &Decision) -> Vec<Draft> {
+    let (mut drafts, has_values) = (Vec::new(), cx.platform.origin.is_some());
+    for check in CHECKS {
+        match check {
+            AnyCluster(check) => check(cx, decision, &mut drafts),
+            Platform(check) if has_values => check(cx, decision, &mut drafts),
+            EachDesign(check) if has_values => {
+                for design in decision.designs() {
+                    let mut found = Vec::new();
+                    check(cx, design, &mut found);
+                    drafts.extend(found.into_iter().map(|draft| design.request.about(draft)));
+                }
+            }
+            _ => {}
+        }
+    }
+    for order in decision.after.orders() {
+        for check in CHECKS {
+            if let EachCertificate(check) = check {
+                check(&decision.after, &order, &mut drafts);
+            }
+        }
+    }
+    drafts
+}
+
+fn of_entry_points(serving: &Serving) -> Vec<Draft> {
+    let mut drafts = Vec::new();
+    for routing in serving.routings() {
+        for check in CHECKS {
+            if let EachEntryPoint(check) = check {
+                check(&routing, &mut drafts);
+            }
+        }
+    }
     drafts
 }

@@ -1,25 +1,21 @@
 //! Gateways that keep live listeners until their new certificates are issued.
 
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
-use crate::decide::design::Awaited;
+use crate::decide::Context;
+use crate::decide::design::{Awaited, Design};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Kind;
 use crate::text::{join_some, shell_word};
 
-pub fn check(_: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    for (_, design) in decision.accepted() {
-        let (request, Some(waiting)) = (design.request, &design.waiting) else { continue };
-        let names = if waiting.names.is_empty() { "every name".into() } else { join_some(&waiting.names) };
-        let message = format!(
-            "the Gateway {} goes on serving {names} with the present certificates, while it waits for {}",
-            request.id(),
-            join_some(&waiting.awaited)
-        );
-        let draft =
-            Draft::new(Code::MoveWaits, request.at(), message).command(wait_command(&waiting.awaited));
-        drafts.push(request.about(draft));
-    }
+pub fn check(_: Context, design: &Design, drafts: &mut Vec<Draft>) {
+    let Some(waiting) = &design.waiting else { return };
+    let names = if waiting.names.is_empty() { "every name".into() } else { join_some(&waiting.names) };
+    let (gateway, awaited) = (design.request.id(), join_some(&waiting.awaited));
+    let message = format!(
+        "the Gateway {gateway} goes on serving {names} with the present certificates, while it waits for {awaited}"
+    );
+    drafts.push(
+        Draft::new(Code::MoveWaits, design.request.at(), message).command(wait_command(&waiting.awaited)),
+    );
 }
 
 /// The command that ends once all of these are there. They must be sorted.

@@ -1,26 +1,20 @@
 //! Names that Let's Encrypt refuses.
 
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
-use crate::decide::design::Design;
+use crate::decide::{Context, Design};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Hostname;
 
 const MOST_LABELS: usize = 10;
 
-pub fn check(_: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    for (_, design) in decision.accepted() {
-        drafts.extend(names_not_issuable(design).map(|draft| design.request.about(draft)));
+pub fn check(_: Context, design: &Design, drafts: &mut Vec<Draft>) {
+    for certificate in design.certificates_of_own_issuer() {
+        if let Some((name, why)) =
+            certificate.dns_names.iter().find_map(|name| Some((name, why_not_issuable(name)?)))
+        {
+            let message = format!("Let's Encrypt will not issue {name} for {}: {why}", design.request.id());
+            drafts.push(Draft::new(Code::NameNotIssuable, design.request.at(), message));
+        }
     }
-}
-
-fn names_not_issuable(design: &Design) -> impl Iterator<Item = Draft> {
-    design.certificates_of_own_issuer().into_iter().filter_map(|certificate| {
-        let (name, why) =
-            certificate.dns_names.iter().find_map(|name| Some((name, why_not_issuable(name)?)))?;
-        let message = format!("Let's Encrypt will not issue {name} for {}: {why}", design.request.id());
-        Some(Draft::new(Code::NameNotIssuable, design.request.at(), message))
-    })
 }
 
 fn why_not_issuable(name: &Hostname) -> Option<&'static str> {

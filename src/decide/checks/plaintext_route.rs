@@ -2,9 +2,8 @@
 
 use crate::cluster::rules::{Match, Rule, Scheme};
 use crate::cluster::{Object, Role};
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
 use crate::decide::serving::{Attachment, Routing, ServedName, Visit};
+use crate::decide::{Context, Decision};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Protocol, Socket};
 

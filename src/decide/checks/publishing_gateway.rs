@@ -1,19 +1,17 @@
 //! What the platform's own endpoints and ClusterIssuers need of the publishing tenant's Gateway.
 
 use crate::cluster::ParentRef;
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
-use crate::decide::design::Design;
 use crate::decide::gateway::SHIPPED_SERVICES;
+use crate::decide::{Context, Design};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Kind, ParentId};
 use crate::text::{join, quote};
 
-pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    let gateway = decision.gateway(ParentId::gateway(&cx.platform.publishing.namespace, cx.gateway_name()));
-    let Some(design) = gateway.and_then(|gateway| gateway.design.as_deref()) else { return };
-    let found = unpublished_endpoints(cx, design).into_iter().chain(solver_pins(cx, design));
-    drafts.extend(found.map(|draft| design.request.about(draft)));
+pub fn check(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
+    if design.request.id() == ParentId::gateway(&cx.platform.publishing.namespace, cx.gateway_name()) {
+        drafts.extend(unpublished_endpoints(cx, design));
+        solver_pins(cx, design, drafts);
+    }
 }
 
 fn unpublished_endpoints(cx: Context, design: &Design) -> Option<Draft> {
@@ -31,9 +29,8 @@ fn unpublished_endpoints(cx: Context, design: &Design) -> Option<Draft> {
 }
 
 /// ClusterIssuers that we do not derive, and whose HTTP-01 solver names a listener that the Gateway lacks.
-fn solver_pins(cx: Context, design: &Design) -> Vec<Draft> {
+fn solver_pins(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
     let request = design.request;
-    let mut drafts = Vec::new();
     for issuer in cx.cluster.inventory.of_kind(Kind::ClusterIssuer).iter().filter(|issuer| !issuer.is_ours())
     {
         let solvers = issuer.body.cluster_issuer().into_iter().flat_map(|spec| spec.solvers());
@@ -54,5 +51,4 @@ fn solver_pins(cx: Context, design: &Design) -> Vec<Draft> {
             }
         }
     }
-    drafts
 }

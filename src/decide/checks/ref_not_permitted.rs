@@ -1,9 +1,8 @@
 //! Backends and listeners' Secrets in another namespace, which no ReferenceGrant allows.
 
 use super::backend_missing::{about_backend, traffic_and_fate};
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
 use crate::decide::serving::{Reference, Routing};
+use crate::decide::{Context, Decision};
 use crate::findings::{Code, Draft};
 use crate::yaml::Loc;
 

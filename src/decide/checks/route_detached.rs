@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::cluster::{Author, Object};
-use crate::decide::context::{Context, Purpose};
 use crate::decide::decision::{Cause, Decision, Loss};
 use crate::decide::serving::ServedName;
+use crate::decide::{Context, Purpose};
 use crate::findings::{Code, Draft, Scope};
 use crate::text::join_some;
 

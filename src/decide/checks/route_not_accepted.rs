@@ -3,10 +3,8 @@
 use std::collections::HashMap;
 
 use crate::cluster::{Author, Object, Role, SetUse};
-use crate::decide::context::{Context, Reading};
-use crate::decide::decision::Decision;
-use crate::decide::design::Design;
 use crate::decide::serving::{Parent, Reason, Verdict};
+use crate::decide::{Context, Decision, Design, Reading};
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Hostname, Kind, Listener, ParentId, Protocol, labels};
 use crate::policy::Domains;

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use crate::cluster::rules::{Match, Rule};
 use crate::cluster::{Author, Role};
-use crate::decide::context::{Context, Purpose};
 use crate::decide::serving::{Attachment, Routing};
+use crate::decide::{Context, Purpose};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Listener;
 

@@ -1,6 +1,6 @@
 //! Listeners whose Secret does not exist, and will not be written.
 
-use crate::decide::serving::{Routing, SecretState};
+use crate::decide::serving::{Routing, SecretRef, SecretState, Serving};
 use crate::findings::{Code, Draft};
 
 pub fn check(routing: &Routing, drafts: &mut Vec<Draft>) {
@@ -16,10 +16,36 @@ pub fn check(routing: &Routing, drafts: &mut Vec<Draft>) {
                     "{held} needs the Secret {secret}, and after this change the {writer} no longer writes it; a \
                      Secret that is left in the cluster serves only until its certificate expires"
                 ),
-                SecretState::Found | SecretState::Unknown | SecretState::WildcardMissing => continue,
+                SecretState::WildcardMissing => {
+                    drafts.push(
+                        held.parent
+                            .about(wildcard_missing(routing.serving, secret).breaks(routing.names_on(held))),
+                    );
+                    continue;
+                }
+                SecretState::Found | SecretState::Unknown => continue,
             };
             let draft = Draft::new(Code::SecretMissing, secret.at, message);
             drafts.push(held.parent.about(draft.breaks(routing.names_on(held))));
         }
     }
+}
+
+/// If the original is missing too, all tenants get the same message, and so share one finding.
+fn wildcard_missing(serving: &Serving, SecretRef { namespace, name, at }: SecretRef) -> Draft {
+    let platform = serving.cx().platform;
+    let at = platform.certificates.wildcard.as_ref().map_or(at, |wildcard| wildcard.name.at);
+    let publisher = &platform.publishing.namespace;
+    if serving.lacks_wildcard(publisher) {
+        let message = format!(
+            "the wildcard Secret {publisher}/{name} does not exist, so the HTTPS listeners that need it cannot serve"
+        );
+        return Draft::new(Code::WildcardSecretMissing, at, message);
+    }
+    let message =
+        format!("{namespace} has no copy of the wildcard Secret {name}, so its HTTPS listeners cannot serve");
+    let help = format!(
+        "copy it from {publisher}, or put it into the input with its data to have the copies written"
+    );
+    Draft::new(Code::WildcardSecretMissing, at, message).help(help)
 }

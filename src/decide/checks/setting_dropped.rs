@@ -2,10 +2,7 @@
 
 use crate::cluster::Object;
 use crate::cluster::specs::ALLOWED_LISTENERS;
-use crate::decide::context::{Context, Emit};
-use crate::decide::decision::{DecidedGateway, Decision};
-use crate::decide::design::{CertMode, Design, Wanted};
-use crate::decide::names;
+use crate::decide::{CertMode, Context, DecidedGateway, Decision, Design, Emit, Wanted, names};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Certificate, Kind, Listener, OtherFields, Selector};
 use crate::text::{join_some, quote};

@@ -2,7 +2,7 @@
 
 use crate::cluster::{Author, Object, TenantWithoutGateway};
 use crate::decide::applications::{may_be_fitted, own_secret};
-use crate::decide::context::{Context, Purpose};
+use crate::decide::{Context, Purpose};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Kind, ParentKind, annotations};
 use crate::text::quote;

@@ -128,6 +128,11 @@ impl<'a> Decision<'a> {
         self.gateways.get(self.requests.main_position(namespace)?)
     }
 
+    /// Those of the Gateways that were not refused.
+    pub fn designs(&self) -> impl Iterator<Item = &Design<'a>> {
+        self.gateways.iter().filter_map(|gateway| gateway.design.as_deref())
+    }
+
     /// The Gateways that were not refused.
     pub fn accepted(&self) -> impl Iterator<Item = (&DecidedGateway<'a>, &Design<'a>)> {
         self.gateways.iter().filter_map(|gateway| Some((gateway, gateway.design.as_deref()?)))

@@ -7,10 +7,9 @@ use std::collections::BTreeSet;
 use super::room;
 use super::set_hostnames::names_served_by_sets;
 use crate::cluster::{Author, Object, Role};
-use crate::decide::context::{Context, Purpose};
 use crate::decide::design::{Claims, Design, OutsideClaim, Wish};
-use crate::decide::names;
 use crate::decide::protected::LiveSites;
+use crate::decide::{Context, Purpose, names};
 use crate::kubernetes::{Hostname, Protocol};
 use crate::yaml::Located;
 

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use crate::cluster::{Class, Request};
-use crate::decide::context::Context;
+use crate::decide::Context;
 use crate::decide::design::ResolvedClass;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Kind, syntax};

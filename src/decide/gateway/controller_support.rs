@@ -1,8 +1,7 @@
 //! With `--emit tenant-gateway`, Cozystack's controller makes the objects. A setting that it
 //! could not honour is refused, since it would otherwise be dropped in silence.
 
-use crate::decide::context::{Context, Emit};
-use crate::decide::design::Design;
+use crate::decide::{Context, Design, Emit};
 use crate::findings::{Code, Draft};
 use crate::platform::{Conventions, Ports};
 

@@ -3,8 +3,7 @@
 //! A route in the state belongs to another release, and never stops this one.
 
 use crate::cluster::{Object, Route};
-use crate::decide::context::Context;
-use crate::decide::design::Design;
+use crate::decide::{Context, Design};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Protocol, syntax};
 use crate::text::quote;

@@ -2,8 +2,7 @@
 
 use super::listeners::admitted;
 use super::route_kinds::route_kinds;
-use crate::decide::context::Context;
-use crate::decide::design::Design;
+use crate::decide::{Context, Design};
 use crate::kubernetes::{Listener, OtherFields, Protocol, Selector};
 
 /// `live` keeps its name, its hostname and its certificates. It gets the port, the namespaces and the route

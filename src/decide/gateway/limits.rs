@@ -1,6 +1,6 @@
 //! The limits that Gateway API and Let's Encrypt set on one Gateway.
 
-use crate::decide::design::Design;
+use crate::decide::Design;
 use crate::findings::{Code, Draft};
 
 /// Gateway API's limit.

@@ -7,9 +7,7 @@ use compact_str::format_compact;
 
 use super::route_kinds::route_kinds;
 use super::slugs::{self, Unnamed};
-use crate::decide::context::Context;
-use crate::decide::design::{CertMode, Design};
-use crate::decide::names;
+use crate::decide::{CertMode, Context, Design, names};
 use crate::kubernetes::{Certificate, CertificateSource, Hostname, Kind, Listener, Protocol, Selector};
 use crate::text::Str;
 

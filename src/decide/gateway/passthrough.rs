@@ -4,8 +4,7 @@ use compact_str::format_compact;
 
 use super::limits::MOST_LISTENERS;
 use crate::cluster::OwnPort;
-use crate::decide::design::Design;
-use crate::decide::names;
+use crate::decide::{Design, names};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, syntax};
 use crate::platform::{Platform, Ports};

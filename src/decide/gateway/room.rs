@@ -10,9 +10,8 @@ use super::limits::{MOST_CERTIFICATE_NAMES, MOST_LISTENERS};
 use super::listeners::{derive, has_apex_listener, wildcard_names};
 use super::set_hostnames::hostnames_of_sets;
 use crate::cluster::{Object, Origin};
-use crate::decide::context::Context;
 use crate::decide::design::{Design, Unpublished, Wish};
-use crate::decide::names;
+use crate::decide::{Context, names};
 use crate::kubernetes::{Hostname, Kind};
 
 const FULL: &str = "the Gateway has no room for more listeners";

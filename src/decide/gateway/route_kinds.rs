@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use crate::cluster::Request;
-use crate::decide::context::{Context, Emit};
-use crate::decide::design::Design;
+use crate::decide::{Context, Design, Emit};
 use crate::kubernetes::{Kind, Protocol, ROUTE_KINDS, RouteKind};
 
 /// The route kinds that a listener of this protocol lists.

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use crate::cluster::Object;
-use crate::decide::context::Context;
+use crate::decide::Context;
 use crate::decide::design::{Design, Wish};
 use crate::decide::ownership::outlasts_render;
 use crate::decide::protected::LiveSites;

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use compact_str::format_compact;
 
 use crate::cluster::Request;
-use crate::decide::context::Context;
+use crate::decide::Context;
 use crate::kubernetes::Hostname;
 use crate::text::Str;
 

@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use super::route_kinds::route_kinds;
 use crate::cluster::specs::WrittenListener;
-use crate::decide::context::Context;
 use crate::decide::design::{CertMode, Design, Stated, issuer_in_values};
-use crate::decide::names;
+use crate::decide::{Context, names};
 use crate::fields::{Reader, SAME_MAP};
 use crate::findings::Draft;
 use crate::kubernetes::{Certificate, CertificateSource, Hostname, Listener, Protocol, Selector, syntax};

@@ -2,9 +2,8 @@
 
 use super::limits::MOST_LISTENERS;
 use crate::cluster::orders::shim_names;
-use crate::decide::context::Context;
 use crate::decide::design::{Design, Stated};
-use crate::decide::names;
+use crate::decide::{Context, names};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Clash, Hostname, Listener, Protocol};
 use crate::policy::PortRule;

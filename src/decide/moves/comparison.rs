@@ -2,7 +2,7 @@
 
 use super::issuance::awaited;
 use crate::cluster::{Object, ParentRef};
-use crate::decide::context::Context;
+use crate::decide::Context;
 use crate::decide::decision::{Cause, Decision, Loss, Outages, Unissued};
 use crate::decide::protected::LiveSites;
 use crate::decide::serving::{ServedName, Serving};

@@ -3,12 +3,10 @@
 use indexmap::IndexSet;
 
 use crate::cluster::{Object, Origin};
-use crate::decide::context::{Context, Emit};
 use crate::decide::decision::{DecidedGateway, Decision, Unissued};
-use crate::decide::design::{Design, Waiting};
 use crate::decide::gateway::{MOST_LISTENERS, under_new_values, without_covered};
-use crate::decide::names;
 use crate::decide::serving::{ServedName, Serving};
+use crate::decide::{Context, Design, Emit, Waiting, names};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Certificate, Kind, Listener};
 

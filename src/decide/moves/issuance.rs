@@ -1,11 +1,9 @@
 //! What a listener's Secret still waits for after the render.
 
 use crate::cluster::{Object, Readiness};
-use crate::decide::context::{Context, Emit, Purpose};
-use crate::decide::decision::Decision;
 use crate::decide::design::Awaited;
-use crate::decide::names;
 use crate::decide::serving::ServedName;
+use crate::decide::{Context, Decision, Emit, Purpose, names};
 use crate::kubernetes::{CertificateSource, Kind};
 
 /// What a site after the render still lacks. None if its certificate is issued, or it needs none.

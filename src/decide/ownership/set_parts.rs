@@ -3,8 +3,7 @@
 //! A set that a route brings has two further parts: its Certificate and its redirect.
 
 use crate::cluster::Object;
-use crate::decide::context::Context;
-use crate::decide::names;
+use crate::decide::{Context, names};
 use crate::kubernetes::ParentId;
 
 /// Whether an earlier render put this set, Certificate or redirect into the input, and it now leaves

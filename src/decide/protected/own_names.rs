@@ -5,9 +5,8 @@
 //! domain from the tenant.
 
 use crate::cluster::{Cluster, Tenant};
-use crate::decide::context::Context;
-use crate::decide::names;
 use crate::decide::serving::{Parent, ServedName, Serving};
+use crate::decide::{Context, names};
 use crate::kubernetes::{Hostname, Kind, Listener, Selector};
 
 pub fn is_its_own(cx: Context, now: &Serving, site: &ServedName) -> bool {

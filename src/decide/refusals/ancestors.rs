@@ -6,9 +6,7 @@
 use std::collections::HashSet;
 
 use crate::cluster::{Object, Tenant};
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
-use crate::decide::design::Design;
+use crate::decide::{Context, Decision, Design};
 use crate::findings::{Code, Draft, Severity};
 use crate::kubernetes::Hostname;
 

@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
+use crate::decide::{Context, Decision};
 use crate::findings::{Draft, Scope};
 
 /// A route cannot be fitted to a Gateway that is refused. So that Gateway's errors stop the route's

@@ -3,11 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::cluster::{Object, Origin};
-use crate::decide::context::{Context, Emit};
-use crate::decide::decision::Decision;
-use crate::decide::design::Design;
-use crate::decide::names;
 use crate::decide::ownership::is_outdated_set_part;
+use crate::decide::{Context, Decision, Design, Emit, names};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Kind, ParentId, labels};
 
@@ -93,7 +90,7 @@ fn writes_our_secret(certificate: &Object, gateway: ParentId) -> Option<Draft> {
 /// Every tenant's ReferenceGrant is in the publishing namespace, named `<gateway>-<namespace>`. A tenant
 /// could name a further Gateway so that its grant has the name of another tenant's. That is refused.
 pub fn check_grant_names(cx: Context, decision: &Decision, errors: &mut Vec<Draft>) {
-    for (_, design) in decision.accepted() {
+    for design in decision.designs() {
         let request = design.request;
         if request.name == cx.gateway_name() || design.secrets_elsewhere().is_empty() {
             continue;

@@ -6,11 +6,10 @@ mod shared_ports;
 
 use self::shared_ports::SharedPorts;
 use crate::cluster::{Author, Object};
-use crate::decide::context::{Context, Purpose};
-use crate::decide::decision::Decision;
 use crate::decide::design::{Design, OutsideClaim};
 use crate::decide::ownership::{is_outdated_set_part, is_owned, owner};
 use crate::decide::serving::{Parent, RouteOnParent};
+use crate::decide::{Context, Decision, Purpose};
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Hostname, Kind, Listener, ParentId, Protocol};
 use crate::policy::Domains;
@@ -36,7 +35,7 @@ pub fn enforce_hostname_rule(cx: Context, decision: &Decision) -> Vec<Draft> {
             drafts.push(scoped(cx, gateway, Author::Object(object), draft));
         }
     }
-    for (_, design) in decision.accepted() {
+    for design in decision.designs() {
         drafts.extend(design.claims.outside.iter().filter_map(|claim| outside_claim(cx, design, claim)));
     }
     // Without isolation, a render does not judge the routes of ListenerSets and hand-written Gateways.

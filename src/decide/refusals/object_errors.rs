@@ -7,10 +7,9 @@ use super::unmanaged_classes::{class_error, is_tenants_own_gateway};
 use crate::cluster::metadata::Labels;
 use crate::cluster::{Object, Request};
 use crate::decide::applications::may_be_fitted;
-use crate::decide::context::{Context, Purpose};
-use crate::decide::decision::Decision;
 use crate::decide::gateway::admits;
 use crate::decide::ownership::has_derived_name;
+use crate::decide::{Context, Decision, Purpose};
 use crate::fields::Field;
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Kind, Protocol, RouteKind};
@@ -209,7 +208,7 @@ impl Dependents<'_> {
         let gateways = self.gateways_of(&namespace.name);
         let is_attached = || {
             !self.cx.platform.conventions.is_tenant_namespace(&namespace.name)
-                && self.decision.accepted().any(|(_, design)| design.attached.contains(&namespace.name))
+                && self.decision.designs().any(|design| design.attached.contains(&namespace.name))
         };
         // If its labels cannot be read, they might have tied it to any Gateway.
         if gateways.is_empty() && (namespace.has_wrong_type() || is_attached()) {

@@ -2,9 +2,8 @@
 //! HelmReleases by which Cozystack makes its Gateways.
 
 use crate::cluster::{Class, Object};
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
 use crate::decide::gateway::class_violation;
+use crate::decide::{Context, Decision};
 use crate::findings::Draft;
 use crate::kubernetes::{Kind, ParentId};
 use crate::platform::{Platform, read_class};

@@ -2,7 +2,7 @@
 
 use super::unmanaged_classes::{is_hook_with_class, is_tenants_own_gateway};
 use crate::cluster::{Author, Object};
-use crate::decide::context::{Context, Purpose};
+use crate::decide::{Context, Purpose};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Kind;
 

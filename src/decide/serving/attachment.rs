@@ -4,7 +4,7 @@ use super::entry_point::{EntryPoint, key};
 use super::parent::{HeldListener, Parent, Slot};
 use super::verdict::RouteOnParent;
 use crate::cluster::{Object, ParentRef, Role};
-use crate::decide::context::Context;
+use crate::decide::Context;
 use crate::kubernetes::{Hostname, Listener};
 use crate::yaml::{Loc, Located};
 

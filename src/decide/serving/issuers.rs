@@ -4,8 +4,7 @@ use super::model::Serving;
 use super::orders::{Order, Orderer};
 use super::world::Presence;
 use crate::cluster::Object;
-use crate::decide::design::OwnIssuer;
-use crate::decide::names;
+use crate::decide::{OwnIssuer, names};
 use crate::kubernetes::{Kind, ParentId};
 
 #[derive(Clone, Copy)]

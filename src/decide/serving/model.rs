@@ -7,7 +7,7 @@ use super::entry_point::EntryPoint;
 use super::parent::Parent;
 use super::world::World;
 use crate::cluster::routes_by_parent;
-use crate::decide::context::Context;
+use crate::decide::Context;
 use crate::kubernetes::{Hostname, IssuerRef, Kind, ParentId, ParentKind, ROUTE_KINDS};
 use crate::text::Str;
 

@@ -8,9 +8,8 @@ use std::sync::Arc;
 use super::model::{SecretId, Serving, ShimOrder};
 use super::parent::{HeldListener, Parent, SecretRef};
 use crate::cluster::Object;
-use crate::decide::context::Context;
-use crate::decide::{names, ownership};
-use crate::findings::{Code, Draft, Scope};
+use crate::decide::{Context, names, ownership};
+use crate::findings::{Draft, Scope};
 use crate::kubernetes::{
     Certificate, CertificateSource, Hostname, IssuerRef, Kind, ParentId, annotations, labels,
 };
@@ -205,14 +204,6 @@ impl<'a> Order<'a> {
             Orderer::Us(_, certificate) => certificate.directs_challenges,
             Orderer::Certificate(object) => object.annotation(annotations::SOLVER_PARENT_NAME).is_some(),
             Orderer::Shim(_) => true,
-        }
-    }
-
-    /// Whether the `tenantgate/allow` of whatever asks for it lists the code.
-    pub fn allows(&self, code: Code) -> bool {
-        match self.by {
-            Orderer::Us(parent, _) | Orderer::Shim(parent) => parent.allows(code),
-            Orderer::Certificate(object) => object.allows(code),
         }
     }
 

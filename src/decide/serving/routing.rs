@@ -9,7 +9,7 @@ use super::model::Serving;
 use super::parent::HeldListener;
 use crate::cluster::equal_range;
 use crate::cluster::specs::GatewayClass;
-use crate::decide::context::Context;
+use crate::decide::Context;
 use crate::kubernetes::{Hostname, Protocol};
 
 /// A controller with this feature answers a reused connection with 421, and the browser then opens another.

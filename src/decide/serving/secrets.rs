@@ -35,10 +35,10 @@ impl<'a> Serving<'a> {
     pub fn secret_state(&'a self, held: HeldListener<'a>, secret: SecretRef) -> SecretState<'a> {
         let (world, cx, SecretRef { namespace, name, .. }) = (&self.world, self.cx(), secret);
         let is_wildcard = cx.platform.certificates.wildcard_name() == Some(name);
-        if held.has_our_certificate() && !is_wildcard {
+        if held.has_our_certificate() && (!is_wildcard || held.parent.design().is_none()) {
             return SecretState::Found;
         }
-        if held.has_our_certificate() && cx.cluster.inventory.is_complete(Kind::Secret) {
+        if is_wildcard && held.parent.design().is_some() && cx.cluster.inventory.is_complete(Kind::Secret) {
             return if self.lacks_wildcard(namespace) {
                 SecretState::WildcardMissing
             } else {

@@ -7,7 +7,7 @@ use super::attachment::Attachment;
 use super::backends::{BackendState, judged_backends};
 use super::grants::Reference;
 use super::issuers::Signer;
-use super::orders::Order;
+use super::orders::{Order, Orderer};
 use super::parent::{HeldListener, SecretRef};
 use super::routing::{Routing, shared_secret};
 use super::secrets::SecretState;
@@ -140,13 +140,17 @@ impl<'a> Site<'a> {
     }
 
     /// A fault whose finding is silenced is none that we can be sure of: the operator knows better.
-    fn fails(self, code: Code, is_allowed_there: bool) -> Health {
-        let is_silenced = self.routing.serving.cx().strictness.silences(code, is_allowed_there);
-        if is_silenced { Health::Unknown } else { Health::Fails(code) }
-    }
-
-    fn fails_at_listener(self, code: Code) -> Health {
-        self.fails(code, self.on.parent.allows(code))
+    fn fails(self, code: Code) -> Health {
+        let serving = self.routing.serving;
+        let mut orders = self.on.secrets().into_iter().flat_map(|secret| serving.writers_of(self.on, secret));
+        let is_allowed_there = self.on.parent.allows(code)
+            || self.closest_routes().iter().any(|one| one.route().allows(code))
+            || orders.any(|order| matches!(order.by, Orderer::Certificate(one) if one.allows(code)));
+        if serving.cx().strictness.silences(code, is_allowed_there) {
+            Health::Unknown
+        } else {
+            Health::Fails(code)
+        }
     }
 
     fn of_listener(self) -> Health {
@@ -156,9 +160,9 @@ impl<'a> Site<'a> {
         if self.on.has_lost_a_conflict() {
             Health::Fails(Code::ListenerConflict)
         } else if self.on.listener.certificate.is_some() && has_needless_shim() {
-            self.fails_at_listener(Code::CertificateConflict)
+            self.fails(Code::CertificateConflict)
         } else if shared_secret(self.on).is_some_and(|secret| sharing_connections.contains_key(&secret)) {
-            self.fails_at_listener(Code::ConnectionReuse)
+            self.fails(Code::ConnectionReuse)
         } else {
             Health::Works
         }
@@ -167,13 +171,13 @@ impl<'a> Site<'a> {
     fn of_secret(self, secret: SecretRef<'a>) -> Health {
         let serving = self.routing.serving;
         if serving.refused_secret(self.on, secret).is_some() {
-            return self.fails_at_listener(Code::RefNotPermitted);
+            return self.fails(Code::RefNotPermitted);
         }
         let of_secret = match serving.secret_state(self.on, secret) {
             SecretState::Found => Health::Works,
             SecretState::Unknown => Health::Unknown,
-            SecretState::Missing | SecretState::LosesWriter(_) => self.fails_at_listener(Code::SecretMissing),
-            SecretState::WildcardMissing => self.fails_at_listener(Code::WildcardSecretMissing),
+            SecretState::Missing | SecretState::LosesWriter(_) => self.fails(Code::SecretMissing),
+            SecretState::WildcardMissing => self.fails(Code::WildcardSecretMissing),
         };
         let of_orders = serving.writers_of(self.on, secret).into_iter().map(|order| self.of_order(&order));
         Health::of_all([of_secret].into_iter().chain(of_orders))
@@ -181,22 +185,16 @@ impl<'a> Site<'a> {
 
     fn of_order(self, order: &Order<'a>) -> Health {
         let serving = self.routing.serving;
-        let (signer, rival) = (serving.signer_of(order), serving.rival_of(order));
-        if matches!(signer, Signer::Missing { .. }) {
-            self.fails(Code::IssuerMissing, order.allows(Code::IssuerMissing))
-        } else if serving.obstacle(order, signer).is_some() {
-            let code = Code::CertificateNotIssuable;
-            self.fails(
-                code,
-                order.allows(code) || matches!(signer, Signer::Seen(issuer) if issuer.allows(code)),
-            )
-        } else if rival.is_some() || serving.world.is_copied(order.namespace, order.secret) {
-            let code = Code::CertificateConflict;
-            self.fails(code, order.allows(code) || rival.is_some_and(|rival| rival.allows(code)))
-        } else if matches!(signer, Signer::Unknown) {
-            Health::Unknown
-        } else {
-            Health::Works
+        match serving.signer_of(order) {
+            Signer::Missing { .. } => self.fails(Code::IssuerMissing),
+            signer if serving.obstacle(order, signer).is_some() => self.fails(Code::CertificateNotIssuable),
+            _ if serving.rival_of(order).is_some()
+                || serving.world.is_copied(order.namespace, order.secret) =>
+            {
+                self.fails(Code::CertificateConflict)
+            }
+            Signer::Unknown => Health::Unknown,
+            Signer::Own(_) | Signer::Seen(_) => Health::Works,
         }
     }
 
@@ -211,38 +209,28 @@ impl<'a> Site<'a> {
             || self.on.listener.hostname.as_ref() == Some(name) && routes.iter().all(Attachment::is_narrowed);
         match coverage.covers(name) {
             Some(true) => Health::Works,
-            Some(false) if coverage.missed_hostname().is_some() => {
-                self.fails_at_listener(Code::HostnameNotCovered)
-            }
-            Some(false) if !is_only_implied() => {
-                let is_allowed =
-                    routes.iter().all(|one| self.is_allowed_for(one.route(), Code::HostnameNotCovered));
-                self.fails(Code::HostnameNotCovered, is_allowed)
+            Some(false) if coverage.missed_hostname().is_some() || !is_only_implied() => {
+                self.fails(Code::HostnameNotCovered)
             }
             Some(false) | None => Health::Unknown,
         }
     }
 
-    fn is_allowed_for(self, route: &Object, code: Code) -> bool {
-        route.allows(code) || self.on.parent.allows(code)
-    }
-
     fn of_route(self, attachment: &Attachment<'a>) -> Health {
         let route = attachment.route();
         if self.routing.loops(attachment).next().is_some() {
-            return self.fails(Code::RedirectLoop, self.is_allowed_for(route, Code::RedirectLoop));
+            return self.fails(Code::RedirectLoop);
         }
         Health::of_all(judged_backends(route).iter().map(|backend| self.of_backend(route, backend)))
     }
 
     fn of_backend(self, route: &Object, backend: &Backend) -> Health {
         let world = &self.routing.serving.world;
-        let fails = |code| self.fails(code, route.allows(code));
         match world.backend_state(route, backend) {
-            _ if Reference::to_backend(route, backend).is_refused(world) => fails(Code::RefNotPermitted),
+            _ if Reference::to_backend(route, backend).is_refused(world) => self.fails(Code::RefNotPermitted),
             BackendState::Found => Health::Works,
             BackendState::Unknown => Health::Unknown,
-            BackendState::Missing | BackendState::LacksPort { .. } => fails(Code::BackendMissing),
+            BackendState::Missing | BackendState::LacksPort { .. } => self.fails(Code::BackendMissing),
         }
     }
 }

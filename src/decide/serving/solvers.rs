@@ -6,7 +6,7 @@ use super::issuers::Signer;
 use super::orders::Order;
 use crate::cluster::Object;
 use crate::cluster::specs::AcmeSolver;
-use crate::decide::context::Context;
+use crate::decide::Context;
 use crate::kubernetes::{Hostname, Kind};
 use crate::platform::DerivedSolver;
 use crate::yaml::Located;

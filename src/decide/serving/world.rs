@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::cluster::{Cluster, Object, Request};
-use crate::decide::context::{Context, Reading};
+use crate::decide::{Context, Reading};
 use crate::kubernetes::{Kind, ParentId, Selector, labels};
 
 pub struct World<'a> {

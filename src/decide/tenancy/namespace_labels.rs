@@ -5,9 +5,7 @@
 use std::collections::BTreeMap;
 
 use crate::cluster::{Object, Tenant};
-use crate::decide::context::Context;
-use crate::decide::decision::{Decision, Relabel};
-use crate::decide::design::Design;
+use crate::decide::{Context, Decision, Design, Relabel};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, syntax};
 
@@ -23,7 +21,7 @@ pub fn namespace_labels<'a>(
             relabelled.insert(&namespace.name, Relabel { gateway: None, host: None });
         }
     }
-    for (_, design) in decision.accepted().filter(|(gateway, _)| gateway.request.is_rendered) {
+    for design in decision.designs().filter(|design| design.request.is_rendered) {
         for namespace in labelled_members(cx, design) {
             let gateway_label = match relabelled.get(namespace.name.as_str()) {
                 // An earlier Gateway has labelled it.

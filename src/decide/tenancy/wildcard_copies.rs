@@ -1,8 +1,8 @@
 //! Which namespaces need a copy of the operator's wildcard Secret.
 
 use crate::cluster::{Author, Object, Origin, Tenant};
-use crate::decide::context::{Context, Emit};
 use crate::decide::decision::{DecidedGateway, Decision, Need, Replicas};
+use crate::decide::{Context, Emit};
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Kind, labels, syntax};
 use crate::platform::Sharing;

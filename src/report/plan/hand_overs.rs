@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use super::model::{Action, LEFTOVER, ObjectChange};
+use super::model::{Action, ObjectChange};
 use crate::decide::{Secrets, secrets_in_use};
 use crate::kubernetes::Kind;
 use crate::pipeline::Evaluation;
@@ -37,10 +37,11 @@ pub fn merge(after: &Evaluation, mut changes: Vec<ObjectChange>) -> Vec<ObjectCh
     }
 
     let mut used: Option<Secrets> = None;
-    for change in changes.iter_mut().filter(|change| change.why == LEFTOVER) {
+    for change in changes.iter_mut().filter(|change| change.is_left_over) {
         let used = used.get_or_insert_with(|| secrets_in_use(after.cx, &after.decision));
         if used.contains(&(change.namespace.as_deref().unwrap_or_default(), change.name.as_str())) {
-            change.why = "a listener or another Certificate still uses it".into();
+            (change.is_left_over, change.why) =
+                (false, "a listener or another Certificate still uses it".into());
         }
     }
     changes

@@ -7,9 +7,6 @@ use crate::kubernetes::{Kind, Protocol};
 use crate::report::explain::model::ParentRef;
 use crate::report::unread::Unread;
 
-/// The `why` of a Secret that outlives its Certificate.
-pub(super) const LEFTOVER: &str = "left over: a Certificate does not own its Secret";
-
 /// The result of [`plan`](crate::plan()). It lists only what differs.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -75,6 +72,9 @@ pub struct ObjectChange {
     pub why: String,
     /// A Gateway's listeners that come (`+`), go (`-`) or change (`~`), one a line.
     pub listeners: Vec<String>,
+    /// Whether it is a Secret that outlives its Certificate, and that nothing uses.
+    #[serde(skip)]
+    pub(super) is_left_over: bool,
 }
 
 /// One tenant in a plan.
@@ -185,6 +185,7 @@ impl ObjectChange {
             name: name.into(),
             why: why.into(),
             listeners: Vec::new(),
+            is_left_over: false,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::model::{Action, LEFTOVER, Note, ObjectChange, TenantChange};
+use super::model::{Action, Note, ObjectChange, TenantChange};
 use crate::cluster::Object;
 use crate::decide::{DecidedGateway, delete_secrets};
 use crate::findings::Code;
@@ -130,7 +130,7 @@ pub fn skipped(unread: &Unread) -> Note {
 
 fn leftovers(changes: &[ObjectChange]) -> Option<Note> {
     let mut secrets: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for change in changes.iter().filter(|change| change.why == LEFTOVER) {
+    for change in changes.iter().filter(|change| change.is_left_over) {
         secrets.entry(change.namespace.as_deref()?).or_default().push(&change.name);
     }
     (!secrets.is_empty()).then(|| Note {

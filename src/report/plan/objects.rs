@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value as Json, json};
 
-use super::model::{Action, LEFTOVER, ObjectChange};
+use super::model::{Action, ObjectChange};
 use super::{fits, hand_overs, replicas, take_overs};
 use crate::cluster::Object;
 use crate::decide::{Design, Emit, Need, has_derived_name, is_owned};
@@ -326,9 +326,13 @@ impl<'a> GatewayChange<'a> {
             _ if is_collected => (Action::Delete, "its Certificate owns it, and is deleted"),
             None if inventory.is_complete(Kind::Secret) => return None,
             _ if is_still_used => (Action::Keep, "it is the wildcard Secret now, and nothing renews it"),
-            _ => (Action::Keep, LEFTOVER),
+            _ => (Action::Keep, "left over: a Certificate does not own its Secret"),
         };
-        Some(ObjectChange::new(action, Kind::Secret, self.namespace, name, why))
+        let is_left_over = !is_collected && !is_still_used;
+        Some(ObjectChange {
+            is_left_over,
+            ..ObjectChange::new(action, Kind::Secret, self.namespace, name, why)
+        })
     }
 
     fn foreign_objects(&self) -> impl Iterator<Item = (Kind, ObjectChange)> {

@@ -5,9 +5,8 @@
 
 use crate::cluster::Object;
 use crate::cluster::specs::WrittenListener;
-use crate::decide::context::Context;
-use crate::decide::decision::Decision;
 use crate::decide::refusals::unmanaged_classes::is_tenants_own_gateway;
+use crate::decide::{Context, Decision};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Kind, Protocol};
 use crate::policy::PortRule;
