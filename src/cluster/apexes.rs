@@ -69,12 +69,8 @@ impl<'a, 'o> Judge<'a, 'o> {
             if let Some(draft) = self.outside_its_gateway(claim) {
                 raise(claim, draft, true);
             }
-            let mut others = claim
-                .domain
-                .value
-                .and_above()
-                .filter_map(|name| holders.get(name))
-                .flat_map(|all| all.iter().take(FURTHEST));
+            let around = claim.domain.value.and_above().filter_map(|name| holders.get(name));
+            let mut others = around.flat_map(|all| all.iter().take(FURTHEST));
             if let Some(other) = others.find(|other| !self.are_related(claim.tenant, other.tenant)) {
                 for (one, another) in [(claim, *other), (*other, claim)] {
                     let (own, theirs) =
@@ -95,10 +91,8 @@ impl<'a, 'o> Judge<'a, 'o> {
             .domains()
             .filter_map(|domain| Some(Claim { tenant, author: tenant.source?, domain: domain.clone() }));
         let further = self.requests.in_namespace(&tenant.namespace).iter().filter_map(|request| {
-            let value = request
-                .apex
-                .clone()
-                .filter(|apex| !tenant.domains().any(|own| apex.is_within(&own.value)))?;
+            let is_own = |apex: &Hostname| tenant.domains().any(|own| apex.is_within(&own.value));
+            let value = request.apex.clone().filter(|apex| !is_own(apex))?;
             let at = request.written_apex.as_ref().map_or(request.at(), |written| written.at);
             Some(Claim { tenant, author: request.asked_by, domain: Located { value, at } })
         });
@@ -109,11 +103,8 @@ impl<'a, 'o> Judge<'a, 'o> {
     fn streams_claims(&self, tenant: &'a Tenant<'o>) -> Vec<Claim<'a, 'o>> {
         let stated = |object: &'o Object, written: Option<Located>| {
             let Located { value, at } = written?;
-            Some(Claim {
-                tenant,
-                author: Author::Object(object),
-                domain: Located { value: Hostname::parse(&value)?, at },
-            })
+            let domain = Located { value: Hostname::parse(&value)?, at };
+            Some(Claim { tenant, author: Author::Object(object), domain })
         };
         let mut claims = self.claims_of(tenant);
         claims.extend(tenant.object.and_then(|object| stated(object, object.body.tenant()?.host.get())));
@@ -131,61 +122,43 @@ impl<'a, 'o> Judge<'a, 'o> {
     /// The domains that the operator's own sources state for each namespace, and which source that is.
     fn stated_by_operator(&self) -> HashMap<Str, (Domains, String)> {
         let mut stated = HashMap::new();
-        let mut state = |namespace: &str, domains: Domains, source: String| {
-            drop(stated.insert(Str::from(namespace), (domains, source)))
+        let mut state = |namespace: &str, apex: &str, source: String| {
+            if let Some(apex) = Hostname::parse_apex(apex) {
+                stated.insert(Str::from(namespace), (Domains::from_iter([&apex]), source));
+            }
         };
-        let parsed = |text: &str| Hostname::parse_apex(text).map(|apex| Domains::from_iter([&apex]));
-        let mut apexes: HashMap<Str, Str> = self
-            .platform
-            .publishing
-            .host
-            .iter()
-            .map(|host| (ROOT_NAMESPACE.into(), host.value.clone()))
-            .collect();
+        let mut apexes: HashMap<Str, Str> = HashMap::new();
+        apexes.extend(
+            self.platform.publishing.host.as_ref().map(|host| (ROOT_NAMESPACE.into(), host.value.clone())),
+        );
         for namespace in self.inventory.operators(Kind::Namespace) {
             let Some(host) = namespace.labels().namespace.host.text() else { continue };
             apexes.insert(namespace.name.clone(), host.into());
-            parsed(host)
-                .into_iter()
-                .for_each(|domains| state(&namespace.name, domains, format!("{namespace} in --state")));
+            state(&namespace.name, host, format!("{namespace} in --state"));
         }
         let mut tenants = self.inventory.operators(Kind::Tenant);
-        tenants.sort_by_cached_key(|tenant| {
-            Some(tenant.tenant_namespace()).filter(|namespace| namespace != ROOT_NAMESPACE)
-        });
+        tenants.sort_by_cached_key(|one| Some(one.tenant_namespace()).filter(|name| name != ROOT_NAMESPACE));
         for tenant in tenants {
             let namespace = tenant.tenant_namespace();
-            let above = apexes.get(&tenant.namespace);
-            let derived = above.map(|above| {
-                if namespace == ROOT_NAMESPACE {
-                    above.clone()
-                } else {
-                    format_compact!("{}.{above}", tenant.name)
-                }
-            });
-            let Some(apex) =
-                tenant.body.tenant().and_then(|spec| spec.host.text()).map(Str::from).or(derived)
-            else {
-                continue;
-            };
-            parsed(&apex)
-                .into_iter()
-                .for_each(|domains| state(&namespace, domains, format!("{tenant} in --state")));
+            let apex =
+                match (tenant.body.tenant().and_then(|spec| spec.host.text()), apexes.get(&tenant.namespace))
+                {
+                    (Some(host), _) => host.into(),
+                    (None, Some(above)) if namespace == ROOT_NAMESPACE => above.clone(),
+                    (None, Some(above)) => format_compact!("{}.{above}", tenant.name),
+                    (None, None) => continue,
+                };
+            state(&namespace, &apex, format!("{tenant} in --state"));
             apexes.insert(namespace, apex);
         }
         for (namespace, host) in
             self.platform.namespace_hosts.iter().filter(|_| self.platform.is_from_operator)
         {
-            parsed(&host.value)
-                .into_iter()
-                .for_each(|domains| state(namespace, domains, "_namespace.host".into()));
+            state(namespace, &host.value, "_namespace.host".into());
         }
         for tenant in self.tenants.values().filter(|tenant| tenant.entry.is_some() && tenant.apex.is_some()) {
-            state(
-                &tenant.namespace,
-                tenant.domains().map(|domain| &domain.value).collect(),
-                "the registry".into(),
-            );
+            let domains = tenant.domains().map(|domain| &domain.value).collect();
+            stated.insert(tenant.namespace.clone(), (domains, "the registry".into()));
         }
         stated
     }
@@ -249,19 +222,14 @@ impl<'a, 'o> Judge<'a, 'o> {
     ) -> (bool, bool, bool) {
         let (tenant, domain) = (claim.tenant, &claim.domain.value);
         let states_host = |tenant: &&Tenant| {
-            tenant.entry.is_some()
-                || tenant
-                    .object
-                    .and_then(|object| object.body.tenant())
-                    .is_none_or(|spec| spec.host.text().is_some())
+            let spec = tenant.object.and_then(|object| object.body.tenant());
+            tenant.entry.is_some() || spec.is_none_or(|spec| spec.host.text().is_some())
         };
         let stater = std::iter::once(tenant).chain(self.ancestors(tenant)).find(states_host);
-        (
-            claim.author.entry().is_some(),
-            tenant.hostname() == Some(domain)
-                && stater.is_none_or(|stater| self.is_above(stater, other.tenant)),
-            granted.get(&tenant.namespace).is_some_and(|(domains, _)| domains.contains(domain)),
-        )
+        let follows_from_the_tree = tenant.hostname() == Some(domain)
+            && stater.is_none_or(|stater| self.is_above(stater, other.tenant));
+        let is_granted = granted.get(&tenant.namespace).is_some_and(|(domains, _)| domains.contains(domain));
+        (claim.author.entry().is_some(), follows_from_the_tree, is_granted)
     }
 }
 

@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::object::{Object, Origin};
-use super::specs::SnapshotSpec;
+use super::specs::{ClusterValuesSpec, SnapshotSpec};
 use crate::kubernetes::{Kind, ROUTE_KINDS};
 use crate::platform::ROOT_NAMESPACE;
 use crate::yaml::Located;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Inventory<'o> {
     /// One for each identity, sorted by kind, namespace and name.
     objects: Vec<&'o Object>,
@@ -51,35 +51,12 @@ impl<'o> Inventory<'o> {
         let mut sorted: Vec<(usize, &Object)> =
             all.iter().enumerate().filter(|(_, object)| object.origin <= highest).collect();
         // Of two in the input the first counts and the second is reported; in the state the later one wins.
-        sorted.sort_unstable_by_key(|&(index, object)| {
-            (
-                identity(object),
-                Reverse(object.origin),
-                if object.is_input() { index } else { usize::MAX - index },
-            )
-        });
-        let (kinds, duplicates, outranked, hooks, releases, missing) = Default::default();
-        let mut inventory = Self {
-            objects: Vec::with_capacity(sorted.len()),
-            kinds,
-            duplicates,
-            outranked,
-            hooks,
-            releases,
-            missing,
-        };
+        let turn = |index, object: &Object| if object.is_input() { index } else { usize::MAX - index };
+        sorted.sort_unstable_by_key(|&(index, one)| (identity(one), Reverse(one.origin), turn(index, one)));
+        let mut inventory = Self { objects: Vec::with_capacity(sorted.len()), ..Self::default() };
         for (_, object) in sorted {
-            let carrier = object.body.cluster_values().filter(|_| object.is_input());
-            inventory
-                .releases
-                .extend(carrier.and_then(|spec| spec.release.text().zip(spec.carried.namespace.text())));
-            if let Some(spec) = carrier {
-                for (kind, listed) in
-                    [(Kind::Secret, &spec.missing_secrets), (Kind::ReferenceGrant, &spec.missing_grants)]
-                {
-                    let ids = listed.iter().filter_map(|id| id.value.split_once('/'));
-                    inventory.missing.extend(ids.map(|(namespace, name)| (kind, namespace, name)));
-                }
+            if let Some(carrier) = object.body.cluster_values().filter(|_| object.is_input()) {
+                inventory.add_carrier(carrier);
             }
             match inventory.objects.last() {
                 _ if object.is_hook => inventory.hooks.push(object),
@@ -96,6 +73,16 @@ impl<'o> Inventory<'o> {
         }
         inventory.index_kinds();
         inventory
+    }
+
+    fn add_carrier(&mut self, spec: &'o ClusterValuesSpec) {
+        self.releases.extend(spec.release.text().zip(spec.carried.namespace.text()));
+        for (kind, ids) in
+            [(Kind::Secret, &spec.missing_secrets), (Kind::ReferenceGrant, &spec.missing_grants)]
+        {
+            let ids = ids.iter().filter_map(|id| id.value.split_once('/'));
+            self.missing.extend(ids.map(|(namespace, name)| (kind, namespace, name)));
+        }
     }
 
     fn index_kinds(&mut self) {
@@ -154,11 +141,8 @@ impl<'o> Inventory<'o> {
 
     /// The ClusterValues that can ask for something: the input's and the operator's.
     pub fn carriers(&self) -> impl Iterator<Item = &'o Object> {
-        let all = self
-            .of_kind(Kind::ClusterValues)
-            .iter()
-            .copied()
-            .chain(self.duplicates.iter().map(|pair| pair.0));
+        let repeated = self.duplicates.iter().map(|(duplicate, _)| *duplicate);
+        let all = self.of_kind(Kind::ClusterValues).iter().copied().chain(repeated);
         all.filter(|object| object.kind == Kind::ClusterValues && object.origin != Origin::Carried)
     }
 
@@ -218,13 +202,8 @@ impl<'o> Inventory<'o> {
     pub fn operators(&self, kind: Kind) -> Vec<&'o Object> {
         let outranked = equal_range(&self.outranked, |object| object.kind.cmp(&kind));
         // The one that counts comes last.
-        outranked
-            .iter()
-            .rev()
-            .chain(self.of_kind(kind))
-            .copied()
-            .filter(|object| object.origin == Origin::State)
-            .collect()
+        let all = outranked.iter().rev().chain(self.of_kind(kind)).copied();
+        all.filter(|object| object.origin == Origin::State).collect()
     }
 
     /// Every object of the input, duplicates included.

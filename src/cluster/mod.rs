@@ -146,11 +146,8 @@ impl<'o> Cluster<'o> {
             Some(_) => return None,
         };
         let draft = Draft::new(Code::InvalidValue, listener.at, format!("{listener} has no Gateway: {why}"));
-        Some(
-            draft
-                .help(help)
-                .stops(Scope::tenant(&entry.namespace).if_in_output(self.requests.renders_registry)),
-        )
+        let scope = Scope::tenant(&entry.namespace).if_in_output(self.requests.renders_registry);
+        Some(draft.help(help).stops(scope))
     }
 
     /// Puts each route that `fitted` gives a replacement for in the place of the input's.

@@ -106,11 +106,9 @@ impl Object {
             allowed: allowed.unwrap_or_default(),
             variables: reader.variables,
         };
-        let is_usual = rare.drafts.is_empty()
-            && rare.repeated_key.is_none()
-            && rare.owners.is_empty()
-            && rare.allowed.is_empty()
-            && rare.variables.is_empty();
+        let Rare { drafts, repeated_key, owners, allowed, variables } = &rare;
+        let is_usual =
+            drafts.len() + owners.len() + allowed.len() + variables.len() == 0 && repeated_key.is_none();
         Self {
             kind,
             namespace_at: namespace.as_ref().map(|namespace| namespace.at),

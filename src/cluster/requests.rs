@@ -8,7 +8,7 @@ use super::object::Object;
 use super::request::{Request, declared_hostnames};
 use crate::findings::{Draft, Scope};
 use crate::kubernetes::{Hostname, Kind, ParentId};
-use crate::platform::{COZYSTACK_GATEWAY, Platform};
+use crate::platform::{COZYSTACK_GATEWAY, Entry, Platform};
 use crate::text::Str;
 use crate::yaml::Located;
 
@@ -97,13 +97,11 @@ fn forms_by_gateway<'o>(
     let lower = lower.copied().filter(|form| asks(form) && !form.namespace.is_empty());
     for form in inventory.tenants().into_iter().chain(lower) {
         let namespace = form.tenant_namespace();
+        let lacks_it = |entry: &Entry| !entry.has_gateway && entry.gateway(&form.name).is_none();
         // A chart need not know what this platform calls a tenant's Gateway.
         let asks_for_main = form.kind == Kind::Tenant
             || form.kind == Kind::TenantGateway && form.name == COZYSTACK_GATEWAY && !form.is_ours()
-            || platform
-                .registry
-                .get(&namespace)
-                .is_some_and(|entry| !entry.has_gateway && entry.gateway(&form.name).is_none());
+            || platform.registry.get(&namespace).is_some_and(lacks_it);
         let forms =
             by_gateway.entry((namespace, if asks_for_main { main } else { &form.name }.clone())).or_default();
         forms.extend((form.kind != Kind::Tenant || forms.is_empty()).then_some(form));
@@ -166,17 +164,11 @@ impl<'o> Requests<'o> {
                 }
             };
             if has_gateway {
-                requests
-                    .all
-                    .push(Request::new(namespace, name, author, forms, is_rendered).read(platform, drafts));
+                let request = Request::new(namespace, name, author, forms, is_rendered);
+                requests.all.push(request.read(platform, drafts));
             } else {
-                requests.without_gateway.push(TenantWithoutGateway::new(
-                    namespace,
-                    author,
-                    forms,
-                    is_rendered,
-                    drafts,
-                ));
+                let tenant = TenantWithoutGateway::new(namespace, author, forms, is_rendered, drafts);
+                requests.without_gateway.push(tenant);
             }
         }
         requests.attach_to_further_gateways();

@@ -17,7 +17,7 @@ use crate::yaml::Located;
 pub(super) const FURTHEST: usize = 256;
 
 /// A namespace that the registry, a Tenant, a request or its own labels place in the tree.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Tenant<'o> {
     pub namespace: Str,
     /// The Tenant that stands for it, if any.

@@ -15,7 +15,6 @@ use super::tree::{Tenant, Tree};
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Hostname, Kind, labels, syntax};
 use crate::platform::{Entry, Platform, ROOT_NAMESPACE};
-use crate::policy::Domains;
 use crate::text::{Str, near_miss, quote};
 use crate::yaml::Located;
 
@@ -149,16 +148,13 @@ impl<'o> Builder<'_, 'o> {
                 && owner != Some(namespace)
                 && !self.platform.conventions.is_tenant_namespace(namespace),
             namespace: namespace.into(),
-            object: None,
-            entry: None,
             source: request.map(|request| request.asked_by).or(object.map(Author::Object)),
             parent: owner.filter(|owner| *owner != namespace).map(Str::from),
             owner: owner.map(Str::from),
-            is_disowned: false,
-            own_domains: Domains::default(),
             owns_ingress: labels.and_then(|labels| labels.ingress.text()) == Some(namespace),
             apex: apex.clone().ok().flatten(),
             error: apex.err(),
+            ..Tenant::default()
         }
     }
 
@@ -177,11 +173,8 @@ impl<'o> Builder<'_, 'o> {
     /// Nothing but the registry has a say in a registered tenant's apex and parent.
     fn by_entry(&self, entry: &'o Entry, object: Option<&'o Object>) -> Tenant<'o> {
         let namespace = &entry.namespace;
-        let parent = entry
-            .parent
-            .as_ref()
-            .and_then(|parent| self.parent(&parent.value))
-            .filter(|parent| !parent.is_only_labelled);
+        let parent = entry.parent.as_ref().and_then(|parent| self.parent(&parent.value));
+        let parent = parent.filter(|parent| !parent.is_only_labelled);
         let inherited = parent.as_ref().and_then(|parent| parent.owner.clone());
         let apex = self.entry_apex(entry, parent.as_deref());
         // A tenant that only has further Gateways still inherits its main one, if it can.
@@ -195,11 +188,9 @@ impl<'o> Builder<'_, 'o> {
             apex: apex.clone().ok(),
             owner: if is_owner { Some(namespace.clone()) } else { inherited.clone() },
             ancestor_owner: inherited,
-            is_only_labelled: false,
-            is_disowned: false,
-            own_domains: Domains::default(),
             owns_ingress: object.and_then(|object| object.body.tenant()).is_some_and(|spec| spec.ingress),
             error: apex.err(),
+            ..Tenant::default()
         }
     }
 
@@ -217,12 +208,9 @@ impl<'o> Builder<'_, 'o> {
             let draft = Draft::new(Code::InvalidValue, named.at, message)
                 .help("register it, or pass its Tenant or Namespace with --state");
             // Looking for a slip takes a pass over the registry, so a huge one gets no hint.
-            let registered =
-                self.platform.registry.entries().take(1000).map(|entry| entry.namespace.as_str());
-            return Err(blame_on(
-                near_miss(&named.value, registered).into_iter().fold(draft, Draft::did_you_mean),
-                namespace,
-            ));
+            let registered = self.platform.registry.entries().take(1000).map(|one| one.namespace.as_str());
+            let draft = near_miss(&named.value, registered).into_iter().fold(draft, Draft::did_you_mean);
+            return Err(blame_on(draft, namespace));
         }
         if let Some(host) = &entry.host {
             return Ok(host.clone());
@@ -272,18 +260,15 @@ impl<'o> Builder<'_, 'o> {
         let inherits_in_state = !object.is_input() && !owns_gateway && syntax::is_label(&namespace);
         Tenant {
             ancestor_owner: inherited,
-            is_only_labelled: false,
             object: Some(object),
-            entry: None,
             source: Some(Author::Object(object)),
             parent: (!is_root).then(|| object.namespace.clone()),
             owner,
-            is_disowned: false,
-            own_domains: Domains::default(),
             owns_ingress: object.body.tenant().is_some_and(|spec| spec.ingress),
             apex: apex.clone().ok().or_else(|| inherits_in_state.then(best_left).flatten()),
             error: apex.err().filter(|error| needs_apex || error.code != Code::ApexMissing),
             namespace,
+            ..Tenant::default()
         }
     }
 
@@ -302,10 +287,8 @@ impl<'o> Builder<'_, 'o> {
     fn tenant_apex(&self, namespace: &str, object: &Object, parent: Option<&Tenant>) -> Apex {
         if !syntax::is_label(namespace) || !syntax::is_label(&object.name) {
             let message = format!("{object} maps to {}, which is not a valid namespace", quote(namespace));
-            return Err(blame_on(
-                Draft::new(Code::InvalidName, object.at, message).help(syntax::LABEL_RULE),
-                namespace,
-            ));
+            let draft = Draft::new(Code::InvalidName, object.at, message).help(syntax::LABEL_RULE);
+            return Err(blame_on(draft, namespace));
         }
         let derived = || {
             parent.and_then(|parent| Self::derived_apex(object, parent)).or_else(|| self.root_host(namespace))
@@ -340,19 +323,17 @@ impl<'o> Builder<'_, 'o> {
 
     fn apex_of(&self, request: &Request) -> Result<Hostname, Box<Draft>> {
         let namespace = &request.namespace;
-        let written = request
-            .written_apex
-            .clone()
-            .filter(|_| request.asked_by.kind().is_some_and(|kind| kind != Kind::Tenant));
+        let is_asked_by_lower_form = request.asked_by.kind().is_some_and(|kind| kind != Kind::Tenant);
+        let written = request.written_apex.clone().filter(|_| is_asked_by_lower_form);
         let tenant = self.tenants.get(namespace).filter(|tenant| tenant.is_described());
         let apex = match (written, tenant) {
             (Some(written), _) => parse_apex(written, namespace)?,
             (None, Some(Tenant { apex: Some(apex), .. })) => return Ok(apex.value.clone()),
             (None, Some(Tenant { error: Some(error), .. })) => return Err(error.clone()),
-            (None, _) => parse_apex(
-                self.fallback_apex(namespace).ok_or_else(|| self.no_apex(namespace, request.asked_by))?,
-                namespace,
-            )?,
+            (None, _) if let Some(fallback) = self.fallback_apex(namespace) => {
+                parse_apex(fallback, namespace)?
+            }
+            (None, _) => return Err(self.no_apex(namespace, request.asked_by).into()),
         };
         let Some(label) = self.host_label(namespace) else { return Ok(apex.value) };
         let bound = parse_apex(label, namespace)?.value;

@@ -299,20 +299,10 @@ impl Code {
     /// Whether it comes from following a request to its end.
     pub(crate) fn is_of_a_request(self) -> bool {
         use Code::*;
-        matches!(
-            self,
-            RefNotPermitted
-                | BackendMissing
-                | SecretMissing
-                | HostnameNotCovered
-                | IssuerMissing
-                | CertificateNotIssuable
-                | CertificateConflict
-                | RedirectLoop
-                | PlaintextRoute
-                | RouteShadowed
-                | ConnectionReuse
-        )
+        let of_tls =
+            [SecretMissing, HostnameNotCovered, IssuerMissing, CertificateNotIssuable, CertificateConflict];
+        let of_routes = [RefNotPermitted, BackendMissing, RedirectLoop, PlaintextRoute, RouteShadowed];
+        of_tls.contains(&self) || of_routes.contains(&self) || self == ConnectionReuse
     }
 
     /// The name, such as `class-not-selectable`.

@@ -26,11 +26,8 @@ fn outage(cx: Context, moves: &[&Unissued]) -> Option<Draft> {
         join_some(awaited)
     );
     let request = cx.cluster.requests.get(next.gateway).filter(|request| cx.rewrites(request));
-    let draft = Draft::new(
-        Code::CertificateNotIssued,
-        request.map_or(next.route.at, |request| request.at()),
-        message,
-    );
+    let at = request.map_or(next.route.at, |request| request.at());
+    let draft = Draft::new(Code::CertificateNotIssued, at, message);
     let draft = if now.gateway != next.gateway {
         draft.help("a move to another Gateway cannot wait; expect an outage until then")
     } else if now.secret().is_none() {

@@ -26,7 +26,6 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
 fn detached(cx: Context, losses: &[&Loss]) -> Option<Draft> {
     let Loss { site, cause } = losses.first()?;
     let (route, gateway) = (site.route_after_render(cx)?, site.gateway);
-    let names: BTreeSet<String> = losses.iter().map(|loss| loss.site.shown()).collect();
     let (why, remedy) = match cause {
         Cause::RouteChanges => {
             ("the route's new parentRefs lead to no listener for that", "correct the route's parentRefs")
@@ -55,18 +54,12 @@ fn detached(cx: Context, losses: &[&Loss]) -> Option<Draft> {
             "if this changes the certificate mode and something else, make one change at a time",
         ),
     };
-    let message = format!(
-        "{route} is served by the live Gateway {gateway}, and would lose {}: {why}",
-        join_some(names)
-    );
-    let hostnames = losses.iter().filter(|loss| !loss.site.is_a_port());
-    let hostnames = hostnames.map(|loss| loss.site.name.as_ref().map_or("*", |name| name.as_str()));
-    let draft = cx.blame(
-        Author::Object(route),
-        Draft::new(Code::RouteDetached, route.at, message)
-            .help(format!("{remedy}; {IF_MEANT}"))
-            .breaks(hostnames),
-    );
+    let names = join_some(BTreeSet::from_iter(losses.iter().map(|loss| loss.site.shown())));
+    let message = format!("{route} is served by the live Gateway {gateway}, and would lose {names}: {why}");
+    let named = losses.iter().filter(|loss| !loss.site.is_a_port());
+    let hostnames = named.map(|loss| loss.site.name.as_ref().map_or("*", |name| name.as_str()));
+    let draft = Draft::new(Code::RouteDetached, route.at, message).help(format!("{remedy}; {IF_MEANT}"));
+    let draft = cx.blame(Author::Object(route), draft.breaks(hostnames));
     Some(scoped(cx, draft, site, route, *cause))
 }
 

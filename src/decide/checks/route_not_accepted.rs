@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::cluster::{Author, Object, Role, SetUse};
+use crate::cluster::{Author, Object, ParentRef, Role, SetUse};
 use crate::decide::serving::{Parent, Reason, Verdict};
 use crate::decide::{Context, Decision, Design, Reading};
 use crate::findings::{Code, Draft, Scope};
@@ -53,9 +53,8 @@ fn about_missing_parent(cx: Context, verdict: &Verdict) -> Draft {
     let (inventory, ParentId { namespace, name, .. }) = (&cx.cluster.inventory, verdict.parent());
     let tenant = cx.cluster.tree.get(namespace).and_then(|tenant| tenant.source);
     // A render answers for it if it writes the route, or takes the Gateway away.
-    let is_pruned = inventory
-        .get(Kind::Gateway, namespace, name)
-        .is_some_and(|gateway| inventory.is_of_this_release(gateway));
+    let is_pruned =
+        inventory.get(Kind::Gateway, namespace, name).is_some_and(|one| inventory.is_of_this_release(one));
     let is_tenant_in_input = tenant.and_then(Author::object).is_some_and(Object::is_input);
     let scope =
         Scope::tenant(namespace).if_in_output(verdict.route.is_input() || is_pruned || is_tenant_in_input);
@@ -108,118 +107,100 @@ fn rejection(verdict: &Verdict, why: &str) -> Draft {
 fn by_our_gateway(design: &Design, verdict: &Verdict, why_unpublished: Option<&str>) -> Option<Draft> {
     const EARN_A_LISTENER: &str =
         "give the route a hostname that is within its tenant's domains, and is no wildcard";
-    let route = verdict.route;
-    let listeners =
-        || join_some(design.listeners.iter().map(|listener| format!("{}:{}", listener.name, listener.port)));
+    let (route, reference, https) = (verdict.route, verdict.reference, design.settings.ports.https);
+    // The route is moving to a ListenerSet, and names the Gateway only in case that still has the listener.
+    let is_moving =
+        design.settings.has_listener_sets && route.annotations().route.set_use() == Some(SetUse::Moving);
+    // A challenge earns no listener. It is left over from an order, and goes with it.
+    let is_left_over = route.route.role == Role::Challenge && !route.is_input();
+    if is_moving || is_left_over && verdict.reason != Reason::NoMatchingParent {
+        return None;
+    }
+    let listeners = || join_some(design.listeners.iter().map(|one| format!("{}:{}", one.name, one.port)));
     let has_earned_nothing = design.has_listener_per_hostname()
         && Protocol::Https.carries(route.kind)
-        && verdict.reference.section.is_none()
+        && reference.section.is_none()
         && design.certificate_sources().next().is_none();
-    let (why, help): (String, String) = match verdict.reason {
-        Reason::Accepted => return None,
-        // The route is moving to a ListenerSet, and names the Gateway only in case that still has the listener.
-        _ if design.settings.has_listener_sets
-            && route.annotations().route.set_use() == Some(SetUse::Moving) =>
-        {
-            return None;
-        }
-        // A challenge earns no listener. It is left over from an order, and goes with it.
-        Reason::NoMatchingListenerHostname | Reason::NotAllowedByListeners
-            if route.route.role == Role::Challenge && !route.is_input() =>
-        {
-            return None;
-        }
+    let because = |why: &str, help: &str| Some(rejection(verdict, why).help(help.to_owned()));
+    match verdict.reason {
         Reason::NoMatchingParent | Reason::NotAllowedByListeners
             if Protocol::Tls.carries(route.kind) && design.class.is_edge =>
         {
-            (
-                "an edge Gateway has no TLS listener".into(),
-                "remove the route, or move the tenant to a class that ends TLS at the Gateway".into(),
-            )
+            let help = "remove the route, or move the tenant to a class that ends TLS at the Gateway";
+            because("an edge Gateway has no TLS listener", help)
         }
-        _ if let Some(why) = why_unpublished => {
-            (format!("its hostname gets no listener, because {why}"), Code::HostnameUnpublished.help().into())
-        }
-        Reason::NoMatchingParent
-            if has_earned_nothing && verdict.reference.port == Some(design.settings.ports.https) =>
-        {
-            ("no HTTPS listener exists".into(), EARN_A_LISTENER.into())
+        _ if let Some(why) = why_unpublished => because(
+            &format!("its hostname gets no listener, because {why}"),
+            Code::HostnameUnpublished.help(),
+        ),
+        Reason::NoMatchingParent if has_earned_nothing && reference.port == Some(https) => {
+            because("no HTTPS listener exists", EARN_A_LISTENER)
         }
         Reason::NoMatchingParent => {
-            let section = verdict
-                .reference
-                .section_name()
-                .map(|section| format!(" named {}", quote(section)))
-                .unwrap_or_default();
-            let port = verdict.reference.port.map(|port| format!(" on port {port}")).unwrap_or_default();
-            (
-                format!("it has no listener{section}{port}"),
-                format!(
-                    "remove or correct the parentRef's sectionName or port; under {} the listeners are {}",
-                    design.mode.name(),
-                    listeners()
-                ),
-            )
+            let (mode, all) = (design.mode.name(), listeners());
+            let help = format!(
+                "remove or correct the parentRef's sectionName or port; under {mode} the listeners are {all}"
+            );
+            because(&format!("it has no {}", addressed_listener(reference)), &help)
         }
-        Reason::NotAllowedByListeners if !design.is_member(&route.namespace) => (
-            "its namespace neither inherits this Gateway nor is attached to it".into(),
-            "name the Gateway that this namespace inherits or, for a platform namespace, add it to \
-             gateway.attachedNamespaces"
-                .into(),
+        Reason::NotAllowedByListeners if !design.is_member(&route.namespace) => because(
+            "its namespace neither inherits this Gateway nor is attached to it",
+            "name the Gateway that this namespace inherits or, for a platform namespace, add it to gateway.attachedNamespaces",
         ),
-        Reason::NotAllowedByListeners if has_earned_nothing => (
-            "no HTTPS listener exists, and `http` does not admit its namespace".into(),
-            EARN_A_LISTENER.into(),
-        ),
-        Reason::NotAllowedByListeners if let Some(domains) = domains_that_it_lies_outside(design, route) => (
-            format!(
+        Reason::NotAllowedByListeners if has_earned_nothing => {
+            because("no HTTPS listener exists, and `http` does not admit its namespace", EARN_A_LISTENER)
+        }
+        Reason::NotAllowedByListeners if let Some(domains) = domains_that_it_lies_outside(design, route) => {
+            let why = format!(
                 "none of its hostnames lies within {domains}, so no listener for them admits its namespace"
-            ),
-            format!("use a hostname under {domains}"),
-        ),
-        Reason::NotAllowedByListeners => (
-            format!("no listener that it addresses admits a {} from its namespace", route.kind),
-            format!(
-                "check its sectionName and the namespace's label {}; the listeners are {}",
-                labels::NAMESPACE_GATEWAY,
-                listeners()
-            ),
-        ),
-        Reason::NoMatchingListenerHostname if let Some(section) = wrong_section(design, verdict) => (
-            format!(
-                "its sectionName limits it to the listener {}, which does not serve {}",
-                quote(section),
-                written_hostnames(route)
-            ),
-            match design.class.is_edge {
-                true => "remove the sectionName".into(),
-                false => format!("replace the sectionName with `port: {}`", design.settings.ports.https),
-            },
-        ),
-        Reason::NoMatchingListenerHostname => {
-            let rule = if design.has_listener_per_hostname() {
-                "; under http01 a wildcard or a passthrough name gets no listener"
-            } else {
-                ""
-            };
-            (
-                format!("no listener serves {}", written_hostnames(route)),
-                format!(
-                    "use a hostname under {}{rule}",
-                    design
-                        .members
-                        .domains(&route.namespace)
-                        .map_or(design.apex.to_string(), Domains::to_string)
-                ),
+            );
+            because(&why, &format!("use a hostname under {domains}"))
+        }
+        Reason::NotAllowedByListeners => {
+            let (label, all) = (labels::NAMESPACE_GATEWAY, listeners());
+            let help =
+                format!("check its sectionName and the namespace's label {label}; the listeners are {all}");
+            because(
+                &format!("no listener that it addresses admits a {} from its namespace", route.kind),
+                &help,
             )
         }
-    };
-    Some(rejection(verdict, &why).help(help))
+        _ if let Some(section) = wrong_section(design, verdict) => {
+            let replace = format!("replace the sectionName with `port: {https}`");
+            because(
+                &no_listener_serves(route, Some(section)),
+                if design.class.is_edge { "remove the sectionName" } else { &replace },
+            )
+        }
+        _ => {
+            let domains =
+                design.members.domains(&route.namespace).map_or(design.apex.to_string(), Domains::to_string);
+            let mut help = format!("use a hostname under {domains}");
+            if design.has_listener_per_hostname() {
+                help += "; under http01 a wildcard or a passthrough name gets no listener";
+            }
+            because(&no_listener_serves(route, None), &help)
+        }
+    }
 }
 
-fn written_hostnames(route: &Object) -> String {
+/// Such as `listener named "https" on port 443`.
+fn addressed_listener(reference: &ParentRef) -> String {
+    let name = reference.section_name().map(|name| format!(" named {}", quote(name)));
+    let port = reference.port.map(|port| format!(" on port {port}"));
+    format!("listener{}{}", name.unwrap_or_default(), port.unwrap_or_default())
+}
+
+/// `section` is the route's sectionName, if that is to blame.
+fn no_listener_serves(route: &Object, section: Option<&str>) -> String {
     let valid = route.route.hostnames.iter().map(|name| name.value.to_string());
-    join_some(valid.chain(route.route.invalid_hostnames.iter().map(|name| quote(&name.value))))
+    let names = join_some(valid.chain(route.route.invalid_hostnames.iter().map(|name| quote(&name.value))));
+    match section.map(quote) {
+        Some(section) => {
+            format!("its sectionName limits it to the listener {section}, which does not serve {names}")
+        }
+        None => format!("no listener serves {names}"),
+    }
 }
 
 /// The domains of the route's namespace, if the route has hostnames and all of them lie outside those.
@@ -259,28 +240,14 @@ fn on_other_parent(cx: Context, parent: &Parent, verdict: &Verdict) -> Draft {
 fn by_written_listeners(cx: Context, listeners: &[Listener], verdict: &Verdict) -> Draft {
     let (route, parent) = (verdict.route, verdict.parent());
     let why = match verdict.reason {
-        Reason::NoMatchingParent => {
-            let name = verdict.reference.section_name().map(|name| format!(" named {}", quote(name)));
-            let port = verdict.reference.port.map(|port| format!(" on port {port}"));
-            format!("there is no listener{}{}", name.unwrap_or_default(), port.unwrap_or_default())
-        }
+        Reason::NoMatchingParent => format!("there is no {}", addressed_listener(verdict.reference)),
         Reason::NotAllowedByListeners => {
             format!(
                 "the listeners do not admit {}s from the namespace {:.253}",
-                route.kind,
-                route.namespace.as_str()
+                route.kind, &*route.namespace
             )
         }
-        _ => {
-            let names = written_hostnames(route);
-            match verdict.reference.section_name() {
-                Some(section) => format!(
-                    "its sectionName limits it to the listener {}, which does not serve {names}",
-                    quote(section)
-                ),
-                None => format!("no listener serves {names}"),
-            }
-        }
+        _ => no_listener_serves(route, verdict.reference.section_name()),
     };
     let shown = |listener: &Listener| {
         let hostname = listener.hostname.as_ref().map(|name| format!(" for {name}")).unwrap_or_default();
@@ -297,10 +264,8 @@ fn by_written_listeners(cx: Context, listeners: &[Listener], verdict: &Verdict) 
         help = format!(
             "admit the route in a listener's allowedRoutes, which by default admits only the listener's own namespace; {help}"
         );
-        let selects_by_label = listeners
-            .iter()
-            .flat_map(|listener| listener.namespaces.keys())
-            .any(|key| key != labels::NAMESPACE_NAME);
+        let mut keys = listeners.iter().flat_map(|listener| listener.namespaces.keys());
+        let selects_by_label = keys.any(|key| key != labels::NAMESPACE_NAME);
         if selects_by_label && cx.cluster.inventory.namespace(&route.namespace).is_none() {
             help += "; the route's Namespace was not seen, and counts as having no labels";
         }

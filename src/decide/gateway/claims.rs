@@ -31,11 +31,8 @@ pub fn publish<'a>(cx: Context<'a>, live: &LiveSites<'a>, design: &mut Design<'a
         if domains.contains(name) || may_ask_for_an_inheritor(cx, design, namespace, &wish) {
             wishes.push(wish);
         } else {
-            outside.push(OutsideClaim {
-                hostname: wish.hostname,
-                claimant: wish.claimant,
-                domains: domains.clone(),
-            });
+            let Wish { hostname, claimant, .. } = wish;
+            outside.push(OutsideClaim { hostname, claimant, domains: domains.clone() });
         }
     }
     let (published, unpublished) = room::share_among_hostnames(cx, design, wishes);
@@ -72,11 +69,8 @@ fn declared<'a, 'd>(cx: Context<'a>, design: &'d Design<'a>) -> Vec<(&'d str, Wi
             _ => continue,
         };
         // A tenant's only Gateway is its main one, whatever its name.
-        let of_entry = cx
-            .cluster
-            .requests
-            .tenant_without_gateway(namespace)
-            .filter(|_| is_owner && is_main_of(namespace));
+        let of_entry = cx.cluster.requests.tenant_without_gateway(namespace);
+        let of_entry = of_entry.filter(|_| is_owner && is_main_of(namespace));
         let hostnames = hostnames.iter().chain(of_entry.into_iter().flat_map(|tenant| &tenant.hostnames));
         let is_required = is_owner || !claimant.is_state();
         wishes
@@ -92,15 +86,11 @@ fn claimed_by_routes<'a>(cx: Context<'a>, design: &Design<'a>) -> Vec<(&'a str, 
     // If a challenge earned its name, an order that fails would keep itself alive after its application is gone.
     let earns = |route: &Object| Protocol::Https.carries(route.kind) && route.route.role != Role::Challenge;
     for &route in routes.filter(|route| earns(route)) {
-        for hostname in route.route.hostnames.iter().filter(|name| asks_for_https(design, route, &name.value))
-        {
-            let wish = Wish {
-                hostname: hostname.clone(),
-                claimant: Author::Object(route),
-                is_required: route.is_input(),
-            };
-            wishes.push((route.namespace.as_str(), wish));
-        }
+        let (claimant, is_required) = (Author::Object(route), route.is_input());
+        let asked = route.route.hostnames.iter().filter(|name| asks_for_https(design, route, &name.value));
+        wishes.extend(
+            asked.cloned().map(|hostname| (&*route.namespace, Wish { hostname, claimant, is_required })),
+        );
     }
     wishes
 }
@@ -123,11 +113,8 @@ fn used_by_catch_all_routes<'a>(
             && design.members.may_publish(&route.namespace, name)
             && !may_have_been_declared(cx, design, &route.namespace, name)
         {
-            let hostname = Located { value: name.clone(), at: route.at };
-            wishes.push((
-                route.namespace.as_str(),
-                Wish { hostname, claimant: Author::Object(route), is_required: false },
-            ));
+            let (hostname, claimant) = (Located { value: name.clone(), at: route.at }, Author::Object(route));
+            wishes.push((route.namespace.as_str(), Wish { hostname, claimant, is_required: false }));
         }
     }
     wishes
@@ -143,10 +130,7 @@ fn may_have_been_declared(cx: Context, design: &Design, namespace: &str, name: &
     let of_owner = earlier.requests.get(request.id()).into_iter().flat_map(|owner| &owner.hostnames);
     let of_tenant =
         earlier.requests.tenant_without_gateway(namespace).into_iter().flat_map(|tenant| &tenant.hostnames);
-    let recorded = cx
-        .cluster
-        .earlier_gateways(request)
-        .filter_map(|gateway| gateway.annotations().request.hostnames.as_ref());
+    let recorded = cx.cluster.earlier_gateways(request).flat_map(|one| &one.annotations().request.hostnames);
     of_owner.chain(of_tenant).any(|declared| declared.value == *name)
         || recorded.flat_map(Located::split).any(|declared| declared.value == name.as_str())
 }

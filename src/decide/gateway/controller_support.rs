@@ -3,7 +3,7 @@
 
 use crate::decide::{Context, Design, Emit};
 use crate::findings::{Code, Draft};
-use crate::platform::{Conventions, Ports};
+use crate::platform::{Conventions, Platform, Ports};
 
 pub fn check(cx: Context, design: &Design, errors: &mut Vec<Draft>) {
     if cx.emit != Emit::TenantGateway {
@@ -19,20 +19,14 @@ pub fn check(cx: Context, design: &Design, errors: &mut Vec<Draft>) {
         );
     };
     let (conventions, standard) = (&cx.platform.conventions, Conventions::default());
+    let Platform { certificates, redirect, isolation, .. } = cx.platform;
     let of_platform = [
         ("challengeNamespaces", conventions.challenge_namespaces != standard.challenge_namespaces),
         ("platformNamespaces", conventions.platform_namespaces != standard.platform_namespaces),
-        ("acmeEmail", cx.platform.certificates.acme_email.is_some() && design.own_issuer().is_some()),
-        ("isolation", cx.platform.isolation),
-        (
-            "certificateSpec",
-            !cx.platform.certificates.spec.entries().is_empty() && design.mode.issuer().is_some(),
-        ),
-        (
-            "redirect",
-            !design.class.is_edge
-                && cx.platform.redirect.as_ref().is_none_or(|redirect| !redirect.is_empty()),
-        ),
+        ("acmeEmail", certificates.acme_email.is_some() && design.own_issuer().is_some()),
+        ("isolation", *isolation),
+        ("certificateSpec", !certificates.spec.entries().is_empty() && design.mode.issuer().is_some()),
+        ("redirect", !design.class.is_edge && redirect.as_ref().is_none_or(|redirect| !redirect.is_empty())),
         ("shareWildcard", !design.secrets_elsewhere().is_empty()),
     ];
     for (key, _) in of_platform.into_iter().filter(|(_, is_set)| *is_set) {
@@ -56,11 +50,7 @@ pub fn check(cx: Context, design: &Design, errors: &mut Vec<Draft>) {
             ("listeners", !entry.listeners.is_empty()),
             ("gateways", !entry.gateways.is_empty()),
             ("extraHosts", !entry.extra_hosts.is_empty()),
-            (
-                "hostnames",
-                design.has_listener_per_hostname()
-                    && entry.hostnames.as_ref().is_some_and(|names| !names.is_empty()),
-            ),
+            ("hostnames", design.has_listener_per_hostname() && entry.hostnames.iter().flatten().count() > 0),
             ("maxHostnames", design.has_listener_per_hostname() && entry.most_hostnames.is_some()),
         ];
         for (key, _) in of_entry.into_iter().filter(|(_, is_set)| *is_set) {

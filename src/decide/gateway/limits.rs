@@ -14,29 +14,23 @@ pub fn check(design: &Design, errors: &mut Vec<Draft>) {
         let draft = Draft::new(code, request.at(), format!("the Gateway {} {problem}", request.id()));
         errors.push(draft.subject(request.id().to_string()));
     };
-    if listeners.len() > MOST_LISTENERS {
-        let problem = format!(
-            "needs {} listeners under {}; the limit is {MOST_LISTENERS}",
-            listeners.len(),
-            design.mode.name()
-        );
+    let (count, mode) = (listeners.len(), design.mode.name());
+    if count > MOST_LISTENERS {
+        let problem = format!("needs {count} listeners under {mode}; the limit is {MOST_LISTENERS}");
         error(Code::TooManyListeners, problem);
     }
     for certificate in design.certificates_of_own_issuer() {
         let count = certificate.dns_names.len();
         if count > MOST_CERTIFICATE_NAMES {
-            error(
-                Code::TooManyCertificateNames,
-                format!("needs a Certificate with {count} names; the limit is {MOST_CERTIFICATE_NAMES}"),
-            );
+            let problem =
+                format!("needs a Certificate with {count} names; the limit is {MOST_CERTIFICATE_NAMES}");
+            error(Code::TooManyCertificateNames, problem);
         }
         if let Some(name) = certificate.dns_names.iter().find(|name| name.parent().is_none()) {
-            error(
-                Code::InvalidName,
-                format!(
-                    "needs a certificate for {name}, and Let's Encrypt issues none for a name without a dot"
-                ),
+            let problem = format!(
+                "needs a certificate for {name}, and Let's Encrypt issues none for a name without a dot"
             );
+            error(Code::InvalidName, problem);
         }
     }
 }

@@ -8,9 +8,10 @@ use crate::findings::{Code, Draft};
 use crate::kubernetes::{Clash, Hostname, Listener, Protocol};
 use crate::policy::PortRule;
 use crate::text::quote;
+use crate::yaml::Located;
 
 pub fn check(cx: Context, design: &Design, errors: &mut Vec<Draft>) {
-    errors.extend(names_ordered_outside(design));
+    names_ordered_outside(design, errors);
     errors.extend(no_listeners(design));
     for (index, stated) in design.stated.iter().enumerate().take(MOST_LISTENERS) {
         let error = outside_its_domains(cx, stated)
@@ -35,23 +36,15 @@ fn no_listeners(design: &Design) -> Option<Draft> {
 }
 
 /// The admission policy would deny a Gateway whose annotations have gateway-shim order another's name.
-fn names_ordered_outside(design: &Design) -> Vec<Draft> {
-    let Some(stated) = design.request.stated else { return Vec::new() };
-    let domains = &design.own_domains;
-    let mut errors = Vec::new();
-    for (annotation, name) in shim_names(|key| stated.metadata.annotation(key).cloned()) {
-        if !Hostname::parse(&name.value).is_some_and(|name| domains.contains(&name)) {
-            let message = format!(
-                "{stated} lists {} in {annotation}, which lies outside {domains}",
-                quote(&name.value)
-            );
-            errors.push(
-                Draft::new(Code::InvalidValue, name.at, message)
-                    .help("add its domain to the entry's extraHosts"),
-            );
+fn names_ordered_outside(design: &Design, errors: &mut Vec<Draft>) {
+    let (Some(stated), domains) = (design.request.stated, &design.own_domains) else { return };
+    for (key, Located { value: name, at }) in shim_names(|key| stated.metadata.annotation(key).cloned()) {
+        if !Hostname::parse(&name).is_some_and(|name| domains.contains(&name)) {
+            let message = format!("{stated} lists {} in {key}, which lies outside {domains}", quote(&name));
+            let help = "add its domain to the entry's extraHosts";
+            errors.push(Draft::new(Code::InvalidValue, at, message).help(help));
         }
     }
-    errors
 }
 
 fn outside_its_domains(cx: Context, Stated { values, entry, .. }: &Stated) -> Option<Draft> {
@@ -61,11 +54,8 @@ fn outside_its_domains(cx: Context, Stated { values, entry, .. }: &Stated) -> Op
         return None;
     }
     let problem = format!("has the hostname {}, which lies outside {domains}", hostname.value);
-    Some(
-        values
-            .error(hostname.at, problem)
-            .help(format!("correct it, or add its domain to {entry}.extraHosts")),
-    )
+    let help = format!("correct it, or add its domain to {entry}.extraHosts");
+    Some(values.error(hostname.at, problem).help(help))
 }
 
 /// This does not wait for a derived listener to clash with, since any new route could then refuse the Gateway.
@@ -80,11 +70,8 @@ fn on_a_port_of_the_mode(design: &Design, Stated { values, listener, .. }: &Stat
     }
     let rule = PortRule::of_class(design.settings.ports);
     let allowed = rule.kept_from(listener.protocol, listener.port)?.first()?.name();
-    let problem = format!(
-        "speaks {} on port {}, which the Gateway needs for {allowed}",
-        listener.protocol.name(),
-        listener.port
-    );
+    let (protocol, port) = (listener.protocol.name(), listener.port);
+    let problem = format!("speaks {protocol} on port {port}, which the Gateway needs for {allowed}");
     Some(values.error(values.field_at("port"), problem).help("give it a port of its own"))
 }
 

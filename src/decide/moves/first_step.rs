@@ -123,9 +123,8 @@ impl<'s, 'a> FirstStep<'s, 'a> {
         let live = self.cx.cluster.inventory.live(Kind::Certificate, namespace, secret);
         let names: IndexSet<_> =
             live.into_iter().flat_map(Object::dns_names).chain(new.dns_names.clone()).collect();
-        self.waiting
-            .widened
-            .push(Certificate { dns_names: without_covered(Vec::from_iter(names)), ..new.clone() });
+        let dns_names = without_covered(Vec::from_iter(names));
+        self.waiting.widened.push(Certificate { dns_names, ..new.clone() });
     }
 
     /// Keeps whatever of ours fills the site's Secret, or lets the Gateway use it.
@@ -161,11 +160,8 @@ impl<'s, 'a> FirstStep<'s, 'a> {
     fn our_live(&self, kind: Kind, namespace: &str, name: &str) -> Option<&'a Object> {
         let inventory = &self.cx.cluster.inventory;
         let live = inventory.live(kind, namespace, name)?;
-        let is_owned = self
-            .gateway
-            .owned
-            .iter()
-            .any(|owned| owned.kind == kind && owned.namespace == namespace && owned.name == name);
+        let mut owned = self.gateway.owned.iter();
+        let is_owned = owned.any(|one| one.kind == kind && one.namespace == namespace && one.name == name);
         let is_pruned =
             inventory.get(kind, namespace, name).is_some_and(|object| inventory.is_of_this_release(object));
         (is_owned || is_pruned).then_some(live)

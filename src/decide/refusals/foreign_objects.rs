@@ -104,11 +104,8 @@ pub fn check_grant_names(cx: Context, decision: &Decision, errors: &mut Vec<Draf
         if let Some(other) = readings.find(|&other| other != request.id() && could_exist(other)) {
             let message =
                 format!("the ReferenceGrant {name} for {} has the name of the one for {other}", request.id());
-            errors.push(
-                request.about(
-                    Draft::new(Code::DuplicateObject, request.at(), message).help("rename the Gateway"),
-                ),
-            );
+            let draft = Draft::new(Code::DuplicateObject, request.at(), message).help("rename the Gateway");
+            errors.push(request.about(draft));
         }
     }
 }

@@ -33,11 +33,8 @@ pub fn raise_object_errors(
     for (object, first) in objects.chain(duplicates) {
         let mut mistakes = mistakes_in(cx, object);
         if let Some(first) = first.filter(|first| !is_harmless_duplicate(object, first)) {
-            mistakes.push(Draft::new(
-                Code::DuplicateObject,
-                object.at,
-                format!("{object} is in the input twice"),
-            ));
+            let message = format!("{object} is in the input twice");
+            mistakes.push(Draft::new(Code::DuplicateObject, object.at, message));
             mistakes.extend(mistakes_in(cx, first));
         }
         if mistakes.is_empty() {
@@ -81,10 +78,8 @@ fn mistakes_in(cx: Context, object: &Object) -> Vec<Draft> {
                 "the snapshot could not list {}s, so a render from it would drop listeners",
                 kind.value
             );
-            drafts.push(
-                Draft::new(Code::InvalidValue, kind.at, message)
-                    .help("take it again, as a user who may list them"),
-            );
+            let help = "take it again, as a user who may list them";
+            drafts.push(Draft::new(Code::InvalidValue, kind.at, message).help(help));
         }
     }
     if object.body.cluster_values().is_some_and(|spec| spec.policy.is_some()) {
@@ -225,11 +220,8 @@ impl Dependents<'_> {
                     || has_derived_name(object, &request.name)
                     || object.parents().any(|(parent, _)| parent.name == request.name)
             };
-            return if requests.all.iter().any(may_concern) {
-                self.if_any_request(Scope::Everyone)
-            } else {
-                Vec::new()
-            };
+            let concerns_any = requests.all.iter().any(may_concern);
+            return if concerns_any { self.if_any_request(Scope::Everyone) } else { Vec::new() };
         }
         // A route cannot stop a Gateway that does not admit its namespace.
         let named = object.parents().filter_map(|(parent, _)| self.decision.gateway(parent));

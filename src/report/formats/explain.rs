@@ -2,9 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use annotate_snippets::renderer::Style;
+
 use super::host;
 use super::page::{PLAIN, Page, RED};
-use crate::report::explain::model::{Explanation, Gateway, Listener, ParentRef, Route, Tenant};
+use crate::report::explain::model::{Certificate, Explanation, Gateway, Listener, ParentRef, Route, Tenant};
 use crate::text::join;
 
 /// How much is said of each tenant.
@@ -19,23 +21,16 @@ pub fn explanation(page: &mut Page, report: &Explanation, detail: Detail) {
         host::trace(page, host);
     } else if detail == Detail::Full {
         report.tenants.iter().for_each(|tenant| one_tenant(page, tenant));
-        routes(page, "Routes", &report.routes.iter().collect::<Vec<_>>());
+        routes(page, "Routes", report.routes.iter().collect());
     } else {
         if !report.tenants.is_empty() || report.gateways.is_empty() && report.routes.is_empty() {
             table(page, &report.tenants);
         }
         report.gateways.iter().for_each(|one| gateway(page, one));
-        routes(
-            page,
-            "Routes that are not simply accepted",
-            &report
-                .routes
-                .iter()
-                .filter(|route| {
-                    route.parent_refs.iter().any(|one| !one.accepted) || !route.when_live().is_empty()
-                })
-                .collect::<Vec<_>>(),
-        );
+        let is_odd = |route: &&Route| {
+            route.parent_refs.iter().any(|one| !one.accepted) || !route.when_live().is_empty()
+        };
+        routes(page, "Routes that are not simply accepted", report.routes.iter().filter(is_odd).collect());
     }
     if !report.findings.is_empty() {
         super::findings::findings(page, &report.findings);
@@ -48,10 +43,8 @@ pub fn as_tree(tenants: &[Tenant]) -> Vec<(usize, &Tenant)> {
     let known: HashSet<&str> = tenants.iter().map(|tenant| tenant.namespace.as_str()).collect();
     let mut children: HashMap<Option<&str>, Vec<&Tenant>> = HashMap::new();
     for tenant in tenants {
-        children
-            .entry(tenant.parent.as_deref().filter(|parent| known.contains(parent)))
-            .or_default()
-            .push(tenant);
+        let parent = tenant.parent.as_deref().filter(|parent| known.contains(parent));
+        children.entry(parent).or_default().push(tenant);
     }
     let mut rows = Vec::new();
     // Labels can form a cycle that no root leads to, so each namespace gets a turn as a start.
@@ -147,12 +140,8 @@ fn listeners(page: &mut Page, title: &str, listeners: &[Listener]) {
 fn certificates(page: &mut Page, tenant: &Tenant) {
     page.heading("Certificates");
     let width = tenant.certificates.iter().map(|certificate| certificate.name.len()).max().unwrap_or(0);
-    for certificate in &tenant.certificates {
-        page.paragraph(
-            PLAIN,
-            &format!("  {:<width$}  ", certificate.name),
-            &certificate.dns_names.join(", "),
-        );
+    for Certificate { name, dns_names } in &tenant.certificates {
+        page.paragraph(PLAIN, &format!("  {name:<width$}  "), &dns_names.join(", "));
     }
     match tenant.listeners.iter().find_map(|listener| listener.secret.as_ref()) {
         _ if !tenant.certificates.is_empty() => {}
@@ -167,38 +156,30 @@ fn gateway(page: &mut Page, gateway: &Gateway) {
     let class = gateway.gateway_class_name.as_deref().unwrap_or("unknown");
     let origin = if gateway.derived { "" } else { ", written by hand" };
     page.heading(&format!("Gateway {} (class {class}{origin})", gateway.gateway));
-    for route in &gateway.routes {
+    for route @ Route { kind, namespace, name, reason, .. } in &gateway.routes {
         let set = route.parent_kind.map(|kind| format!(" on {kind} {}", route.gateway)).unwrap_or_default();
-        let listeners =
-            if route.accepted { format!(": {}", route.listeners.join(", ")) } else { String::new() };
-        let text =
-            format!("{} {}/{}  {}{set}{listeners}", route.kind, route.namespace, route.name, route.reason);
-        page.line(if route.accepted { PLAIN } else { RED }, &format!("  {text}"));
+        let (style, listeners) = attached(route);
+        page.line(style, &format!("  {kind} {namespace}/{name}  {reason}{set}{listeners}"));
     }
     if gateway.routes.is_empty() {
         page.line(PLAIN, "  no routes");
     }
 }
 
-fn routes(page: &mut Page, title: &str, routes: &[&Route]) {
+/// The style of a route's line, and the listeners to end it with.
+fn attached(route: &Route) -> (Style, String) {
+    if route.accepted { (PLAIN, format!(": {}", route.listeners.join(", "))) } else { (RED, String::new()) }
+}
+
+fn routes(page: &mut Page, title: &str, routes: Vec<&Route>) {
     if !routes.is_empty() {
         page.heading(title);
     }
-    for route in routes {
-        page.line(PLAIN, &format!("  {} {}/{}", route.kind, route.namespace, route.name));
-        let listeners =
-            if route.accepted { format!(": {}", route.listeners.join(", ")) } else { String::new() };
-        page.paragraph(
-            if route.accepted { PLAIN } else { RED },
-            "    ",
-            &format!(
-                "{} on {}{}{listeners}{}",
-                route.reason,
-                route.parent_kind.map(|kind| format!("{kind} ")).unwrap_or_default(),
-                route.gateway,
-                route.when_live()
-            ),
-        );
+    for route @ Route { kind, namespace, name, reason, gateway, .. } in routes {
+        page.line(PLAIN, &format!("  {kind} {namespace}/{name}"));
+        let set = route.parent_kind.map(|kind| format!("{kind} ")).unwrap_or_default();
+        let (style, listeners) = attached(route);
+        page.paragraph(style, "    ", &format!("{reason} on {set}{gateway}{listeners}{}", route.when_live()));
         if route.accepted {
             rejected_parent_refs(page, &route.parent_refs);
         }

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::model::{Action, Note, ObjectChange};
 use crate::cluster::{Object, ParentRef};
-use crate::decide::{BroughtSet, references_by_route};
+use crate::decide::{BroughtSet, names, references_by_route};
 use crate::kubernetes::{Hostname, Kind, ParentId};
 use crate::manifests;
 use crate::pipeline::{Evaluation, Sides};
-use crate::text::{Str, join_some, shell_word};
+use crate::text::{join_some, shell_word};
 use crate::yaml::to_yaml;
 
 /// The ListenerSets that come, go or change, with their Certificates and redirects.
@@ -19,54 +19,45 @@ pub fn objects(sides: Sides, is_listed: impl Fn(&str) -> bool) -> Vec<ObjectChan
     let ids: BTreeSet<ParentId> = sets.filter(|set| is_listed(&set.namespace)).map(BroughtSet::id).collect();
     let changes = sides.after.cx.threads.map(&Vec::from_iter(ids), |&id| changes_of_set(sides, id));
     let mut changes = Vec::from_iter(changes.into_iter().flatten());
-    changes.sort_by(|(a_kind, a), (b_kind, b)| {
-        (&a.namespace, a_kind, &a.name).cmp(&(&b.namespace, b_kind, &b.name))
+    changes.sort_by_cached_key(|change| {
+        (change.namespace.clone(), Kind::named(change.kind), change.name.clone())
     });
-    changes.into_iter().map(|(_, change)| change).collect()
-}
-
-fn changes_of_set(sides: Sides, id: ParentId) -> Vec<(Kind, ObjectChange)> {
-    let (old, new) = (parts_of_set(sides.before, id), parts_of_set(sides.after, id));
-    let mut changes = Vec::new();
-    for kind in Kind::OF_SET {
-        let (action, part) = match (old.get(&kind), new.get(&kind)) {
-            (Some(was), None) => (Action::Delete, was),
-            (None, Some(is)) => (Action::Create, is),
-            (Some(was), Some(is)) if was.text != is.text => (Action::Update, is),
-            _ => continue,
-        };
-        let why = format!("for {}", part.hostname);
-        changes.push((kind, ObjectChange::new(action, kind, id.namespace, &part.name, why)));
-    }
     changes
 }
 
-/// A ListenerSet, its Certificate or its redirect, as one side of the plan would write it.
-struct Part<'a> {
-    name: Str,
-    hostname: &'a Hostname,
-    text: String,
+fn changes_of_set(sides: Sides, id: ParentId) -> Vec<ObjectChange> {
+    let (old, new) = (parts_of_set(sides.before, id), parts_of_set(sides.after, id));
+    let change = |kind| {
+        let (action, (hostname, _)) = match (old.get(&kind), new.get(&kind)) {
+            (Some(was), None) => (Action::Delete, was),
+            (None, Some(is)) => (Action::Create, is),
+            (Some(was), Some(is)) if was != is => (Action::Update, is),
+            _ => return None,
+        };
+        Some(ObjectChange::new(
+            action,
+            kind,
+            id.namespace,
+            &names::set_part(kind, id.name),
+            format!("for {hostname}"),
+        ))
+    };
+    Kind::OF_SET.into_iter().filter_map(change).collect()
 }
 
-fn parts_of_set<'a>(side: &'a Evaluation, id: ParentId) -> BTreeMap<Kind, Part<'a>> {
+/// A ListenerSet, its Certificate and its redirect, each with its hostname, as one side of the plan would write them.
+fn parts_of_set<'a>(side: &'a Evaluation, id: ParentId) -> BTreeMap<Kind, (&'a Hostname, String)> {
     let Some(set) = side.cx.fits.set(id) else { return BTreeMap::new() };
     let Some(design) = side.decision.design_at(set.gateway) else { return BTreeMap::new() };
-    let mut parts = BTreeMap::new();
-    for object in manifests::derive_set(side.cx.platform, design, set, |_, _| None) {
-        let part =
-            Part { name: object.metadata.name.clone(), hostname: &set.hostname, text: to_yaml(&object) };
-        parts.insert(object.kind, part);
-    }
-    parts
+    let objects = manifests::derive_set(side.cx.platform, design, set, |_, _| None).into_iter();
+    objects.map(|object| (object.kind, (&set.hostname, to_yaml(&object)))).collect()
 }
 
 /// Names the routes whose fitted parents differ, and the Helm releases that hold them.
 pub fn refit(sides: Sides, is_shown: impl Fn(&str) -> bool) -> Option<Note> {
     let key = |route: &Object| (route.namespace.clone(), route.name.clone(), route.kind);
-    let after: BTreeMap<_, _> = references_by_route(sides.after.cx)
-        .into_iter()
-        .map(|(route, references)| (key(route), references))
-        .collect();
+    let fitted = references_by_route(sides.after.cx).into_iter();
+    let after = BTreeMap::from_iter(fitted.map(|(route, references)| (key(route), references)));
     let differs = |(route, was): &(&Object, Vec<ParentRef>)| match after.get(&key(route)) {
         // With none, the Gateway is refused and stays as it is.
         Some(is) => {
@@ -81,14 +72,8 @@ pub fn refit(sides: Sides, is_shown: impl Fn(&str) -> bool) -> Option<Note> {
     let routes = references_by_route(sides.before.cx).into_iter().filter(differs).map(|(route, _)| route);
     let routes: Vec<&Object> = routes.filter(|route| is_shown(&route.namespace)).collect();
     let command = |route: &&Object| {
-        let live = sides
-            .before
-            .cx
-            .cluster
-            .inventory
-            .live(route.kind, &route.namespace, &route.name)
-            .unwrap_or(route)
-            .annotations();
+        let live = sides.before.decision.now.world.get(route.kind, &route.namespace, &route.name);
+        let live = live.unwrap_or(route).annotations();
         match live.release_name.text().zip(live.release_namespace.text()) {
             Some((release, namespace)) => format!(
                 "helm upgrade --namespace {} --reuse-values --post-renderer tenantgate -- {} \

@@ -11,29 +11,21 @@ use crate::kubernetes::Kind;
 use crate::pipeline::Evaluation;
 
 pub fn merge(after: &Evaluation, mut changes: Vec<ObjectChange>) -> Vec<ObjectChange> {
-    let is = |change: &ObjectChange, kind: Kind| change.kind == kind.name();
     let key = |change: &ObjectChange| (change.namespace.clone(), change.name.clone());
-    let certificates = |action| {
-        changes.iter().filter(move |change| is(change, Kind::Certificate) && change.action == action)
+    let is_certificate = |change: &ObjectChange| change.kind == Kind::Certificate.name();
+    let certificates =
+        |action| changes.iter().filter(move |one| is_certificate(one) && one.action == action).map(key);
+    let created: HashSet<_> = certificates(Action::Create).collect();
+    let handed_over: HashSet<_> = certificates(Action::Delete).filter(|key| created.contains(key)).collect();
+    let is_handed_over = |change: &ObjectChange| {
+        (is_certificate(change) || change.kind == Kind::Secret.name()) && handed_over.contains(&key(change))
     };
-    let created: HashSet<_> =
-        certificates(Action::Create).map(|change| (&change.namespace, &change.name)).collect();
-    let handed_over: HashSet<_> = certificates(Action::Delete)
-        .filter(|change| created.contains(&(&change.namespace, &change.name)))
-        .map(key)
-        .collect();
-    if !handed_over.is_empty() {
-        changes.retain_mut(|change| {
-            if !(is(change, Kind::Certificate) || is(change, Kind::Secret))
-                || !handed_over.contains(&key(change))
-            {
-                return true;
-            }
-            let is_the_creation = is(change, Kind::Certificate) && change.action == Action::Create;
-            change.action = Action::Update;
-            change.why += "; it passes between the Gateway and a ListenerSet, and keeps its Secret";
-            is_the_creation
-        });
+    changes.retain(|change| {
+        !is_handed_over(change) || is_certificate(change) && change.action == Action::Create
+    });
+    for change in changes.iter_mut().filter(|change| is_handed_over(change)) {
+        change.action = Action::Update;
+        change.why += "; it passes between the Gateway and a ListenerSet, and keeps its Secret";
     }
 
     let mut used: Option<Secrets> = None;

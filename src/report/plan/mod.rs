@@ -129,10 +129,8 @@ fn tenants<'a>(sides: Sides<'a>) -> Vec<TenantChange> {
     let states = |side: &'a Evaluation<'a>| {
         let mut landings = rows::landings(side);
         landings.retain(|(tenant, gateway)| {
-            !gateway.is_some_and(|gateway| {
-                gateway.request.namespace == tenant.namespace
-                    && take_overs::only_changes_hands(sides, gateway)
-            })
+            let own = gateway.filter(|gateway| gateway.request.namespace == tenant.namespace);
+            !own.is_some_and(|gateway| take_overs::only_changes_hands(sides, gateway))
         });
         landings.into_iter().map(move |(tenant, gateway)| {
             // A namespace's further Gateways are told apart by name; its main one may change hands.
@@ -153,14 +151,13 @@ fn tenants<'a>(sides: Sides<'a>) -> Vec<TenantChange> {
         let owner = sides.after.cx.cluster.tree.get(namespace).and_then(|tenant| tenant.owner.as_ref());
         owner.is_some_and(|owner| sides.after.decision.refusals.of(owner).is_some())
     };
-    let differing = paired(states(sides.before), states(sides.after)).into_iter().filter(
-        |((namespace, _), (before, after))| {
-            before != after && (after.refused.is_some() || !owner_is_refused(namespace))
-        },
-    );
-    differing
-        .map(|((namespace, _), (before, after))| TenantChange { namespace: namespace.into(), before, after })
-        .collect()
+    let mut changes = Vec::new();
+    for ((namespace, _), (before, after)) in paired(states(sides.before), states(sides.after)) {
+        if before != after && (after.refused.is_some() || !owner_is_refused(namespace)) {
+            changes.push(TenantChange { namespace: namespace.into(), before, after });
+        }
+    }
+    changes
 }
 
 fn routes<'a>(sides: Sides<'a>) -> Vec<RouteChange> {

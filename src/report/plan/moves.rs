@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::model::{Action, Note, ObjectChange};
 use super::objects::listener_changes;
 use crate::decide::{Design, Waiting, Wanted, names, wait_command};
-use crate::kubernetes::Kind;
+use crate::kubernetes::{Certificate, Kind};
 use crate::pipeline::{Evaluation, Sides};
 use crate::text::join_some;
 
@@ -28,15 +28,9 @@ pub fn second_step(after: &Evaluation, is_shown: impl Fn(&str) -> bool) -> Vec<O
             listeners: listener_changes(&design.listeners, &waiting.final_listeners),
             ..ObjectChange::new(Action::Update, Kind::Gateway, id.namespace, id.name, why)
         });
-        for certificate in &waiting.widened {
+        for Certificate { name, .. } in &waiting.widened {
             let why = "it drops the names that only the kept listeners needed";
-            changes.push(ObjectChange::new(
-                Action::Update,
-                Kind::Certificate,
-                id.namespace,
-                &certificate.name,
-                why,
-            ));
+            changes.push(ObjectChange::new(Action::Update, Kind::Certificate, id.namespace, name, why));
         }
         for (name, wanted) in design.wanted() {
             if let Wanted::Kept(live) = wanted {
@@ -75,23 +69,18 @@ fn waits(after: &Evaluation, is_shown: impl Fn(&str) -> bool) -> Option<Note> {
 
 /// For the tenants whose live Gateway is replaced by another, or moves onto or off an edge.
 fn cannot_wait(Sides { before, after }: Sides, is_shown: impl Fn(&str) -> bool) -> Option<Note> {
-    let design_of = |side: &Evaluation, namespace: &str| {
+    let way_in = |side: &Evaluation, namespace: &str| {
         let gateway = side.decision.main_gateway(side.cx.cluster.tree.get(namespace)?.owner.as_ref()?)?;
-        Some((
-            gateway.request.id().to_string(),
-            gateway.design.as_deref()?.class.is_edge,
-            side.decision.live(gateway.request.id()).is_some(),
-        ))
+        Some((gateway.request.id().to_string(), gateway.design.as_deref()?.class.is_edge))
     };
     let mut moving = BTreeSet::new();
-    if before.decision.now.entry_points().next().is_some() {
-        for tenant in before.cx.cluster.tree.tenants().filter(|tenant| is_shown(&tenant.namespace)) {
-            if let Some((was, was_edge, true)) = design_of(before, &tenant.namespace)
-                && let Some((is, is_edge, _)) = design_of(after, &tenant.namespace)
-                && (was != is || was_edge != is_edge)
-            {
-                moving.insert(&tenant.namespace);
-            }
+    for tenant in before.cx.cluster.tree.tenants().filter(|tenant| is_shown(&tenant.namespace)) {
+        let gateway = tenant.owner.as_ref().and_then(|owner| before.cx.cluster.requests.main(owner));
+        if gateway.is_some_and(|gateway| before.decision.live(gateway.id()).is_some())
+            && way_in(after, &tenant.namespace)
+                .is_some_and(|is| Some(is) != way_in(before, &tenant.namespace))
+        {
+            moving.insert(&tenant.namespace);
         }
     }
     let text = format!(

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::model::{Action, Note, ObjectChange, TenantChange};
+use super::model::{Action, Note, ObjectChange, TenantChange, TenantState};
 use crate::cluster::Object;
-use crate::decide::{DecidedGateway, delete_secrets};
+use crate::decide::{CertMode, DecidedGateway, delete_secrets};
 use crate::findings::Code;
 use crate::kubernetes::Kind;
 use crate::pipeline::Sides;
@@ -39,83 +39,81 @@ pub fn repinned_issuers<'a>(Sides { before, after }: Sides<'a>) -> impl Iterator
 }
 
 pub fn advise(sides: Sides, changes: &[ObjectChange], tenants: &[TenantChange]) -> Vec<Note> {
-    let mut notes = Vec::new();
-    let mut note = |topic, namespaces: BTreeSet<&str>, text: &dyn Fn(String) -> String| {
-        if !namespaces.is_empty() {
-            notes.push(Note { topic, text: text(join_some(namespaces)), commands: Vec::new() });
-        }
+    let Sides { before, after } = sides;
+    let tenants_that = |test: &dyn Fn(&TenantChange) -> bool| {
+        listed(tenants.iter().filter(|tenant| test(tenant)).map(|tenant| tenant.namespace.as_str()))
     };
-    let those = |test: &dyn Fn(&TenantChange) -> bool| {
-        tenants.iter().filter(|tenant| test(tenant)).map(|tenant| tenant.namespace.as_str()).collect()
-    };
-    let touched = |action: Action, kind: Kind, test: &dyn Fn(&ObjectChange) -> bool| -> BTreeSet<&str> {
-        let matching = changes
-            .iter()
-            .filter(|change| change.action == action && change.kind == kind.name() && test(change));
-        matching.filter_map(|change| change.namespace.as_deref()).collect()
-    };
-    let old_default = sides.before.cx.platform.classes.default_name().unwrap_or_default();
-    note(
-        "safe-order",
-        those(&|tenant| tenant.starts_failing() && is_stranded_pin(sides, &tenant.namespace)),
-        &|names| {
-            format!(
-                "The old default class, {old_default}, is named by {names}. To be safe, {}.",
-                safe_order(old_default)
-            )
-        },
-    );
-    note("refused", those(&TenantChange::starts_failing), &|names| {
-        format!("The release starts failing for {names}. The objects there stay as they are.")
-    });
-    let old_secret = sides.before.cx.platform.certificates.wildcard_name().unwrap_or_default();
-    let was_serving = |change: &ObjectChange| {
-        let gateways = sides.before.decision.gateways_in(change.namespace.as_deref().unwrap_or_default());
-        change.name == old_secret && gateways.iter().any(DecidedGateway::terminates_tls)
-    };
-    note("secret-window", touched(Action::Delete, Kind::Secret, &was_serving), &|names| {
-        format!(
-            "The copy of the wildcard Secret may be deleted before the controller has applied the new Gateway. \
-             For that moment, the HTTPS listeners of {names} have no Secret."
+    let namespaces_with = |action: Action, kind: Kind, test: &dyn Fn(&str, &str) -> bool| {
+        let matching = changes.iter().filter(|change| change.action == action && change.kind == kind.name());
+        listed(
+            matching
+                .filter_map(|one| one.namespace.as_deref().filter(|namespace| test(namespace, &one.name))),
         )
-    });
-    note(
-        "edge",
-        those(&|tenant| tenant.after.cert_mode == Some("edge") && tenant.before.cert_mode != Some("edge")),
-        &|names| {
-            format!(
-                "Only plain HTTP will be served for {names}. Nothing verifies that the edge ends TLS and \
-                 redirects http to https."
-            )
-        },
-    );
+    };
+    let mut notes = Vec::new();
+    let mut note = |topic, text| notes.push(Note { topic, text, commands: Vec::new() });
+
+    if let Some(names) = tenants_that(&|one| one.starts_failing() && is_stranded_pin(sides, &one.namespace)) {
+        let class = before.cx.platform.classes.default_name().unwrap_or_default();
+        let order = safe_order(class);
+        note(
+            "safe-order",
+            format!("The old default class, {class}, is named by {names}. To be safe, {order}."),
+        );
+    }
+    if let Some(names) = tenants_that(&TenantChange::starts_failing) {
+        note(
+            "refused",
+            format!("The release starts failing for {names}. The objects there stay as they are."),
+        );
+    }
+    let was_serving = |namespace: &str, secret: &str| {
+        before.cx.platform.certificates.wildcard_name() == Some(secret)
+            && before.decision.gateways_in(namespace).iter().any(DecidedGateway::terminates_tls)
+    };
+    if let Some(names) = namespaces_with(Action::Delete, Kind::Secret, &was_serving) {
+        let risk = "The copy of the wildcard Secret may be deleted before the controller has applied the new Gateway.";
+        note(
+            "secret-window",
+            format!("{risk} For that moment, the HTTPS listeners of {names} have no Secret."),
+        );
+    }
+    let is_edge = |state: &TenantState| state.cert_mode == Some(CertMode::Edge.name());
+    if let Some(names) = tenants_that(&|tenant| is_edge(&tenant.after) && !is_edge(&tenant.before)) {
+        let risk = "Nothing verifies that the edge ends TLS and redirects http to https.";
+        note("edge", format!("Only plain HTTP will be served for {names}. {risk}"));
+    }
     let is_pinned = |issuer: &&Object| {
-        let mut drafts = sides.after.decision.drafts.iter();
+        let mut drafts = after.decision.drafts.iter();
         drafts.any(|draft| draft.code == Code::SolverPinMismatch && issuer.content.span().contains(draft.at))
     };
-    note(
-        "solver-pin",
-        repinned_issuers(sides).filter(is_pinned).map(|issuer| issuer.name.as_str()).collect(),
-        &|names| {
-            format!(
-                "The solver of {names} names the http listener, which a Gateway on an edge class lacks. \
-                 Cozystack's chart removes that sectionName under the new values. If you wrote these \
-                 ClusterIssuers yourself, remove it."
-            )
-        },
-    );
-    let waits = |change: &ObjectChange| {
-        let gateways = sides.after.decision.gateways_in(change.namespace.as_deref().unwrap_or_default());
-        gateways.iter().flat_map(|gateway| &gateway.design).any(|design| design.waiting.is_some())
+    if let Some(names) = listed(repinned_issuers(sides).filter(is_pinned).map(|issuer| issuer.name.as_str()))
+    {
+        let text = format!(
+            "The solver of {names} names the http listener, which a Gateway on an edge class lacks. Cozystack's chart \
+             removes that sectionName under the new values. If you wrote these ClusterIssuers yourself, remove it."
+        );
+        note("solver-pin", text);
+    }
+    let waits_for_none = |namespace: &str, _: &str| {
+        after
+            .decision
+            .gateways_in(namespace)
+            .iter()
+            .flat_map(|one| &one.design)
+            .all(|one| one.waiting.is_none())
     };
-    note("issuance", touched(Action::Create, Kind::Certificate, &|change| !waits(change)), &|names| {
-        format!(
-            "New Certificates are ordered in {names}. Their listeners cannot serve HTTPS until they are \
-             issued."
-        )
-    });
+    if let Some(names) = namespaces_with(Action::Create, Kind::Certificate, &waits_for_none) {
+        let risk = "Their listeners cannot serve HTTPS until they are issued.";
+        note("issuance", format!("New Certificates are ordered in {names}. {risk}"));
+    }
     notes.extend(leftovers(changes));
     notes
+}
+
+/// None if there are no names.
+fn listed<'a>(names: impl Iterator<Item = &'a str>) -> Option<String> {
+    Some(join_some(BTreeSet::from_iter(names))).filter(|names| !names.is_empty())
 }
 
 pub fn overlay() -> Note {

@@ -11,7 +11,7 @@ use crate::decide::{Design, Emit, Need, has_derived_name, is_owned};
 use crate::kubernetes::{Hostname, Kind, Listener, ParentId, annotations, labels};
 use crate::manifests::{self, Derived};
 use crate::pipeline::{Evaluation, Sides};
-use crate::text::{Str, join};
+use crate::text::{Str, join, join_some};
 use crate::yaml::{Node, to_yaml};
 
 /// With `only`, just what belongs to the tenant in that namespace.
@@ -33,10 +33,10 @@ pub fn between(sides: Sides, only: Option<&str>) -> Vec<ObjectChange> {
         .collect();
     let of_gateway = |&(namespace, name): &(&str, &str)| GatewayChange::new(sides, namespace, name).list();
     changes.extend(after.cx.threads.map(&gateways, of_gateway).into_iter().flatten());
-    for (namespace, _) in after.decision.replicas.needs.iter().filter(|(namespace, need)| {
-        **need != Need::Refused && after.decision.refusals.of(namespace).is_none()
-    }) {
-        replicas::list(sides, namespace, &mut changes);
+    for (namespace, need) in &after.decision.replicas.needs {
+        if *need != Need::Refused && after.decision.refusals.of(namespace).is_none() {
+            replicas::list(sides, namespace, &mut changes);
+        }
     }
     changes.extend(fits::objects(sides, is_listed));
     changes.sort_by(|a, b| a.namespace.cmp(&b.namespace));
@@ -44,46 +44,31 @@ pub fn between(sides: Sides, only: Option<&str>) -> Vec<ObjectChange> {
 }
 
 /// ClusterIssuers and Namespaces whose derived fields differ.
-fn amended(Sides { before, after }: Sides) -> Vec<ObjectChange> {
-    let mut changes = Vec::new();
-    for kind in [Kind::Namespace, Kind::ClusterIssuer] {
-        for &new in after
-            .cx
-            .cluster
-            .inventory
-            .of_kind(kind)
-            .iter()
-            .filter(|object| after.decision.refusals.of(&object.name).is_none())
-        {
-            let Some(old) = before.cx.cluster.inventory.get(kind, "", &new.name) else { continue };
-            let (was, is) = (
-                manifests::amendments(before.cx.platform, &before.decision, old),
-                manifests::amendments(after.cx.platform, &after.decision, new),
-            );
-            if was == is {
-                continue;
-            }
-            let (was, is) = (manifests::amended(old, &was), manifests::amended(new, &is));
-            let labels = [labels::NAMESPACE_GATEWAY, labels::NAMESPACE_HOST].into_iter().filter_map(|key| {
-                let value = &is["metadata"]["labels"][key];
-                (was["metadata"]["labels"][key] != *value).then(|| match value.as_str() {
-                    Some(value) => format!("{key} becomes {value}"),
-                    None => format!("{key} is removed"),
-                })
-            });
-            let why = match kind {
-                Kind::Namespace => join(labels),
-                _ if was["spec"] != is["spec"] => {
-                    "its HTTP-01 solver follows gateway.enabled and the default class".into()
-                }
-                _ => String::new(),
-            };
-            changes.extend(
-                (!why.is_empty()).then(|| ObjectChange::new(Action::Update, kind, "", &new.name, why)),
-            );
-        }
+fn amended(sides: Sides) -> Vec<ObjectChange> {
+    let inventory = &sides.after.cx.cluster.inventory;
+    let objects = inventory.of_kind(Kind::Namespace).iter().chain(inventory.of_kind(Kind::ClusterIssuer));
+    let change = |new: &&Object| {
+        Some(ObjectChange::new(Action::Update, new.kind, "", &new.name, why_amended(sides, new)?))
+    };
+    objects.filter_map(change).collect()
+}
+
+fn why_amended(Sides { before, after }: Sides, new: &Object) -> Option<String> {
+    let old = before.cx.cluster.inventory.get(new.kind, "", &new.name)?;
+    let was = manifests::amendments(before.cx.platform, &before.decision, old);
+    let is = manifests::amendments(after.cx.platform, &after.decision, new);
+    let (was, is) = (was != is).then(|| (manifests::amended(old, &was), manifests::amended(new, &is)))?;
+    if new.kind == Kind::ClusterIssuer {
+        let why = "its HTTP-01 solver follows gateway.enabled and the default class";
+        return (was["spec"] != is["spec"]).then(|| why.into());
     }
-    changes
+    let (was, is) = (&was["metadata"]["labels"], &is["metadata"]["labels"]);
+    let keys =
+        [labels::NAMESPACE_GATEWAY, labels::NAMESPACE_HOST].into_iter().filter(|key| was[key] != is[key]);
+    let why = keys.map(|key| {
+        is[key].as_str().map_or(format!("{key} is removed"), |new| format!("{key} becomes {new}"))
+    });
+    Some(join(why)).filter(|why| !why.is_empty())
 }
 
 struct GatewayChange<'a> {
@@ -94,8 +79,14 @@ struct GatewayChange<'a> {
     new: Option<&'a Design<'a>>,
 }
 
-/// By kind, name and namespace.
-type Set<'a> = BTreeMap<(Kind, Str, Str), Member<'a>>;
+/// An object's kind, name and namespace.
+type Key = (Kind, Str, Str);
+
+type Set<'a> = BTreeMap<Key, Member<'a>>;
+
+fn change(action: Action, (kind, name, namespace): &Key, why: impl Into<String>) -> ObjectChange {
+    ObjectChange::new(action, *kind, namespace, name, why)
+}
 
 /// Listeners are most of a Gateway, and are compared on their own, so a member leaves them out.
 enum Member<'a> {
@@ -132,87 +123,63 @@ impl<'a> GatewayChange<'a> {
     /// What the controller would make of a TenantGateway changes too, so it is always listed.
     fn set(&self, side: &'a Evaluation, design: &'a Design) -> Set<'a> {
         let emit = if self.sides.after.cx.emit == Emit::Objects { Emit::Objects } else { Emit::All };
-        let keyed = |derived: Derived<'a>| {
-            (
-                (derived.kind, derived.metadata.name.clone(), derived.metadata.namespace.into()),
-                Member::Derived(Box::new(derived.without_listeners())),
-            )
-        };
-        manifests::derive(side.cx.platform, design, emit, |_, _| None).into_iter().map(keyed).collect()
+        let mut set = Set::new();
+        for derived in manifests::derive(side.cx.platform, design, emit, |_, _| None) {
+            let key = (derived.kind, derived.metadata.name.clone(), derived.metadata.namespace.into());
+            set.insert(key, Member::Derived(Box::new(derived.without_listeners())));
+        }
+        set
+    }
+
+    /// A Gateway that was refused, or written by hand, has whatever is known to exist.
+    fn existing(&self) -> Set<'a> {
+        let (before, id) = (self.sides.before, self.id());
+        let owned = before.decision.gateway(id).into_iter().flat_map(|gateway| &gateway.owned).copied();
+        let keyed =
+            |one: &'a Object| ((one.kind, one.name.clone(), one.namespace.clone()), Member::Existing(one));
+        owned.chain(take_overs::hand_written(before, id)).map(keyed).collect()
     }
 
     fn list(&self) -> Vec<ObjectChange> {
-        // A tenant that was refused has whatever is known to exist.
-        let existing = || {
-            let owned =
-                self.sides.before.decision.gateway(self.id()).into_iter().flat_map(|gateway| &gateway.owned);
-            owned
-                .copied()
-                .chain(take_overs::hand_written(self.sides.before, self.id()))
-                .map(|object| {
-                    ((object.kind, object.name.clone(), object.namespace.clone()), Member::Existing(object))
-                })
-                .collect()
-        };
-        let mut old: Set = self.old.map_or_else(existing, |design| self.set(self.sides.before, design));
+        let Sides { before, after } = self.sides;
+        let mut old = self.old.map_or_else(|| self.existing(), |design| self.set(before, design));
         let mut listed = Vec::new();
-        for ((kind, name, namespace), object) in
-            self.new.map(|design| self.set(self.sides.after, design)).unwrap_or_default()
-        {
-            let was = old.remove(&(kind, name.clone(), namespace.clone()));
-            let listeners = match (&was, self.old, self.new.filter(|_| kind == Kind::Gateway)) {
-                (Some(Member::Existing(was)), _, Some(new)) => {
-                    listener_changes(&was.listeners(), &new.listeners)
-                }
-                (_, old, Some(new)) => {
-                    listener_changes(old.map_or(&[], |old| &old.listeners), &new.listeners)
-                }
-                _ => Vec::new(),
-            };
-            let (action, why) = match was {
-                None => (Action::Create, self.why_created(kind, &object.to_json())),
-                Some(Member::Existing(was)) if kind == Kind::Gateway && !was.is_request_form() => {
-                    (Action::Update, take_overs::why(was, &object.to_json(), !listeners.is_empty()))
-                }
-                Some(was) => match self.why_updated(kind, [&was, &object], !listeners.is_empty()) {
-                    Some(why) => (Action::Update, why),
-                    None => continue,
-                },
-            };
-            listed.push((
-                kind,
-                ObjectChange { listeners, ..ObjectChange::new(action, kind, &namespace, &name, why) },
-            ));
+        for (key, object) in self.new.map(|design| self.set(after, design)).unwrap_or_default() {
+            listed.extend(self.created_or_updated(&key, old.remove(&key), &object));
         }
-        if take_overs::hand_written(self.sides.after, self.id()).is_some_and(Object::is_input)
-            && old.remove(&(Kind::Gateway, self.name.into(), self.namespace.into())).is_some()
+        let gateway = (Kind::Gateway, self.name.into(), self.namespace.into());
+        if take_overs::hand_written(after, self.id()).is_some_and(Object::is_input)
+            && old.remove(&gateway).is_some()
         {
-            let change = ObjectChange::new(
-                Action::Update,
-                Kind::Gateway,
-                self.namespace,
-                self.name,
-                take_overs::HANDED_BACK,
-            );
-            listed.push((Kind::Gateway, change));
+            listed.push(change(Action::Update, &gateway, take_overs::HANDED_BACK));
         }
-        for (kind, name, namespace) in old.keys() {
-            listed.push((
-                *kind,
-                ObjectChange::new(Action::Delete, *kind, namespace, name, self.why_deleted(*kind, name)),
-            ));
-            listed.extend(
-                self.secret_of(name)
-                    .filter(|_| *kind == Kind::Certificate)
-                    .map(|secret| (Kind::Secret, secret)),
-            );
+        for key @ (kind, name, _) in old.keys() {
+            listed.push(change(Action::Delete, key, self.why_deleted(*kind, name)));
+            listed.extend(self.secret_of(name).filter(|_| *kind == Kind::Certificate));
         }
         let is_new = self.old.is_none() && self.new.is_some_and(|design| design.request.derives());
         if !old.is_empty() || is_new && !listed.is_empty() || self.mode_changes() {
             listed.extend(self.foreign_objects());
         }
-        listed.sort_by(|(a_kind, a), (b_kind, b)| (a_kind, &a.name).cmp(&(b_kind, &b.name)));
-        listed.into_iter().map(|(_, change)| change).collect()
+        listed.sort_by(|a, b| (Kind::named(a.kind), &a.name).cmp(&(Kind::named(b.kind), &b.name)));
+        listed
+    }
+
+    fn created_or_updated(&self, key: &Key, was: Option<Member>, is: &Member) -> Option<ObjectChange> {
+        let kind = key.0;
+        let listeners = match (&was, self.new.filter(|_| kind == Kind::Gateway)) {
+            (_, None) => Vec::new(),
+            (Some(Member::Existing(was)), Some(new)) => listener_changes(&was.listeners(), &new.listeners),
+            (_, Some(new)) => listener_changes(self.old.map_or(&[], |old| &old.listeners), &new.listeners),
+        };
+        let (action, why) = match was {
+            None => (Action::Create, self.why_created(kind, &is.to_json())),
+            Some(Member::Existing(was)) if kind == Kind::Gateway && !was.is_request_form() => {
+                (Action::Update, take_overs::why(was, &is.to_json(), !listeners.is_empty()))
+            }
+            Some(was) => (Action::Update, self.why_updated(kind, [&was, is], !listeners.is_empty())?),
+        };
+        Some(ObjectChange { listeners, ..change(action, key, why) })
     }
 
     fn id(&self) -> ParentId<'a> {
@@ -225,17 +192,13 @@ impl<'a> GatewayChange<'a> {
 
     fn why_created(&self, kind: Kind, object: &Json) -> String {
         let mode = self.new.map(|design| design.mode.name()).unwrap_or_default();
-        match (kind, object["spec"]["dnsNames"].as_array()) {
-            (_, Some(names)) => {
-                format!("for {}", crate::text::join_some(names.iter().filter_map(Json::as_str)))
-            }
+        let spec = &object["spec"];
+        match (kind, spec["dnsNames"].as_array()) {
+            (_, Some(names)) => format!("for {}", join_some(names.iter().filter_map(Json::as_str))),
             (Kind::REDIRECT, _) => "redirects http to https".into(),
             (Kind::ReferenceGrant, _) => format!("lets {} use the wildcard Secret", self.namespace),
             (Kind::Issuer, _) => format!("orders the certificates of {mode}"),
-            _ => format!(
-                "class {}, mode {mode}",
-                object["spec"]["gatewayClassName"].as_str().unwrap_or_default()
-            ),
+            _ => format!("class {}, mode {mode}", spec["gatewayClassName"].as_str().unwrap_or_default()),
         }
     }
 
@@ -264,11 +227,8 @@ impl<'a> GatewayChange<'a> {
         } else {
             "its labels or annotations change"
         };
-        let (was, is) = if kind == Kind::Issuer {
-            (&was["spec"]["acme"], &is["spec"]["acme"])
-        } else {
-            (&was["spec"], &is["spec"])
-        };
+        let [was, is] =
+            [&was, &is].map(|one| if kind == Kind::Issuer { &one["spec"]["acme"] } else { &one["spec"] });
         let keys: BTreeSet<&String> =
             [was, is].into_iter().filter_map(Json::as_object).flat_map(|spec| spec.keys()).collect();
         let changed =
@@ -280,38 +240,27 @@ impl<'a> GatewayChange<'a> {
     }
 
     fn why_deleted(&self, kind: Kind, name: &str) -> String {
-        match (self.new, kind) {
-            (None, _) if !self.sides.after.decision.gateways_in(self.namespace).is_empty() => {
-                format!("nothing asks for the Gateway {} any more", self.name)
+        let Some(design) = self.new else {
+            if self.sides.after.decision.gateways_in(self.namespace).is_empty() {
+                return "the tenant no longer owns a Gateway".into();
             }
-            (None, _) => "the tenant no longer owns a Gateway".into(),
-            (Some(design), Kind::REDIRECT) if design.class.is_edge => {
-                "the edge is expected to redirect".into()
+            return format!("nothing asks for the Gateway {} any more", self.name);
+        };
+        let (mode, mut stated) = (design.mode.name(), self.old.iter().flat_map(|old| &old.stated));
+        let was_for_stated = stated.any(|stated| stated.listener.secret() == Some(name));
+        match kind {
+            Kind::REDIRECT if design.class.is_edge => "the edge is expected to redirect".into(),
+            Kind::REDIRECT if !design.has_redirect() => "the values ask for no redirect".into(),
+            Kind::Issuer if !design.request.derives() => "the Gateway derives nothing".into(),
+            Kind::ReferenceGrant => "the Gateway no longer uses that namespace's Secret".into(),
+            Kind::Issuer if design.named_issuer().is_some() => "the issuerRef takes its place".into(),
+            Kind::Certificate if was_for_stated => "no stated listener orders it any more".into(),
+            _ if design.mode.issuer().is_none() && kind != Kind::REDIRECT => {
+                format!("{mode} orders no certificates")
             }
-            (Some(design), Kind::REDIRECT) if !design.has_redirect() => {
-                "the values ask for no redirect".into()
-            }
-            (Some(design), Kind::Issuer) if !design.request.derives() => "the Gateway derives nothing".into(),
-            (Some(_), Kind::ReferenceGrant) => "the Gateway no longer uses that namespace's Secret".into(),
-            (Some(design), Kind::Issuer) if design.named_issuer().is_some() => {
-                "the issuerRef takes its place".into()
-            }
-            (Some(_), Kind::Certificate) if self.was_for_stated_listener(name) => {
-                "no stated listener orders it any more".into()
-            }
-            (Some(design), _) if design.mode.issuer().is_none() && kind != Kind::REDIRECT => {
-                format!("{} orders no certificates", design.mode.name())
-            }
-            (Some(design), _) if self.mode_changes() => format!("{} does not use it", design.mode.name()),
+            _ if self.mode_changes() => format!("{mode} does not use it"),
             _ => "its hostnames are no longer published here".into(),
         }
-    }
-
-    fn was_for_stated_listener(&self, certificate: &str) -> bool {
-        self.old
-            .iter()
-            .flat_map(|old| &old.stated)
-            .any(|stated| stated.listener.secret() == Some(certificate))
     }
 
     /// What becomes of the Secret when the Certificate `name` is deleted.
@@ -335,35 +284,17 @@ impl<'a> GatewayChange<'a> {
         })
     }
 
-    fn foreign_objects(&self) -> impl Iterator<Item = (Kind, ObjectChange)> {
-        let inventory = &self.sides.after.cx.cluster.inventory;
-        let is_main = self
-            .sides
-            .after
-            .cx
-            .cluster
-            .requests
-            .main(self.namespace)
-            .is_none_or(|main| main.name == self.name);
-        let all = [Kind::Issuer, Kind::Certificate, Kind::REDIRECT].into_iter().flat_map(move |kind| {
-            inventory.with_prefix(kind, self.namespace, if is_main { "" } else { self.name })
-        });
-        all.filter(move |object| {
-            !is_owned(self.sides.after.cx, object)
-                && (is_main && object.kind != Kind::REDIRECT || has_derived_name(object, self.name))
-        })
-        .map(|object| {
-            (
-                object.kind,
-                ObjectChange::new(
-                    Action::Keep,
-                    object.kind,
-                    self.namespace,
-                    &object.name,
-                    "tenantgate does not manage it, and never touches it",
-                ),
-            )
-        })
+    fn foreign_objects(&self) -> impl Iterator<Item = ObjectChange> {
+        const WHY: &str = "tenantgate does not manage it, and never touches it";
+        let (cx, namespace, name) = (self.sides.after.cx, self.namespace, self.name);
+        let is_main = cx.cluster.requests.main(namespace).is_none_or(|main| main.name == name);
+        let of_kind =
+            move |kind| cx.cluster.inventory.with_prefix(kind, namespace, if is_main { "" } else { name });
+        let may_be_taken_for_ours =
+            move |one: &Object| is_main && one.kind != Kind::REDIRECT || has_derived_name(one, name);
+        let all = [Kind::Issuer, Kind::Certificate, Kind::REDIRECT].into_iter().flat_map(of_kind);
+        let foreign = all.filter(move |one| !is_owned(cx, one) && may_be_taken_for_ours(one));
+        foreign.map(move |one| ObjectChange::new(Action::Keep, one.kind, namespace, &one.name, WHY))
     }
 }
 

@@ -9,31 +9,19 @@ use crate::pipeline::{Evaluation, Sides};
 pub fn list(Sides { before, after }: Sides, namespace: &str, changes: &mut Vec<ObjectChange>) {
     let [(old_name, old_need, was_withdrawn), (name, need, is_withdrawn)] = [before, after].map(|side| {
         let (certificates, need) = (&side.cx.platform.certificates, side.decision.replicas.need(namespace));
-        (
-            certificates.wildcard_name().unwrap_or_default(),
-            need,
-            need == Need::None || certificates.withdraws_replicas,
-        )
+        let is_withdrawn = need == Need::None || certificates.withdraws_replicas;
+        (certificates.wildcard_name().unwrap_or_default(), need, is_withdrawn)
     });
     let inventory = &after.cx.cluster.inventory;
-    let mut copies: Vec<&str> = inventory
-        .in_namespace(Kind::Secret, namespace)
-        .iter()
-        .filter(|secret| secret.is_replica())
-        .map(|secret| secret.name.as_str())
-        .collect();
+    let live = inventory.in_namespace(Kind::Secret, namespace).iter().filter(|secret| secret.is_replica());
+    let mut copies = Vec::from_iter(live.map(|secret| secret.name.as_str()));
     let was_needed = !old_name.is_empty() && old_need.gets_copy();
     if was_needed && !copies.contains(&old_name) && !inventory.is_complete(Kind::Secret) {
         copies.push(old_name);
     }
     let mut add = |action, name, why: &str| {
-        changes.push(ObjectChange::new(
-            action,
-            Kind::Secret,
-            namespace,
-            name,
-            format!("a copy of the wildcard Secret: {why}"),
-        ))
+        let why = format!("a copy of the wildcard Secret: {why}");
+        changes.push(ObjectChange::new(action, Kind::Secret, namespace, name, why));
     };
     let is_new = !was_needed || name != old_name;
     if is_new && !name.is_empty() && need.gets_copy() && !copies.contains(&name) {
@@ -51,12 +39,10 @@ pub fn list(Sides { before, after }: Sides, namespace: &str, changes: &mut Vec<O
     for copy in copies.into_iter().filter(|_| !was_withdrawn) {
         if is_used(copy) && copy != name {
             add(Action::Keep, copy, "a listener uses it until the move is finished");
+        } else if need == Need::None {
+            add(Action::Delete, copy, need.reason());
         } else if is_withdrawn {
-            add(
-                Action::Delete,
-                copy,
-                if need == Need::None { need.reason() } else { "the values state an empty name" },
-            );
+            add(Action::Delete, copy, "the values state an empty name");
         } else if copy == old_name && name != old_name {
             add(Action::Keep, copy, "only an empty name withdraws the copies");
         } else if terminating(after) < terminating(before) {

@@ -37,14 +37,10 @@ fn counts(plan: &Plan) -> String {
     let sites = |is_a_port: bool, works: bool| {
         plan.hostnames.iter().filter(|site| site.is_a_port() == is_a_port && site.works == works).count()
     };
+    let verdicts = if plan.routes.len() == 1 { " its verdict" } else { " their verdict" };
     for (number, noun, verb, rest) in [
         (failing, "tenant", "fail", ""),
-        (
-            plan.routes.len(),
-            "route",
-            "change",
-            if plan.routes.len() == 1 { " its verdict" } else { " their verdict" },
-        ),
+        (plan.routes.len(), "route", "change", verdicts),
         (sites(false, false), "hostname", "stop", " working"),
         (sites(false, true), "hostname", "start", " working"),
         (sites(true, false), "port", "stop", " working"),
