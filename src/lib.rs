@@ -70,6 +70,12 @@ mod report;
 mod init;
 
 #[cfg(feature = "cli")]
+mod system;
+
+#[cfg(feature = "cli")]
+mod repository;
+
+#[cfg(feature = "cli")]
 mod cli;
 
 #[cfg(feature = "cli")]

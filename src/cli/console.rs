@@ -49,22 +49,11 @@ pub struct Console<'a> {
     pub err: &'a mut dyn Write,
     pub out_terminal: Terminal,
     pub err_terminal: Terminal,
-    pub progress: Progress,
-}
-
-/// The line on stderr that says what is going on.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Progress {
-    /// Stderr is no terminal.
-    Never,
-    Blank,
-    Shown(usize),
 }
 
 impl Console<'_> {
     /// Writes what another program will act on. Any failure counts, or it would act on a part.
     pub fn deliver(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        self.clear_progress();
         write(self.out).and_then(|()| self.out.flush()).context("cannot write to stdout")
     }
 
@@ -83,22 +72,6 @@ impl Console<'_> {
         let mut page = Page::new(self.err_terminal);
         formats::unread(&mut page, causes);
         self.complain(&page.finish());
-    }
-
-    /// On a terminal, shows `text` until something else is written.
-    pub fn progress(&mut self, text: &str) {
-        if self.progress != Progress::Never {
-            let line = format!("{:.room$}...", printable(text), room = self.err_terminal.width - 4);
-            self.complain(&line);
-            self.progress = Progress::Shown(line.chars().count());
-        }
-    }
-
-    fn clear_progress(&mut self) {
-        if let Progress::Shown(width) = self.progress {
-            self.progress = Progress::Blank;
-            self.complain(&format!("\r{}\r", " ".repeat(width)));
-        }
     }
 
     /// The findings of a command whose stdout is taken. The errors must come first.
@@ -138,7 +111,6 @@ impl Console<'_> {
     }
 
     fn complain(&mut self, text: &str) {
-        self.clear_progress();
         // There is nowhere to report a failure of stderr.
         let _ = self.err.write_all(text.as_bytes());
     }

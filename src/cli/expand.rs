@@ -7,10 +7,10 @@ use anyhow::Result;
 use super::args::ExpandOptions;
 use super::console::{Console, Status};
 use super::load::{Loader, NoInput};
-use super::repository::Use;
 use crate::findings::{Code, Error, Finding};
 use crate::pipeline::{Job, Task, evaluate};
 use crate::report::Unread;
+use crate::repository::Use;
 use crate::threads::Threads;
 use crate::yaml::{Edit, splice};
 

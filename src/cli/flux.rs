@@ -8,9 +8,10 @@ use similar::TextDiff;
 
 use super::args::FluxOptions;
 use super::console::{Console, Status};
-use super::files::{lock_folder, reported, write_atomically, write_report};
 use super::load::Loader;
+use super::report_file::{reported, write_report};
 use crate::pipeline::Job;
+use crate::system::files::{lock_folder, write_atomically};
 use crate::targets::flux::{Compiled, Release, compile};
 use crate::text::{printable, without_ci_commands};
 use crate::yaml::{File, to_yaml};

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::console::Console;
-use super::files::{TEMPORARY_PREFIX, lock_folder, write_atomically};
 use crate::pipeline::Source;
+use crate::system::files::{TEMPORARY_PREFIX, lock_folder, write_atomically};
 use crate::targets::folder::{HEADER, Layout, REGISTERED};
 use crate::targets::render::Outcome;
 

@@ -2,21 +2,22 @@
 
 use std::collections::BTreeSet;
 use std::process::Command;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use serde_json::Value as Json;
 
 use super::args::ClusterOptions;
 use super::console::{Console, Status};
-use super::program;
 use crate::kubernetes::Kind;
+use crate::system::program::{self, Stdin};
+use crate::system::progress;
 use crate::targets::snapshot::{self, Listing, Resource};
 
 pub fn snapshot(options: &ClusterOptions, console: &mut Console) -> Result<Status> {
-    let deadline = options.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-    let kubectl = Kubectl { options, deadline };
-    console.progress("reaching the cluster");
+    let kubectl = Kubectl { options, started: Instant::now() };
+    let progress = progress::line("{msg}", 0)?;
+    progress.set_message("reaching the cluster...");
     // This also tells an unreachable cluster from a kind that cannot be listed.
     let groups = match kubectl.get(&["--raw=/apis"])? {
         Ok(groups) => groups,
@@ -24,7 +25,7 @@ pub fn snapshot(options: &ClusterOptions, console: &mut Console) -> Result<Statu
     };
     let mut listings = Vec::new();
     for resource in &snapshot::resources() {
-        console.progress(&format!("listing {}", resource.kind.plural()));
+        progress.set_message(format!("listing {}...", resource.kind.plural()));
         listings.push((resource.kind, kubectl.list(resource, &groups)?));
     }
     let mut secret_names = BTreeSet::new();
@@ -38,6 +39,7 @@ pub fn snapshot(options: &ClusterOptions, console: &mut Console) -> Result<Statu
             secret_names.insert(name);
         }
     }
+    drop(progress);
     if let Some(gap) = snapshot::fatal_gap(&listings) {
         bail!(gap);
     }
@@ -56,7 +58,7 @@ pub fn snapshot(options: &ClusterOptions, console: &mut Console) -> Result<Statu
 
 struct Kubectl<'a> {
     options: &'a ClusterOptions,
-    deadline: Option<Instant>,
+    started: Instant,
 }
 
 /// kubectl's JSON, or its reason for having none.
@@ -71,24 +73,19 @@ impl Kubectl<'_> {
         if let Some(kubeconfig) = &self.options.kubeconfig {
             command.arg("--kubeconfig").arg(kubeconfig);
         }
+        let time_left = self.options.timeout.unwrap_or(Duration::MAX).saturating_sub(self.started.elapsed());
         // An auth plugin may prompt.
-        let answer = program::run_with_terminal(command.arg("get").args(arguments), self.deadline)?;
+        let answer = program::run(command.arg("get").args(arguments), Stdin::Terminal, time_left)?;
         Ok(answer.and_then(|json| {
             serde_json::from_slice(&json).map_err(|_| "kubectl's answer is not JSON".into())
         }))
     }
 
     fn list(&self, resource: &Resource, groups: &Json) -> Result<Listing> {
-        let group = resource.kind.group();
-        let name = if group.is_empty() {
-            resource.kind.plural()
-        } else {
-            format!("{}.{group}", resource.kind.plural())
-        };
-        let arguments: Vec<&str> = [name.as_str(), "--all-namespaces", "--output=json"]
-            .into_iter()
-            .chain(resource.selector.as_deref())
-            .collect();
+        let (plural, group) = (resource.kind.plural(), resource.kind.group());
+        let name = if group.is_empty() { plural } else { format!("{plural}.{group}") };
+        let mut arguments = vec![name.as_str(), "--all-namespaces", "--output=json"];
+        arguments.extend(resource.selector.as_deref());
         Ok(match self.get(&arguments)?.map(|mut list| list.get_mut("items").map(Json::take)) {
             Ok(Some(Json::Array(items))) => Listing::Listed(items),
             Ok(_) => Listing::Unreadable("kubectl's answer is not a list".into()),

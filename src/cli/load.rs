@@ -10,12 +10,12 @@ use glob::Pattern;
 
 use super::args::{ChangeOptions, Inputs, JobOptions, ValuesOptions};
 use super::console::Console;
-use super::repository::tree::{Found, Tree};
-use super::repository::walk::{self, Contents, Limits, SOURCE_IGNORE};
-use super::repository::{Expander, NamedFolders, Use, with_given};
 use super::repository_options::RepositoryOptions;
 use crate::pipeline::{Cause, Change, Fingerprint, Gaps, Job, Skipped, Source};
 use crate::report::Unread;
+use crate::repository::tree::{Found, Tree};
+use crate::repository::walk::{self, Contents, Limits, SOURCE_IGNORE};
+use crate::repository::{Expander, NamedFolders, Use, with_given};
 use crate::text::{join, join_some};
 use crate::yaml::{File, INPUT_LIMIT};
 
@@ -146,7 +146,7 @@ impl Loader {
             paths.filter(|path| !self.is_only_on_other_side(path)).map(|path| self.tree.find(path)),
         );
         let is_empty = if self.expander.is_some() {
-            self.expand(&named, job, &inputs.exclude, console)?
+            self.expand(&named, job, &inputs.exclude)?
         } else {
             for found in &named {
                 job.inputs.extend(self.manifests(found, &inputs.exclude, &mut job.gaps)?);
@@ -171,13 +171,7 @@ impl Loader {
     }
 
     /// Returns whether there was nothing to read.
-    fn expand(
-        &mut self,
-        named: &[Found],
-        job: &mut Job,
-        excluded: &[Pattern],
-        console: &mut Console,
-    ) -> Result<bool> {
+    fn expand(&mut self, named: &[Found], job: &mut Job, excluded: &[Pattern]) -> Result<bool> {
         let first = named.first().filter(|found| found.name != Path::new("-")).cloned();
         let first = first.unwrap_or_else(|| self.tree.find(".".as_ref()));
         let mut all =
@@ -196,7 +190,7 @@ impl Loader {
         }
         let (has_kustomizations, tree) = (!all.kustomizations.is_empty(), self.tree.clone());
         if let Some(mut expander) = self.expander.take() {
-            expander.expand(all, |file| self.read_if_manifest(file), job, &tree, console)?;
+            expander.expand(all, |file| self.read_if_manifest(file), job, &tree)?;
             self.expander = Some(expander);
         }
         Ok(job.inputs.is_empty() && !has_kustomizations)

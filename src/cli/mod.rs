@@ -1,24 +1,21 @@
-//! Arguments, files, other programs and the exit status. No rules.
+//! Arguments, files and the exit status. No rules.
 
 mod args;
-mod cleanup;
 mod console;
 mod expand;
-mod files;
 mod flux;
 mod folder;
 mod init;
 mod kubectl;
 mod load;
 mod plugin;
-mod program;
 mod render;
+mod report_file;
 mod reports;
-mod repository;
 mod repository_options;
 
 use std::ffi::OsString;
-use std::io::{self, BufWriter, IsTerminal};
+use std::io::{self, BufWriter};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -27,10 +24,10 @@ use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command, Inputs, PluginCommand};
-use self::console::{Console, Progress, Status};
-use crate::platform;
+use self::console::{Console, Status};
 use crate::report::formats;
 use crate::targets::helm_plugin::ENTRY_ARGUMENT;
+use crate::{platform, repository};
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
@@ -42,8 +39,7 @@ pub fn main() -> ExitCode {
     let command = command_of(Cli::try_parse_from(&arguments).unwrap_or_else(|error| with_hint(error).exit()));
     let (out_terminal, err_terminal) = (console::terminal(io::stdout()), console::terminal(io::stderr()));
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    let progress = if io::stderr().is_terminal() { Progress::Blank } else { Progress::Never };
-    let mut console = Console { out: &mut out, err: &mut io::stderr(), out_terminal, err_terminal, progress };
+    let mut console = Console { out: &mut out, err: &mut io::stderr(), out_terminal, err_terminal };
     let result = run(command, &mut console);
     if result.as_ref().is_err_and(|error| error.is::<load::NoInput>()) {
         let mut cli = Cli::command();

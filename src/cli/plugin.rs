@@ -9,9 +9,9 @@ use anyhow::{Context, Result, anyhow, bail};
 use clap::Parser;
 
 use super::args::{Cli, Command};
-use super::console::{Console, Progress, Status};
-use super::files::write_atomically;
+use super::console::{Console, Status};
 use crate::report::formats::Terminal;
+use crate::system::files::write_atomically;
 use crate::targets::helm_plugin::{self, EMPTY_OUTPUT, ENTRY_ARGUMENT, NAME};
 
 const MANIFEST: &str = "plugin.yaml";
@@ -19,13 +19,8 @@ const MANIFEST: &str = "plugin.yaml";
 /// Renders, and answers any failure with a document that makes Helm fail and show it.
 pub fn serve(arguments: Vec<OsString>) -> Status {
     let (mut out, mut err) = (Vec::new(), Vec::new());
-    let mut console = Console {
-        out: &mut out,
-        err: &mut err,
-        out_terminal: Terminal::NONE,
-        err_terminal: Terminal::NONE,
-        progress: Progress::Never,
-    };
+    let mut console =
+        Console { out: &mut out, err: &mut err, out_terminal: Terminal::NONE, err_terminal: Terminal::NONE };
     let result = match Cli::try_parse_from(arguments).map(super::command_of) {
         Ok(Command::Render { inputs, options }) if options.output_dir.is_none() => {
             super::render::render(&inputs, &options, &mut console)

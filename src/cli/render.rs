@@ -4,20 +4,16 @@ use anyhow::Result;
 
 use super::args::{Inputs, RenderOptions};
 use super::console::{Console, Status};
-use super::files::{reported, write_report};
 use super::folder;
 use super::load::Loader;
+use super::report_file::{reported, write_report};
 use crate::targets::render::{Outcome, with_outcome};
 
 pub fn render(inputs: &Inputs, options: &RenderOptions, console: &mut Console) -> Result<Status> {
     let mut loader = Loader::default();
     loader.set_aside(&options.output_dir);
-    let mut job = loader.job(
-        inputs,
-        &options.job,
-        options.tenant.is_some() || options.output_dir.is_some(),
-        console,
-    )?;
+    let input_is_optional = options.tenant.is_some() || options.output_dir.is_some();
+    let mut job = loader.job(inputs, &options.job, input_is_optional, console)?;
     job.tenant.clone_from(&options.tenant);
     job.output_folder = options.output_dir.as_deref().map(folder::earlier_output);
     let report = options.job.report.as_deref();

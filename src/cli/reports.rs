@@ -5,24 +5,22 @@ use serde::Serialize;
 
 use super::args::{ChangeOptions, CheckFormat, ExplainFormat, Format, ReportOptions, ValuesOptions};
 use super::console::{Console, Status};
-use super::files::{reported, write_report};
 use super::load::Loader;
-use super::repository::{Use, git};
+use super::report_file::{reported, write_report};
 use crate::cluster::PolicyAction;
 use crate::findings::{Code, Error, Finding};
 use crate::manifests;
-use crate::pipeline::{Evaluation, Job, Task, evaluate};
+use crate::pipeline::{Evaluation, Job, Source, Task, evaluate};
 use crate::policy::cel;
 use crate::report;
 use crate::report::formats::template::{self, Escape};
 use crate::report::formats::{self, Detail, Page, rules};
+use crate::repository::{Use, git};
 use crate::yaml::to_documents;
 
 pub fn check(options: &ReportOptions, output: CheckFormat, console: &mut Console) -> Result<Status> {
-    let report = reported(
-        options.job.report.as_deref(),
-        report::check(&job(options, &mut loader(options, Use::Report)?, console)?),
-    )?;
+    let job = job(options, &mut loader(options, Use::Report)?, console)?;
+    let report = reported(options.job.report.as_deref(), report::check(&job))?;
     let form = match output {
         CheckFormat::Text => Form::Text(&|page| {
             formats::findings(page, &report.findings);
@@ -44,10 +42,8 @@ pub fn explain(
     output: ExplainFormat,
     console: &mut Console,
 ) -> Result<Status> {
-    let report = reported(
-        options.job.report.as_deref(),
-        report::explain::explain(&job(options, &mut loader(options, Use::Report)?, console)?, host),
-    )?;
+    let job = job(options, &mut loader(options, Use::Report)?, console)?;
+    let report = reported(options.job.report.as_deref(), report::explain::explain(&job, host))?;
     let detail = if options.tenant.is_some() { Detail::Full } else { Detail::Table };
     let form = match output {
         ExplainFormat::Text => Form::Text(&|page| formats::explanation(page, &report, detail)),
@@ -200,11 +196,12 @@ fn print(
         }
         (Some(path), form) => {
             let name = path.display().to_string();
-            let source = std::fs::read_to_string(path).with_context(|| format!("cannot read {name}"))?;
+            let source =
+                Source::new(&name, std::fs::read(path).with_context(|| format!("cannot read {name}"))?)?;
             let is_markdown = matches!(form, Form::Markdown(_))
                 || name.rsplit('.').take(2).any(|extension| extension == "md");
             let escape = if is_markdown { Escape::Markdown } else { Escape::Plain };
-            template::render(&name, &source, escape, report)
+            template::render(&name, source.as_file(0).text, escape, report)
                 .map_err(|error| anyhow!("the template fails: {error}"))?
         }
     };

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::repository::{Cache, Hosts, Settings, Use};
 use crate::kubernetes::variables::is_name_character;
+use crate::repository::{Cache, Hosts, Settings, Use};
 
 #[derive(Args)]
 pub struct RepositoryOptions {

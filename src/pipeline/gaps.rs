@@ -1,6 +1,7 @@
 //! What was left unread of a job's input, and why.
 
 use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 
 use sha2::{Digest, Sha256};
 
@@ -78,6 +79,25 @@ impl Fingerprint {
             all.update(part);
         }
         Self(all.finalize().into())
+    }
+
+    /// Unlike [`Self::of`], it may differ between builds of this program, so it must not be stored.
+    pub fn of_value(value: &impl Hash) -> Self {
+        let mut digest = Digester(Sha256::new());
+        value.hash(&mut digest);
+        Self(digest.0.finalize().into())
+    }
+}
+
+struct Digester(Sha256);
+
+impl Hasher for Digester {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.update(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0.clone().finalize().iter().fold(0, |last, &byte| last << 8 | u64::from(byte))
     }
 }
 

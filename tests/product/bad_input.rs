@@ -7,7 +7,7 @@ use crate::{tenantgate, with_values};
 #[test]
 fn unreadable_input_gets_a_short_message_and_no_output() {
     let bomb: String = (1..30).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
-    let cases: [(Vec<u8>, &str); 15] = [
+    let cases: [(Vec<u8>, &str); _] = [
         (
             format!("kind: List\nitems:\n- {}\n- {{a: b}}", objects(&request(""))[0]).into(),
             ":4: this document has neither",
@@ -21,6 +21,7 @@ fn unreadable_input_gets_a_short_message_and_no_output() {
         (b"kind: A\n\xff".into(), ":2: the text is not valid UTF-8"),
         (b"k\0i\0n\0d\0".into(), "UTF-16 without a byte order mark"),
         (b"\xff\xfek".into(), "not valid UTF-16"),
+        (b"\xfe\xff\0k\0\n\xd8\0\0k".into(), ":2: the text is not valid UTF-16"),
         ("Error: chart not found\n".into(), "failure of the command before this one"),
         (request("gatewayClassName: envoy, gatewayClassName: internal").into(), ":5: duplicate key"),
         (

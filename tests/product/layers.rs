@@ -117,14 +117,15 @@ fn collect_paths(tokens: TokenStream, prefix: &[String], paths: &mut Vec<Path>) 
     paths.push(path);
 }
 
-/// `lib.rs` and `decide/mod.rs` declare their modules in the order of the work.
+/// `lib.rs`, `decide/mod.rs` and `repository/mod.rs` declare their modules in the order of the work. The last has
+/// the readers after all that is shared, so nothing shared can depend on one GitOps tool.
 #[test]
 fn no_module_uses_one_that_is_declared_after_it() {
     let source = Crate::read();
     let mut checked = 0;
     for (user, used) in source.uses() {
         let folder = &user[..user.len() - 1];
-        if folder.is_empty() || folder == ["decide"] {
+        if folder.is_empty() || folder == ["decide"] || folder == ["repository"] {
             let rank =
                 |module: &Path| source.0[folder].find(&format!("mod {};", module.last().unwrap())).unwrap();
             assert!(rank(&used) < rank(&user), "{user:?} uses {used:?}");

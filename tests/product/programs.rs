@@ -62,12 +62,25 @@ fn a_signal_ends_the_children_and_removes_the_files_which_held_no_secret() {
 
 #[test]
 fn a_program_that_hangs_or_is_killed_is_status_2() {
-    let folder = Folder::new();
-    run(expansion(&folder, HANGS).args(["--timeout", "3s"]), "")
-        .fails(2, "helm gave no answer within --timeout");
-    assert_nothing_is_left(&folder);
+    for helm in [HANGS.to_owned(), format!("exec >&- 2>&-; {HANGS}")] {
+        let folder = Folder::new();
+        run(expansion(&folder, &helm).args(["--timeout", "3s"]), "")
+            .fails(2, "helm gave no answer within --timeout");
+        assert_nothing_is_left(&folder);
+    }
     for helm in ["kill -9 $$", "sh -c 'kill -9 $$'; exit $?"] {
         let folder = Folder::new();
         run(&mut expansion(&folder, helm), "").fails(2, "helm was killed");
     }
+}
+
+#[test]
+fn a_timeout_beyond_the_clock_is_no_limit() {
+    let folder = Folder::new();
+    let helm = "echo '{apiVersion: v1, kind: ConfigMap, metadata: {name: made}}'";
+    assert!(
+        run(expansion(&folder, helm).args(["--timeout", &u64::MAX.to_string()]), "")
+            .ok()
+            .contains("name: made")
+    );
 }

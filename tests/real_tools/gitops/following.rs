@@ -306,8 +306,11 @@ fn expand_applies_our_own_entry_and_the_reports_judge_what_it_was_compiled_from(
 fn a_terminal_shows_the_progress() {
     let repo = Repository::copy_of(3, "fixtures/gitops");
     let path = std::env::join_paths(repo.helm.path()).unwrap();
-    let line =
-        format!("PATH={} tenantgate check --expand {}", path.display(), repo.folder.path("clusters/prod"));
-    assert!(on_terminal(&line).contains("building kustomizations: 1 of 2...\r"));
+    let line = format!(
+        "TERM=xterm PATH={} tenantgate check --expand {}",
+        path.display(),
+        repo.folder.path("clusters/prod")
+    );
+    assert!(on_terminal(&line).contains("building kustomizations: 1 of 2..."));
     assert!(!repo.shell(&line).stderr.contains("building"));
 }

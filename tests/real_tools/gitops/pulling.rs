@@ -248,4 +248,13 @@ fn a_dependency_and_a_remote_resource_need_their_host_and_hold_back_nothing_else
     );
     assert_eq!(web.take_requests(), [""; 0]);
     assert_eq!(repo.expanded("ConfigMap", "cluster --pull 127.0.0.1").len(), 3);
+
+    // The code is the same if no Flux Kustomization applies the folder.
+    assert_eq!(
+        findings(&repo.report(0, "check --expand apps")),
+        [
+            "warning kustomization-not-expanded apps/kustomization.yaml:1",
+            "warning release-not-expanded apps/a.yaml:9"
+        ]
+    );
 }

@@ -1,0 +1,63 @@
+//! What one round has found, and what it could not read.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::findings::{Draft, Scope};
+use crate::pipeline::{Job, Skipped, Source};
+use crate::repository::builds::Output;
+use crate::repository::catalog::Catalog;
+use crate::repository::manifest::Position;
+use crate::repository::unit::Choice;
+
+pub enum Input {
+    AsWritten(Source),
+    /// One of a unit's objects. `is_final` if no `${…}` in it will be replaced any more.
+    Made {
+        text: Arc<str>,
+        position: Position,
+        is_final: bool,
+    },
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub inputs: Vec<Input>,
+    pub catalog: Catalog,
+    /// By the name of their unit.
+    pub outputs: HashMap<String, Output>,
+    /// The identities of the files and folders that a unit applies.
+    pub loaded: HashSet<PathBuf>,
+    pub skipped: Vec<Skipped>,
+    /// By their name.
+    pub choices: BTreeMap<String, Choice>,
+    /// Why a kustomization that the command line names cannot be built.
+    pub broken: Option<String>,
+    pub has_circle: bool,
+    pub drafts: Vec<(Position, Draft)>,
+}
+
+impl Outcome {
+    pub fn add_to(&self, job: &mut Job) -> Result<()> {
+        for input in &self.inputs {
+            job.inputs.push(match input {
+                Input::AsWritten(source) => source.clone(),
+                Input::Made { text, position, is_final } => {
+                    let mut source = position.source(text)?;
+                    source.is_final = *is_final;
+                    source
+                }
+            });
+        }
+        for (position, draft) in &self.drafts {
+            job.gaps.drafts.push((position.source("")?, draft.clone().stops(Scope::ReportsOnly(None))));
+        }
+        job.gaps.skipped.extend(self.skipped.iter().cloned());
+        job.gaps.settings.extend(self.choices.iter().map(|(name, choice)| (name.clone(), choice.value)));
+        job.gaps.is_expanded = true;
+        Ok(())
+    }
+}

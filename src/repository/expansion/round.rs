@@ -1,0 +1,325 @@
+//! One pass through the repository, from what the command line names down to the last unit.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+use super::named::{Content, Start};
+use super::outcome::{Input, Outcome};
+use crate::findings::{Code, Draft};
+use crate::kubernetes::variables;
+use crate::pipeline::{Cause, Fingerprint, Skipped, is_read_as_it_is};
+use crate::repository::builds::{Builds, Output};
+use crate::repository::catalog::{CRD, Catalog, served_by};
+use crate::repository::envsubst::with_given;
+use crate::repository::helm::Capabilities;
+use crate::repository::kustomize::Staged;
+use crate::repository::manifest::{Manifest, Manifests, Position};
+use crate::repository::obstacle::{Halt, Obstacle};
+use crate::repository::unit::{Build, Builder, Choice, Reader, Recipe, Subject, Unit};
+use crate::repository::walk::is_excluded;
+use crate::text::join;
+use crate::yaml::Loc;
+
+/// A chart or a variable can make new objects without end.
+const DEEPEST: usize = 100;
+const MOST_UNITS: usize = 20_000;
+
+/// One side of a plan, or the only one.
+pub struct Side<'a> {
+    pub readers: Vec<Box<dyn Reader + 'a>>,
+    pub builds: &'a mut Builds,
+    /// What the last round found.
+    pub catalog: Catalog,
+    /// The earlier side, if this is the later one.
+    pub before: Option<&'a Outcome>,
+}
+
+pub struct Round<'r, 'a> {
+    side: &'r mut Side<'a>,
+    capabilities: Arc<Capabilities>,
+    found: Outcome,
+    /// The units above the present one, outermost first.
+    above: Vec<Subject>,
+    /// Each unit that has been followed, by its name and its spec.
+    followed: HashSet<Fingerprint>,
+    /// The file in which each unit was first seen.
+    written_at: HashMap<String, Arc<str>>,
+}
+
+impl<'r, 'a> Round<'r, 'a> {
+    pub fn new(side: &'r mut Side<'a>) -> Self {
+        side.builds.forget_due();
+        let settings = &side.builds.settings;
+        let api_versions = side.catalog.api_versions.iter().chain(&settings.api_versions);
+        let capabilities = Capabilities::new(settings.kube_version.as_deref(), api_versions).into();
+        let found = Outcome { catalog: side.catalog.emptied(), ..Outcome::default() };
+        Self {
+            side,
+            capabilities,
+            found,
+            above: Vec::new(),
+            followed: HashSet::new(),
+            written_at: HashMap::new(),
+        }
+    }
+
+    /// `applied` are the files that a unit is known to load.
+    pub fn run(mut self, starts: &[Start], applied: &HashSet<PathBuf>) -> Result<Outcome> {
+        for start in starts {
+            match &start.content {
+                _ if applied.contains(&start.identity) => self.follow_only_those_that_apply(start)?,
+                Content::Skipped(skipped) => self.found.skipped.push(skipped.clone()),
+                _ if start.is_left_to_a_unit(applied) => {
+                    self.found.skipped.push(Skipped::new(&*start.position.file, Cause::Unlisted, []));
+                }
+                Content::File(source, manifests) => {
+                    self.found.inputs.push(Input::AsWritten(source.clone()));
+                    manifests.iter().try_for_each(|manifest| self.act_on(manifest, &start.position))?;
+                }
+                Content::Kustomization(staged) => self.named_kustomization(&start.position, staged)?,
+            }
+        }
+        Ok(self.found)
+    }
+
+    /// A unit may apply the very folder that holds it, as the one from `flux bootstrap` does. That folder is
+    /// then read through the unit, which must still be found in it.
+    fn follow_only_those_that_apply(&mut self, start: &Start) -> Result<()> {
+        for object in start.objects(self.side.builds) {
+            let Some(Unit { recipe: Ok(recipe), .. }) = self.unit_of(&object, &start.position) else {
+                continue;
+            };
+            let Build::Kustomize { source, overlay, namespace } = &recipe.build else { continue };
+            if self.side.builds.staged(source, overlay, namespace).loaded.contains(&start.identity) {
+                self.act_on(&object, &start.position)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn named_kustomization(&mut self, position: &Position, staged: &Staged) -> Result<()> {
+        let name = position.file.to_string();
+        let subject = Subject {
+            name,
+            position: position.clone(),
+            builder: Builder::Kustomize,
+            settles_variables: false,
+        };
+        self.count_left_out(&subject, staged);
+        match self.side.builds.built(staged).and_then(|built| Ok(self.with_given_variables(built)?)) {
+            Ok(manifests) => self.take(&subject, Output { manifests, warning: None, staged: None }),
+            Err(Halt::Blocked(obstacle)) if staged.left_out.is_empty() => {
+                // A unit may yet turn out to apply this folder, with patches that mend it.
+                self.found.broken.get_or_insert(format!("cannot build {}: {}", subject.name, obstacle.why));
+                self.count_unread(&subject.name, &obstacle, Fingerprint::of([&obstacle.why]), true);
+                self.raise(&subject, finding(&subject, "is not built", &obstacle).enforced());
+                self.keep_earlier_output(&subject)
+            }
+            Err(_) => Ok(()),
+        }
+    }
+
+    fn with_given_variables(&self, built: Manifests) -> Result<Manifests, Obstacle> {
+        let given = &self.side.builds.settings.variables;
+        if given.is_empty() {
+            return Ok(built);
+        }
+        built.iter().map(|manifest| Ok(manifest.with_text(&with_given(&manifest.text, given))?)).collect()
+    }
+
+    fn unit_of(&mut self, object: &Manifest, outer: &Position) -> Option<Unit> {
+        let position = object.position.as_ref().unwrap_or(outer);
+        self.side.readers.iter_mut().find_map(|reader| reader.unit(object, position, &self.side.catalog))
+    }
+
+    fn act_on(&mut self, object: &Manifest, outer: &Position) -> Result<()> {
+        if self.side.readers.iter().any(|reader| reader.looks_up(object.head())) {
+            self.found.catalog.add(object);
+        }
+        // With those of releases, each release would have to be rendered again after the others.
+        if object.is(CRD) && self.above.iter().all(|unit| unit.builder != Builder::Helm) {
+            self.found.catalog.api_versions.extend(served_by(&object.node));
+        }
+        let Some(unit) = self.unit_of(object, outer) else { return Ok(()) };
+        let subject = &unit.subject;
+        if self.closes_circle(subject) {
+            return Ok(());
+        }
+        if self.above.len() >= DEEPEST || self.followed.len() >= MOST_UNITS {
+            bail!(
+                "{} is over the limit: Kustomizations and HelmReleases may nest {DEEPEST} deep, and number {MOST_UNITS}",
+                subject.name
+            );
+        }
+        self.warn_if_written_twice(subject);
+        if !self.followed.insert(Fingerprint::of_value(&(&subject.name, object.spec().to_json()))) {
+            return Ok(());
+        }
+        let recipe = unit.recipe.as_ref().map_err(|obstacle| Halt::Blocked(obstacle.clone()));
+        match recipe.and_then(|recipe| Ok((recipe, self.side.builds.output(recipe, &self.capabilities)?))) {
+            Ok((recipe, output)) => self.apply(subject, recipe, output),
+            Err(Halt::Blocked(obstacle)) => self.pass_over(&unit, object, obstacle),
+            Err(Halt::Waits) => Ok(()),
+        }
+    }
+
+    fn closes_circle(&mut self, unit: &Subject) -> bool {
+        let Some(first) = self.above.iter().position(|above| above.name == unit.name) else { return false };
+        // One that applies itself is usual. A GitOps tool keeps itself up to date that way.
+        if first + 1 < self.above.len() {
+            self.found.has_circle = true;
+            let names = join(self.above[first..].iter().map(|above| &above.name));
+            let draft = Draft::new(
+                code_of(unit),
+                Loc::NOWHERE,
+                format!("these apply each other in a circle: {names}"),
+            );
+            self.raise(
+                unit,
+                draft.help("remove one of them from the folder or the chart of the other").enforced(),
+            );
+        }
+        true
+    }
+
+    fn warn_if_written_twice(&mut self, unit: &Subject) {
+        let first = self.written_at.entry(unit.name.clone()).or_insert_with(|| unit.position.file.clone());
+        if unit.builder == Builder::Kustomize && *first != unit.position.file {
+            let message = format!(
+                "{} is also written in {first}, so the input may hold several clusters, and the report may be wrong",
+                unit.name
+            );
+            self.raise(
+                unit,
+                Draft::new(code_of(unit), Loc::NOWHERE, message).help("name one cluster's folder at a time"),
+            );
+        }
+    }
+
+    fn apply(&mut self, unit: &Subject, recipe: &Recipe, output: Output) -> Result<()> {
+        // A choice that both sides of a plan follow shows in the plan itself, so the later side leaves it out.
+        let is_followed_twice = |choice: &&Choice| {
+            let earlier = self.side.before.and_then(|before| before.choices.get(&choice.name));
+            choice.is_followed && earlier.is_some_and(|earlier| earlier.is_followed)
+        };
+        let choices = recipe.choices.iter().filter(|choice| !is_followed_twice(choice));
+        self.found.choices.extend(choices.map(|choice| (choice.name.clone(), choice.clone())));
+        if let Some(staged) = &output.staged {
+            self.count_left_out(unit, staged);
+        }
+        if let Some(warning) = &output.warning {
+            self.raise(unit, warning.clone());
+        }
+        self.take(unit, output)
+    }
+
+    fn take(&mut self, unit: &Subject, output: Output) -> Result<()> {
+        self.found.outputs.insert(unit.name.clone(), output.clone());
+        self.found.loaded.extend(output.staged.iter().flat_map(|staged| staged.loaded.iter().cloned()));
+        self.above.push(unit.clone());
+        for manifest in output.manifests.iter() {
+            let position = manifest.position.as_ref().unwrap_or(&unit.position);
+            if !is_excluded(Path::new(&*position.file), &self.side.builds.settings.excluded) {
+                let is_final = self.are_variables_settled() && manifest.unknown.is_empty();
+                self.found.inputs.push(Input::Made {
+                    text: manifest.text.clone(),
+                    position: position.clone(),
+                    is_final,
+                });
+                self.act_on(manifest, position)?;
+            }
+        }
+        self.above.pop();
+        Ok(())
+    }
+
+    fn are_variables_settled(&self) -> bool {
+        self.above.iter().any(|unit| unit.settles_variables)
+    }
+
+    /// What `unit` has made on the earlier side of a plan.
+    fn earlier_output(&self, unit: &Subject) -> Option<&'a Output> {
+        self.side.before?.outputs.get(&unit.name)
+    }
+
+    fn pass_over(&mut self, unit: &Unit, object: &Manifest, obstacle: Obstacle) -> Result<()> {
+        let (subject, was_built) = (&unit.subject, self.earlier_output(&unit.subject).is_some());
+        if is_read_as_it_is(&object.node) && !was_built {
+            return Ok(());
+        }
+        let obstacle = self.true_cause(object, obstacle, was_built);
+        let is_elsewhere = unit.is_remote || obstacle.cause == Cause::SourceElsewhere;
+        self.count_unread(&subject.name, &obstacle, unit.statement, !is_elsewhere);
+        let draft = match obstacle.cause {
+            Cause::OtherCluster => return Ok(()),
+            Cause::Fails | Cause::OutsideRepository if was_built => {
+                finding(subject, "builds before this change, and fails after it", &obstacle).enforced()
+            }
+            _ => finding(subject, "is not expanded", &obstacle),
+        };
+        self.raise(subject, draft);
+        self.keep_earlier_output(subject)
+    }
+
+    /// `obstacle`, corrected by what else is known about `object`.
+    fn true_cause(&self, object: &Manifest, obstacle: Obstacle, was_built: bool) -> Obstacle {
+        let was_there =
+            |missing| self.side.before.is_some_and(|before| before.catalog.get(missing).is_some());
+        let names: BTreeSet<&str> = variables::names_in(&object.text).collect();
+        match (obstacle.cause, obstacle.missing.as_deref()) {
+            // Nothing has replaced its variables, and they may be why it fails.
+            (Cause::Fails, _) if !self.are_variables_settled() && !names.is_empty() && !was_built => {
+                Obstacle::unknown_variables(&names)
+            }
+            (Cause::ValuesElsewhere, Some(holder)) if was_there(holder) => Obstacle::fails(&obstacle.why),
+            (Cause::SourceElsewhere, Some(source)) if was_built => {
+                let help = "correct the name or add the source; if another tool makes it, name a copy with --source or --chart";
+                Obstacle::fails(format!("its source {source} is defined nowhere in the repository"))
+                    .help(help)
+            }
+            _ => obstacle,
+        }
+    }
+
+    /// The objects of a failing unit stay in the cluster, so a plan must not show them as deleted.
+    fn keep_earlier_output(&mut self, unit: &Subject) -> Result<()> {
+        self.earlier_output(unit).map_or(Ok(()), |output| self.take(unit, output.clone()))
+    }
+
+    fn count_left_out(&mut self, unit: &Subject, staged: &Staged) {
+        for (name, url, obstacle) in &staged.left_out {
+            self.count_unread(name, obstacle, Fingerprint::of([url]), false);
+            self.raise(unit, finding(unit, "is not built in full", obstacle));
+        }
+    }
+
+    fn count_unread(&mut self, name: &str, obstacle: &Obstacle, content: Fingerprint, draws_on_more: bool) {
+        let (cause, options) = (obstacle.cause, obstacle.options.clone());
+        self.found.skipped.push(Skipped { name: name.into(), cause, options, content, draws_on_more });
+    }
+
+    fn raise(&mut self, unit: &Subject, draft: Draft) {
+        self.found.drafts.push((unit.position.clone(), draft));
+    }
+}
+
+fn code_of(unit: &Subject) -> Code {
+    match unit.builder {
+        Builder::Kustomize => Code::KustomizationNotExpanded,
+        Builder::Helm => Code::ReleaseNotExpanded,
+    }
+}
+
+/// The finding that `unit` is not expanded.
+fn finding(unit: &Subject, what: &str, obstacle: &Obstacle) -> Draft {
+    let code = if obstacle.cause == Cause::Variable { Code::VariableUnresolved } else { code_of(unit) };
+    let draft = Draft::new(code, Loc::NOWHERE, format!("{} {what}: {}", unit.name, obstacle.why));
+    if obstacle.options.is_empty() {
+        draft.help(obstacle.help)
+    } else {
+        draft.help(format!("pass {}", obstacle.options.join(" ")))
+    }
+}

@@ -1,0 +1,129 @@
+//! One `helm template`, and what is done to its output before it is installed.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value as Json;
+
+use super::capabilities::{Capabilities, is_namespaced};
+use super::chart::Chart;
+use super::download::isolated;
+use crate::kubernetes::annotations;
+use crate::repository::catalog::CRD;
+use crate::repository::hosts::Hosts;
+use crate::repository::kustomize::Patches;
+use crate::repository::manifest::{Manifest, stated};
+use crate::repository::obstacle::{Failure, Obstacle};
+use crate::system::cleanup::Scratch;
+use crate::system::program::{self, Stdin};
+
+/// How a chart is installed.
+#[derive(Clone, Hash)]
+pub struct Release {
+    pub name: String,
+    pub values: Values,
+    pub skips_schema: bool,
+    pub skips_crds: bool,
+    pub skips_hooks: bool,
+    pub post_renderers: Vec<Patches>,
+    pub post_renders_hooks: bool,
+    /// The `labels` and `annotations` that are added after the post-renderers.
+    pub metadata: Json,
+}
+
+#[derive(Clone, Hash)]
+pub struct Values {
+    pub merged: Json,
+    /// Assignments for `--set`, since Helm reads each number of a values file as a float. A Secret's must not be
+    /// here, since any user can see a command line.
+    pub integers: Vec<String>,
+    /// Helm's complaints may then quote key material.
+    pub has_secret: bool,
+}
+
+/// Everything that the objects of one release depend on.
+pub struct Render {
+    pub chart: Arc<Chart>,
+    pub release: Release,
+    pub namespace: String,
+    pub capabilities: Arc<Capabilities>,
+}
+
+impl Render {
+    pub fn run(&self, timeout: Duration) -> Result<Vec<Manifest>, Failure> {
+        let (mut patched, kept): (Vec<_>, Vec<_>) =
+            self.template(timeout)?.into_iter().partition(|one| self.is_post_rendered(one));
+        for patches in &self.release.post_renderers {
+            patched = match patches.applied_to(&patched).run(&Hosts::default(), timeout) {
+                Err(Failure::OfUnit(Obstacle { why, .. })) => {
+                    return Err(self.failure(&format!("one of its post-renderers cannot be applied: {why}")));
+                }
+                result => with_templates(result?, &patched),
+            };
+        }
+        let patched = patched.into_iter().map(|manifest| manifest.with_common(&self.release.metadata));
+        let all = kept.into_iter().map(Ok).chain(patched).map(|manifest| self.installed(manifest?));
+        Ok(all.collect::<Result<_, Obstacle>>()?)
+    }
+
+    fn template(&self, timeout: Duration) -> Result<Vec<Manifest>, Failure> {
+        let (Self { chart, release, .. }, scratch) = (self, Scratch::new()?);
+        for (path, content) in &chart.files {
+            scratch.write(Path::new("chart").join(path), content)?;
+        }
+        let mut helm = isolated(&scratch, &Hosts::default());
+        helm.args(["template", &release.name, "./chart", "--namespace", &self.namespace, "--skip-tests"]);
+        helm.current_dir(scratch.path("")).args(&self.capabilities.0);
+        helm.args(chart.own_api_versions().iter().map(|version| format!("--api-versions={version}")));
+        helm.args(release.values.integers.iter().map(|assignment| format!("--set={assignment}")));
+        helm.args(
+            (release.skips_schema || chart.has_schema_elsewhere()).then_some("--skip-schema-validation"),
+        );
+        helm.args(release.skips_hooks.then_some("--no-hooks"));
+        helm.args((!release.skips_crds).then_some("--include-crds"));
+        // The values go through stdin, so that a Secret's are neither on disk nor on a command line.
+        let values = release.values.merged.to_string();
+        program::run(helm.arg("--values=-"), Stdin::Given(values.as_bytes()), timeout)?
+            .and_then(|output| {
+                Manifest::all_in(&String::from_utf8_lossy(&output)).map_err(|error| error.to_string())
+            })
+            .map_err(|why| self.failure(&format!("helm fails on it: {}", why.trim_start_matches("Error: "))))
+    }
+
+    fn failure(&self, why: &str) -> Failure {
+        const HIDDEN: &str = "it fails, and the message is not shown since its values hold a Secret";
+        let help = "mend the chart or its values; if the chart only asks for a kind or a version of the cluster, pass --api-versions or --kube-version";
+        Obstacle::fails(if self.release.values.has_secret { HIDDEN } else { why }).help(help).into()
+    }
+
+    /// Helm installs the `crds` folder as it is.
+    fn is_post_rendered(&self, manifest: &Manifest) -> bool {
+        let is_of_crds_folder =
+            manifest.is(CRD) && manifest.template().is_none_or(|name| !name.contains("/templates/"));
+        let is_hook = manifest.node.path("metadata.annotations").entry(annotations::HELM_HOOK).is_some();
+        !is_of_crds_folder && (!is_hook || self.release.post_renders_hooks)
+    }
+
+    /// With the release's namespace, as the API server would store it.
+    fn installed(&self, manifest: Manifest) -> Result<Manifest, Obstacle> {
+        let manifest = Manifest { has_secret: self.release.values.has_secret, ..manifest };
+        if stated(&manifest.node, "metadata.namespace").is_some() || !is_namespaced(manifest.head()) {
+            return Ok(manifest);
+        }
+        Ok(manifest.with_metadata("namespace", &self.namespace.as_str().into())?)
+    }
+}
+
+/// kustomize drops the comments that name each object's template.
+fn with_templates(patched: Vec<Manifest>, original: &[Manifest]) -> Vec<Manifest> {
+    let id = |manifest: &Manifest| format!("{} {}", manifest.head().kind, manifest.name());
+    let templates: HashMap<_, _> =
+        original.iter().filter_map(|one| Some((id(one), one.template()?))).collect();
+    let marked = |one: Manifest| {
+        let template = templates.get(&id(&one)).copied();
+        one.marked_as_from(template)
+    };
+    patched.into_iter().map(marked).collect()
+}
