@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use serde_json::Value as Json;
+
 use crate::cluster::{Object, Origin};
 use crate::kubernetes::{Kind, annotations, labels};
 use crate::platform::ROOT_NAMESPACE;
@@ -54,10 +56,29 @@ pub fn of_release(release: &Object) -> Vec<Object> {
     let chart = ["spec.chart.spec.chart", "spec.chartRef.name"]
         .into_iter()
         .find_map(|path| whole.path(path).as_str());
-    match chart.and_then(|chart| chart.trim_end_matches('/').rsplit('/').next()) {
-        Some("platform") => of_chart_values(values, release.origin),
-        _ => Vec::new(),
+    let is_named_as_ours =
+        chart.and_then(|chart| chart.trim_end_matches('/').rsplit('/').next()) == Some("platform");
+    if is_named_as_ours && are_for_our_chart(values) {
+        of_chart_values(values, release.origin)
+    } else {
+        Vec::new()
     }
+}
+
+/// Other vendors have charts named `platform` too, some with a list of `tenants`. Only the values tell them apart.
+fn are_for_our_chart(values: &Node) -> bool {
+    let schema: Json =
+        serde_json::from_str(include_str!("../../charts/platform/values.schema.json")).unwrap_or_default();
+    let fits = |map: &Node, schema: &Json| {
+        map.entries().iter().all(|entry| schema["properties"].get(&*entry.key).is_some())
+    };
+    let tenants = values.get("tenants").items();
+    if !tenants.iter().all(|tenant| fits(tenant, &schema["properties"]["tenants"]["items"])) {
+        return false;
+    }
+    let has_own_section = ["tenantgate", "publishing"].iter().any(|key| values.entry(key).is_some());
+    let names_gateways = |map: &Node| map.entry("gateway").or(map.entry("gatewayClass")).is_some();
+    has_own_section || fits(values, &schema) && tenants.iter().chain([values]).any(names_gateways)
 }
 
 /// What `charts/platform` makes of its `tenants` list.

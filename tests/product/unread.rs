@@ -163,3 +163,28 @@ fn a_link_that_leads_nowhere_matters_only_if_it_would_be_read() {
         run_with(&[]).fails(2, "old.yaml");
     }
 }
+
+#[test]
+fn only_our_own_chart_named_platform_stands_for_tenants() {
+    let found = |chart: &str, values: &str| {
+        let spec = format!("spec: {{{chart}, values: {{{values}}}}}");
+        findings(&job(&object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "x/platform", &spec)))
+    };
+    for chart in ["chart: {spec: {chart: platform}}", "chartRef: {kind: OCIRepository, name: platform}"] {
+        for anothers in [
+            "tenants: [{name: Not_Valid}]",
+            "tenants: [{name: Not_Valid, host: shop.example.org}]",
+            "tenants: [{name: Not_Valid, gateway: true, quota: 3}]",
+            "tenants: [{name: Not_Valid, gateway: true}], replicas: 2",
+        ] {
+            assert_eq!(codes(&found(chart, anothers)), codes(&found(chart, "")), "{anothers}");
+        }
+        for ours in [
+            "tenants: [{name: Not_Valid, gateway: true}]",
+            "tenants: [{name: Not_Valid}], gateway: {enabled: true}, attachBy: name",
+            "tenants: [{name: Not_Valid}], publishing: {host: example.org}, global: {}",
+        ] {
+            assert!(codes(&found(chart, ours)).contains(&"invalid-name"), "{ours}");
+        }
+    }
+}
