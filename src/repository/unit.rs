@@ -1,5 +1,7 @@
 //! The unit: a source, a way to build it, and a target namespace. It belongs to no GitOps tool.
 
+use std::sync::Arc;
+
 use super::catalog::Catalog;
 use super::helm::{ChartSource, Release};
 use super::kustomize::Overlay;
@@ -62,7 +64,7 @@ pub enum Build {
     },
     Helm {
         source: ChartSource,
-        release: Release,
+        release: Arc<Release>,
         namespace: String,
     },
 }
@@ -71,8 +73,10 @@ pub enum Build {
 pub struct Finish {
     /// Of all that `apply` depends on, apart from its argument.
     pub key: Fingerprint,
-    pub apply: Box<dyn Fn(&[Manifest]) -> Finished>,
+    pub apply: Box<Apply>,
 }
+
+type Apply = dyn Fn(&[Manifest]) -> Finished;
 
 /// The objects, and perhaps a warning about them.
 pub type Finished = Result<(Manifests, Option<Draft>), Obstacle>;

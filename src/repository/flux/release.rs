@@ -1,5 +1,7 @@
 //! A HelmRelease, as helm-controller installs it.
 
+use std::sync::Arc;
+
 use sha2::{Digest, Sha256};
 
 use super::chart::Wanted;
@@ -48,7 +50,7 @@ pub fn unit(
 }
 
 /// The release, and its namespace.
-fn release(object: &Manifest, catalog: &Catalog, purpose: Use) -> Result<(Release, String), Obstacle> {
+fn release(object: &Manifest, catalog: &Catalog, purpose: Use) -> Result<(Arc<Release>, String), Obstacle> {
     let (spec, own) = (object.spec(), catalog.reference_to(object));
     let target = stated(spec, "targetNamespace");
     let name = match (stated(spec, "releaseName"), target) {
@@ -71,7 +73,7 @@ fn release(object: &Manifest, catalog: &Catalog, purpose: Use) -> Result<(Releas
         post_renders_hooks: stated(spec, "postRenderStrategy") != Some("nohooks"),
         metadata: spec.get("commonMetadata").to_json(),
     };
-    Ok((release, namespace))
+    Ok((release.into(), namespace))
 }
 
 /// The reports judge what the entry of `tenantgate flux` was compiled from, so they leave that entry out. It stays

@@ -53,7 +53,7 @@ const OLDER: [(&str, &str); 3] = [
 ];
 
 /// The options of `helm template` that describe the cluster.
-#[derive(Default, Hash)]
+#[derive(Hash)]
 pub struct Capabilities(pub Vec<String>);
 
 impl Capabilities {

@@ -20,7 +20,7 @@ use crate::system::cleanup::Scratch;
 use crate::system::program::{self, Stdin};
 
 /// How a chart is installed.
-#[derive(Clone, Hash)]
+#[derive(Hash)]
 pub struct Release {
     pub name: String,
     pub values: Values,
@@ -33,7 +33,7 @@ pub struct Release {
     pub metadata: Json,
 }
 
-#[derive(Clone, Hash)]
+#[derive(Hash)]
 pub struct Values {
     pub merged: Json,
     /// Assignments for `--set`, since Helm reads each number of a values file as a float. A Secret's must not be
@@ -46,7 +46,7 @@ pub struct Values {
 /// Everything that the objects of one release depend on.
 pub struct Render {
     pub chart: Arc<Chart>,
-    pub release: Release,
+    pub release: Arc<Release>,
     pub namespace: String,
     pub capabilities: Arc<Capabilities>,
 }

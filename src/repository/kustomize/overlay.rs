@@ -45,7 +45,7 @@ impl Overlay {
 }
 
 /// Patches and images, in kustomize's own notation.
-#[derive(Clone, Hash)]
+#[derive(Hash)]
 pub struct Patches {
     patches: Vec<Json>,
     images: Vec<Json>,
