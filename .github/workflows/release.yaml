@@ -22,11 +22,11 @@ jobs:
         shell: bash
     env:
       TARGET: ${{ matrix.target }}
-      PROGRAM: target/${{ matrix.target }}/release/tenantgate${{ matrix.suffix }}
+      PROGRAM: target/${{ matrix.target }}/dist/tenantgate${{ matrix.suffix }}
     steps:
       - uses: actions/checkout@v7
       - run: rustup toolchain install 1.95.0 --profile minimal --target "$TARGET"
-      - run: cargo +1.95.0 build --locked --release --target "$TARGET"
+      - run: cargo +1.95.0 build --locked --profile dist --target "$TARGET"
       - name: Check that it renders
         run: |
           case=fixtures/cases/mode-http01
