@@ -122,7 +122,8 @@ impl<'a> Documents<'a> {
         documents.fill_in_namespaces();
         documents.other_kinds.namespace = documents.release_namespace.clone().unwrap_or_default();
         if documents.purpose() == Purpose::Report {
-            implied::add(&mut documents.objects, std::mem::take(&mut documents.listed_tenants).concat());
+            let listed = std::mem::take(&mut documents.listed_tenants).concat();
+            implied::add(&mut documents.objects, listed, &job.gaps);
             let has_values = !documents.operator_values.is_empty();
             documents.unresolved =
                 Unresolved::take_from(&mut documents.objects, &documents.files, &job.inputs, has_values);

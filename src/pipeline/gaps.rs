@@ -1,6 +1,6 @@
 //! What was left unread of a job's input, and why.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
 
 use sha2::{Digest, Sha256};
@@ -143,4 +143,6 @@ pub struct Gaps {
     pub drafts: Vec<(Source, Draft)>,
     /// Each HelmRelease and Flux Kustomization either has its output among the inputs, or is in `skipped`.
     pub is_expanded: bool,
+    /// The `spec` of each of them whose output is among the inputs.
+    pub built: BTreeSet<Fingerprint>,
 }

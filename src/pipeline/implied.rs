@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value as Json;
 
+use super::gaps::{Fingerprint, Gaps};
 use crate::cluster::{Object, Origin};
 use crate::kubernetes::{Kind, annotations, labels};
 use crate::platform::ROOT_NAMESPACE;
@@ -41,7 +42,7 @@ pub fn is_tenant_release(release: &Node) -> bool {
     release.path("metadata.labels").get(labels::APPLICATION_KIND).as_str() == Some(Kind::Tenant.name())
 }
 
-pub fn of_release(release: &Object) -> Vec<Object> {
+fn of_release(release: &Object, gaps: &Gaps) -> Vec<Object> {
     let Some(whole) = release.content.whole() else { return Vec::new() };
     let (metadata, values) = (whole.get("metadata"), whole.path("spec.values"));
     if is_tenant_release(whole) {
@@ -58,7 +59,9 @@ pub fn of_release(release: &Object) -> Vec<Object> {
         .find_map(|path| whole.path(path).as_str());
     let is_named_as_ours =
         chart.and_then(|chart| chart.trim_end_matches('/').rsplit('/').next()) == Some("platform");
-    if is_named_as_ours && are_for_our_chart(values) {
+    // A chart that was rendered has written its Tenants out, if it has any.
+    let is_rendered = || gaps.built.contains(&Fingerprint::of_value(&whole.get("spec").to_json()));
+    if is_named_as_ours && !is_rendered() && are_for_our_chart(values) {
         of_chart_values(values, release.origin)
     } else {
         Vec::new()
@@ -116,9 +119,10 @@ pub fn of_chart_values(values: &Node, origin: Origin) -> Vec<Object> {
 
 /// Adds to `objects` the Tenants that its HelmReleases imply, and `listed`. One that is written out counts
 /// instead.
-pub fn add(objects: &mut Vec<Object>, listed: Vec<Object>) {
+pub fn add(objects: &mut Vec<Object>, listed: Vec<Object>, gaps: &Gaps) {
     let releases = objects.iter().filter(|object| object.kind == Kind::HelmRelease && !object.is_hook);
-    let mut implied: Vec<Object> = releases.flat_map(of_release).chain(listed).collect();
+    let mut implied: Vec<Object> =
+        releases.flat_map(|release| of_release(release, gaps)).chain(listed).collect();
     if !implied.is_empty() {
         let tenants = objects.iter().filter(|object| object.kind == Kind::Tenant);
         let written: HashSet<_> =

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::findings::{Draft, Scope};
-use crate::pipeline::{Job, Skipped, Source};
+use crate::pipeline::{Fingerprint, Job, Skipped, Source};
 use crate::repository::builds::Output;
 use crate::repository::catalog::Catalog;
 use crate::repository::manifest::Position;
@@ -31,6 +31,8 @@ pub struct Outcome {
     pub outputs: HashMap<String, Output>,
     /// The identities of the files and folders that a unit applies.
     pub loaded: HashSet<PathBuf>,
+    /// The `spec` of each object that has such an output, on this side of a plan or on the earlier one.
+    pub built: Vec<Fingerprint>,
     pub skipped: Vec<Skipped>,
     /// By their name.
     pub choices: BTreeMap<String, Choice>,
@@ -57,6 +59,7 @@ impl Outcome {
         }
         job.gaps.skipped.extend(self.skipped.iter().cloned());
         job.gaps.settings.extend(self.choices.iter().map(|(name, choice)| (name.clone(), choice.value)));
+        job.gaps.built.extend(&self.built);
         job.gaps.is_expanded = true;
         Ok(())
     }

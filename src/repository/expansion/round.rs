@@ -44,7 +44,7 @@ pub struct Round<'r, 'a> {
     /// The units above the present one, outermost first.
     above: Vec<Subject>,
     /// Each unit that has been followed, by its name and its spec.
-    followed: HashSet<Fingerprint>,
+    followed: HashSet<(String, Fingerprint)>,
     /// The file in which each unit was first seen.
     written_at: HashMap<String, Arc<str>>,
 }
@@ -155,15 +155,18 @@ impl<'r, 'a> Round<'r, 'a> {
             );
         }
         self.warn_if_written_twice(subject);
-        if !self.followed.insert(Fingerprint::of_value(&(&subject.name, object.spec().to_json()))) {
+        let spec = Fingerprint::of_value(&object.spec().to_json());
+        if !self.followed.insert((subject.name.clone(), spec)) {
             return Ok(());
         }
         let recipe = unit.recipe.as_ref().map_err(|obstacle| Halt::Blocked(obstacle.clone()));
         match recipe.and_then(|recipe| Ok((recipe, self.side.builds.output(recipe, &self.capabilities)?))) {
-            Ok((recipe, output)) => self.apply(subject, recipe, output),
-            Err(Halt::Blocked(obstacle)) => self.pass_over(&unit, object, obstacle),
-            Err(Halt::Waits) => Ok(()),
+            Ok((recipe, output)) => self.apply(subject, recipe, output)?,
+            Err(Halt::Blocked(obstacle)) => self.pass_over(&unit, object, obstacle)?,
+            Err(Halt::Waits) => {}
         }
+        self.found.built.extend(self.found.outputs.contains_key(&subject.name).then_some(spec));
+        Ok(())
     }
 
     fn closes_circle(&mut self, unit: &Subject) -> bool {

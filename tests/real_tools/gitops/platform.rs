@@ -1,6 +1,6 @@
 //! The dry run on the repository of a platform with tenants.
 
-use super::repository::{Repository, release};
+use super::repository::{Repository, chart_at, config_map, release};
 use crate::cluster::Cluster;
 use crate::support::build::*;
 use crate::support::{Folder, docs, objects, repository};
@@ -169,4 +169,21 @@ fn the_loop_upgrades_a_stale_gateway_and_the_chart_protects_live_routes() {
     upgrade("--set protectLiveRoutes=false --post-renderer-args=--deny=listener-dropped")
         .fails(1, "listener-dropped");
     upgrade("--set protectLiveRoutes=false").ok();
+}
+
+#[test]
+fn a_rendered_chart_named_platform_has_only_the_tenants_that_it_writes() {
+    let values = "values: {tenants: [{name: Not_Valid, gateway: true}]}";
+    let app = release("x/platform", &format!("{}, {values}", chart_at("charts/platform")));
+    let repo = Repository::with(4, &[("values.yaml", VALUES), ("cluster/a.yaml", &app)]);
+    let is_read_as_ours =
+        || repo.shell("tenantgate check -f values.yaml --expand cluster").stdout.contains("invalid-name");
+    assert!(is_read_as_ours(), "a chart that is not there is judged by its values");
+
+    repo.add_chart("charts/platform", &config_map("made", ""));
+    assert!(!is_read_as_ours());
+    assert_eq!(repo.expanded("ConfigMap", "cluster"), ["ConfigMap x/made"]);
+
+    repo.shell(&format!("rm -r charts; cp -RL {} charts", repository("charts").display())).ok();
+    assert!(is_read_as_ours());
 }
