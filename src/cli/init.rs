@@ -5,9 +5,9 @@ use anyhow::{Result, bail};
 use super::args::{InitOptions, Inputs};
 use super::console::{Console, Status};
 use super::load::Loader;
-use super::repository::Use;
 use crate::init::{Choices, describe, starter};
 use crate::pipeline::Job;
+use crate::repository::Use;
 
 pub fn init(options: InitOptions, console: &mut Console) -> Result<Status> {
     let choices =

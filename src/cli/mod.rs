@@ -25,9 +25,9 @@ use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command, Inputs, PluginCommand};
 use self::console::{Console, Status};
+use crate::platform;
 use crate::report::formats;
 use crate::targets::helm_plugin::ENTRY_ARGUMENT;
-use crate::{platform, repository};
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {

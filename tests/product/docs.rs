@@ -5,7 +5,7 @@ use crate::support::docs::{assert_shown, blocks, shell};
 use crate::support::{Folder, repository, run};
 
 fn pages() -> Vec<String> {
-    let mut pages = vec!["README.md".to_owned(), "fixtures/README.md".to_owned()];
+    let mut pages = ["README.md", "CHANGELOG.md", "fixtures/README.md"].map(str::to_owned).to_vec();
     for folder in ["docs", "docs/concepts", "docs/guides", "docs/reference"] {
         let names = std::fs::read_dir(repository(folder)).unwrap().map(|entry| entry.unwrap().file_name());
         pages.extend(

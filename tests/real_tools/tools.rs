@@ -27,7 +27,7 @@ pub fn tool(name: &str) -> Command {
 
 /// What a shell command shows on a terminal, which util-linux's `script` provides.
 pub fn on_terminal(line: &str) -> String {
-    run(command("script").args(["--quiet", "--command", line, "/dev/null"]), "").stdout
+    run(command("script").env("TERM", "xterm").args(["--quiet", "--command", line, "/dev/null"]), "").stdout
 }
 
 /// One Helm major with a home of its own and, for 4, the plugin. It knows no cluster but the one it is given.
