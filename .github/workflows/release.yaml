@@ -35,7 +35,7 @@ jobs:
         run: |
           name=tenantgate-$GITHUB_REF_NAME-$TARGET
           mkdir -p "$name" dist
-          cp -R "$PROGRAM" LICENSE README.md docs charts "$name"
+          cp -R "$PROGRAM" LICENSE README.md CHANGELOG.md docs charts "$name"
           "$PROGRAM" man >"$name/tenantgate.1"
           tar -czf "dist/$name.tar.gz" "$name"
       - uses: actions/upload-artifact@v7

@@ -92,6 +92,7 @@ fn each_command_is_documented_with_examples() {
         "check",
         "explain",
         "plan",
+        "expand",
         "flux",
         "snapshot",
         "plugin",
@@ -101,7 +102,8 @@ fn each_command_is_documented_with_examples() {
     ] {
         assert!(tenantgate(&[name, "--help"], "").ok().contains("Examples:"), "{name}");
         assert!(
-            manual.contains(&format!("TENANTGATE {}", name.to_uppercase())) && completions.contains(name),
+            manual.contains(&format!("TENANTGATE {}", name.to_uppercase()))
+                && completions.contains(&format!("tenantgate,{name})")),
             "{name}"
         );
     }

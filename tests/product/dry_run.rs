@@ -160,7 +160,11 @@ fn no_mode_is_stale_right_after_its_render() {
 #[test]
 fn a_carrier_can_deny_detaching_a_live_route() {
     let carrier = object("tenantgate/v1alpha1", "ClusterValues", "c", "spec: {deny: [route-detached]}");
-    let is_refused = |job: Job| tenantgate::render(&job).is_err();
+    let is_refused = |job: Job| match crate::refusal(&job)[..] {
+        [] => false,
+        ["route-detached"] => true,
+        ref others => panic!("{others:?}"),
+    };
     for (mode, set) in [MODES[0], MODES[3]] {
         let live = render(&job(&(acme("") + &www("www"))).set(set));
         let upgrade = |input: String| with_state(&(input + &carrier), &live).set(set);

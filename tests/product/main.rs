@@ -78,6 +78,19 @@ fn render(job: &Job) -> String {
     tenantgate::render(job).unwrap().manifests
 }
 
+/// The distinct codes of the errors that refuse a render. Empty if it succeeds.
+#[track_caller]
+fn refusal(job: &Job) -> Vec<&'static str> {
+    match tenantgate::render(job) {
+        Ok(_) => Vec::new(),
+        Err(tenantgate::Error::Refused(mut findings)) => {
+            findings.retain(|finding| finding.severity == tenantgate::Severity::Error);
+            codes(&findings)
+        }
+        Err(error) => panic!("{error}"),
+    }
+}
+
 #[track_caller]
 fn findings(job: &Job) -> Vec<Finding> {
     tenantgate::check(job).unwrap().findings

@@ -246,10 +246,11 @@ fn the_conventions_decide_whose_namespace_is_whose() {
     let own = |namespace: &str| {
         object(GATEWAY_API, "Gateway", &format!("{namespace}/own"), "spec: {gatewayClassName: internal}")
     };
-    let is_refused = |namespace: &str| {
-        tenantgate::render(&own_job(&own(namespace)).set("tenantgate.tenants.shop.gateway=false")).is_err()
+    let refusal = |namespace: &str| {
+        crate::refusal(&own_job(&own(namespace)).set("tenantgate.tenants.shop.gateway=false"))
     };
-    assert_eq!(["team-new", "shop", "tenant-acme", "infra"].map(is_refused), [true, true, false, false]);
+    assert_eq!(["team-new", "shop"].map(refusal), [["class-not-selectable"]; 2]);
+    assert_eq!(["tenant-acme", "infra"].map(refusal), [[""; 0]; 2]);
 
     let http =
         &find(&pay("tenantgate.challengeNamespaces={certs}"), "Gateway team-pay/web")["spec"]["listeners"][0];

@@ -95,7 +95,7 @@ fn a_tenant_or_the_values_with_a_variable_refuse_nothing_in_a_report_and_still_r
         + &route("tenant-acme/www", "tenant-acme", "'www.${DOMAIN}'")));
     for job in [own_host, in_values, only_route] {
         assert_eq!(judged(&job), [""; 0]);
-        assert!(tenantgate::render(&job).is_err());
+        assert_eq!(crate::refusal(&job), ["invalid-name"]);
     }
 }
 

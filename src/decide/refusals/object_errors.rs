@@ -9,6 +9,7 @@ use crate::cluster::{Object, Request};
 use crate::decide::applications::may_be_fitted;
 use crate::decide::gateway::admits;
 use crate::decide::ownership::has_derived_name;
+use crate::decide::serving::Parent;
 use crate::decide::{Context, Decision, Purpose};
 use crate::fields::Field;
 use crate::findings::{Code, Draft, Scope};
@@ -68,14 +69,9 @@ fn mistakes_in(cx: Context, object: &Object) -> Vec<Draft> {
         drafts.push(Draft::new(Code::NamespaceMissing, object.at, message));
     }
     for kind in object.body.snapshot().into_iter().flat_map(|snapshot| &snapshot.unreadable) {
-        let route = Kind::named(&kind.value).and_then(Kind::as_route);
-        let earns_listeners = |route: &RouteKind| {
-            let is_admitted = || cx.cluster.requests.all.iter().any(|request| admits(cx, request, route));
-            Protocol::Https.carries(route.kind) && (route.is_in_cozystack || is_admitted())
-        };
-        if route.is_some_and(earns_listeners) {
+        if Kind::named(&kind.value).and_then(Kind::as_route).is_some_and(|route| must_be_seen(cx, route)) {
             let message = format!(
-                "the snapshot could not list {}s, so a render from it would drop listeners",
+                "the snapshot could not list {}s, so a render from it could cut them off",
                 kind.value
             );
             let help = "take it again, as a user who may list them";
@@ -86,6 +82,18 @@ fn mistakes_in(cx: Context, object: &Object) -> Vec<Draft> {
         drafts.extend(cel::too_large(cx.platform));
     }
     drafts
+}
+
+/// Whether routes of this kind can earn a listener on one of our Gateways, or use a port that it has now.
+fn must_be_seen(cx: Context, route: &RouteKind) -> bool {
+    let mut requests = cx.cluster.requests.all.iter();
+    if route.has_hostnames() {
+        let is_admitted = route.is_in_cozystack || requests.any(|request| admits(cx, request, route));
+        return is_admitted && Protocol::Https.carries(route.kind);
+    }
+    let mut earlier =
+        requests.flat_map(|request| cx.cluster.earlier_gateways(request)).filter_map(Parent::written);
+    earlier.any(|gateway| gateway.listeners().iter().any(|listener| listener.takes(route.kind)))
 }
 
 /// Whether isolation holds this object to the hostname rule as it is written.

@@ -3,7 +3,7 @@
 use tenantgate::{Change, Code};
 
 use super::*;
-use crate::{codes, messages, render};
+use crate::{codes, messages, refusal, render};
 
 /// The example with two TCP listeners, as it is and with UDP in place of TCP.
 fn examples(file: &str) -> [(&'static str, String); 2] {
@@ -97,7 +97,10 @@ fn a_live_port_is_protected() {
                     messages(&changed, "route-detached")[0]
                         .contains(&format!("would lose {protocol} port 22"))
                 );
-                assert!(tenantgate::render(&changed.tenant("team-pay").deny(Code::RouteDetached)).is_err());
+                assert_eq!(
+                    refusal(&changed.tenant("team-pay").deny(Code::RouteDetached)),
+                    ["route-detached"]
+                );
             }
             let plan = tenantgate::plan(&live.set(stating(22)), &Change::new().set(stating(2222))).unwrap();
             assert_eq!((plan.hostnames[0].port, plan.hostnames[0].works), (22, false), "{parent}");
@@ -106,4 +109,24 @@ fn a_live_port_is_protected() {
         let live = source("live.yaml", &(gateway + &route("{name: web, sectionName: git, port: 2222}")));
         assert!(!codes(&findings(&platform("").state(live))).contains(&"route-detached"));
     }
+}
+
+#[test]
+fn a_snapshot_that_could_not_list_a_kind_is_refused_where_a_gateway_admits_that_kind() {
+    const GIT: &str = "tenantgate.tenants.team-pay.listeners.git";
+    let lacking = |kind: &str, live: &str| {
+        let header =
+            object("tenantgate/v1alpha1", "Snapshot", "cluster", &format!("spec: {{unreadable: [{kind}]}}"));
+        source("live.yaml", &(header + live))
+    };
+    let pay = || platform("").tenant("team-pay");
+    let with_tcp = render(&pay().set(format!("{GIT}.port=22,{GIT}.protocol=TCP")));
+    assert_eq!(refusal(&pay().state(lacking("TCPRoute", &with_tcp))), ["invalid-value"]);
+    assert_eq!(refusal(&pay().state(lacking("UDPRoute", &with_tcp))), [""; 0]);
+    assert_eq!(refusal(&pay().state(lacking("TCPRoute", &render(&pay())))), [""; 0]);
+
+    // Only a registered tenant's Gateway admits GRPCRoutes before it has one.
+    assert_eq!(refusal(&pay().state(lacking("GRPCRoute", ""))), ["invalid-value"]);
+    let of_cozystack = crate::job(&tenant("tenant-root/acme", "gateway: true")).tenant("tenant-acme");
+    assert_eq!(refusal(&of_cozystack.state(lacking("GRPCRoute", ""))), [""; 0]);
 }

@@ -101,7 +101,7 @@ fn under_isolation_no_listener_lets_a_namespace_answer_for_anothers_name() {
 #[test]
 fn a_clash_on_one_gateway_stops_no_other_tenant() {
     let job = with_entries(crate::own_job(""), &entry("protocol: TCP; port: 8443"));
-    assert!(tenantgate::render(&job.clone().tenant("team-pay")).is_err());
+    assert_eq!(crate::refusal(&job.clone().tenant("team-pay")), ["invalid-value"]);
     assert!(render(&job.tenant("team-web")).contains("kind: Gateway"));
 }
 
