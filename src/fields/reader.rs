@@ -77,31 +77,20 @@ impl Reader {
         let unknown = map.entries().iter().filter(|entry| !keys.contains(&entry.key.as_str()));
         for entry in unknown.take(MOST_ERRORS * 10) {
             let keys = || keys.iter().copied();
+            // Tenant and TenantGateway name the class field differently.
+            let is_class = |key: &str| key.starts_with("gatewayClass") || key == "className";
+            let class_field = || keys().find(|key| is_class(key) && is_class(&entry.key));
             let (key, path) = (quote(&entry.key), self.path.join("."));
-            self.drafts.extend(match meaning {
-                UnknownKeys::Refuse => {
-                    let known = format!("the keys there are {}", join(keys()));
-                    let help =
-                        nearest(&entry.key, keys()).map_or(known, |near| format!("did you mean {near}?"));
-                    Some(
-                        Draft::new(Code::InvalidValue, entry.key_at, format!("{path} has no key {key}"))
-                            .help(help),
-                    )
-                }
-                UnknownKeys::WarnOfSlips => {
-                    // Tenant and TenantGateway name the class field differently.
-                    let is_class = |key: &str| key.starts_with("gatewayClass") || key == "className";
-                    let class_field = keys().find(|key| is_class(key) && is_class(&entry.key));
-                    near_miss(&entry.key, keys()).or(class_field).map(|meant| {
-                        Draft::new(
-                            Code::UnknownKey,
-                            entry.key_at,
-                            format!("the key {key} in {path} is not read"),
-                        )
-                        .help(format!("did you mean {meant}?"))
-                    })
-                }
-            });
+            if meaning == UnknownKeys::Refuse {
+                let known = format!("the keys there are {}", join(keys()));
+                let help = nearest(&entry.key, keys()).map_or(known, |near| format!("did you mean {near}?"));
+                let message = format!("{path} has no key {key}");
+                self.drafts.push(Draft::new(Code::InvalidValue, entry.key_at, message).help(help));
+            } else if let Some(meant) = near_miss(&entry.key, keys()).or_else(class_field) {
+                let message = format!("the key {key} in {path} is not read");
+                let help = format!("did you mean {meant}?");
+                self.drafts.push(Draft::new(Code::UnknownKey, entry.key_at, message).help(help));
+            }
         }
     }
 }

@@ -25,11 +25,11 @@ pub trait Form {
 }
 
 /// A string of the form `F`. An empty one counts as not stated.
-pub struct Text<F: Form>(pub Located<F::Value>, PhantomData<F>);
+pub struct Text<F: Form>(pub Located<F::Value>);
 
 impl<F: Form<Value: Clone>> Clone for Text<F> {
     fn clone(&self) -> Self {
-        Self(self.0.clone(), PhantomData)
+        Self(self.0.clone())
     }
 }
 
@@ -43,7 +43,7 @@ impl<F: Form> Field for Text<F> {
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
         let written = Located::read(node, reader).filter(|text| !text.value.is_empty())?;
         match F::parse(&written.value) {
-            Ok(value) => Some(Self(Located { value, at: written.at }, PhantomData)),
+            Ok(value) => Some(Self(Located { value, at: written.at })),
             Err(help) => reader.wrong(node, F::WANTED, help),
         }
     }
@@ -57,23 +57,12 @@ impl<F: Form> Field for Text<F> {
 }
 
 /// A map whose keys have the form `F`. Each value comes with where its key stands.
+#[derive(Clone, Debug)]
 pub struct Keyed<F, T>(pub BTreeMap<Str, Located<T>>, PhantomData<F>);
 
 impl<F, T> Default for Keyed<F, T> {
     fn default() -> Self {
         Self(BTreeMap::new(), PhantomData)
-    }
-}
-
-impl<F, T: Clone> Clone for Keyed<F, T> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone(), PhantomData)
-    }
-}
-
-impl<F, T: std::fmt::Debug> std::fmt::Debug for Keyed<F, T> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.fmt(f)
     }
 }
 
@@ -83,8 +72,7 @@ impl<F: Form, T: Field> Field for Keyed<F, T> {
         let mut map = BTreeMap::new();
         for entry in node.entries() {
             if let Err(help) = F::parse(&entry.key) {
-                let key = Node { at: entry.key_at, value: crate::yaml::Value::Text(entry.key.clone()) };
-                reader.wrong::<()>(&key, F::WANTED, help);
+                reader.wrong::<()>(&Node::text(&entry.key, entry.key_at), F::WANTED, help);
             } else if let Some(value) = reader.under(entry.key.clone(), &entry.node) {
                 map.insert(entry.key.clone(), Located { value, at: entry.key_at });
             }

@@ -40,6 +40,7 @@ pub struct Locator<'a> {
 
 #[derive(Default)]
 struct Index<'a> {
+    /// The start of each line but the first.
     line_starts: Vec<u32>,
     /// Where the search for line feeds goes on.
     lines_end: usize,
@@ -67,27 +68,21 @@ impl<'a> Locator<'a> {
             self.files.get(self.files.binary_search_by_key(&at.file, |(file, _)| file.id).ok()?)?;
         let mut index = index.borrow_mut();
         index.extend_past(at.start as usize, file.text);
-        let line = index.line_starts.partition_point(|&start| start <= at.start);
-        let line_start = *index.line_starts.get(line.checked_sub(1)?)? as usize;
-        let line_end = index.line_starts.get(line).map_or(file.text.len(), |&next| next as usize);
+        let above = index.line_starts.partition_point(|&start| start <= at.start);
+        let line_start = index.line_starts[..above].last().map_or(0, |&start| start as usize);
+        let line_end = index.line_starts.get(above).map_or(file.text.len(), |&next| next as usize);
         let Range { start, end } = at.range();
         let before = file.text.get(line_start..start)?;
         let value = file.text.get(start..end.min(line_end))?.trim_end();
         let after = file.text.get(start + value.len()..line_end)?.trim_end();
         let document = index.templates.partition_point(|(range, _)| range.end <= start);
+        let template = index.templates.get(document).filter(|(range, _)| range.contains(&start));
+        let width = if before.len() > LONGEST_COUNTED_LINE { before.len() } else { before.chars().count() };
         let position = Position {
             file: file.name,
-            line,
-            column: 1 + if before.len() > LONGEST_COUNTED_LINE {
-                before.len()
-            } else {
-                before.chars().count()
-            },
-            template: index
-                .templates
-                .get(document)
-                .filter(|(range, _)| range.contains(&start))
-                .map(|(_, name)| *name),
+            line: 1 + above,
+            column: 1 + width,
+            template: template.map(|(_, name)| *name),
             excerpt: (!value.is_empty() && value.len() <= 3 * REACH).then(|| excerpt(before, value, after)),
         };
         Some(match self.made_from.get(&at.file) {
@@ -99,9 +94,6 @@ impl<'a> Locator<'a> {
 
 impl<'a> Index<'a> {
     fn extend_past(&mut self, offset: usize, text: &'a str) {
-        if self.line_starts.is_empty() {
-            self.line_starts.push(0);
-        }
         while self.lines_end <= offset && self.lines_end < text.len() {
             let next =
                 memchr::memchr(b'\n', &text.as_bytes()[self.lines_end..]).map(|at| self.lines_end + at + 1);

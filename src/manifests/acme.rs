@@ -4,21 +4,16 @@ use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
 use super::metadata::others_in;
-use super::references::{ParentRef, Under};
+use super::references::{Reference, Under};
 use crate::cluster::Object;
 use crate::decide::{Design, OwnIssuer, names};
-use crate::kubernetes::{Certificate, Hostname, IssuerRef};
+use crate::kubernetes::{Certificate, Hostname, IssuerRef, Kind};
 use crate::platform::{Platform, Provider};
 use crate::text::Str;
 
 #[derive(Serialize)]
-pub struct IssuerSpec<'a> {
-    acme: AcmeSpec<'a>,
-}
-
-#[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct AcmeSpec<'a> {
+pub struct AcmeSpec<'a> {
     server: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     email: Option<&'a str>,
@@ -30,24 +25,22 @@ struct AcmeSpec<'a> {
 #[serde(rename_all = "lowercase")]
 enum Solver<'a> {
     Dns01(Under<&'a Provider>),
-    Http01(Under<Under<[ParentRef<'a>; 1]>>),
+    Http01(Under<Under<[Reference<'a>; 1]>>),
 }
 
-impl<'a> IssuerSpec<'a> {
+impl<'a> AcmeSpec<'a> {
     pub fn new(design: &'a Design, issuer: OwnIssuer<'a>, email: Option<&'a str>) -> Self {
         let request = design.request;
         let solver = match issuer.provider {
             Some(provider) => Solver::Dns01(Under(provider.name(), provider)),
             _ => {
-                let parent =
-                    ParentRef::to(Some(&request.namespace), &request.name, Some(design.http_listener()));
+                let parent = Reference::to(Kind::Gateway, Some(&request.namespace), &request.name);
+                let parent = parent.in_section(Some(design.http_listener()));
                 Solver::Http01(Under("gatewayHTTPRoute", Under("parentRefs", [parent])))
             }
         };
         let private_key_secret_ref = Under("name", names::account_secret(&request.name));
-        Self {
-            acme: AcmeSpec { server: issuer.acme.server(), email, private_key_secret_ref, solvers: [solver] },
-        }
+        Self { server: issuer.acme.server(), email, private_key_secret_ref, solvers: [solver] }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::references::ParentRef;
+use super::references::Reference;
 use crate::cluster::Object;
 use crate::decide::{Decision, Design, Relabel, names};
 use crate::kubernetes::{Kind, ParentId, labels};
@@ -82,7 +82,7 @@ fn http01(written: &Json, platform: &Platform, decision: &Decision, issuer: &str
             let gateway = ParentId::gateway(publisher, &platform.conventions.gateway_name);
             let listener = decision.design(gateway).map_or(names::HTTP_LISTENER, Design::http_listener);
             let section = (!classes.is_default_at_edge()).then_some(listener);
-            let parent = ParentRef::to(Some(publisher), gateway.name, section);
+            let parent = Reference::to(Kind::Gateway, Some(publisher), gateway.name).in_section(section);
             ("gatewayHTTPRoute", "parentRefs", json!([parent]))
         }
         DerivedSolver::GatewayOfEachCertificate => ("gatewayHTTPRoute", "parentRefs", json!([])),

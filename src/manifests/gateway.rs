@@ -6,10 +6,10 @@ use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
 use super::metadata::{fields_from_values, others_in};
-use super::references::{ParentRef, Reference};
+use super::references::Reference;
 use crate::cluster::Object;
 use crate::decide::Design;
-use crate::kubernetes::{CertificateSource, Hostname, Kind, Listener, ParentKind, Protocol, Selector};
+use crate::kubernetes::{CertificateSource, Hostname, Kind, Listener, Protocol, Selector};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -37,23 +37,23 @@ pub struct PlainListener<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     hostname: Option<&'a Hostname>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    tls: Option<Tls>,
+    tls: Option<Tls<'a>>,
     allowed_routes: AllowedRoutes<'a>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Tls {
+struct Tls<'a> {
     mode: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    certificate_refs: Option<[Reference; 1]>,
+    certificate_refs: Option<[Reference<'a>; 1]>,
 }
 
 #[derive(Serialize)]
 struct AllowedRoutes<'a> {
     namespaces: Namespaces<'a>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    kinds: Vec<Reference>,
+    kinds: Vec<Reference<'a>>,
 }
 
 #[derive(Serialize)]
@@ -82,19 +82,18 @@ impl<'a> GatewaySpec<'a> {
     }
 }
 
-impl Tls {
+impl<'a> Tls<'a> {
     /// None for plain text. Also for an HTTPS listener that names no certificate and has no options, as on
     /// controllers that find the certificate by an annotation.
-    fn of(listener: &Listener) -> Option<Self> {
+    fn of(listener: &'a Listener) -> Option<Self> {
         let has_other_fields = listener.other_fields.as_ref().is_some_and(|other| !other.of_tls.is_empty());
         let mode = match (listener.protocol, &listener.certificate) {
             (Protocol::Tls, None) => "Passthrough",
             (_, None) if !has_other_fields => return None,
             _ => "Terminate",
         };
-        let reference = |source: &CertificateSource| {
-            [Reference::to(Kind::Secret, Some(source.secret_name().into()))
-                .in_namespace(source.secret_namespace())]
+        let reference = |source: &'a CertificateSource| {
+            [Reference::to(Kind::Secret, source.secret_namespace(), source.secret_name())]
         };
         Some(Self { mode, certificate_refs: listener.certificate.as_ref().map(reference) })
     }
@@ -111,7 +110,7 @@ impl<'a> ListenerSpec<'a> {
             tls: Tls::of(listener),
             allowed_routes: AllowedRoutes {
                 namespaces: Namespaces { from: "Selector", selector: &listener.namespaces },
-                kinds: kinds.map(|&kind| Reference::to(kind, None)).collect(),
+                kinds: kinds.copied().map(Reference::to_kind).collect(),
             },
         };
         let Some(other) = listener.other_fields.as_deref() else { return Self::Plain(plain) };
@@ -129,7 +128,7 @@ impl<'a> ListenerSpec<'a> {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RedirectSpec<'a> {
-    parent_refs: [ParentRef<'a>; 1],
+    parent_refs: [Reference<'a>; 1],
     hostnames: Vec<Hostname>,
     rules: &'static Json,
 }
@@ -142,12 +141,9 @@ static REDIRECT_RULES: LazyLock<Json> = LazyLock::new(|| {
 });
 
 impl<'a> RedirectSpec<'a> {
-    pub fn new(kind: ParentKind, parent: &str, listener: &'a str, hostnames: Vec<Hostname>) -> Self {
-        Self {
-            parent_refs: [ParentRef::to(None, parent, Some(listener)).of_kind(kind)],
-            hostnames,
-            rules: &REDIRECT_RULES,
-        }
+    pub fn new(kind: Kind, parent: &'a str, listener: &'a str, hostnames: Vec<Hostname>) -> Self {
+        let parent = Reference::to(kind, None, parent).in_section(Some(listener));
+        Self { parent_refs: [parent], hostnames, rules: &REDIRECT_RULES }
     }
 }
 

@@ -6,9 +6,7 @@ use super::references::Reference;
 use crate::kubernetes::Kind;
 
 pub fn grant_spec(tenant: &str, secrets: &[&str]) -> Json {
-    let to: Vec<_> = secrets.iter().map(|&secret| Reference::to(Kind::Secret, Some(secret.into()))).collect();
-    json!({
-        "from": [{ "group": Kind::Gateway.group(), "kind": Kind::Gateway, "namespace": tenant }],
-        "to": to,
-    })
+    let to: Vec<_> = secrets.iter().map(|&secret| Reference::to(Kind::Secret, None, secret)).collect();
+    let from = Reference { namespace: Some(tenant), ..Reference::to_kind(Kind::Gateway) };
+    json!({ "from": [from], "to": to })
 }

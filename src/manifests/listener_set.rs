@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::gateway::ListenerSpec;
-use super::references::{ParentRef, Reference};
+use super::references::Reference;
 use crate::decide::{BroughtSet, Fit};
 use crate::kubernetes::{Kind, ParentId, ParentKind};
 use crate::yaml::ListEdit;
@@ -12,15 +12,14 @@ use crate::yaml::ListEdit;
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ListenerSetSpec<'a> {
-    parent_ref: Reference,
+    parent_ref: Reference<'a>,
     listeners: Vec<ListenerSpec<'a>>,
 }
 
 impl<'a> ListenerSetSpec<'a> {
-    pub fn new(set: &'a BroughtSet, gateway: ParentId) -> Self {
+    pub fn new(set: &'a BroughtSet, gateway: ParentId<'a>) -> Self {
         Self {
-            parent_ref: Reference::to(Kind::Gateway, Some(gateway.name.into()))
-                .in_namespace(Some(gateway.namespace)),
+            parent_ref: Reference::to(Kind::Gateway, Some(gateway.namespace), gateway.name),
             listeners: set.listeners.iter().map(ListenerSpec::new).collect(),
         }
     }
@@ -30,11 +29,8 @@ pub fn parent_refs(fit: &Fit) -> ListEdit {
     let written = |reference: &crate::cluster::ParentRef| {
         let id = reference.id(&fit.route.namespace);
         let namespace = (id.kind == ParentKind::Gateway).then_some(id.namespace);
-        json!(
-            ParentRef::to(namespace, id.name, reference.section_name())
-                .of_kind(id.kind)
-                .on_port(reference.port)
-        )
+        let parent = Reference::to(id.kind.kind(), namespace, id.name).in_section(reference.section_name());
+        json!(Reference { port: reference.port, ..parent })
     };
     ListEdit {
         key: "parentRefs",

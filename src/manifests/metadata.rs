@@ -99,10 +99,6 @@ impl<'a> Settings<'a> {
         }
         settings
     }
-
-    fn with_annotations(annotations: Vec<Setting<'a>>) -> Self {
-        Self { labels: Vec::new(), annotations }
-    }
 }
 
 fn in_spec(field: &str) -> String {
@@ -152,37 +148,34 @@ pub(super) fn of_wanted<'a>(
     earlier: Option<&'a Object>,
 ) -> Metadata<'a> {
     let request = design.request;
-    let Settings { mut labels, annotations } = match wanted {
+    let mut settings = match wanted {
         Wanted::Gateway => Settings::of_gateway(design, earlier),
         Wanted::Redirect(_) => Settings::of_redirect(platform, earlier),
-        Wanted::Certificate(certificate) => Settings::with_annotations(solver_parent(
-            certificate.directs_challenges.then_some((Kind::Gateway, &request.name)),
-        )),
-        Wanted::Kept(live) => {
-            let as_it_is =
-                |(key, _): Setting<'static>| (key, live.annotation(key).map(|text| text.value.into()));
-            Settings::with_annotations(solver_parent(None).into_iter().map(as_it_is).collect())
-        }
         _ => Settings::default(),
     };
-    labels.extend(gateway_labels(&request.name));
-    metadata(wanted.namespace(&request.namespace), name, labels, annotations, earlier)
+    if let Wanted::Certificate(certificate) = wanted {
+        settings.annotations =
+            solver_parent(certificate.directs_challenges.then_some((Kind::Gateway, &request.name)));
+    } else if let Wanted::Kept(live) = wanted {
+        let as_it_is = |(key, _): Setting<'static>| (key, live.annotation(key).map(|text| text.value.into()));
+        settings.annotations.extend(solver_parent(None).into_iter().map(as_it_is));
+    }
+    settings.labels.extend(ownership(&request.name, false));
+    metadata(wanted.namespace(&request.namespace), name, settings.labels, settings.annotations, earlier)
 }
 
 pub(super) fn of_tenant_gateway<'a>(design: &Design<'a>, earlier: Option<&'a Object>) -> Metadata<'a> {
     let (request, annotations) = (design.request, record(Kind::TenantGateway, design));
-    metadata(&request.namespace, request.name.clone(), gateway_labels(&request.name), annotations, earlier)
+    metadata(&request.namespace, request.name.clone(), ownership(&request.name, false), annotations, earlier)
 }
 
-/// The labels of an object that belongs to the Gateway itself, and not to a route.
-fn gateway_labels(gateway: &str) -> Vec<Setting<'static>> {
-    let mut labels = ownership(gateway);
-    labels.push((labels::FOR_ROUTE, None));
-    labels
-}
-
-fn ownership(gateway: &str) -> Vec<Setting<'static>> {
-    vec![(labels::MANAGED_BY, Some(labels::US.into())), (labels::TENANT_GATEWAY, Some(gateway.into()))]
+/// The labels of an object that belongs to the Gateway itself, or to one of its routes.
+fn ownership(gateway: &str, is_for_route: bool) -> Vec<Setting<'static>> {
+    vec![
+        (labels::MANAGED_BY, Some(labels::US.into())),
+        (labels::TENANT_GATEWAY, Some(gateway.into())),
+        (labels::FOR_ROUTE, is_for_route.then(|| "true".into())),
+    ]
 }
 
 pub(super) fn of_set_part<'a>(
@@ -195,8 +188,7 @@ pub(super) fn of_set_part<'a>(
 ) -> Metadata<'a> {
     let Settings { mut labels, mut annotations } =
         if kind == Kind::REDIRECT { Settings::of_redirect(platform, earlier) } else { Settings::default() };
-    labels.extend(ownership(gateway));
-    labels.push((labels::FOR_ROUTE, Some("true".into())));
+    labels.extend(ownership(gateway, true));
     if kind == Kind::Certificate {
         annotations = solver_parent(Some((Kind::ListenerSet, &set.name)));
         // Some controllers program no listener of a set while one lacks its Secret, and so no challenge.
@@ -208,8 +200,6 @@ pub(super) fn of_set_part<'a>(
 /// What was asked, so that the output can be rewritten under other values.
 fn record(kind: Kind, design: &Design) -> Vec<Setting<'static>> {
     let request = design.request;
-    let joined =
-        |list: &Vec<Located>| list.iter().map(|entry| entry.value.as_str()).collect::<Vec<_>>().join(",");
     let carried = |pick| request.annotation(pick).map(|text| text.value.to_string());
     // The registry states its class afresh in every render, so that is no pin of the request.
     let is_asked_for = design.class.is_pinned && request.class_author().entry().is_none();
@@ -224,10 +214,10 @@ fn record(kind: Kind, design: &Design) -> Vec<Setting<'static>> {
         (annotations::CERT_MODE, is_gateway.then(|| design.mode.name().into())),
         (annotations::WAITING_FOR, waiting.map(|waiting| waiting.annotation(&request.namespace))),
         (annotations::DEFAULTED_CLASS, (!is_asked_for).then(|| design.class.name.to_string())),
-        (annotations::PASSTHROUGH, request.passthrough.as_ref().map(joined)),
+        (annotations::PASSTHROUGH, request.passthrough.as_deref().map(Located::join)),
         (annotations::PASSTHROUGH_LISTENERS, listed(&mut request.own_ports.iter().map(ToString::to_string))),
         (annotations::STATED_LISTENERS, listed(&mut stated_listeners)),
-        (annotations::ATTACHED, request.attached.as_ref().map(joined)),
+        (annotations::ATTACHED, request.attached.as_deref().map(Located::join)),
         (annotations::HOSTNAMES, carried(|all| &all.hostnames)),
         (annotations::ATTACH_BY, carried(|all| &all.attach_by)),
         (annotations::ALLOW, carried(|all| &all.allow)),

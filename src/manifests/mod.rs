@@ -22,14 +22,15 @@ pub use metadata::{SERVER_SET, fill_in_address_types, without_nulls};
 pub use references::head;
 pub use replica::replica;
 
-use self::acme::{CertificateSpec, IssuerSpec};
+use self::acme::{AcmeSpec, CertificateSpec};
 use self::gateway::{GatewaySpec, RedirectSpec};
 use self::listener_set::ListenerSetSpec;
 use self::metadata::Metadata;
+use self::references::Under;
 use self::tenant_gateway::TenantGatewaySpec;
 use crate::cluster::Object;
 use crate::decide::{BroughtSet, Design, Emit, Wanted, names};
-use crate::kubernetes::{Kind, ParentKind};
+use crate::kubernetes::Kind;
 use crate::platform::Platform;
 
 /// An object on its way out.
@@ -57,7 +58,7 @@ enum Spec<'a> {
     TenantGateway(TenantGatewaySpec<'a>),
     Gateway(GatewaySpec<'a>),
     ListenerSet(ListenerSetSpec<'a>),
-    Issuer(IssuerSpec<'a>),
+    Issuer(Under<AcmeSpec<'a>>),
     Certificate(CertificateSpec<'a>),
     Redirect(RedirectSpec<'a>),
     Other(Json),
@@ -85,7 +86,7 @@ pub fn derive_set<'a>(
             Kind::Certificate => Spec::Certificate(CertificateSpec::new(platform, set.certificate()?)),
             _ if platform.redirect.is_none() => return None,
             _ => Spec::Redirect(RedirectSpec::new(
-                ParentKind::ListenerSet,
+                Kind::ListenerSet,
                 &set.name,
                 names::HTTP_LISTENER,
                 vec![set.hostname.clone()],
@@ -108,6 +109,7 @@ pub fn derive<'a>(
     earlier: impl Fn(Kind, &str) -> Option<&'a Object>,
 ) -> Vec<Derived<'a>> {
     let (own, gateway) = (design.request.namespace.as_str(), &design.request.name);
+    let email = platform.certificates.acme_email.as_deref();
     let mut set = Vec::with_capacity(design.listeners.len() + 3);
     let mut add = |kind: Kind, metadata, spec| {
         set.push(Derived { api_version: kind.head().api_version, kind, metadata, spec });
@@ -122,14 +124,12 @@ pub fn derive<'a>(
             let metadata = metadata::of_wanted(platform, design, &wanted, name, earlier);
             let spec = match wanted {
                 Wanted::Gateway => Spec::Gateway(GatewaySpec::new(design, earlier)),
-                Wanted::Issuer(issuer) => {
-                    Spec::Issuer(IssuerSpec::new(design, issuer, platform.certificates.acme_email.as_deref()))
-                }
+                Wanted::Issuer(issuer) => Spec::Issuer(Under("acme", AcmeSpec::new(design, issuer, email))),
                 Wanted::Certificate(certificate) => {
                     Spec::Certificate(CertificateSpec::new(platform, certificate))
                 }
                 Wanted::Redirect(hostnames) => Spec::Redirect(RedirectSpec::new(
-                    ParentKind::Gateway,
+                    Kind::Gateway,
                     gateway,
                     design.http_listener(),
                     hostnames,

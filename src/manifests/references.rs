@@ -3,61 +3,39 @@
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use crate::kubernetes::{Kind, ParentKind};
-use crate::text::Str;
+use crate::kubernetes::Kind;
 
 pub fn head(kind: Kind) -> Json {
     json!({ "apiVersion": kind.head().api_version, "kind": kind })
 }
 
-/// A kind, or with a name, one object of it.
-#[derive(Serialize)]
-pub struct Reference {
-    group: &'static str,
-    kind: Kind,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    name: Option<Str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    namespace: Option<Str>,
-}
-
-impl Reference {
-    pub fn in_namespace(self, namespace: Option<&str>) -> Self {
-        Self { namespace: namespace.map(Str::from), ..self }
-    }
-
-    pub fn to(kind: Kind, name: Option<Str>) -> Self {
-        Self { group: kind.group(), kind, name, namespace: None }
-    }
-}
-
-/// A reference to a parent, from a route or a solver.
+/// A kind, or with a name, one object of it. Only a reference to a parent has a section or a port.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct ParentRef<'a> {
-    #[serde(flatten)]
-    parent: Reference,
+pub struct Reference<'a> {
+    pub group: &'static str,
+    pub kind: Kind,
     #[serde(skip_serializing_if = "Option::is_none")]
-    section_name: Option<&'a str>,
+    pub name: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    port: Option<u16>,
+    pub namespace: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub section_name: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub port: Option<u16>,
 }
 
-impl<'a> ParentRef<'a> {
-    pub fn to(namespace: Option<&'a str>, gateway: &str, section_name: Option<&'a str>) -> Self {
-        Self {
-            parent: Reference::to(Kind::Gateway, Some(gateway.into())).in_namespace(namespace),
-            section_name,
-            port: None,
-        }
+impl<'a> Reference<'a> {
+    pub fn to_kind(kind: Kind) -> Self {
+        Self { group: kind.group(), kind, name: None, namespace: None, section_name: None, port: None }
     }
 
-    pub fn of_kind(self, kind: ParentKind) -> Self {
-        Self { parent: Reference { kind: kind.kind(), ..self.parent }, ..self }
+    pub fn to(kind: Kind, namespace: Option<&'a str>, name: &'a str) -> Self {
+        Self { name: Some(name), namespace, ..Self::to_kind(kind) }
     }
 
-    pub fn on_port(self, port: Option<u16>) -> Self {
-        Self { port, ..self }
+    pub fn in_section(self, section_name: Option<&'a str>) -> Self {
+        Self { section_name, ..self }
     }
 }
 

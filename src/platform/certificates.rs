@@ -90,6 +90,7 @@ impl Certificates {
         let stated = settings.get(Key::WildcardSecret);
         let mut of_name = reader();
         let wildcard = of_name.secret_name(Key::WildcardSecret);
+        let names_provider = if settings.get(Key::Provider).is_stated { Key::Provider } else { Key::Solver };
         Self {
             withdraws_replicas: stated.is_stated && wildcard.is_none(),
             wildcard: wildcard.map(|_| WildcardSecret { name: stated.text.clone(), errors: of_name.errors }),
@@ -103,10 +104,7 @@ impl Certificates {
             solver: reader().finish(Reader::solver),
             provider: reader().finish(Reader::provider),
             acme: reader().finish(Reader::acme),
-            provider_at: settings
-                .get(if settings.get(Key::Provider).is_stated { Key::Provider } else { Key::Solver })
-                .text
-                .at,
+            provider_at: settings.get(names_provider).text.at,
         }
     }
 
@@ -180,10 +178,8 @@ impl Reader<'_> {
     }
 
     fn solver(&mut self) -> Option<Solver> {
-        match self.one_of(Key::Solver, &["http01", "dns01"], Code::UnsupportedSolver)? {
-            "dns01" => Some(Solver::Dns01),
-            _ => Some(Solver::Http01),
-        }
+        let name = self.one_of(Key::Solver, &["http01", "dns01"], Code::UnsupportedSolver)?;
+        Some(if name == "dns01" { Solver::Dns01 } else { Solver::Http01 })
     }
 
     fn acme(&mut self) -> Option<Acme> {
@@ -204,29 +200,20 @@ impl Reader<'_> {
                 self.require(&[Key::Route53Region]);
                 let access_key_id = self.text(Key::Route53KeyId);
                 let secret_access_key_secret_ref = self.secret(Key::Route53Secret, Key::Route53Entry);
-                Provider::Route53 {
-                    region: self.text(Key::Route53Region)?,
-                    access_key_id,
-                    secret_access_key_secret_ref,
-                }
+                let region = self.text(Key::Route53Region)?;
+                Provider::Route53 { region, access_key_id, secret_access_key_secret_ref }
             }
             _ => {
                 self.require(&[Key::Rfc2136Nameserver, Key::Rfc2136KeyName, Key::Rfc2136Secret]);
                 let [nameserver, key_name, algorithm] =
                     [Key::Rfc2136Nameserver, Key::Rfc2136KeyName, Key::Rfc2136Algorithm]
                         .map(|key| self.text(key));
-                self.check(
-                    Key::Rfc2136Nameserver,
-                    is_nameserver,
-                    "write host or host:port, and an IPv6 address in brackets",
-                );
+                let help = "write host or host:port, and an IPv6 address in brackets";
+                self.check(Key::Rfc2136Nameserver, is_nameserver, help);
                 let is_algorithm =
                     |name: &str| TSIG_ALGORITHMS.iter().any(|known| known.eq_ignore_ascii_case(name));
-                self.check(
-                    Key::Rfc2136Algorithm,
-                    is_algorithm,
-                    format!("write one of {}", join(TSIG_ALGORITHMS)),
-                );
+                let help = format!("write one of {}", join(TSIG_ALGORITHMS));
+                self.check(Key::Rfc2136Algorithm, is_algorithm, help);
                 let tsig_secret_secret_ref = self.secret(Key::Rfc2136Secret, Key::Rfc2136Entry)?;
                 Provider::Rfc2136 {
                     nameserver: nameserver?,

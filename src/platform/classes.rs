@@ -10,8 +10,6 @@ use crate::kubernetes::{Controller, IssuerRef};
 use crate::text::Str;
 use crate::yaml::{Loc, Located, Node};
 
-pub use super::values::read_class;
-
 pub struct Classes {
     /// None if it is stated and cannot be read.
     pub default: Option<Located>,

@@ -7,8 +7,10 @@ use crate::findings::{Code, Denial, Severity};
 use crate::kubernetes::{Controller, Hostname, Protocol, annotations, labels, syntax};
 use crate::text::{Str, join, nearest};
 
+/// Declares forms: what each is read as, what it is called, the help, the parser, and any list of choices.
 macro_rules! forms {
-    ($($name:ident: $value:ty, $wanted:literal, $help:expr, $parse:expr;)*) => {$(
+    ($($name:ident: $value:ty, $wanted:literal, $help:expr, $parse:expr $(, $choices:expr)?;)*) => {$(
+        #[derive(Clone, Debug)]
         pub struct $name;
 
         impl Form for $name {
@@ -18,6 +20,8 @@ macro_rules! forms {
             fn parse(text: &str) -> Result<$value, String> {
                 $parse(text).ok_or_else(|| $help.into())
             }
+
+            $(fn choices() -> Vec<&'static str> { $choices.into() })?
         }
     )*};
 }
@@ -99,23 +103,10 @@ fn is_duration(text: &str) -> bool {
 
 /// Declares forms that are one of a few words.
 macro_rules! choices {
-    ($($name:ident: $wanted:literal, $choices:expr;)*) => {$(
-        pub struct $name;
-
-        impl Form for $name {
-            type Value = &'static str;
-            const WANTED: &str = $wanted;
-
-            fn parse(text: &str) -> Result<&'static str, String> {
-                let choice = Self::choices().into_iter().find(|choice| *choice == text);
-                choice.ok_or_else(|| format!("write one of {}", join(Self::choices())))
-            }
-
-            fn choices() -> Vec<&'static str> {
-                $choices.into()
-            }
-        }
-    )*};
+    ($($name:ident: $wanted:literal, $choices:expr;)*) => { forms! {$(
+        $name: &'static str, $wanted, format!("write one of {}", join($choices)),
+            |text: &str| $choices.into_iter().find(|choice| *choice == text), $choices;
+    )*}};
 }
 
 choices! {
@@ -168,6 +159,7 @@ impl Form for Controller {
     }
 }
 
+#[derive(Clone, Debug)]
 pub struct Warning;
 
 impl Form for Warning {

@@ -18,7 +18,7 @@ mod values;
 use std::collections::BTreeMap;
 
 pub use certificates::{Acme, Certificates, Provider, Solver};
-pub use classes::{ClassSettings, Classes, read_class};
+pub use classes::{ClassSettings, Classes};
 pub use conventions::{COZYSTACK_GATEWAY, Conventions, ROOT_NAMESPACE};
 pub use forms::{Domain, Label, Name, Sharing};
 pub use listener_values::StatedListener;
@@ -29,7 +29,7 @@ pub use schema::schema;
 pub use stated_gateway::StatedGateway;
 pub use values::{
     Assignment, CARRIER_SECRET, CarriedValues, Layer, OWN_KEY, Provided, Step, TOP_LEVEL_KEYS, Typing,
-    assignments, holds_only_read_keys, parse_set,
+    assignments, holds_only_read_keys, parse_set, read_class,
 };
 
 use self::own_values::OwnValues;

@@ -23,22 +23,15 @@ pub struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub fn new(outcome: &Outcome<'a>) -> Self {
-        let refusals = &outcome.evaluation.decision.refusals;
-        let requests = outcome
-            .evaluation
-            .decision
-            .accepted()
-            .map(|(gateway, _)| gateway.request)
-            .filter(|request| request.is_rendered);
-        let mut layout = Self {
-            evaluation: outcome.evaluation,
+        let (evaluation, decision) = (outcome.evaluation, &outcome.evaluation.decision);
+        let rendered = decision.accepted().filter(|(gateway, _)| gateway.request.is_rendered);
+        let namespaces = rendered.map(|(gateway, _)| gateway.request.namespace.as_str());
+        let is_written = |name: &&str| decision.refusals.of(name).is_none() && is_in_scope(evaluation, name);
+        Self {
+            evaluation,
             is_refused: outcome.is_refused(),
-            written: BTreeSet::new(),
-        };
-        let namespaces = requests.map(|request| request.namespace.as_str());
-        layout.written =
-            namespaces.filter(|name| refusals.of(name).is_none() && layout.is_in_scope(name)).collect();
-        layout
+            written: namespaces.filter(is_written).collect(),
+        }
     }
 
     /// What the input lacks, if it does not speak of tenants at all, and the registry cannot stand in for it.
@@ -55,12 +48,6 @@ impl<'a> Layout<'a> {
         Some(if evaluation.documents.count == 0 { "is empty" } else { "holds no tenant" })
     }
 
-    /// A valid namespace is also a safe file name.
-    fn is_in_scope(&self, namespace: &str) -> bool {
-        is_label(namespace)
-            && self.evaluation.documents.job.tenant.as_ref().is_none_or(|only| only == namespace)
-    }
-
     pub fn content(&self, namespace: &str) -> Result<String, Error> {
         let origin = self.evaluation.cx.platform.registry.get(namespace).map_or("", |_| REGISTERED);
         Ok(format!("{HEADER}{origin}{}", tenant_manifests(self.evaluation, namespace)?))
@@ -68,8 +55,13 @@ impl<'a> Layout<'a> {
 
     /// Whether the file that we once wrote for `namespace` is to go. After an error, none is.
     pub fn is_gone(&self, namespace: &str) -> bool {
-        self.is_in_scope(namespace)
+        is_in_scope(self.evaluation, namespace)
             && self.evaluation.cx.cluster.requests.in_namespace(namespace).is_empty()
             && !self.is_refused
     }
+}
+
+/// A valid namespace is also a safe file name.
+fn is_in_scope(evaluation: &Evaluation, namespace: &str) -> bool {
+    is_label(namespace) && evaluation.documents.job.tenant.as_ref().is_none_or(|only| only == namespace)
 }

@@ -18,7 +18,7 @@ const PATH_ANNOTATIONS: [&str; 2] = ["internal.config.kubernetes.io/path", "conf
 pub fn answer(file: File, list: &Node, edits: Option<&Edits>, findings: &[Finding]) -> String {
     let given = if list.get("items").is_list() { flatten(list) } else { Vec::new() };
     let (column, texts) = own_texts(file, list, given.len()).unwrap_or_default();
-    let written = |item: &Json| indented(&to_yaml(&[item]), column);
+    let written = |item: &Json| indented(&[item], column);
     let mut pending =
         edits.iter().flat_map(|edits| edits.by_place.iter().map(move |edit| (edit, edits))).peekable();
     let mut items = String::new();

@@ -34,15 +34,12 @@ pub fn resources() -> Vec<Resource> {
         Certificate,
     ];
     let whole = whole.into_iter().chain(ROUTE_KINDS.iter().map(|route| route.kind)).chain([ReferenceGrant]);
+    let narrowed = |kind, selector: &str| Resource { kind, selector: Some(selector.into()) };
     let narrowed = [
-        (Secret, Some("--field-selector=type=kubernetes.io/tls")),
-        (HelmRelease, Some("--selector=apps.cozystack.io/application.kind=Gateway")),
+        narrowed(Secret, "--field-selector=type=kubernetes.io/tls"),
+        narrowed(HelmRelease, "--selector=apps.cozystack.io/application.kind=Gateway"),
     ];
-    whole
-        .map(|kind| (kind, None))
-        .chain(narrowed)
-        .map(|(kind, selector)| Resource { kind, selector: selector.map(str::to_owned) })
-        .collect()
+    whole.map(|kind| Resource { kind, selector: None }).chain(narrowed).collect()
 }
 
 /// The names of the Secrets that matter and may be of another type than TLS. They are listed by name.
@@ -115,9 +112,7 @@ pub enum Listing {
 
 /// Why the snapshot must not be used, if a render from it would drop listeners.
 pub fn fatal_gap(listings: &[(Kind, Listing)]) -> Option<String> {
-    let knows_tenants = listings.iter().any(|(kind, listing)| {
-        *kind == Kind::Tenant && matches!(listing, Listing::Listed(items) if !items.is_empty())
-    });
+    let knows_tenants = items_of(listings, Kind::Tenant).next().is_some();
     listings.iter().find_map(|(kind, listing)| match listing {
         Listing::Unreadable(reason)
             if kind.as_route().is_some_and(|route| route.is_in_cozystack)
@@ -176,11 +171,8 @@ fn pruned(kind: Kind, item: &Json) -> Json {
     let (field, mut value) = match kind {
         Kind::Namespace => return object,
         Kind::Secret => ("type", item["type"].clone()),
-        Kind::Service => ("spec", service_spec(&item["spec"]).into()),
-        Kind::HelmRelease => (
-            "spec",
-            json!({ "values": only(&item["spec"]["values"], |key| ClassChoice::keys().contains(&key)) }),
-        ),
+        Kind::Service => ("spec", read_with_list::<ServiceSpec, ServicePort>(&item["spec"], "ports").into()),
+        Kind::HelmRelease => ("spec", json!({ "values": read_by::<ClassChoice>(&item["spec"]["values"]) })),
         _ => ("spec", item["spec"].clone()),
     };
     // A DNS webhook's configuration is free-form, and often holds an API key.
@@ -193,8 +185,9 @@ fn pruned(kind: Kind, item: &Json) -> Json {
         object[field] = value;
     }
     let status = match kind {
-        Kind::GatewayClass => only(&item["status"], |key| GatewayClassStatus::keys().contains(&key)),
-        Kind::Certificate => readiness(&item["status"]),
+        Kind::GatewayClass => read_by::<GatewayClassStatus>(&item["status"]),
+        // Without the conditions' messages, in which an issuer may quote anything.
+        Kind::Certificate => read_with_list::<CertificateStatus, Condition>(&item["status"], "conditions"),
         _ => Map::new(),
     };
     if !status.is_empty() {
@@ -203,19 +196,16 @@ fn pruned(kind: Kind, item: &Json) -> Json {
     object
 }
 
-fn service_spec(spec: &Json) -> Map<String, Json> {
-    let mut kept = only(spec, |key| ServiceSpec::keys().contains(&key));
-    for port in kept.get_mut("ports").and_then(Json::as_array_mut).into_iter().flatten() {
-        *port = only(port, |key| ServicePort::keys().contains(&key)).into();
-    }
-    kept
+/// The entries of `map` that `Fields` reads.
+fn read_by<Fields: Field>(map: &Json) -> Map<String, Json> {
+    only(map, |key| Fields::keys().contains(&key))
 }
 
-/// Without the conditions' messages, in which an issuer may quote anything.
-fn readiness(status: &Json) -> Map<String, Json> {
-    let mut kept = only(status, |key| CertificateStatus::keys().contains(&key));
-    for condition in kept.get_mut("conditions").and_then(Json::as_array_mut).into_iter().flatten() {
-        *condition = only(condition, |key| Condition::keys().contains(&key)).into();
+/// The same, and of each item under `list`, the entries that `Item` reads.
+fn read_with_list<Fields: Field, Item: Field>(map: &Json, list: &str) -> Map<String, Json> {
+    let mut kept = read_by::<Fields>(map);
+    for item in kept.get_mut(list).and_then(Json::as_array_mut).into_iter().flatten() {
+        *item = read_by::<Item>(item).into();
     }
     kept
 }

@@ -95,11 +95,7 @@ impl<'a> Edits<'a> {
         let mut first: BTreeMap<Place, Vec<Insert>> = BTreeMap::new();
         for tenant in &decision.replicas.written {
             let namespace = tenant.namespace.as_str();
-            let earlier = cx
-                .cluster
-                .inventory
-                .get(Kind::Secret, namespace, &source.name)
-                .filter(|secret| secret.is_input());
+            let earlier = in_input(*cx, Kind::Secret, namespace, &source.name);
             if let Some(earlier) = earlier {
                 let written = earlier.content.whole().map(Node::to_json);
                 if written == Some(manifests::replica(source, namespace, Some(earlier))) {
@@ -145,33 +141,24 @@ impl<'a> Edits<'a> {
     }
 
     pub fn expand(&self, insert: &Insert<'a>) -> Vec<Manifest<'a>> {
-        match *insert {
-            Insert::Set(gateway, design) => set_of(self.evaluation.cx, gateway, design),
+        let cx = self.evaluation.cx;
+        let others = match *insert {
+            Insert::Set(gateway, design) => return set_of(cx, gateway, design),
             Insert::ListenerSet(set, design) => {
-                let inventory = &self.evaluation.cx.cluster.inventory;
-                let earlier = |kind, name: &str| {
-                    inventory.get(kind, &set.namespace, name).filter(|object| object.is_input())
-                };
-                manifests::derive_set(self.evaluation.cx.platform, design, set, earlier)
-                    .into_iter()
-                    .map(Manifest::Derived)
-                    .collect()
+                let earlier = |kind, name: &str| in_input(cx, kind, &set.namespace, name);
+                let parts = manifests::derive_set(cx.platform, design, set, earlier);
+                return parts.into_iter().map(Manifest::Derived).collect();
             }
-            Insert::Amended(object, ref amendments) => {
-                vec![Manifest::Other(manifests::amended(object, amendments))]
-            }
+            Insert::Amended(object, ref amendments) => vec![manifests::amended(object, amendments)],
             Insert::Policies(carrier, action) => {
-                let (cx, release) =
-                    (self.evaluation.cx, carrier.release.text().zip(carrier.carried.namespace.text()));
+                let release = carrier.release.text().zip(carrier.carried.namespace.text());
                 manifests::admission(cx.platform, cx.cluster, action, release)
-                    .into_iter()
-                    .map(Manifest::Other)
-                    .collect()
             }
             Insert::Replica { namespace, source, earlier } => {
-                vec![Manifest::Other(manifests::replica(source, namespace, earlier))]
+                vec![manifests::replica(source, namespace, earlier)]
             }
-        }
+        };
+        others.into_iter().map(Manifest::Other).collect()
     }
 
     /// Writes the whole rewritten stream.
@@ -185,6 +172,10 @@ impl<'a> Edits<'a> {
             |insert| self.expand(insert),
         )
     }
+}
+
+fn in_input<'a>(cx: Context<'a>, kind: Kind, namespace: &str, name: &str) -> Option<&'a Object> {
+    cx.cluster.inventory.get(kind, namespace, name).filter(|object| object.is_input())
 }
 
 /// For a further Gateway of the registry: the object of the input that asks for its tenant's main one.

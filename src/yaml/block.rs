@@ -2,7 +2,12 @@
 
 use std::ops::Range;
 
+use serde_json::Value as Json;
+
 use super::node::Node;
+
+/// A part of a text, and what takes its place.
+pub type Replacement = (Range<usize>, String);
 
 /// The start of the line that holds `offset`, and the column of `offset` in bytes.
 pub fn line_and_column(text: &str, offset: usize) -> Option<(usize, usize)> {
@@ -14,6 +19,12 @@ pub fn line_and_column(text: &str, offset: usize) -> Option<(usize, usize)> {
 pub fn is_flow(text: &str, node: &Node) -> bool {
     let text = text.get(node.at.start as usize..).unwrap_or_default();
     node.is_list() && text.starts_with('[') || node.is_map() && text.starts_with('{')
+}
+
+/// Puts a new entry first in a map that is written in braces.
+pub fn add_in_braces(map: &Node, key: &str, value: &Json) -> Replacement {
+    let (inside, comma) = (map.at.start as usize + 1, if map.entries().is_empty() { "" } else { ", " });
+    (inside..inside, format!("\"{key}\": {value}{comma}"))
 }
 
 /// The line and column of the dash before an item of a block list. Comments may stand between the two.
@@ -69,7 +80,7 @@ pub fn item_lines(text: &str, key_end: usize, list: &Node) -> Option<(usize, Vec
     Some((column, list.items().iter().map(lines).collect::<Option<_>>()?))
 }
 
-/// `yaml` with each line moved to the right by `column`.
-pub fn indented(yaml: &str, column: usize) -> String {
-    yaml.lines().map(|line| format!("{}{line}\n", " ".repeat(column))).collect()
+/// `value` in block style, with each line moved to the right by `column`.
+pub fn indented(value: &impl serde::Serialize, column: usize) -> String {
+    super::to_yaml(value).lines().map(|line| format!("{}{line}\n", " ".repeat(column))).collect()
 }

@@ -59,7 +59,7 @@ impl Builder {
     }
 
     pub fn finish(mut self) -> Document {
-        let root = self.done.pop().unwrap_or_else(|| Node::absent().clone());
+        let root = self.done.pop().unwrap_or_default();
         Document { root, has_repeated_key: self.has_repeated_key }
     }
 
@@ -73,7 +73,8 @@ impl Builder {
                 if value == "<<" && (is_plain || tag.is_some()) {
                     self.merge_keys.insert(at.start);
                 }
-                self.scalar(typed(&value, is_plain, tag.as_deref())?, at, value.len(), anchor_id)
+                let node = Node { at, value: typed(&value, is_plain, tag.as_deref())? };
+                self.push(node, Extent { bytes: value.len() + 1, depth: 0 }, anchor_id)
             }
             // Kubernetes' parser ends the name there, and reads the rest as content.
             Event::Anchor { name, .. }
@@ -89,32 +90,17 @@ impl Builder {
                     left.ok_or("aliases expand past the limit of ten times the document's size")?;
                 self.push(Node { at, value: node.value.clone() }, *extent, 0)
             }
-            Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
-                self.open(at, anchor_id)
+            Event::SequenceStart { anchor_id: anchor, .. }
+            | Event::MappingStart { anchor_id: anchor, .. } => {
+                self.open.push(Open { at, anchor, first_child: self.done.len(), extent: Extent::default() });
+                if self.open.len() > DEEPEST { Err(TOO_DEEP) } else { Ok(()) }
             }
-            Event::SequenceEnd { .. } => self.close_list(at),
-            Event::MappingEnd { .. } => self.close_map(at),
+            Event::SequenceEnd { .. } => {
+                self.close(at, |this, first| Ok(Value::List(this.done.drain(first..).collect())))
+            }
+            Event::MappingEnd { .. } => self.close(at, Self::take_map),
             _ => Ok(()),
         }
-    }
-
-    /// An `anchor` of 0 is none.
-    fn scalar(&mut self, value: Value, at: Loc, bytes: usize, anchor: usize) -> Step {
-        self.push(Node { at, value }, Extent { bytes: bytes + 1, depth: 0 }, anchor)
-    }
-
-    /// Starts a map or a list.
-    fn open(&mut self, at: Loc, anchor: usize) -> Step {
-        self.open.push(Open { at, anchor, first_child: self.done.len(), extent: Extent::default() });
-        if self.open.len() > DEEPEST { Err(TOO_DEEP) } else { Ok(()) }
-    }
-
-    fn close_list(&mut self, end: Loc) -> Step {
-        self.close(end, |this, first| Ok(Value::List(this.done.drain(first..).collect())))
-    }
-
-    fn close_map(&mut self, end: Loc) -> Step {
-        self.close(end, Self::take_map)
     }
 
     fn close(&mut self, end: Loc, take: impl FnOnce(&mut Self, usize) -> Step<Value>) -> Step {
@@ -126,6 +112,7 @@ impl Builder {
         self.push(node, Extent { bytes: open.extent.bytes + 1, depth: open.extent.depth + 1 }, open.anchor)
     }
 
+    /// An `anchor` of 0 is none.
     fn push(&mut self, node: Node, extent: Extent, anchor: usize) -> Step {
         // An anchor costs a table entry of about two more nodes.
         self.nodes += if anchor == 0 { 1 } else { 3 };

@@ -208,7 +208,7 @@ pub fn flatten(node: &Node) -> Vec<Node> {
         let entry = |key: &str, text: &str| Entry {
             key: key.into(),
             key_at: item.at.hidden(),
-            node: Node { at: item.at.hidden(), value: Value::Text(text.into()) },
+            node: Node::text(text, item.at.hidden()),
         };
         let rest =
             item.entries().iter().filter(|entry| entry.key != "apiVersion" && entry.key != "kind").cloned();

@@ -1,12 +1,12 @@
 //! Replacing items of one list under `spec`, and leaving the document's other bytes alone.
 
-use std::ops::Range;
-
 use serde::de::IgnoredAny;
 use serde_json::{Value as Json, json};
 
-use super::block::{Opener, block_end, dash_of, indented, is_flow, line_and_column};
-use super::{File, Node, parse, to_yaml};
+use super::block::{
+    Opener, Replacement, add_in_braces, block_end, dash_of, indented, is_flow, line_and_column,
+};
+use super::{File, Node, parse};
 
 /// `added` takes the place of the first of `removed`, or ends the list.
 pub struct ListEdit {
@@ -15,8 +15,6 @@ pub struct ListEdit {
     pub removed: Vec<usize>,
     pub added: Vec<Json>,
 }
-
-type Replacement = (Range<usize>, String);
 
 impl ListEdit {
     pub fn applied_to(&self, mut object: Json) -> Json {
@@ -37,18 +35,14 @@ impl ListEdit {
         match entry {
             Some(entry) if !entry.node.items().is_empty() => self.among_items(text, &entry.node),
             Some(entry) if is_flow(text, spec) => {
-                Some(vec![(span(&entry.node), json!(self.added).to_string())])
+                Some(vec![(entry.node.at.range(), json!(self.added).to_string())])
             }
-            None if is_flow(text, spec) => {
-                let (inside, comma) =
-                    (span(spec).start + 1, if spec.entries().is_empty() { "" } else { ", " });
-                Some(vec![(inside..inside, format!("\"{}\": {}{comma}", self.key, json!(self.added)))])
-            }
+            None if is_flow(text, spec) => Some(vec![add_in_braces(spec, self.key, &json!(self.added))]),
             _ => {
                 let (line, column) =
                     line_and_column(text, entry.or(spec.entries().first())?.key_at.start as usize)?;
                 let end = entry.map_or(line, |_| block_end(text, line, column, Opener::Key));
-                Some(vec![(line..end, indented(&to_yaml(&whole), column))])
+                Some(vec![(line..end, indented(&whole, column))])
             }
         }
     }
@@ -57,24 +51,22 @@ impl ListEdit {
         let replacement = |(turn, &index): (usize, &usize)| {
             let item = list.items().get(index)?;
             Some(match (is_flow(text, list), turn) {
-                (true, 0) => (span(item), Vec::from_iter(self.added.iter().map(Json::to_string)).join(", ")),
-                (true, _) => {
-                    (span(list.items().get(index.checked_sub(1)?)?).end..span(item).end, String::new())
+                (true, 0) => {
+                    (item.at.range(), Vec::from_iter(self.added.iter().map(Json::to_string)).join(", "))
                 }
+                (true, _) => (
+                    list.items().get(index.checked_sub(1)?)?.at.range().end..item.at.range().end,
+                    String::new(),
+                ),
                 (false, _) => {
                     let (line, column) = dash_of(text, item)?;
-                    let added =
-                        if turn == 0 { indented(&to_yaml(&self.added), column) } else { String::new() };
+                    let added = if turn == 0 { indented(&self.added, column) } else { String::new() };
                     (line..block_end(text, line, column, Opener::Dash), added)
                 }
             })
         };
         self.removed.iter().enumerate().map(replacement).collect()
     }
-}
-
-fn span(node: &Node) -> Range<usize> {
-    node.at.start as usize..node.at.end as usize
 }
 
 /// One document with the edits made to those of its `objects` that they give the index of. The

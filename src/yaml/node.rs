@@ -79,6 +79,15 @@ impl Node {
         &ABSENT
     }
 
+    /// A map with one entry.
+    pub fn map_of(key: Located, node: Self, at: Loc) -> Self {
+        Self { at, value: Value::Map([Entry { key: key.value, key_at: key.at, node }].into()) }
+    }
+
+    pub fn text(text: &str, at: Loc) -> Self {
+        Self { at, value: Value::Text(text.into()) }
+    }
+
     pub fn entry(&self, key: &str) -> Option<&Entry> {
         self.entries().iter().rfind(|entry| entry.key == key)
     }

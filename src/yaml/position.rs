@@ -82,6 +82,11 @@ impl Located {
         Self { value: text.into(), at }
     }
 
+    /// The opposite of [`Self::split`].
+    pub fn join(entries: &[Self]) -> String {
+        entries.iter().map(|entry| entry.value.as_str()).collect::<Vec<_>>().join(",")
+    }
+
     /// The entries of a comma-joined list: trimmed, with empty ones dropped.
     pub fn split(&self) -> Vec<Self> {
         let entries = self.value.split(',').map(str::trim).filter(|entry| !entry.is_empty());

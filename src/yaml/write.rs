@@ -103,6 +103,13 @@ macro_rules! bare {
     ($($method:ident $type:ty),*) => { $(fn $method(self, value: $type) -> Done { self.bare(value) })* };
 }
 
+/// The shapes that none of our types has.
+macro_rules! refused {
+    ($($method:ident($($argument:ty),*)),*) => {
+        $(fn $method(self, $(_: $argument),*) -> Done<Impossible<(), Self::Error>> { Err(std::fmt::Error) })*
+    };
+}
+
 impl<'a> ser::Serializer for Emitter<'a> {
     type Ok = ();
     type Error = std::fmt::Error;
@@ -116,6 +123,8 @@ impl<'a> ser::Serializer for Emitter<'a> {
 
     bare!(serialize_bool bool, serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64);
     bare!(serialize_u8 u8, serialize_u16 u16, serialize_u32 u32, serialize_u64 u64);
+    refused!(serialize_tuple_struct(&str, usize), serialize_tuple_variant(&str, u32, &str, usize));
+    refused!(serialize_struct_variant(&str, u32, &str, usize));
 
     fn serialize_f32(self, value: f32) -> Done {
         self.serialize_f64(value.into())
@@ -204,30 +213,6 @@ impl<'a> ser::Serializer for Emitter<'a> {
 
     fn serialize_struct(self, _: &str, _: usize) -> Done<Block<'a>> {
         Ok(self.block())
-    }
-
-    fn serialize_tuple_struct(self, _: &str, _: usize) -> Done<Self::SerializeTupleStruct> {
-        Err(std::fmt::Error)
-    }
-
-    fn serialize_tuple_variant(
-        self,
-        _: &str,
-        _: u32,
-        _: &str,
-        _: usize,
-    ) -> Done<Self::SerializeTupleVariant> {
-        Err(std::fmt::Error)
-    }
-
-    fn serialize_struct_variant(
-        self,
-        _: &str,
-        _: u32,
-        _: &str,
-        _: usize,
-    ) -> Done<Self::SerializeStructVariant> {
-        Err(std::fmt::Error)
     }
 }
 

@@ -4,8 +4,7 @@
 use std::collections::BTreeMap;
 
 use super::keys::{Key, NAMESPACE_HOST, OWN_KEY};
-use super::layer::Layer;
-use super::layer::Step;
+use super::layer::{Layer, Step};
 use crate::findings::{Code, Draft};
 use crate::text::{Str, near_miss, quote};
 use crate::yaml::{Entry, Node, Value};
@@ -78,16 +77,10 @@ impl Channel {
             if entry.key.contains('.') {
                 self.other_key(prefix, entry);
             } else if let Some((path, key)) = Key::paths().find(|(known, _)| *known == path) {
+                let earlier = self.stated.get(&key).map_or(Node::absent(), |earlier| &earlier.node);
                 self.state(
                     key,
-                    Stated {
-                        node: assigned(
-                            self.stated.get(&key).map_or(Node::absent(), |earlier| &earlier.node),
-                            &layer.within_list,
-                            &entry.node,
-                        ),
-                        path,
-                    },
+                    Stated { node: assigned(earlier, &layer.within_list, &entry.node), path },
                     seen,
                 );
             } else if path == OWN_KEY {
@@ -145,18 +138,13 @@ fn assigned(earlier: &Node, steps: &[Step], node: &Node) -> Node {
     let (index, rest) = match steps {
         [] => return node.clone(),
         [Step::Key(key), rest @ ..] => {
-            let entry = Entry { key: key.value.clone(), key_at: key.at, node: node.clone() };
-            let over = Node { at: node.at, value: Value::Map([entry].into()) };
+            let over = Node::map_of(key.clone(), node.clone(), node.at);
             return earlier.merged(&over, &|earlier, node| assigned(earlier, rest, node));
         }
         [Step::Index(index), rest @ ..] => (*index, rest),
     };
     let mut items = match earlier.located() {
-        Some(text) => text
-            .split()
-            .into_iter()
-            .map(|entry| Node { at: entry.at, value: Value::Text(entry.value) })
-            .collect(),
+        Some(text) => text.split().iter().map(|entry| Node::text(&entry.value, entry.at)).collect(),
         None => earlier.items().to_vec(),
     };
     items.resize(items.len().max(index + 1), Node { at: node.at, value: Value::Null });

@@ -4,8 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use crate::fields::{Reader, Stated, fields};
-use crate::findings::Error;
-use crate::findings::{Code, Draft};
+use crate::findings::{Code, Draft, Error};
 use crate::text::{Str, quote};
 use crate::yaml::{File, Head, Loc, Located, Node, Unreadable, parse_all};
 
@@ -60,7 +59,7 @@ impl Layer {
         }
         match (layers.is_empty(), documents.first()) {
             (false, _) => Ok(layers),
-            (true, None) => Ok(vec![Self::of(Node::absent().clone(), file.loc(0..0))]),
+            (true, None) => Ok(vec![Self::of(Node::default(), file.loc(0..0))]),
             (true, Some(first)) => Err(Self::refusal_of(file, first)),
         }
     }

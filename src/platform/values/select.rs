@@ -16,14 +16,13 @@ pub struct Provided<'a> {
 }
 
 pub fn select(provided: &Provided, drafts: &mut Vec<Draft>) -> Settings {
-    let base = if provided.operator.is_empty() { provided.stream } else { provided.operator };
-    let mut channel = match provided.operator {
-        [] => agreed(provided.stream, drafts),
-        operator => Channel::of(operator),
-    };
-    if !provided.operator.is_empty() {
+    let (base, mut channel) = if provided.operator.is_empty() {
+        (provided.stream, agreed(provided.stream, drafts))
+    } else {
+        let channel = Channel::of(provided.operator);
         drafts.extend(ignored(provided.stream, &channel));
-    }
+        (provided.operator, channel)
+    };
     provided.overlays.iter().for_each(|layer| channel.overlay(layer));
     let origin = base.first().or(provided.overlays.first().copied()).map(|layer| layer.at);
     Settings::resolve(&channel, origin, drafts)

@@ -3,7 +3,7 @@
 use super::layer::{Layer, Step};
 use crate::findings::Error;
 use crate::text::quote;
-use crate::yaml::{Entry, File, Loc, Located, Node, Value};
+use crate::yaml::{File, Loc, Located, Node, Value};
 
 /// Helm's own limits.
 const HIGHEST_INDEX: usize = 65_536;
@@ -42,8 +42,7 @@ impl Assignment {
         let (at, within_list) = (node.at.hidden(), path.split_off(first_index.unwrap_or(path.len())));
         for step in path.into_iter().rev() {
             if let Step::Key(key) = step {
-                node =
-                    Node { at, value: Value::Map([Entry { key: key.value, key_at: key.at, node }].into()) };
+                node = Node::map_of(key, node, at);
             }
         }
         Layer { within_list, ..Layer::of(node, at) }
@@ -139,14 +138,10 @@ fn typed(token: Token, typing: Typing) -> Node {
     let lower = token.text.to_ascii_lowercase();
     let is_integer = lower == "0" || !lower.starts_with('0') && lower.parse::<i64>().is_ok();
     let is_typed = is_integer || ["true", "false", "null"].contains(&lower.as_str());
-    Node {
-        at: token.at,
-        value: if is_typed && typing == Typing::Guessed {
-            Value::unquoted(&lower)
-        } else {
-            Value::Text(token.text.into())
-        },
+    if is_typed && typing == Typing::Guessed {
+        return Node { at: token.at, value: Value::unquoted(&lower) };
     }
+    Node::text(&token.text, token.at)
 }
 
 #[cfg(test)]

@@ -31,8 +31,8 @@ pub struct Setting {
 pub struct Settings {
     /// In the order of [`Key::ALL`].
     settings: Vec<Setting>,
-    hosts: BTreeMap<Str, Located>,
-    release_host: Option<Located>,
+    /// By namespace; none stands for the release's.
+    hosts: BTreeMap<Option<Str>, Located>,
     /// The `tenantgate:` values, merged; null if none are stated.
     pub own: Node,
     /// Where the first source starts; none if there was no source at all.
@@ -45,14 +45,11 @@ impl Settings {
         let setting =
             |&key: &Key| Setting::read(key, channel.stated.get(&key), origin.unwrap_or(Loc::NOWHERE), drafts);
         let settings = Key::ALL.iter().map(setting).collect();
-        let mut values =
-            Self { settings, hosts: BTreeMap::new(), release_host: None, own: channel.own.clone(), origin };
+        let mut values = Self { settings, hosts: BTreeMap::new(), own: channel.own.clone(), origin };
         for (namespace, host) in &channel.hosts {
-            match (namespace, host.stated()) {
-                (Some(namespace), Some(host)) => drop(values.hosts.insert(namespace.clone(), host)),
-                (None, Some(host)) => values.release_host = Some(host),
-                (_, None) if host.is_null() || host.as_str().is_some() => {}
-                (_, None) => drafts.push(wrong_type(NAMESPACE_HOST, "a string", host)),
+            values.hosts.extend(host.stated().map(|host| (namespace.clone(), host)));
+            if !host.is_null() && host.as_str().is_none() {
+                drafts.push(wrong_type(NAMESPACE_HOST, "a string", host));
             }
         }
         let wants_wildcard =
@@ -88,8 +85,8 @@ impl Settings {
 
     /// Each `_namespace.host`, under the namespace of the Secret that held it or else under `release`.
     pub fn namespace_hosts(&self, release: Option<&str>) -> BTreeMap<Str, Located> {
-        let of_release = release.map(Str::from).zip(self.release_host.clone());
-        of_release.into_iter().chain(self.hosts.clone()).collect()
+        let named = |(namespace, host): (Option<Str>, _)| Some((namespace.or(release.map(Str::from))?, host));
+        self.hosts.clone().into_iter().filter_map(named).collect()
     }
 
     /// The channel keys whose values differ from `other`'s.
@@ -110,7 +107,7 @@ impl Settings {
             }
         }
         let mut all = json!({ "_cluster": cluster });
-        if let Some(host) = &self.release_host {
+        if let Some(host) = self.hosts.get(&None) {
             all["_namespace"] = json!({ "host": host.value });
         }
         if !self.own.is_null() {
@@ -131,7 +128,7 @@ impl Setting {
         (setting.path, setting.is_stated, setting.text.at) = (path, true, node.blame());
         let text = if is_list {
             setting.entries = read_list(key, stated, drafts);
-            Ok(setting.entries.iter().map(|entry| entry.value.as_str()).collect::<Vec<_>>().join(",").into())
+            Ok(Located::join(&setting.entries).into())
         } else if node.as_str() == Some("") {
             return setting;
         } else {
@@ -212,10 +209,6 @@ fn read_list(key: Key, Stated { node, path }: &Stated, drafts: &mut Vec<Draft>) 
 }
 
 fn wrong_type(what: &str, wanted: &str, found: &Node) -> Draft {
-    Draft::new(
-        Code::InvalidValue,
-        found.blame(),
-        format!("{what} must be {wanted}, and is {}", found.describe()),
-    )
-    .help("write it as a string, in quotes")
+    let message = format!("{what} must be {wanted}, and is {}", found.describe());
+    Draft::new(Code::InvalidValue, found.blame(), message).help("write it as a string, in quotes")
 }

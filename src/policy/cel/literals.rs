@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use crate::text::join;
+
 /// `text` as a CEL string, whatever it holds.
 pub fn string(text: &str) -> String {
     let mut out = String::from("'");
@@ -16,11 +18,7 @@ pub fn string(text: &str) -> String {
 }
 
 pub fn list<'a>(items: impl IntoIterator<Item = &'a str>) -> String {
-    format!("[{}]", items.into_iter().map(string).collect::<Vec<_>>().join(", "))
-}
-
-pub fn numbers(items: impl IntoIterator<Item = usize>) -> String {
-    format!("[{}]", items.into_iter().map(|number| number.to_string()).collect::<Vec<_>>().join(", "))
+    format!("[{}]", join(items.into_iter().map(string)))
 }
 
 /// A map with one entry on each line. The values are CEL already.

@@ -59,9 +59,7 @@ impl Rules<'_> {
     pub fn policies(&self) -> Vec<Policy> {
         let common = variables::common(self.platform, !self.stated.is_empty());
         let mut policies = Vec::new();
-        for share in
-            shares::share_out(&self.platform.registry, &self.registered, &self.besides_label, &self.stated)
-        {
+        for share in shares::share_out(self) {
             let mut conditions = vec![("not-only-on-its-way-out", NOT_ON_ITS_WAY_OUT.into())];
             conditions.extend(registry::namespace_range(&share, &variables::tenant()));
             conditions

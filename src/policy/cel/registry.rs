@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::literals::{map, numbers, string};
+use super::literals::{map, string};
 use super::shares::{Boundary, Row, Share, sort_key};
 use crate::kubernetes::{Hostname, labels};
+use crate::text::join;
 
 /// What the share says of each of its namespaces.
 pub fn tables(share: &Share) -> Vec<(&'static str, String)> {
@@ -76,9 +77,9 @@ fn is_outside_further_domains(share: &Share) -> Option<String> {
         return None;
     }
     Some(format!(
-        "!(variables.tenant in variables.furtherDomains && {}.map(length, size(n.split('.')) - length)\n\
+        "!(variables.tenant in variables.furtherDomains && [{}].map(length, size(n.split('.')) - length)\n\
          .exists(i, i >= 0 && n.split('.', i + 1)[i] in variables.furtherDomains[variables.tenant]))",
-        numbers(lengths)
+        join(lengths)
     ))
 }
 
@@ -87,10 +88,10 @@ fn is_outside_further_domains(share: &Share) -> Option<String> {
 fn is_on_side_of(boundary: Boundary, operator: &str) -> Option<String> {
     let domain = boundary.domain?;
     Some(format!(
-        "(variables.tenant != {} || {}.map(length, size(n.split('.')) - length)\n\
+        "(variables.tenant != {} || [{}].map(length, size(n.split('.')) - length)\n\
          .map(i, i >= 0, n.split('.')[i] + '.').join() {operator} {})",
         string(boundary.namespace),
-        numbers(1..=count_labels(domain)),
+        join(1..=count_labels(domain)),
         string(&sort_key(domain))
     ))
 }

@@ -6,10 +6,10 @@
 
 use std::collections::BTreeMap;
 
-use super::stated::StatedListeners;
+use super::Rules;
 use crate::kubernetes::Hostname;
-use crate::platform::{Entry, Registry};
-use crate::policy::hostname::{Domains, HostnameRule};
+use crate::policy::hostname::Domains;
+use crate::yaml::Located;
 
 /// A share is full once it holds this much.
 pub const BYTES_A_SHARE: usize = 48 << 10;
@@ -78,20 +78,10 @@ pub fn sort_key(domain: &Hostname) -> String {
     domain.as_str().rsplit('.').flat_map(|label| [label, "."]).collect()
 }
 
-/// The further classes that an entry may select, as its row holds them.
-pub fn joined_classes(entry: &Entry) -> String {
-    entry.selectable.iter().map(|class| class.value.as_str()).collect::<Vec<_>>().join(",")
-}
-
 /// At least one share. Together they cover every namespace and every name.
-pub fn share_out<'a>(
-    registry: &'a Registry,
-    registered: &'a HostnameRule,
-    besides_label: &'a HostnameRule,
-    stated: &'a StatedListeners,
-) -> Vec<Share<'a>> {
+pub fn share_out<'a>(rules: &'a Rules) -> Vec<Share<'a>> {
     let (mut shares, mut share) = (Vec::new(), Share::default());
-    for (namespace, (row, further)) in rows(registry, registered, besides_label, stated) {
+    for (namespace, (row, further)) in rows(rules) {
         if share.is_full() {
             shares.push(share.close_at(Boundary { namespace, domain: None }));
         }
@@ -109,17 +99,13 @@ pub fn share_out<'a>(
 }
 
 /// Each namespace's row, with its further domains.
-fn rows<'a>(
-    registry: &'a Registry,
-    registered: &'a HostnameRule,
-    besides_label: &'a HostnameRule,
-    stated: &'a StatedListeners,
-) -> BTreeMap<&'a str, (Row, Vec<&'a Hostname>)> {
+fn rows<'a>(rules: &'a Rules) -> BTreeMap<&'a str, (Row, Vec<&'a Hostname>)> {
+    let Rules { platform, registered, besides_label, stated, .. } = rules;
     let mut rows = BTreeMap::new();
-    for entry in registry.entries() {
+    for entry in platform.registry.entries() {
         let (first, further) =
             registered.domains(&entry.namespace).map(first_and_further).unwrap_or_default();
-        let classes = (!entry.selectable.is_empty()).then(|| joined_classes(entry));
+        let classes = (!entry.selectable.is_empty()).then(|| Located::join(&entry.selectable));
         let row = Row { domains: Some(first), classes, ..Row::default() };
         rows.insert(entry.namespace.as_str(), (row, further));
     }

@@ -4,10 +4,11 @@
 //! object. Any number of tenants and domains fits, since they are shared out. The rest cannot be.
 
 use super::literals::string;
-use super::shares::{BYTES_A_SHARE, joined_classes};
+use super::shares::BYTES_A_SHARE;
 use super::variables;
 use crate::findings::{Code, Draft};
 use crate::platform::Platform;
+use crate::yaml::Located;
 
 /// For all the variables that every policy repeats.
 const MOST_COMMON_BYTES: usize = 96_000;
@@ -30,7 +31,7 @@ pub fn too_large(platform: &Platform) -> Option<Draft> {
         return Some(Draft::new(Code::InvalidValue, platform.origin?, message).help(help));
     }
     for entry in platform.registry.entries() {
-        let bytes = string(&joined_classes(entry)).len();
+        let bytes = string(&Located::join(&entry.selectable)).len();
         if bytes > MOST_ENTRY_BYTES {
             let message = format!(
                 "{entry}.selectableClasses takes {bytes} bytes of an admission policy, which has room for \

@@ -1,15 +1,15 @@
 //! Keeping our entry in a HelmRelease file, and every other byte of that file.
 
-use std::ops::Range;
-
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::entry::{Compiled, MARKER};
 use crate::findings::Error;
 use crate::kubernetes::Kind;
-use crate::yaml::block::{self, Opener, block_end, dash_of, is_flow, line_and_column};
-use crate::yaml::{Entry, File, Head, Node, parse_all, to_yaml};
+use crate::yaml::block::{
+    Opener, Replacement, add_in_braces, block_end, dash_of, indented, is_flow, line_and_column,
+};
+use crate::yaml::{Entry, File, Head, Node, parse_all};
 
 const FIELD: &str = "postRenderers";
 
@@ -20,8 +20,6 @@ pub struct Release<'a> {
     /// Its position among the file's documents that are not empty.
     index: usize,
 }
-
-type Replacement = (Range<usize>, String);
 
 impl<'a> Release<'a> {
     /// The only HelmRelease, or the one with this name, or the one that has our entry.
@@ -37,18 +35,12 @@ impl<'a> Release<'a> {
         if releases.len() > 1 && releases.iter().any(|release| release.ours().is_some()) {
             releases.retain(|release| release.ours().is_some());
         }
-        match (releases.pop(), releases.is_empty()) {
-            (Some(release), true) => Ok(release),
-            (Some(_), false) => Err(Error::Usage(format!(
-                "{} holds several HelmReleases; choose one with --release-name",
-                file.name
-            ))),
-            (None, _) => Err(Error::Usage(format!(
-                "{} holds no HelmRelease{}",
-                file.name,
-                name.map(|name| format!(" named {name}")).unwrap_or_default()
-            ))),
+        if releases.len() > 1 {
+            let message = format!("{} holds several HelmReleases; choose one with --release-name", file.name);
+            return Err(Error::Usage(message));
         }
+        let named = name.map(|name| format!(" named {name}")).unwrap_or_default();
+        releases.pop().ok_or_else(|| Error::Usage(format!("{} holds no HelmRelease{named}", file.name)))
     }
 
     /// Where the release's objects go.
@@ -127,13 +119,8 @@ impl<'a> Release<'a> {
                 _ => {
                     let others =
                         self.entries().iter().enumerate().filter(|(index, _)| Some(*index) != position);
-                    (
-                        field.node.at.range(),
-                        Json::from_iter(
-                            entry.cloned().into_iter().chain(others.map(|(_, other)| other.to_json())),
-                        )
-                        .to_string(),
-                    )
+                    let entries = entry.cloned().into_iter().chain(others.map(|(_, other)| other.to_json()));
+                    (field.node.at.range(), Json::from_iter(entries).to_string())
                 }
             });
         }
@@ -148,11 +135,7 @@ impl<'a> Release<'a> {
 
     fn add_field(&self, spec: &Node, list: &Json) -> Option<Replacement> {
         if is_flow(self.file.text, spec) {
-            let inside = spec.at.start as usize + 1;
-            return Some((
-                inside..inside,
-                format!("\"{FIELD}\": {list}{}", if spec.entries().is_empty() { "" } else { ", " }),
-            ));
+            return Some(add_in_braces(spec, FIELD, list));
         }
         // Ahead of the first key, since where a block scalar at the end of `spec` stops is easily misjudged.
         let (_, column) = line_and_column(self.file.text, spec.at.start as usize)?;
@@ -164,38 +147,21 @@ impl<'a> Release<'a> {
     /// For a field that is empty, or about to be. A comment on its line stays.
     fn replace_field(&self, field: &Entry, list: &Json) -> Option<Replacement> {
         let (line, column) = line_and_column(self.file.text, field.key_at.start as usize)?;
-        let comment = self
-            .file
-            .text
-            .get(line..)?
-            .lines()
-            .next()?
-            .split_once(" #")
-            .map(|(_, comment)| format!(" #{comment}"));
-        let text = indented(&json!({ FIELD: list }), column).replacen(
-            '\n',
-            &format!("{}\n", comment.unwrap_or_default()),
-            1,
-        );
+        let written = self.file.text.get(line..)?.lines().next()?;
+        let comment = written.find(" #").map_or("", |start| &written[start..]);
+        let text = indented(&json!({ FIELD: list }), column).replacen('\n', &format!("{comment}\n"), 1);
         Some((line..block_end(self.file.text, line, column, Opener::Key), text))
     }
 
     /// Has a second parser confirm that the edit changed our entry and nothing else.
     fn verify(&self, text: &str, position: Option<usize>, entry: Option<&Json>) -> Option<()> {
         let mut expected = documents(self.file.text)?;
-        let list = expected
-            .get_mut(self.index)?
-            .get_mut("spec")?
-            .as_mapping_mut()?
-            .entry(FIELD.into())
-            .or_insert(serde_yaml::Value::Null);
+        let spec = expected.get_mut(self.index)?.get_mut("spec")?.as_mapping_mut()?;
+        let list = spec.entry(FIELD.into()).or_insert(serde_yaml::Value::Null);
         let mut entries = list.as_sequence().cloned().unwrap_or_default();
-        let at = position.unwrap_or(0);
-        entries.get(at..at + usize::from(position.is_some()))?;
-        entries.splice(
-            at..at + usize::from(position.is_some()),
-            entry.and_then(|entry| serde_yaml::to_value(entry).ok()),
-        );
+        let old = position.map_or(0..0, |at| at..at + 1);
+        entries.get(old.clone())?;
+        entries.splice(old, entry.and_then(|entry| serde_yaml::to_value(entry).ok()));
         *list = entries.into();
         (documents(text)? == expected).then_some(())
     }
@@ -216,8 +182,4 @@ pub fn is_our_entry(entry: &Node) -> bool {
 
 fn is_our_patch(patch: &Node) -> bool {
     patch.get("patch").as_str().is_some_and(|text| text.starts_with(MARKER))
-}
-
-fn indented(value: &Json, column: usize) -> String {
-    block::indented(&to_yaml(value), column)
 }
