@@ -34,11 +34,7 @@ It takes a dict of:
 {{- end }}
 {{- end }}
 {{- end }}
-{{- $hasPassthrough := false }}
 {{- range $gateway := .gateways }}
-{{- range .spec.listeners }}
-{{- $hasPassthrough = or $hasPassthrough (eq .protocol "TLS") }}
-{{- end }}
 {{- if include "tenantgate.isOurs" (list $root $gateway) }}
 {{- include "tenantgate.sharedSecrets" (list $root $gateway $written $.wildcard) }}
 {{- if and $.wildcard (ne $.publisher .metadata.namespace) (eq (toString (get ($root.Values.tenantgate | default dict) "shareWildcard")) "grant") }}
@@ -55,9 +51,7 @@ It takes a dict of:
 {{- end }}
 {{- end }}
 {{- end }}
-{{- if $hasPassthrough }}
-{{- include "tenantgate.tlsRoutes" $root }}
-{{- end }}
+{{- include "tenantgate.portRoutes" . }}
 {{- include "tenantgate.statedSecrets" . }}
 {{- end }}
 
@@ -155,17 +149,54 @@ context, the Gateway, the Secrets that Certificates write to, and the new wildca
 {{- end }}
 {{- end }}
 
-{{- /* The TLSRoutes, in the newest version that the cluster serves. */}}
-{{- define "tenantgate.tlsRoutes" }}
+{{- /*
+The TLSRoutes, TCPRoutes and UDPRoutes. It takes the dict of `tenantgate.moves`. A kind is listed only if
+a listener of the live Gateways, or of their ListenerSets, can carry it, so that nobody else needs the right.
+*/}}
+{{- define "tenantgate.portRoutes" }}
+{{- $parents := .gateways }}
+{{- $takesSets := dict }}
+{{- range .gateways }}
+{{- if ne (dig "allowedListeners" "namespaces" "from" "None" .spec) "None" }}
+{{- $_ := set $takesSets (print .metadata.namespace "/" .metadata.name) true }}
+{{- end }}
+{{- end }}
+{{- if and $takesSets (.root.Capabilities.APIVersions.Has "gateway.networking.k8s.io/v1/ListenerSet") }}
+{{- range (lookup "gateway.networking.k8s.io/v1" "ListenerSet" "" "").items }}
+{{- if hasKey $takesSets (print (.spec.parentRef.namespace | default .metadata.namespace) "/" .spec.parentRef.name) }}
+{{- $parents = append $parents . }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- $kinds := dict }}
+{{- range $parents }}
+{{- range .spec.listeners }}
+{{- if has .protocol (list "TLS" "TCP" "UDP") }}
+{{- $_ := set $kinds (print .protocol "Route") true }}
+{{- end }}
+{{- /* A TLS listener that ends TLS can carry a TCPRoute too. */}}
+{{- if and (eq .protocol "TLS") (ne (dig "tls" "mode" "Terminate" .) "Passthrough") }}
+{{- $_ := set $kinds "TCPRoute" true }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- range keys $kinds | sortAlpha }}
+{{- include "tenantgate.routesOfKind" (list $.root .) }}
+{{- end }}
+{{- end }}
+
+{{- /* The routes of one kind, in the newest version that the cluster serves. It takes the chart's context, and the kind. */}}
+{{- define "tenantgate.routesOfKind" }}
+{{- $kind := last . }}
 {{- $served := list }}
 {{- range list "v1" "v1alpha3" "v1alpha2" }}
-{{- if $.Capabilities.APIVersions.Has (print "gateway.networking.k8s.io/" . "/TLSRoute") }}
+{{- if (first $).Capabilities.APIVersions.Has (print "gateway.networking.k8s.io/" . "/" $kind) }}
 {{- $served = append $served (print "gateway.networking.k8s.io/" .) }}
 {{- end }}
 {{- end }}
 {{- with $version := first $served }}
-{{- range (lookup $version "TLSRoute" "" "").items }}
-{{- include "tenantgate.route" (list $version "TLSRoute" .) }}
+{{- range (lookup $version $kind "" "").items }}
+{{- include "tenantgate.route" (list $version $kind .) }}
 {{- end }}
 {{- end }}
 {{- end }}
