@@ -270,12 +270,12 @@ fn what_skips_the_filter_is_denied_under_both_majors() {
             .fails(1, "may not use the class internal");
     }
     guarded.cluster.kubectl("apply -f -", &gateway("team-pay/by-hand", "internal")).fails(1, DENIED);
-    assert!(
-        guarded
-            .cluster
-            .list("gateways -A")
-            .iter()
-            .all(|gateway| gateway["spec"]["gatewayClassName"] == "traefik")
+    let gateways = guarded.cluster.list("gateways -A");
+    let with_class =
+        |gateway| format!("{}: {}", crate::support::id(gateway), gateway["spec"]["gatewayClassName"]);
+    assert_eq!(
+        Vec::from_iter(gateways.iter().map(with_class)),
+        [r#"Gateway team-pay/web: "traefik""#, r#"Gateway team-web/web: "traefik""#]
     );
 }
 
