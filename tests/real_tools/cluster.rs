@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value as Json, json};
 
 use crate::support::{Folder, Outcome, PROGRAM, command, objects, repository, run};
-use crate::tools::{Helm, tool};
+use crate::tools::{Helm, crds, tool};
 
 /// Cozystack serves Tenant from an aggregated API, for which this stands.
 const TENANT_CRD: &str = "
@@ -104,6 +104,15 @@ impl Cluster {
     pub fn plain() -> Self {
         let cluster = Self::empty("");
         cluster.add_crds(&["gateway.networking.k8s.io", "cert-manager.io"]);
+        cluster
+    }
+
+    /// As [`Self::plain`], with Envoy Gateway's newer release of Gateway API. That release has UDPRoutes,
+    /// and serves every kind of route as `v1`.
+    pub fn with_every_route_kind() -> Self {
+        let cluster = Self::empty("");
+        cluster.create_crds(&[crds("envoy-gateway").join("gatewayapi-crds.yaml")]);
+        cluster.add_crds(&["cert-manager.io"]);
         cluster
     }
 

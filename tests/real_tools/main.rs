@@ -21,6 +21,7 @@ mod manual;
 mod moves;
 mod moving_in;
 mod outages;
+mod ports;
 mod released;
 mod releases;
 mod requests;

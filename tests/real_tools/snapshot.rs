@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, eventually};
+use crate::requests::routes::port_route_to;
 use crate::support::build::*;
 use crate::support::{Folder, PROGRAM, command, id, objects, run};
 use crate::tools::{bin, on_terminal};
@@ -123,11 +124,41 @@ fn a_kind_that_is_not_served_is_skipped_and_one_whose_api_is_down_is_unknown() {
         assert!(outcome.stderr.contains("does not serve TenantGateway"), "{outcome:?}");
         objects(&outcome.ok())[0]["spec"].take()
     };
-    assert_eq!(spec()["notServed"], json!(["Tenant", "TenantGateway", "HelmRelease"]));
+    assert_eq!(spec()["notServed"], json!(["Tenant", "TenantGateway", "UDPRoute", "HelmRelease"]));
     let api = "spec: {group: apps.cozystack.io, version: v1alpha1, groupPriorityMinimum: 1, versionPriority: 1, \
         insecureSkipTLSVerify: true, service: {namespace: default, name: absent}}";
     cluster.apply(&object("apiregistration.k8s.io/v1", "APIService", "v1alpha1.apps.cozystack.io", api));
     cluster.kubectl("wait --for=condition=Available=False apiservice/v1alpha1.apps.cozystack.io", "").ok();
     assert_eq!(spec()["unreadable"], json!(["Tenant"]));
     cluster.tenantgate(&["snapshot", "--context", "absent"], "").fails(2, "cannot reach the cluster");
+}
+
+#[test]
+fn tcp_and_udp_routes_are_listed_in_whichever_version_is_served() {
+    const KINDS: [&str; 2] = ["TCPRoute", "UDPRoute"];
+    const CRDS: &str = "crd tcproutes.gateway.networking.k8s.io udproutes.gateway.networking.k8s.io";
+    let cluster = Cluster::with_every_route_kind();
+    cluster
+        .apply(&KINDS.map(|kind| port_route_to(kind, "default/r", "name: g", "name: s, port: 80")).concat());
+    // `list` is the list of the snapshot's first document that must name both kinds.
+    let expect = |list: &str, versions: &[&str]| {
+        eventually(|| {
+            // This renews kubectl's cache of the versions.
+            cluster.kubectl("api-resources", "");
+            let snapshot = objects(&cluster.tenantgate(&["snapshot"], "").ok());
+            let named = snapshot[0]["spec"][list].as_array().unwrap();
+            let routes = snapshot.iter().filter(|object| object["metadata"]["name"] == "r");
+            let found = Vec::from_iter(routes.map(|route| route["apiVersion"].as_str().unwrap()));
+            let is_right = found == versions && KINDS.iter().all(|kind| named.contains(&json!(kind)));
+            is_right.then_some(()).ok_or(format!("{found:?} in {}", snapshot[0]))
+        });
+    };
+    expect("listed", &[GATEWAY_API; 2]);
+
+    let without_v1 = json!([{ "op": "replace", "path": "/spec/versions/0/served", "value": false }]);
+    cluster.kubectl(&format!("patch {CRDS} --type=json -p {without_v1}"), "").ok();
+    expect("listed", &["gateway.networking.k8s.io/v1alpha2"; 2]);
+
+    cluster.kubectl(&format!("delete {CRDS}"), "").ok();
+    expect("notServed", &[]);
 }

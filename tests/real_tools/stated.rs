@@ -8,7 +8,6 @@ use crate::applications::Platform;
 use crate::authority::Authority;
 use crate::cluster::{Server, eventually, within};
 use crate::issuing::{GUARDED, ONE_GATEWAY, expect_policy};
-use crate::requests::backend::serve;
 use crate::requests::{Answer, Client, Ports, STANDARD_PORTS};
 use crate::stack::{CLASS, CaIssuer, Dataplane, POD_ADDRESS, Stack, UNRESOLVED_NAME, echo_route, is_ready};
 use crate::support::Folder;
@@ -179,7 +178,7 @@ fn a_port_of_its_own_reaches_its_backend_and_no_siblings() {
         expect_policy(cluster, "team-blog");
         let (database, _server) = start_database(stack, &folder, name);
         for id in ["team-refunds/ssh", "team-blog/ssh"] {
-            stack.add_service(id, serve(POD_ADDRESS, move |_| Some(format!("route {id}"))));
+            stack.add_named_backend(id);
         }
         ["team-refunds/db", "team-blog/db", "team-pay/db"]
             .iter()

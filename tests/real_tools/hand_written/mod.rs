@@ -1,8 +1,11 @@
 //! `check` on the snapshot of a hand-written cluster, against what really happens there.
 
 mod issuers;
+mod parent_refs;
+mod ports;
 mod random_cluster;
 mod requests;
+mod verdicts;
 
 use serde_json::Value as Json;
 
@@ -11,8 +14,13 @@ use crate::support::{Folder, objects};
 
 /// The findings of `check`, which gets the cluster's snapshot and nothing else.
 fn findings(cluster: &Cluster) -> Vec<Json> {
+    report(cluster, &["check"])["findings"].as_array().unwrap().clone()
+}
+
+/// The JSON report of a command that gets the cluster's snapshot as its state.
+fn report(cluster: &Cluster, command: &[&str]) -> Json {
     let folder = Folder::new();
     let snapshot = folder.write("snapshot.yaml", cluster.tenantgate(&["snapshot"], "").ok());
-    let report = cluster.tenantgate(&["check", "-o", "json", "--state", &snapshot], "").ok();
-    objects(&report)[0]["findings"].as_array().unwrap().clone()
+    let arguments = [command, &["-o", "json", "--state", &snapshot]].concat();
+    objects(&cluster.tenantgate(&arguments, "").ok()).remove(0)
 }

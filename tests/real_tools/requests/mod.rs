@@ -1,6 +1,7 @@
 //! Requests through a proxy, whichever proxy it is.
 
 pub mod backend;
+pub mod datagrams;
 pub mod probe;
 pub mod routes;
 pub mod watch;
@@ -14,6 +15,9 @@ use crate::tools::tool;
 /// The ports that a proxy listens on: plain HTTP, then TLS.
 pub type Ports = [u16; 2];
 pub const STANDARD_PORTS: Ports = [80, 443];
+
+/// A request for a TCP listener, which passes the bytes on whatever the hostname is.
+pub const ANY_URL: &str = "http://any.example/";
 
 /// What came back for a request.
 #[derive(Clone, Debug, PartialEq)]

@@ -19,3 +19,9 @@ pub fn route_to(backends: Json, id: &str, parent: &str, hostnames: &str, path: &
     let spec = format!("spec: {{parentRefs: [{{{parent}}}], hostnames: [{hostnames}], rules: {rules}}}");
     object(GATEWAY_API, "HTTPRoute", id, &spec)
 }
+
+/// A TCPRoute or a UDPRoute. `parent` is the inside of one parentRef, and `backend` of one backendRef.
+pub fn port_route_to(kind: &str, id: &str, parent: &str, backend: &str) -> String {
+    let spec = format!("spec: {{parentRefs: [{{{parent}}}], rules: [{{backendRefs: [{{{backend}}}]}}]}}");
+    object(GATEWAY_API, kind, id, &spec)
+}

@@ -30,6 +30,7 @@ use self::pebble::Pebble;
 use self::pods::Pods;
 use crate::authority::Authority;
 use crate::cluster::{Cluster, Server};
+use crate::requests::backend::serve;
 use crate::requests::probe::Probe;
 use crate::requests::routes::route_to;
 use crate::requests::watch::{self, Report};
@@ -126,6 +127,11 @@ impl Stack {
         stack
     }
 
+    /// A client that sends every request to this port of the proxy, and trusts [`Self::authority`].
+    pub fn client_at(&self, port: u16) -> Client {
+        Client::new(Ipv4Addr::LOCALHOST, [port; 2], &self.authority.root.certificate)
+    }
+
     /// Waits until the proxy serves everything applied so far.
     #[track_caller]
     pub fn settle(&self) {
@@ -134,7 +140,20 @@ impl Stack {
 
     /// Creates the Service `namespace/name`, whose port 80 leads to a server of the test's on [`POD_ADDRESS`].
     pub fn add_service(&self, id: &str, backend: SocketAddr) {
-        let service = object("v1", "Service", id, "spec: {ports: [{port: 80}]}");
+        self.add_service_of("TCP", id, backend);
+    }
+
+    /// Creates the Service `namespace/name`, and a server behind its port 80 that answers `Answer::route(id)`.
+    /// A route that cannot set a header is known by this backend.
+    pub fn add_named_backend(&self, id: &str) {
+        let answer = format!("route {id}");
+        self.add_service(id, serve(POD_ADDRESS, move |_| Some(answer.clone())));
+    }
+
+    /// As [`Self::add_service`], for a port of this protocol.
+    pub fn add_service_of(&self, protocol: &str, id: &str, backend: SocketAddr) {
+        let service =
+            object("v1", "Service", id, &format!("spec: {{ports: [{{port: 80, protocol: {protocol}}}]}}"));
         let created = objects(&self.cluster.kubectl("create -o json -f -", &service).ok()).remove(0);
         self.cluster.apply(&pods::endpoint_slice(&created, backend).to_string());
     }

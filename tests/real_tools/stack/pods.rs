@@ -58,7 +58,10 @@ fn argument(pod: &Json, prefix: &str) -> String {
 /// Leads every port of `service` to `backend`. The Service owns the slice, so both go together.
 pub fn endpoint_slice(service: &Json, backend: SocketAddr) -> Json {
     let (metadata, ports) = (&service["metadata"], service["spec"]["ports"].as_array().into_iter().flatten());
-    let port = |port: &Json| json!({ "name": port["name"].as_str().unwrap_or(""), "port": backend.port() });
+    let port = |port: &Json| {
+        let name = port["name"].as_str().unwrap_or("");
+        json!({ "name": name, "protocol": port["protocol"], "port": backend.port() })
+    };
     json!({
         "apiVersion": "discovery.k8s.io/v1",
         "kind": "EndpointSlice",
