@@ -14,13 +14,13 @@ fn example(file: &str) -> String {
 }
 
 /// Runs `test` while the cluster holds the example `name`, and gives it the report of `explain --host`.
-/// The plain listeners move to port 8080, since the stack has a Gateway of its own on port 80.
+/// The plain listeners move to port 8000, since the stack has a Gateway of its own on port 80.
 fn with_example(stack: &Stack, name: &str, test: impl FnOnce(&Json)) {
     let input = std::fs::read_to_string(example(&format!("{name}/input.yaml")))
         .unwrap()
         .replace("gatewayClassName: envoy", &format!("gatewayClassName: {CLASS}"))
         .replace("gatewayClassName: cilium", &format!("gatewayClassName: {CLASS}"))
-        .replace("port: 80, protocol", "port: 8080, protocol");
+        .replace("port: 80, protocol", "port: 8000, protocol");
     stack.cluster.apply(&input);
     stack.settle();
     test(&super::report(&stack.cluster, &["explain", "--host", HOSTNAME]));
@@ -45,7 +45,7 @@ fn add_shop(stack: &Stack) {
 fn a_route_is_served_beside_a_bad_parent_ref_or_a_losing_listener() {
     Stack::run(Dataplane::EnvoyGateway, |stack| {
         add_shop(stack);
-        let (plain, http) = (stack.client_at(8080), format!("http://{HOSTNAME}/"));
+        let (plain, http) = (stack.client_at(8000), format!("http://{HOSTNAME}/"));
         with_example(stack, "sibling-of-losing-listener", |report| {
             assert_eq!(expect_the_controller_to_agree(stack, report), [""; 0]);
             assert_eq!(each(&report["findings"], "code"), ["listener-conflict"]);
