@@ -6,6 +6,19 @@ use std::fmt::Display;
 /// A string that needs no allocation up to 24 bytes, which most names fit.
 pub type Str = compact_str::CompactString;
 
+/// Says how messages name a value of some type: `shown_as!(Port, |port| "port {}", port.number)`.
+macro_rules! shown_as {
+    ($type:ty, |$value:ident| $($format:tt)+) => {
+        impl std::fmt::Display for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                let $value = self;
+                write!(f, $($format)+)
+            }
+        }
+    };
+}
+pub(crate) use shown_as;
+
 const LONGEST_QUOTE: usize = 256;
 
 /// `text` in double quotes, escaped, and cut if it is longer than any valid name.

@@ -235,7 +235,7 @@ pub struct JobOptions {
     pub wait_for_certificates: bool,
     /// What to write for each Gateway; change it only where Cozystack's controller runs
     #[arg(long, value_name = "WHAT", default_value = "objects")]
-    pub emit: EmitOption,
+    pub emit: Emit,
     /// Turn one warning, or all of them, into an error
     #[arg(long, value_name = "warnings|CODE", value_delimiter = ',')]
     pub deny: Vec<Denial>,
@@ -245,26 +245,6 @@ pub struct JobOptions {
     /// Also write the errors and warnings to this file, as JSON
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum EmitOption {
-    /// The Gateway, Issuer, Certificates and redirect
-    Objects,
-    /// Only the TenantGateway, where Cozystack's controller makes the rest
-    TenantGateway,
-    /// Both
-    All,
-}
-
-impl From<EmitOption> for Emit {
-    fn from(option: EmitOption) -> Self {
-        match option {
-            EmitOption::Objects => Self::Objects,
-            EmitOption::TenantGateway => Self::TenantGateway,
-            EmitOption::All => Self::All,
-        }
-    }
 }
 
 #[derive(Args)]

@@ -59,8 +59,9 @@ impl Console<'_> {
 
     /// Writes what a person reads, who may well close the pipe early.
     pub fn show(&mut self, text: impl AsRef<[u8]>) -> Result<()> {
-        self.deliver(|out| out.write_all(text.as_ref()))
-            .or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })
+        let written = self.out.write_all(text.as_ref()).and_then(|()| self.out.flush());
+        let is_closed = written.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
+        if is_closed { Ok(()) } else { written.context("cannot write to stdout") }
     }
 
     pub fn note(&mut self, text: &str) {
@@ -114,8 +115,4 @@ impl Console<'_> {
         // There is nowhere to report a failure of stderr.
         let _ = self.err.write_all(text.as_bytes());
     }
-}
-
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

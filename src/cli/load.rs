@@ -17,7 +17,7 @@ use crate::repository::tree::{Found, Tree};
 use crate::repository::walk::{self, Contents, Limits, SOURCE_IGNORE};
 use crate::repository::{Expander, NamedFolders, Use, with_given};
 use crate::text::{join, join_some};
-use crate::yaml::{File, INPUT_LIMIT};
+use crate::yaml::{File, INPUT_LIMIT, OVER_THE_LIMIT};
 
 /// Nothing was named, and stdin is a terminal.
 #[derive(Debug, thiserror::Error)]
@@ -108,7 +108,7 @@ impl Loader {
     ) -> Result<Job> {
         let state = or_from_environment(&options.state, "TENANTGATE_STATE");
         let reads_stdin = inputs.paths.is_empty() && !io::stdin().is_terminal();
-        let mut job = self.values(&options.values)?.emit(options.emit.into());
+        let mut job = self.values(&options.values)?.emit(options.emit);
         job.ends_process = true;
         job.waits = options.wait_for_certificates;
         let has_other_sources = !state.is_empty() || !job.values.is_empty();
@@ -293,7 +293,7 @@ impl Loader {
             self.stdin = self.other_side.as_ref().map(|_| bytes.clone());
         }
         if bytes.len() > room {
-            bail!("the input is over the limit of 256 MiB");
+            bail!(OVER_THE_LIMIT);
         }
         self.bytes_read += bytes.len();
         Ok(bytes)

@@ -1,6 +1,6 @@
 //! The metadata that is read, whatever the kind.
 
-use crate::fields::{Field, Form, SAME_MAP, Stated, Text, Unchecked, fields};
+use crate::fields::{Field, Form, SAME_MAP, Stated, Text, Unchecked, fields, forms};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{annotations, labels};
 use crate::platform::Name;
@@ -94,15 +94,8 @@ impl Metadata {
     }
 }
 
-pub struct Switch;
-
-impl Form for Switch {
-    type Value = bool;
-    const WANTED: &str = "\"true\" or \"false\"";
-
-    fn parse(text: &str) -> Result<bool, String> {
-        text.parse().map_err(|_| "write \"true\" or \"false\", in quotes".into())
-    }
+forms! {
+    Switch: bool, "\"true\" or \"false\"", "write \"true\" or \"false\", in quotes", |text: &str| text.parse().ok();
 }
 
 /// How a route uses the ListenerSets of its hostnames, if it does not simply bring them.

@@ -1,6 +1,5 @@
 //! One object of a kind that is read.
 
-use std::fmt;
 use std::sync::LazyLock;
 
 use super::metadata::{Annotations, Labels, Metadata, OwnerReference};
@@ -10,7 +9,7 @@ use crate::fields::Reader;
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Kind, ParentId, annotations, labels};
 use crate::platform::{Conventions, Platform};
-use crate::text::{Str, qualified};
+use crate::text::{Str, qualified, shown_as};
 use crate::yaml::{Entry, File, Head, Item, Loc, Located, Node, Place};
 
 /// Where an object came from. A later one outranks an earlier one.
@@ -336,9 +335,4 @@ impl Object {
     }
 }
 
-/// `Kind namespace/name`.
-impl fmt::Display for Object {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.kind, qualified(&self.namespace, &self.name))
-    }
-}
+shown_as!(Object, |object| "{} {}", object.kind, qualified(&object.namespace, &object.name));

@@ -1,11 +1,9 @@
 //! Cozystack's `tlsPassthroughListeners`: services whose TLS is passed through on a port of their own.
 
-use std::fmt;
-
 use super::specs::PassthroughListener;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, annotations, syntax};
-use crate::text::{Str, quote};
+use crate::text::{Str, quote, shown_as};
 use crate::yaml::{Loc, Located};
 
 #[derive(Clone, Debug)]
@@ -16,12 +14,8 @@ pub struct OwnPort {
     pub at: Loc,
 }
 
-/// As the annotation `tenantgate/passthrough-listeners` lists it.
-impl fmt::Display for OwnPort {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}", self.name, self.port, self.hostname)
-    }
-}
+// As the annotation `tenantgate/passthrough-listeners` lists it.
+shown_as!(OwnPort, |own| "{}:{}:{}", own.name, own.port, own.hostname);
 
 impl OwnPort {
     fn new(name: &str, port: u16, hostname: &str, at: Loc) -> Option<Self> {

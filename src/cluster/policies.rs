@@ -1,12 +1,10 @@
 //! Objects that change how a Gateway, a listener, a route or a Service is served, such as Envoy Gateway's
 //! SecurityPolicy. Only what they point at is read.
 
-use std::fmt;
-
 use super::route::WrittenParentRef;
 use crate::fields::{Reader, SAME_MAP};
 use crate::kubernetes::Kind;
-use crate::text::Str;
+use crate::text::{Str, shown_as};
 use crate::yaml::{Head, Loc, Node};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,9 +52,4 @@ impl PolicyTarget {
     }
 }
 
-/// `Kind namespace/name`.
-impl fmt::Display for Policy {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:.253} {:.253}/{:.253}", self.kind.as_str(), self.namespace.as_str(), self.name.as_str())
-    }
-}
+shown_as!(Policy, |one| "{:.253} {:.253}/{:.253}", one.kind, one.namespace, one.name);

@@ -320,10 +320,8 @@ impl Form for PolicyAction {
     const WANTED: &str = "an action";
 
     fn parse(text: &str) -> Result<Self, String> {
-        Self::ALL
-            .into_iter()
-            .find(|action| action.name().eq_ignore_ascii_case(text))
-            .ok_or("write Deny, Warn or Audit".into())
+        let named = Self::ALL.into_iter().find(|action| action.name().eq_ignore_ascii_case(text));
+        named.ok_or("write Deny, Warn or Audit".into())
     }
 }
 

@@ -8,6 +8,7 @@ mod texts;
 mod types;
 
 pub use reader::{Reader, UnknownKeys};
+pub(crate) use texts::forms;
 pub use texts::{Form, Keyed, Text};
 pub use types::{AtMost, Map, Port, Stated, Unchecked};
 

@@ -24,20 +24,29 @@ pub trait Form {
     }
 }
 
+/// Declares forms: what each is read as, what it is called, the help, the parser, and any list of choices.
+macro_rules! forms {
+    ($($name:ident: $value:ty, $wanted:literal, $help:expr, $parse:expr $(, $choices:expr)?;)*) => {$(
+        #[derive(Clone, Debug)]
+        pub struct $name;
+
+        impl $crate::fields::Form for $name {
+            type Value = $value;
+            const WANTED: &str = $wanted;
+
+            fn parse(text: &str) -> Result<$value, String> {
+                $parse(text).ok_or_else(|| $help.into())
+            }
+
+            $(fn choices() -> Vec<&'static str> { $choices.into() })?
+        }
+    )*};
+}
+pub(crate) use forms;
+
 /// A string of the form `F`. An empty one counts as not stated.
+#[derive(Clone, Debug)]
 pub struct Text<F: Form>(pub Located<F::Value>);
-
-impl<F: Form<Value: Clone>> Clone for Text<F> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
-    }
-}
-
-impl<F: Form<Value: std::fmt::Debug>> std::fmt::Debug for Text<F> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.fmt(f)
-    }
-}
 
 impl<F: Form> Field for Text<F> {
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {

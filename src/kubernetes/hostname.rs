@@ -1,13 +1,11 @@
 //! Hostnames, and the three ways in which one can stand for another.
 
-use std::fmt;
-
 use compact_str::format_compact;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::syntax::{LONGEST_NAME, is_name};
-use crate::text::Str;
+use crate::text::{Str, shown_as};
 
 /// A valid, lower-case DNS name, possibly with a leading `*.`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -100,11 +98,7 @@ impl Hostname {
     }
 }
 
-impl fmt::Display for Hostname {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
+shown_as!(Hostname, |name| "{}", name.0);
 
 #[cfg(test)]
 mod tests {

@@ -1,12 +1,11 @@
 //! Listeners, and the parents that they belong to.
 
-use std::fmt;
 use std::sync::Arc;
 
 use serde_json::{Map, Value as Json};
 
 use super::{CertificateSource, Hostname, Kind, Selector};
-use crate::text::Str;
+use crate::text::{Str, shown_as};
 
 /// What can have listeners.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -46,12 +45,7 @@ impl<'a> ParentId<'a> {
     }
 }
 
-/// `namespace/name`.
-impl fmt::Display for ParentId<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:.253}/{:.253}", self.namespace, self.name)
-    }
-}
+shown_as!(ParentId<'_>, |id| "{:.253}/{:.253}", id.namespace, id.name);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Protocol {
@@ -121,12 +115,7 @@ impl Socket {
     }
 }
 
-/// `TCP port 5432`.
-impl fmt::Display for Socket {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} port {}", if self.is_udp { Protocol::Udp } else { Protocol::Tcp }.name(), self.port)
-    }
-}
+shown_as!(Socket, |socket| "{} port {}", if socket.is_udp { "UDP" } else { "TCP" }, socket.port);
 
 /// Why two listeners of one port cannot both serve.
 #[derive(Clone, Copy, Debug, PartialEq)]

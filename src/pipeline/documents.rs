@@ -16,7 +16,9 @@ use crate::kubernetes::{Kind, annotations};
 use crate::platform::{CARRIER_SECRET, Layer, parse_set};
 use crate::text::Str;
 use crate::threads::{Threads, append};
-use crate::yaml::{File, Head, INPUT_LIMIT, Item, Node, Place, Reader, parse, parse_all, split};
+use crate::yaml::{
+    File, Head, INPUT_LIMIT, Item, Node, OVER_THE_LIMIT, Place, Reader, parse, parse_all, split,
+};
 
 /// About what a small object takes to write down.
 const BYTES_AN_OBJECT: usize = 256;
@@ -57,7 +59,6 @@ pub struct Documents<'a> {
     pub reading: Reading,
     /// What the last `tenants` list of the values stands for, and that of a change.
     listed_tenants: [Vec<Object>; 2],
-
     nodes: AtomicUsize,
 }
 
@@ -83,7 +84,6 @@ impl<'a> Documents<'a> {
             unresolved: Unresolved::default(),
             reading: Reading::OneRelease,
             listed_tenants: Default::default(),
-
             nodes: AtomicUsize::new(0),
         };
         let inputs = documents.register(&job.inputs)?;
@@ -182,19 +182,12 @@ impl<'a> Documents<'a> {
     }
 
     fn register(&mut self, sources: &'a [Source]) -> Result<Vec<File<'a>>, Error> {
-        let first = self.files.len();
-        for source in sources {
-            self.add_file(source);
-        }
+        let added = Vec::from_iter(sources.iter().map(|source| self.add_file(source)));
         if self.files.iter().map(|file| file.text.len()).sum::<usize>() > INPUT_LIMIT {
             let file = self.files.last().map(|file| file.name.into()).unwrap_or_default();
-            return Err(Error::Unreadable {
-                file,
-                line: None,
-                reason: "the input is over the limit of 256 MiB".into(),
-            });
+            return Err(Error::Unreadable { file, line: None, reason: OVER_THE_LIMIT.into() });
         }
-        Ok(self.files[first..].to_vec())
+        Ok(added)
     }
 
     fn read_change(&mut self, change: &'a Change) -> Result<(), Error> {
@@ -228,12 +221,8 @@ impl<'a> Documents<'a> {
         {
             let place = Place { file: file.id, document: carrier.at.start, item: 0 };
             let mut objects = Vec::new();
-            self.convert(
-                &Item { node: carrier, place, root: carrier, repeated_key: None },
-                Origin::State,
-                false,
-                &mut objects,
-            );
+            let item = Item { node: carrier, place, root: carrier, repeated_key: None };
+            self.convert(&item, Origin::State, false, &mut objects);
             self.release_namespace =
                 objects.first().and_then(carried_namespace).or(self.release_namespace.take());
             self.objects.extend(objects);

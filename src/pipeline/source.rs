@@ -6,7 +6,7 @@ use std::fmt;
 use encoding_rs::UTF_8;
 
 use crate::findings::Error;
-use crate::yaml::{File, INPUT_LIMIT, line_of};
+use crate::yaml::{File, INPUT_LIMIT, OVER_THE_LIMIT, line_of};
 
 /// A named text: manifests, values or state.
 #[derive(Clone)]
@@ -31,7 +31,7 @@ impl Source {
         let unreadable =
             |line, reason: &str| Error::Unreadable { file: name.clone(), line, reason: reason.into() };
         if bytes.len() > INPUT_LIMIT {
-            return Err(unreadable(None, "the input is over the limit of 256 MiB"));
+            return Err(unreadable(None, OVER_THE_LIMIT));
         }
         let (text, encoding, has_bad_bytes) = UTF_8.decode(&bytes);
         let line_with = |character: char| text.find(character).map(|at| line_of(text.as_bytes(), at));

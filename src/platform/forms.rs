@@ -2,29 +2,10 @@
 
 use glob::Pattern;
 
-use crate::fields::Form;
+use crate::fields::{Form, forms};
 use crate::findings::{Code, Denial, Severity};
 use crate::kubernetes::{Controller, Hostname, Protocol, annotations, labels, syntax};
 use crate::text::{Str, join, nearest};
-
-/// Declares forms: what each is read as, what it is called, the help, the parser, and any list of choices.
-macro_rules! forms {
-    ($($name:ident: $value:ty, $wanted:literal, $help:expr, $parse:expr $(, $choices:expr)?;)*) => {$(
-        #[derive(Clone, Debug)]
-        pub struct $name;
-
-        impl Form for $name {
-            type Value = $value;
-            const WANTED: &str = $wanted;
-
-            fn parse(text: &str) -> Result<$value, String> {
-                $parse(text).ok_or_else(|| $help.into())
-            }
-
-            $(fn choices() -> Vec<&'static str> { $choices.into() })?
-        }
-    )*};
-}
 
 fn kept_if(is_valid: fn(&str) -> bool) -> impl Fn(&str) -> Option<Str> {
     move |text| is_valid(text).then(|| text.into())

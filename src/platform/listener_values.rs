@@ -13,7 +13,7 @@ use super::ports::Ports;
 use crate::fields::{Keyed, Map, Port, SAME_MAP, Stated, Text, fields};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, IssuerRef, Kind, Protocol};
-use crate::text::{Str, near_miss};
+use crate::text::{Str, near_miss, shown_as};
 use crate::yaml::{Loc, Located, Node};
 
 const ISSUER_KEY: &str = "issuerRef";
@@ -132,11 +132,7 @@ pub struct StatedListener {
     pub has_error: bool,
 }
 
-impl fmt::Display for StatedListener {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.path)
-    }
-}
+shown_as!(StatedListener, |listener| "{}", listener.path);
 
 impl StatedListener {
     /// `holder` is the path of the entry or the Gateway that states them.

@@ -1,7 +1,6 @@
 //! The tenants that the values themselves describe. An entry is the operator's word.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fmt;
 
 use super::listener_values::StatedListener;
 use super::own_values::EntryValues;
@@ -9,7 +8,7 @@ use super::stated_gateway::StatedGateway;
 use crate::fields::{Form, Text};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, IssuerRef, Kind};
-use crate::text::Str;
+use crate::text::{Str, shown_as};
 use crate::yaml::{Loc, Located};
 
 #[derive(Debug)]
@@ -32,11 +31,7 @@ pub struct Entry {
     pub gateways: Box<[StatedGateway]>,
 }
 
-impl fmt::Display for Entry {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "tenantgate.tenants.{}", self.namespace)
-    }
-}
+shown_as!(Entry, |entry| "tenantgate.tenants.{}", entry.namespace);
 
 impl Entry {
     fn read(namespace: Str, values: Located<EntryValues>, main: &str, drafts: &mut Vec<Draft>) -> Self {

@@ -1,13 +1,11 @@
 //! A Gateway that an entry of the registry lists under `gateways`.
 
-use std::fmt;
-
 use super::listener_values::StatedListener;
 use super::metadata_values::StatedMetadata;
 use super::own_values::GatewayValues;
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, IssuerRef, annotations};
-use crate::text::{Str, quote};
+use crate::text::{Str, quote, shown_as};
 use crate::yaml::{Loc, Located, Node};
 
 /// The fields of a Gateway's spec that the values have keys of their own for.
@@ -33,11 +31,7 @@ pub struct StatedGateway {
     pub allowed: Vec<Code>,
 }
 
-impl fmt::Display for StatedGateway {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.path)
-    }
-}
+shown_as!(StatedGateway, |gateway| "{}", gateway.path);
 
 impl StatedGateway {
     /// `entry` is the path of the entry that lists it.

@@ -1,11 +1,10 @@
 //! Which hostnames a namespace may publish.
 
 use std::collections::HashSet;
-use std::fmt;
 use std::sync::Arc;
 
 use crate::kubernetes::Hostname;
-use crate::text::{Str, join_some};
+use crate::text::{Str, join_some, shown_as};
 
 /// Some domains, each standing for itself and every name below it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -53,11 +52,7 @@ impl<'a> FromIterator<&'a Hostname> for Domains {
     }
 }
 
-impl fmt::Display for Domains {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&join_some(self.iter()))
-    }
-}
+shown_as!(Domains, |domains| "{}", join_some(domains.iter()));
 
 /// The domains of each namespace, sorted by namespace. One that is not listed may publish nothing.
 #[derive(Clone, Debug, Default)]

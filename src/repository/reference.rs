@@ -1,7 +1,6 @@
 //! How one object of the repository names another.
 
-use std::fmt;
-
+use crate::text::shown_as;
 use crate::yaml::Node;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -23,8 +22,4 @@ impl Reference {
     }
 }
 
-impl fmt::Display for Reference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:.63} {:.253}/{:.253}", self.kind, self.namespace, self.name)
-    }
-}
+shown_as!(Reference, |id| "{:.63} {:.253}/{:.253}", id.kind, id.namespace, id.name);

@@ -26,7 +26,7 @@ pub use list_edit::{ListEdit, edited};
 pub use node::{Entry, Node, Value};
 pub use parse::{parse, parse_all};
 pub use peek::is_empty;
-pub use position::{File, INPUT_LIMIT, Loc, Located, Unreadable, line_of};
+pub use position::{File, INPUT_LIMIT, Loc, Located, OVER_THE_LIMIT, Unreadable, line_of};
 pub use splice::{Edit, splice};
 pub use split::split;
 pub use write::{to_document, to_documents, to_yaml};

@@ -6,6 +6,7 @@ use crate::text::Str;
 
 /// The most bytes that one call reads. It also keeps offsets within `u32`.
 pub const INPUT_LIMIT: usize = 256 << 20;
+pub const OVER_THE_LIMIT: &str = "the input is over the limit of 256 MiB";
 
 /// A file that is not YAML objects, or passes a limit.
 #[derive(Debug, thiserror::Error)]

@@ -17,6 +17,9 @@ pub fn check(routing: &Routing, drafts: &mut Vec<Draft>) {
         let draft = Draft::new(Code::ListenerConflict, held.parent.at(), message).breaks(hostnames);
         drafts.push(match held.parent.design() {
             Some(design) => held.parent.about(on_our_gateway(design, held.listener, draft)),
+            None if held.parent.id.kind == ParentKind::Gateway => {
+                about(held.parent, draft.help("remove one of the two, or give it another port or hostname"))
+            }
             None => about(held.parent, draft),
         });
     }

@@ -17,12 +17,13 @@ use crate::threads::Threads;
 
 /// Which objects `render` writes for a request.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Emit {
-    /// The Gateway, Issuer, Certificate and HTTPRoute set.
+    /// The Gateway, Issuer, Certificates and redirect.
     #[default]
     Objects,
-    /// Only the derived TenantGateway, where Cozystack's controller makes the rest.
+    /// Only the TenantGateway, where Cozystack's controller makes the rest.
     TenantGateway,
     /// Both.
     All,

@@ -1,11 +1,10 @@
 //! The first step of a move: what a Gateway keeps until its new certificates are issued.
 
 use std::collections::BTreeSet;
-use std::fmt;
 
 use crate::cluster::Object;
 use crate::kubernetes::{Certificate, Hostname, Kind, Listener};
-use crate::text::Str;
+use crate::text::{Str, shown_as};
 
 #[derive(Clone, Default)]
 pub struct Waiting<'a> {
@@ -45,11 +44,7 @@ impl Awaited {
     }
 }
 
-impl fmt::Display for Awaited {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {:.253}/{:.253}", self.kind, self.namespace.as_str(), self.name.as_str())
-    }
-}
+shown_as!(Awaited, |one| "{} {:.253}/{:.253}", one.kind, one.namespace, one.name);
 
 impl Waiting<'_> {
     /// The value of the annotation `tenantgate/waiting-for` on a Gateway in `namespace`.

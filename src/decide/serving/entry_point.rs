@@ -135,17 +135,19 @@ fn precedence<'a>(world: &World<'a>, id: ParentId<'a>) -> impl Ord + use<'a> {
 }
 
 impl World<'_> {
-    /// What becomes of `route` on `parent`, whether or not it is one of this moment's routes.
-    pub fn attach<'r>(&self, route: &'r Object, parent: &Parent) -> RouteOnParent<'r> {
-        let admits =
-            |listener: &Listener| self.selects(&listener.namespaces, parent.gateway, &route.namespace);
-        RouteOnParent::new(route, parent.id, parent.listeners(), admits)
+    /// What becomes of `route` on `parent` with these listeners, whether or not it is one of this moment's routes.
+    pub fn attach<'r>(
+        &self,
+        route: &'r Object,
+        parent: &Parent,
+        listeners: &[Listener],
+    ) -> RouteOnParent<'r> {
+        let admits = |one: &Listener| self.selects(&one.namespaces, parent.gateway, &route.namespace);
+        RouteOnParent::new(route, parent.id, listeners, admits)
     }
 
     /// Whether `route` would attach to this listener, if `parent` had it.
     pub fn attaches(&self, route: &Object, parent: &Parent, listener: &Listener) -> bool {
-        let admits =
-            |listener: &Listener| self.selects(&listener.namespaces, parent.gateway, &route.namespace);
-        RouteOnParent::new(route, parent.id, std::slice::from_ref(listener), admits).is_accepted()
+        self.attach(route, parent, std::slice::from_ref(listener)).is_accepted()
     }
 }

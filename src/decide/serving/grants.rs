@@ -1,14 +1,12 @@
 //! References to another namespace, and the ReferenceGrants that allow them.
 
-use std::fmt;
-
 use super::parent::{Parent, SecretRef};
 use super::world::World;
 use crate::cluster::rules::Backend;
 use crate::cluster::specs::WrittenReference;
 use crate::cluster::{Cluster, Object};
 use crate::kubernetes::{Kind, ParentId};
-use crate::text::qualified;
+use crate::text::{qualified, shown_as};
 
 /// From a route to a backend, or from a Gateway or a ListenerSet to a Secret.
 pub struct Reference<'a> {
@@ -28,12 +26,7 @@ pub struct Referrer<'a> {
     pub is_input: bool,
 }
 
-/// `Kind namespace/name`.
-impl fmt::Display for Referrer<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.kind, qualified(self.namespace, self.name))
-    }
-}
+shown_as!(Referrer<'_>, |one| "{} {}", one.kind, qualified(one.namespace, one.name));
 
 impl<'a> Reference<'a> {
     pub fn to_secret(parent: &Parent<'a>, secret: SecretRef<'a>) -> Self {

@@ -60,7 +60,7 @@ pub struct Users {
 
 impl<'a> Serving<'a> {
     /// `parents` are the Gateways and ListenerSets of that world, in any order.
-    pub fn new(world: World<'a>, mut parents: Vec<Parent<'a>>) -> Self {
+    pub fn new(world: World<'a>, parents: Vec<Parent<'a>>) -> Self {
         let cluster = world.cx.cluster;
         let live_routes = (world.is_now() && !parents.is_empty()).then(|| {
             routes_by_parent(ROUTE_KINDS.iter().flat_map(|route| cluster.inventory.all_live(route.kind)))
@@ -69,20 +69,16 @@ impl<'a> Serving<'a> {
             Some(live) => live.get(&id).map_or(&[][..], Vec::as_slice),
             None => cluster.routes_of(id),
         };
-        parents.sort_by_key(|parent| parent.gateway);
-        let mut by_gateway: Vec<(ParentId, Vec<Parent>)> = Vec::new();
+        let mut by_gateway: BTreeMap<ParentId, Vec<Parent>> = BTreeMap::new();
         for parent in parents {
-            match by_gateway.last_mut() {
-                Some((id, of_gateway)) if *id == parent.gateway => of_gateway.push(parent),
-                _ => by_gateway.push((parent.gateway, vec![parent])),
-            }
+            by_gateway.entry(parent.gateway).or_insert_with(|| Vec::with_capacity(1)).push(parent);
         }
         let mut entry_points =
             Vec::from_iter(by_gateway.into_iter().map(|(id, parents)| EntryPoint::new(&world, id, parents)));
         let mut parents = Vec::from_iter(entry_points.iter_mut().flat_map(|entry| &mut entry.parents));
         let attached = world.cx.threads.map(&parents, |parent| {
             let routes = routes_of(parent.id).iter().filter(|route| !parent.is_its_redirect(world.cx, route));
-            routes.map(|route| world.attach(route, parent)).collect()
+            routes.map(|route| world.attach(route, parent, parent.listeners())).collect()
         });
         parents.iter_mut().zip(attached).for_each(|(parent, routes)| parent.routes = routes);
         let (sets, refused, indexes) = Default::default();

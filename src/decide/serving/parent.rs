@@ -1,6 +1,5 @@
 //! What has listeners: one of our Gateways, a Gateway as it is written, or a ListenerSet.
 
-use std::fmt;
 use std::sync::Arc;
 
 use super::verdict::RouteOnParent;
@@ -10,7 +9,7 @@ use crate::decide::design::{Design, Stated};
 use crate::decide::{BroughtSet, Context, names, ownership};
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Clash, Kind, Listener, ParentId, Selector};
-use crate::text::Str;
+use crate::text::{Str, shown_as};
 use crate::yaml::{Loc, Located};
 
 pub struct Parent<'a> {
@@ -298,23 +297,6 @@ impl<'a> HeldListener<'a> {
     }
 }
 
-/// `the Gateway namespace/name`.
-impl fmt::Display for Parent<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the {} {}", self.id.kind.kind(), self.id)
-    }
-}
-
-/// `the listener https of the Gateway namespace/name`.
-impl fmt::Display for HeldListener<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the listener {:.253} of {}", self.listener.name.as_str(), self.parent)
-    }
-}
-
-/// `namespace/name`.
-impl fmt::Display for SecretRef<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:.253}/{:.253}", self.namespace, self.name)
-    }
-}
+shown_as!(Parent<'_>, |parent| "the {} {}", parent.id.kind.kind(), parent.id);
+shown_as!(HeldListener<'_>, |held| "the listener {:.253} of {}", held.listener.name, held.parent);
+shown_as!(SecretRef<'_>, |secret| "{:.253}/{:.253}", secret.namespace, secret.name);

@@ -211,7 +211,7 @@ fn live(decision: &Decision, gateway: ParentId, route: &cluster::Object) -> Opti
     let (live, now) = (decision.live(gateway)?, &decision.now.world);
     let as_it_runs = now.get(route.kind, &route.namespace, &route.name);
     let route = as_it_runs.filter(|runs| runs.references_to(gateway).next().is_some()).unwrap_or(route);
-    let reason = now.attach(route, live).reason();
+    let reason = now.attach(route, live, live.listeners()).reason();
     Some(Live { accepted: reason == Reason::Accepted, reason: reason.name() })
 }
 

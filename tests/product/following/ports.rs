@@ -127,6 +127,7 @@ fn a_snapshot_that_could_not_list_a_kind_is_refused_where_a_gateway_admits_that_
 
     // Only a registered tenant's Gateway admits GRPCRoutes before it has one.
     assert_eq!(refusal(&pay().state(lacking("GRPCRoute", ""))), ["invalid-value"]);
-    let of_cozystack = crate::job(&tenant("tenant-root/acme", "gateway: true")).tenant("tenant-acme");
+    let of_cozystack =
+        crate::job(&crate::support::build::tenant("tenant-root/acme", "gateway: true")).tenant("tenant-acme");
     assert_eq!(refusal(&of_cozystack.state(lacking("GRPCRoute", ""))), [""; 0]);
 }

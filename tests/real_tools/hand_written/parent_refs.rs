@@ -65,13 +65,18 @@ fn a_route_is_served_beside_a_bad_parent_ref_or_a_losing_listener() {
 }
 
 #[test]
-fn a_route_on_a_listener_in_conflict_is_not_served_and_has_the_controllers_verdict() {
+fn a_route_on_a_listener_in_conflict_is_not_served_and_envoy_gateway_rejects_it() {
     Stack::run(Dataplane::EnvoyGateway, |stack| {
         add_shop(stack);
         with_example(stack, "route-on-conflicted-listener", |report| {
             assert_eq!(statuses(report), ["https: Fails"]);
             assert_eq!(stack.client.get(&format!("https://{HOSTNAME}/")), Answer::NoVerifiedConnection);
-            expect_the_controller_to_agree(stack, report);
+            // The manual names this difference from the specification.
+            let mut of_envoy = report.clone();
+            let verdict = &mut of_envoy["routes"][0]["parentRefs"][0];
+            assert_eq!(verdict["reason"], "Accepted");
+            (verdict["accepted"], verdict["reason"]) = (false.into(), "NoMatchingListenerHostname".into());
+            expect_the_controller_to_agree(stack, &of_envoy);
         });
     });
 }
