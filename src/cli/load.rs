@@ -123,11 +123,8 @@ impl Loader {
             job.state.extend(self.manifests(&tree.find(path), &inputs.exclude, &mut job.gaps)?);
         }
         self.set_aside(&state);
-        job.namespace = options
-            .namespace
-            .clone()
-            .or_else(|| std::env::var("TENANTGATE_NAMESPACE").ok())
-            .filter(|name| !name.is_empty());
+        let namespace = options.namespace.clone().or_else(|| std::env::var("TENANTGATE_NAMESPACE").ok());
+        job.namespace = namespace.filter(|name| !name.is_empty());
         let reads_stdin = reads_stdin && !(input_is_optional && self.has_read_stdin);
         self.inputs(&mut job, inputs, reads_stdin, console)?;
         options.deny.iter().for_each(|denial| job.strictness.deny(*denial));

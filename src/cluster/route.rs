@@ -116,12 +116,9 @@ impl Route {
             }
         }
         let written_parents = spec.parents.0.len();
-        let parents = spec
-            .parents
-            .0
-            .into_iter()
-            .zip(0..)
-            .filter_map(|(written, index)| Some(ParentRef { index, ..ParentRef::new(written)? }));
+        let numbered = spec.parents.0.into_iter().zip(0..);
+        let parents =
+            numbered.filter_map(|(written, index)| Some(ParentRef { index, ..ParentRef::new(written)? }));
         Self {
             hostnames: hostnames.into(),
             invalid_hostnames: invalid.into(),

@@ -235,10 +235,6 @@ fn metadata(kind: Kind, written: &Json) -> Map<String, Json> {
 }
 
 fn only(map: &Json, keep: impl Fn(&str) -> bool) -> Map<String, Json> {
-    map.as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(key, _)| keep(key))
-        .map(|(key, value)| (key.clone(), value.clone()))
-        .collect()
+    let kept = map.as_object().into_iter().flatten().filter(|(key, _)| keep(key));
+    kept.map(|(key, value)| (key.clone(), value.clone())).collect()
 }

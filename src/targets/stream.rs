@@ -103,12 +103,8 @@ impl<'a> Edits<'a> {
                 }
                 self.remove(earlier);
             }
-            let requesting = cx
-                .cluster
-                .requests
-                .in_namespace(namespace)
-                .iter()
-                .flat_map(|request| request.forms.first().copied());
+            let requests = cx.cluster.requests.in_namespace(namespace);
+            let requesting = requests.iter().flat_map(|request| request.forms.first().copied());
             let beside = earlier.or_else(|| {
                 requesting.chain(tenant.source.and_then(Author::object)).find(|object| object.is_input())
             });

@@ -12,7 +12,7 @@ use super::split::{is_blank, is_start_marker, lines};
 use super::{File, Place, parse, split, to_documents};
 use crate::threads::Threads;
 
-const INSERTS_AT_ONCE: usize = 256;
+const INSERTS_AT_ONCE: usize = 128;
 
 /// What happens at one place of the input.
 pub struct Edit<T> {

@@ -47,12 +47,9 @@ pub fn after_every_render<'a>(cx: Context<'a>, decision: &Decision<'a>) -> Servi
 }
 
 fn world<'a>(cx: Context<'a>, decision: &Decision<'a>) -> World<'a> {
+    let labels = decision.relabelled.iter().map(|(&namespace, relabel)| (namespace, relabel.gateway));
     let mut changes = Changes {
-        gateway_labels: decision
-            .relabelled
-            .iter()
-            .map(|(&namespace, relabel)| (namespace, relabel.gateway))
-            .collect(),
+        gateway_labels: labels.collect(),
         copies: decision.replicas.written.iter().map(|&tenant| tenant.namespace.as_str()).collect(),
         ..Changes::default()
     };

@@ -45,13 +45,8 @@ fn missing(serving: &Serving, route: &Object, backend: &Backend) -> Option<Draft
     };
     match serving.world.backend_state(route, backend) {
         BackendState::Missing => {
-            let beside = serving
-                .cx()
-                .cluster
-                .inventory
-                .in_namespace(Kind::Service, namespace)
-                .iter()
-                .take(MOST_COMPARED);
+            let services = serving.cx().cluster.inventory.in_namespace(Kind::Service, namespace);
+            let beside = services.iter().take(MOST_COMPARED);
             Some(match near_miss(name, beside.map(|service| service.name.as_str())) {
                 Some(meant) => draft("does not exist").did_you_mean(meant),
                 None => draft("does not exist"),

@@ -12,7 +12,7 @@ use crate::text::{join_some, near_miss, quote};
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     for parent in decision.after.parents() {
-        let rejections = parent.routes.iter().flat_map(|route| route.rejections());
+        let rejections = parent.routes.iter().flat_map(|route| &route.rejections);
         match parent.design() {
             Some(_) if cx.platform.origin.is_none() => {}
             Some(design) => drafts.extend(on_our_gateway(cx, design, rejections)),

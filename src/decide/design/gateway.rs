@@ -207,7 +207,7 @@ impl<'a> Design<'a> {
     pub fn is_own_issuer(&self, issuer: &IssuerRef) -> bool {
         self.own_issuer().is_some()
             && issuer.kind == Kind::Issuer.name()
-            && issuer.name == names::issuer(&self.request.name)
+            && names::gateway_of_issuer(&issuer.name) == Some(&self.request.name)
     }
 
     /// The `issuerRef` of the values, if the derived Certificates use it.
@@ -253,13 +253,7 @@ impl<'a> Design<'a> {
 
     /// Those of the Certificates that the Gateway's own Issuer orders from Let's Encrypt.
     pub fn certificates_of_own_issuer(&self) -> Vec<&Certificate> {
-        if self.own_issuer().is_none() {
-            return Vec::new();
-        }
-        self.certificates()
-            .into_iter()
-            .filter(|certificate| self.is_own_issuer(&certificate.issuer))
-            .collect()
+        self.certificates().into_iter().filter(|one| self.is_own_issuer(&one.issuer)).collect()
     }
 
     /// The owner's domains, then those of the inheriting tenants.

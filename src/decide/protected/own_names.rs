@@ -61,11 +61,8 @@ fn has_domain(cluster: &Cluster, namespace: &str) -> bool {
 
 /// Whether the name is on the listener of an inheriting tenant's domain, and no tenant has that domain any more.
 fn lies_in_a_domain_that_goes(cx: Context, now: &Serving, site: &ServedName, name: &Hostname) -> bool {
-    let mut of_children = now
-        .parent(site.gateway)
-        .into_iter()
-        .flat_map(Parent::usable_listeners)
-        .filter(|listener| names::is_child_listener(&listener.name));
+    let listeners = now.parent(site.gateway).into_iter().flat_map(Parent::usable_listeners);
+    let mut of_children = listeners.filter(|listener| names::is_child_listener(&listener.name));
     let closest = cx.cluster.tree.closest_to(name);
     let domains = || closest.into_iter().flat_map(Tenant::domains).map(|domain| domain.value.wildcard());
     of_children.any(|listener| {

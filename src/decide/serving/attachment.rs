@@ -14,6 +14,7 @@ pub struct Attachment<'a> {
     of_route: &'a RouteOnParent<'a>,
     /// None if the route lists no hostnames.
     pub hostname: Option<&'a Located<Hostname>>,
+    name: Option<&'a Hostname>,
 }
 
 impl<'a> Attachment<'a> {
@@ -35,7 +36,10 @@ impl<'a> Attachment<'a> {
             let on = entry.held(Slot(parent, listener));
             let listed = route.hostnames.iter().filter(move |name| on.listener.takes_some_for(&name.value));
             let hostnames = listed.map(Some).chain(route.takes_any_hostname().then_some(None));
-            hostnames.map(move |hostname| Self { on, of_route, hostname })
+            hostnames.map(move |hostname| {
+                let own = hostname.map(|name| &name.value).filter(|name| on.listener.takes_all_for(name));
+                Self { on, of_route, hostname, name: own.or(on.listener.hostname.as_ref()) }
+            })
         })
     }
 
@@ -72,11 +76,7 @@ impl<'a> Attachment<'a> {
     /// The parentRefs that lead the route to this listener. There is at least one.
     pub fn references(&self) -> impl Iterator<Item = &'a ParentRef> + use<'a> {
         let listener = self.on.listener;
-        self.of_route
-            .verdicts
-            .iter()
-            .map(|verdict| verdict.reference)
-            .filter(move |one| one.addresses(listener))
+        self.route().references_to(self.on.parent.id).filter(move |one| one.addresses(listener))
     }
 
     /// Where the first of them is written.
@@ -86,8 +86,7 @@ impl<'a> Attachment<'a> {
 
     /// The narrower of the route's hostname and the listener's. None stands for every name.
     pub fn name(&self) -> Option<&'a Hostname> {
-        let listed = self.hostname.map(|name| &name.value);
-        listed.filter(|name| self.on.listener.takes_all_for(name)).or(self.on.listener.hostname.as_ref())
+        self.name
     }
 
     /// With `*` for every name. None on a TCP or UDP port, whose connections carry no name.

@@ -21,11 +21,8 @@ pub enum BackendState {
 impl<'a> World<'a> {
     /// The backends of every route that names a Gateway or a ListenerSet.
     pub fn backends(&self) -> impl Iterator<Item = (&'a Object, &'a Backend)> + use<'a> {
-        self.cx
-            .cluster
-            .inventory
-            .routes()
-            .flat_map(|route| judged_backends(route).iter().map(move |backend| (route, backend)))
+        let routes = self.cx.cluster.inventory.routes();
+        routes.flat_map(|route| judged_backends(route).iter().map(move |backend| (route, backend)))
     }
 
     pub fn backend_state(&self, route: &Object, backend: &Backend) -> BackendState {

@@ -147,11 +147,8 @@ impl<'a> Order<'a> {
 
     fn of_certificate(certificate: &'a Object) -> Option<Self> {
         let spec = certificate.body.certificate()?;
-        let issuer = spec
-            .issuer
-            .name
-            .get()
-            .map(|name| IssuerRef::written(spec.issuer.group.text(), spec.issuer.kind.text(), name));
+        let (group, kind) = (spec.issuer.group.text(), spec.issuer.kind.text());
+        let issuer = spec.issuer.name.get().map(|name| IssuerRef::written(group, kind, name));
         Some(Self {
             by: Orderer::Certificate(certificate),
             namespace: &certificate.namespace,

@@ -81,12 +81,8 @@ impl<'a> Routing<'a> {
                 !held.listener.protocol.has_hostnames() && held.listener.socket() == *socket
             }
         };
-        self.entry
-            .listeners_for(name)
-            .into_iter()
-            .filter(is_for_it)
-            .map(|on| Site { routing: self, on, name })
-            .collect()
+        let listeners = self.entry.listeners_for(name).into_iter().filter(is_for_it);
+        listeners.map(|on| Site { routing: self, on, name }).collect()
     }
 }
 

@@ -1,6 +1,8 @@
 //! Whether a route attaches to a parent. Gateway API tests the section and the port first, then the
 //! route's kind and namespace, and last its hostnames.
 
+use smallvec::SmallVec;
+
 use crate::cluster::{Object, ParentRef};
 use crate::kubernetes::{Listener, ParentId};
 
@@ -45,10 +47,10 @@ impl<'a> Verdict<'a> {
 /// One route on one Gateway or ListenerSet that it names.
 pub struct RouteOnParent<'a> {
     pub route: &'a Object,
-    /// One for each of the route's parentRefs to this parent.
-    pub verdicts: Box<[Verdict<'a>]>,
+    /// The verdicts of those of its parentRefs to this parent that lead to no listener.
+    pub rejections: Box<[Verdict<'a>]>,
     /// The listeners that it attaches to, as ascending indexes into the parent's.
-    pub listeners: Box<[usize]>,
+    pub listeners: SmallVec<[usize; 2]>,
 }
 
 impl<'a> RouteOnParent<'a> {
@@ -59,7 +61,7 @@ impl<'a> RouteOnParent<'a> {
         listeners: &[Listener],
         admits: impl Fn(&Listener) -> bool,
     ) -> Self {
-        let mut attached = Vec::new();
+        let mut attached = SmallVec::new();
         let verdict = |reference| {
             let mut reason = Reason::NoMatchingParent;
             for (index, listener) in listeners.iter().enumerate() {
@@ -69,10 +71,10 @@ impl<'a> RouteOnParent<'a> {
             }
             Verdict { route, reference, reason }
         };
-        let verdicts = route.references_to(parent).map(verdict).collect();
+        let rejections = route.references_to(parent).map(verdict).filter(|one| !one.is_accepted()).collect();
         attached.sort_unstable();
         attached.dedup();
-        Self { route, verdicts, listeners: attached.into() }
+        Self { route, rejections, listeners: attached }
     }
 
     pub fn is_accepted(&self) -> bool {
@@ -81,11 +83,16 @@ impl<'a> RouteOnParent<'a> {
 
     /// That of the parentRef which passed most of the tests.
     pub fn reason(&self) -> Reason {
-        self.verdicts.iter().map(|verdict| verdict.reason).max().unwrap_or(Reason::NoMatchingParent)
+        let best_rejection = self.rejections.iter().map(|verdict| verdict.reason).max();
+        if self.is_accepted() { Reason::Accepted } else { best_rejection.unwrap_or(Reason::NoMatchingParent) }
     }
 
-    pub fn rejections(&self) -> impl Iterator<Item = &Verdict<'a>> {
-        self.verdicts.iter().filter(|verdict| !verdict.is_accepted())
+    /// One for each of the route's parentRefs to `parent`, which is the one that it is on.
+    pub fn verdicts(&self, parent: ParentId<'a>) -> impl Iterator<Item = Verdict<'a>> {
+        self.route.references_to(parent).map(|reference| {
+            let rejection = self.rejections.iter().find(|one| std::ptr::eq(one.reference, reference));
+            rejection.copied().unwrap_or(Verdict { route: self.route, reference, reason: Reason::Accepted })
+        })
     }
 }
 

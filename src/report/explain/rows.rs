@@ -230,12 +230,12 @@ pub fn route(decision: &Decision, parent: &Parent, of_route: &RouteOnParent) -> 
         live: live(decision, parent.id, route),
         accepted: of_route.is_accepted(),
         reason: of_route.reason().name(),
-        parent_refs: of_route.verdicts.iter().map(parent_ref).collect(),
+        parent_refs: of_route.verdicts(parent.id).map(parent_ref).collect(),
         listeners: parent.attached(of_route).map(|listener| listener.name.to_string()).collect(),
     }
 }
 
-pub fn parent_ref(verdict: &Verdict) -> ParentRef {
+pub fn parent_ref(verdict: Verdict) -> ParentRef {
     ParentRef {
         section_name: verdict.reference.section_name().map(str::to_owned),
         port: verdict.reference.port,

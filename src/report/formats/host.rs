@@ -41,7 +41,7 @@ pub fn trace(page: &mut Page, host: &Host) {
         match (path.cause, path.status) {
             (Some(cause), _) => page.field("result", &format!("FAILS: {cause}")),
             (None, "Works") => page.field("result", "works"),
-            (None, "Unknown") => page.field("result", "no fault in what was seen"),
+            (None, "Unknown") => page.field("result", "no fault is reported, but not all is known"),
             (None, _) => {}
         }
     }

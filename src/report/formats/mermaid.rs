@@ -13,12 +13,8 @@ pub fn mermaid(report: &Explanation) -> String {
     let mut lines = vec!["flowchart TD".to_owned()];
     for (id, (_, tenant)) in tenants.iter().enumerate() {
         let (style, facts) = describe(tenant);
-        let label: Vec<String> = [tenant.namespace.clone()]
-            .into_iter()
-            .chain(tenant.apex.clone())
-            .chain(facts)
-            .map(|line| escape(&line))
-            .collect();
+        let parts = [tenant.namespace.clone()].into_iter().chain(tenant.apex.clone()).chain(facts);
+        let label: Vec<String> = parts.map(|line| escape(&line)).collect();
         lines.push(format!("  t{id}[\"{}\"]:::{style}", label.join("<br/>")));
         if let Some(parent) = tenant.parent.as_deref().and_then(|parent| ids.get(parent)) {
             lines.push(format!("  t{parent} {} t{id}", if owns_gateway(tenant) { "-->" } else { "-.->" }));

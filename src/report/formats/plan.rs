@@ -33,7 +33,12 @@ pub fn plan(page: &mut Page, plan: &Plan) {
     }
     for route in &plan.routes {
         page.line(PLAIN, &format!("  {} {}/{}", route.kind, route.namespace, route.name));
-        let text = format!("{} -> {} on {}", verdict(&route.before), verdict(&route.after), route.gateway);
+        let was = if route.before == route.after {
+            "still".into()
+        } else {
+            format!("{} ->", verdict(&route.before))
+        };
+        let text = format!("{was} {} on {}", verdict(&route.after), route.gateway);
         page.paragraph(if route.after.accepted { GREEN } else { RED }, "    ", &text);
         if route.after.accepted {
             rejected_parent_refs(page, &route.parent_refs);

@@ -1,12 +1,13 @@
 //! The sites that a change makes start or stop working, at each Gateway.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::OnceLock;
 
 use super::model::HostnameChange;
 use crate::cluster::Object;
-use crate::decide::serving::{Health, Routing, Site};
-use crate::findings::Code;
+use crate::decide::serving::{Attachment, Health, Routing, Site};
+use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, ParentId};
 use crate::pipeline::{Evaluation, Sides};
 
@@ -69,37 +70,39 @@ fn at_gateway(sides: &[Side; 2], id: ParentId, is_shown: impl Fn(&str) -> bool) 
 fn ways<'a>(sides: [Vec<Site<'a>>; 2]) -> [Vec<Way<'a>>; 2] {
     let routes_of = |site: Site<'a>| site.routes().filter(|one| one.is_for_a_site());
     let identity = |route: &'a Object| (route.kind, &route.namespace, &route.name);
-    let with_the_name = sides
-        .iter()
-        .flatten()
-        .flat_map(|&site| routes_of(site).take_while(move |one| one.name() == site.name));
-    let own: HashSet<_> = with_the_name.map(|one| identity(one.route())).collect();
-    let way = |site| {
-        let mut routes = routes_of(site).map(|one| one.route());
-        let route = routes.find(|route| own.is_empty() || own.contains(&identity(route)))?;
-        Some(Way {
-            site,
-            route,
-            failure: if let Health::Fails(code) = site.health() { Some(code) } else { None },
-        })
+    let own: LazyCell<HashSet<_>, _> = LazyCell::new(|| {
+        let with_the_name = |&site: &Site<'a>| routes_of(site).take_while(move |one| one.name() == site.name);
+        sides.iter().flatten().flat_map(with_the_name).map(|one| identity(one.route())).collect()
+    });
+    let way = |&site: &Site<'a>| {
+        let counts = |one: &&Attachment<'a>| {
+            one.name() == site.name || own.is_empty() || own.contains(&identity(one.route()))
+        };
+        let route = routes_of(site).find(counts)?.route();
+        let failure = if let Health::Fails(code) = site.health() { Some(code) } else { None };
+        Some(Way { site, route, failure })
     };
-    sides.map(|sites| sites.into_iter().filter_map(way).collect())
+    sides.each_ref().map(|sites| sites.iter().filter_map(way).collect())
 }
 
-/// A site of `these` that works, and for which `those` have nothing as good. A port that only they have makes up
-/// for it. Plain HTTP makes up for no HTTPS, and does not count beside it.
+/// A site of `these` that works, and for which `those` have nothing as good. Plain HTTP does not count beside HTTPS.
 fn unmatched<'a>(these: &[Way<'a>], those: &[Way]) -> Option<Way<'a>> {
-    let socket = |way: &Way| way.site.on.listener.socket();
     let mut working = Vec::from_iter(these.iter().filter(|way| way.failure.is_none()));
     if working.iter().any(|way| way.site.is_secure()) {
         working.retain(|way| way.site.is_secure());
     }
-    let makes_up_for = |other: &Way, way: &Way| {
-        let is_only_theirs = working.iter().all(|own| socket(own) != socket(other));
-        let is_as_secure = other.site.is_secure() || !way.site.is_secure();
-        other.failure.is_none() && is_as_secure && (socket(other) == socket(way) || is_only_theirs)
-    };
-    working.iter().find(|way| !those.iter().any(|other| makes_up_for(other, way))).map(|&&way| way)
+    let is_kept =
+        |way: &Way| those.iter().any(|other| other.failure.is_none() && is_as_good(other.site, way.site));
+    working.into_iter().find(|way| !is_kept(way)).copied()
+}
+
+/// Clients know the port, so another one does not do. HTTPS does for plain HTTP, and an edge has ports of its own.
+fn is_as_good(other: Site, site: Site) -> bool {
+    if other.is_secure() != site.is_secure() {
+        return other.is_secure();
+    }
+    other.on.listener.socket() == site.on.listener.socket()
+        || other.routing.entry.is_edge != site.routing.entry.is_edge
 }
 
 /// `way` works on one side only. `others` are the sites of the other side, which is `worse`.
@@ -135,11 +138,9 @@ impl Side<'_> {
                 Code::HostnameUnpublished,
                 Code::ListenerConflict,
             ];
-            let drafts = decision
-                .drafts
-                .iter()
-                .rev()
-                .filter(|one| codes.contains(&one.code) && cx.strictness.severity(one).is_some());
+            let is_reported =
+                |one: &&Draft| codes.contains(&one.code) && cx.strictness.severity(one).is_some();
+            let drafts = decision.drafts.iter().rev().filter(is_reported);
             drafts
                 .flat_map(|draft| draft.hostnames.iter().map(|name| (name.to_string(), draft.code)))
                 .collect()

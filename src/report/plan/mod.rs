@@ -16,6 +16,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use self::model::{Plan, RouteChange, RouteState, TenantChange, TenantState};
 use self::unread::UnreadParts;
+use super::explain::model::ParentRef;
 use super::explain::rows::{self, RouteKey};
 use crate::cluster::Object;
 use crate::decide::serving::RouteOnParent;
@@ -161,36 +162,50 @@ fn tenants<'a>(sides: Sides<'a>) -> Vec<TenantChange> {
 }
 
 fn routes<'a>(sides: Sides<'a>) -> Vec<RouteChange> {
-    let states = |side: &'a Evaluation<'a>| {
-        let is_refused = move |namespace| {
-            sides.before.decision.refusals.of(namespace).is_some() || sides.is_held(namespace)
-        };
-        let parents = side.decision.after.parents().filter(move |parent| !is_refused(parent.id.namespace));
-        parents.flat_map(|parent| {
-            parent.routes.iter().map(|one| (RouteKey::of(one.route, parent.id), Some(one)))
-        })
+    let is_refused =
+        |namespace| sides.before.decision.refusals.of(namespace).is_some() || sides.is_held(namespace);
+    let parents = |side: &'a Evaluation<'a>| {
+        let shown = side.decision.after.parents().filter(|parent| !is_refused(parent.id.namespace));
+        shown.map(|parent| (parent.id, &parent.routes[..]))
     };
-    let state = |route: Option<&RouteOnParent>| RouteState {
-        accepted: route.is_some_and(RouteOnParent::is_accepted),
-        reason: route.map(|route| route.reason().name()),
-    };
-    // A route that is rejected as a whole stays so, whatever becomes of its single parentRefs.
-    let failing = |route: Option<&RouteOnParent>| {
-        let rejections =
-            route.filter(|route| route.is_accepted()).into_iter().flat_map(RouteOnParent::rejections);
-        Vec::from_iter(rejections.map(rows::parent_ref))
-    };
-    let pairs = paired(states(sides.before), states(sides.after)).into_iter();
-    let flipped = pairs.filter(|&(_, (was, is))| state(was) != state(is) || failing(was) != failing(is));
-    let change = |(key, (was, is)): (RouteKey, (_, Option<&RouteOnParent>))| RouteChange {
+    let by_name =
+        |one: &'a RouteOnParent<'a>| ((one.route.kind, &one.route.namespace, &one.route.name), Some(one));
+    let mut changes = BTreeMap::new();
+    for (parent, (before, after)) in paired(parents(sides.before), parents(sides.after)) {
+        for (was, is) in paired(before.iter().map(by_name), after.iter().map(by_name)).into_values() {
+            let differs =
+                route_state(was) != route_state(is) || failing_parent_refs(was) != failing_parent_refs(is);
+            if let Some(one) = is.or(was).filter(|_| differs) {
+                let verdicts = is.into_iter().flat_map(|route| route.verdicts(parent));
+                changes.insert(
+                    RouteKey::of(one.route, parent),
+                    (was, is, verdicts.map(rows::parent_ref).collect()),
+                );
+            }
+        }
+    }
+    let change = |(key, (was, is, parent_refs)): (RouteKey, _)| RouteChange {
         kind: key.kind,
         namespace: key.namespace.into(),
         name: key.name.into(),
         gateway: key.parent.into(),
         parent_kind: key.parent_kind,
-        before: state(was),
-        after: state(is),
-        parent_refs: is.iter().flat_map(|route| &route.verdicts).map(rows::parent_ref).collect(),
+        before: route_state(was),
+        after: route_state(is),
+        parent_refs,
     };
-    flipped.map(change).collect()
+    changes.into_iter().map(change).collect()
+}
+
+fn route_state(route: Option<&RouteOnParent>) -> RouteState {
+    RouteState {
+        accepted: route.is_some_and(RouteOnParent::is_accepted),
+        reason: route.map(|one| one.reason().name()),
+    }
+}
+
+/// None for a route that is rejected as a whole. It stays so, whatever becomes of its single parentRefs.
+fn failing_parent_refs(route: Option<&RouteOnParent>) -> Vec<ParentRef> {
+    let accepted = route.filter(|route| route.is_accepted());
+    accepted.iter().flat_map(|route| &route.rejections).copied().map(rows::parent_ref).collect()
 }

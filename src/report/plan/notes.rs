@@ -96,12 +96,8 @@ pub fn advise(sides: Sides, changes: &[ObjectChange], tenants: &[TenantChange]) 
         note("solver-pin", text);
     }
     let waits_for_none = |namespace: &str, _: &str| {
-        after
-            .decision
-            .gateways_in(namespace)
-            .iter()
-            .flat_map(|one| &one.design)
-            .all(|one| one.waiting.is_none())
+        let mut designs = after.decision.gateways_in(namespace).iter().flat_map(|one| &one.design);
+        designs.all(|one| one.waiting.is_none())
     };
     if let Some(names) = namespaces_with(Action::Create, Kind::Certificate, &waits_for_none) {
         let risk = "Their listeners cannot serve HTTPS until they are issued.";

@@ -69,7 +69,7 @@ fn a_name_is_followed_on_every_port() {
     };
     assert_eq!(on_ports(&repository(&input)), [(443, 1, "Unknown"), (8443, 0, "NoRoute")]);
 
-    // Losing one of two ports is a loss, and another port in place of the only one is none.
+    // Losing one of two ports is a loss, and so is another port in place of the only one.
     let on_both = edit(&input, "{name: web, port: 443}", "{name: web}");
     let plan = |before: &str, after: &str| {
         tenantgate::plan_between(&repository(before), &repository(after)).unwrap()
@@ -78,9 +78,8 @@ fn a_name_is_followed_on_every_port() {
         plan(&on_both, &input).hostnames[0].why,
         "HTTPRoute net/shop no longer serves it on port 8443"
     );
-    assert!(
-        plan(&input, &edit(&input, "{name: web, port: 443}", "{name: web, port: 8443}")).hostnames.is_empty()
-    );
+    let moved = plan(&input, &edit(&input, "{name: web, port: 443}", "{name: web, port: 8443}")).hostnames;
+    assert_eq!(Vec::from_iter(moved.iter().map(|row| (row.port, row.works))), [(443, false)]);
 
     // The registry describes the same Gateway, here with a listener for every name.
     let any_name = edit(&input, "hostname: \"*.example.org\", ", "");

@@ -73,7 +73,8 @@ fn a_route_on_a_listener_in_conflict_is_not_served_and_envoy_gateway_rejects_it(
             assert_eq!(stack.client.get(&format!("https://{HOSTNAME}/")), Answer::NoVerifiedConnection);
             // The manual names this difference from the specification.
             let mut of_envoy = report.clone();
-            let verdict = &mut of_envoy["routes"][0]["parentRefs"][0];
+            let mut routes = of_envoy["routes"].as_array_mut().unwrap().iter_mut();
+            let verdict = &mut routes.find(|route| route["name"] == "shop").unwrap()["parentRefs"][0];
             assert_eq!(verdict["reason"], "Accepted");
             (verdict["accepted"], verdict["reason"]) = (false.into(), "NoMatchingListenerHostname".into());
             expect_the_controller_to_agree(stack, &of_envoy);

@@ -247,11 +247,8 @@ fn the_plan_lists_what_differs(plan: &Plan, sides: &[Answers; 2], tally: &mut Ta
         let best = |ports: &BTreeSet<(u16, bool)>| ports.first().map(|(_, is_secure)| *is_secure);
         let expected = if best(&was) != best(&is) {
             Some(best(&is) > best(&was))
-        } else if was.is_subset(&is) != is.is_subset(&was) {
-            Some(was.is_subset(&is))
         } else {
-            // It is the same, or one port takes the place of another.
-            None
+            (was != is).then(|| was.is_subset(&is))
         };
         assert_eq!(row.map(|row| row.works), expected, "{name} at {gateway}: {was:?}, then {is:?}");
         if let Some(row) = row {
