@@ -192,12 +192,7 @@ fn explain_predicts_which_routes_traefik_accepts() {
     let (same, different): (Vec<_>, Vec<_>) =
         seen.keys().map(|(ours, theirs)| (ours.as_str(), theirs.as_str())).partition(|(a, b)| a == b);
     assert_eq!(same.len(), 4, "each reason must occur: {seen:#?}");
-    let known = [
-        // Gateway API has no such reason for a route; it is our advice.
-        ("HostnameConflict", "Accepted"),
-        // Where one listener admits the route and another does not, the specification asks
-        // about the hostname. Traefik reports the listener that does not.
-        ("NoMatchingListenerHostname", "NotAllowedByListeners"),
-    ];
-    assert_eq!(different, known);
+    // Where one listener admits the route and another does not, the specification asks
+    // about the hostname. Traefik reports the listener that does not.
+    assert_eq!(different, [("NoMatchingListenerHostname", "NotAllowedByListeners")]);
 }
