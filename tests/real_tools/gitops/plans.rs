@@ -100,7 +100,7 @@ fn a_change_to_what_is_not_read_is_named_first() {
     );
 
     // The unread release may have a route on this listener.
-    repo.shell("git clean -qf && sed -i 's/port: 80/port: 81/' cluster/all.yaml").ok();
+    repo.shell("git clean -qf && sed -i 's/name: http,/name: plain,/' cluster/all.yaml").ok();
     assert_eq!(
         repo.report(0, &line)["summary"],
         "Nothing differs in what was read; 3 parts of the input skipped."
