@@ -18,7 +18,8 @@ pub fn merge(after: &Evaluation, mut changes: Vec<ObjectChange>) -> Vec<ObjectCh
     let created: HashSet<_> = certificates(Action::Create).collect();
     let handed_over: HashSet<_> = certificates(Action::Delete).filter(|key| created.contains(key)).collect();
     let is_handed_over = |change: &ObjectChange| {
-        (is_certificate(change) || change.kind == Kind::Secret.name()) && handed_over.contains(&key(change))
+        let can_pass = is_certificate(change) || change.kind == Kind::Secret.name();
+        can_pass && !handed_over.is_empty() && handed_over.contains(&key(change))
     };
     changes.retain(|change| {
         !is_handed_over(change) || is_certificate(change) && change.action == Action::Create

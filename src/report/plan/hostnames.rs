@@ -1,6 +1,6 @@
 //! The sites that a change makes start or stop working, at each Gateway.
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::OnceLock;
 
@@ -36,11 +36,20 @@ struct Side<'a> {
 }
 
 /// A site that has a route for what was asked.
-#[derive(Clone, Copy)]
 struct Way<'a> {
     site: Site<'a>,
     route: &'a Object,
-    failure: Option<Code>,
+    health: OnceCell<Health>,
+}
+
+impl Way<'_> {
+    fn failure(&self) -> Option<Code> {
+        if let Health::Fails(code) = *self.health.get_or_init(|| self.site.health()) {
+            Some(code)
+        } else {
+            None
+        }
+    }
 }
 
 fn at_gateway(sides: &[Side; 2], id: ParentId, is_shown: impl Fn(&str) -> bool) -> Vec<HostnameChange> {
@@ -78,22 +87,17 @@ fn ways<'a>(sides: [Vec<Site<'a>>; 2]) -> [Vec<Way<'a>>; 2] {
         let counts = |one: &&Attachment<'a>| {
             one.name() == site.name || own.is_empty() || own.contains(&identity(one.route()))
         };
-        let route = routes_of(site).find(counts)?.route();
-        let failure = if let Health::Fails(code) = site.health() { Some(code) } else { None };
-        Some(Way { site, route, failure })
+        Some(Way { site, route: routes_of(site).find(counts)?.route(), health: OnceCell::new() })
     };
     sides.each_ref().map(|sites| sites.iter().filter_map(way).collect())
 }
 
 /// A site of `these` that works, and for which `those` have nothing as good. Plain HTTP does not count beside HTTPS.
-fn unmatched<'a>(these: &[Way<'a>], those: &[Way]) -> Option<Way<'a>> {
-    let mut working = Vec::from_iter(these.iter().filter(|way| way.failure.is_none()));
-    if working.iter().any(|way| way.site.is_secure()) {
-        working.retain(|way| way.site.is_secure());
-    }
-    let is_kept =
-        |way: &Way| those.iter().any(|other| other.failure.is_none() && is_as_good(other.site, way.site));
-    working.into_iter().find(|way| !is_kept(way)).copied()
+fn unmatched<'w, 'a>(these: &'w [Way<'a>], those: &[Way]) -> Option<&'w Way<'a>> {
+    let works = |way: &Way| way.failure().is_none();
+    let has_https = these.iter().any(|way| way.site.is_secure() && works(way));
+    let is_kept = |way: &Way| those.iter().any(|other| is_as_good(other.site, way.site) && works(other));
+    these.iter().find(|way| way.site.is_secure() == has_https && works(way) && !is_kept(way))
 }
 
 /// Clients know the port, so another one does not do. HTTPS does for plain HTTP, and an edge has ports of its own.
@@ -106,13 +110,13 @@ fn is_as_good(other: Site, site: Site) -> bool {
 }
 
 /// `way` works on one side only. `others` are the sites of the other side, which is `worse`.
-fn change(works: bool, way: Way, others: &[Way], worse: &Side) -> HostnameChange {
+fn change(works: bool, way: &Way, others: &[Way], worse: &Side) -> HostnameChange {
     let (Way { site, route, .. }, listener) = (way, way.site.on.listener);
     let hostname = site.name.map_or("*", Hostname::as_str);
     let on_its_port = others.iter().filter(|one| one.site.on.listener.socket() == listener.socket());
-    let failure = on_its_port.chain(others).find_map(|one| one.failure);
+    let failure = on_its_port.chain(others).find_map(Way::failure);
     let code = failure.or_else(|| worse.why_astray(hostname).filter(|_| listener.protocol.has_hostnames()));
-    let rest = others.iter().filter(|one| one.failure.is_none()).map(|one| one.site.is_secure()).max();
+    let rest = others.iter().filter(|one| one.failure().is_none()).map(|one| one.site.is_secure()).max();
     let why = match (code, works, rest) {
         (Some(code), true, _) => format!("{code} is mended"),
         (Some(code), false, _) => code.to_string(),
