@@ -1,6 +1,6 @@
 - id: tenantgate-check
   name: tenantgate check
-  description: Report what a render would refuse, and what the cluster would hide
+  description: Fail if a request would fail, reach the wrong route, or be exposed
   entry: tenantgate check
   language: rust
   # A commit that only removes a file, or changes a template, counts too.
@@ -9,7 +9,7 @@
   pass_filenames: false
 - id: tenantgate-plan
   name: tenantgate plan
-  description: Show what the commit changes, and stop one that makes a tenant fail
+  description: Show what the commit changes, and stop one that breaks or exposes a site
   entry: tenantgate plan --base HEAD --expand
   language: rust
   always_run: true

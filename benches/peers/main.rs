@@ -227,6 +227,7 @@ impl Bench {
                 let runs = files.each_ref().map(|(values, input)| {
                     let mut arguments = Vec::from_iter(command.split(' ').map(str::to_owned));
                     arguments.extend(values.iter().map(|file| format!("--values={}", file.display())));
+                    arguments.extend((!command.starts_with("init")).then(|| "--warn=all".into()));
                     Run { program: PROGRAM.into(), arguments, stdin: Some(input.clone()) }
                 });
                 let [small, large] = sizes.map(with_comma);
@@ -327,7 +328,10 @@ impl Bench {
     }
 
     fn ours(command: &str, input: &Path) -> Run {
-        let arguments = command.split(' ').chain(["-f", "values.yaml"]).map(str::to_owned).collect();
+        // The generated routes have faults, so that findings are part of the work.
+        let warn = (!command.starts_with("policy")).then_some("--warn=all");
+        let arguments =
+            command.split(' ').chain(["-f", "values.yaml"]).chain(warn).map(str::to_owned).collect();
         Run { program: PROGRAM.into(), arguments, stdin: Some(input.to_owned()) }
     }
 

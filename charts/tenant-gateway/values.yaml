@@ -16,9 +16,9 @@ attachBy: name
 # right to list them.
 lookup: true
 
-# Refuse an upgrade that would take a name from a route which is served now, and keep
-# each served name on its present certificate until a new one is issued. It needs
-# `lookup`, and the right to list Certificates.
+# Refuse an upgrade that would take a name or a policy from a route which is served now,
+# and keep each served name on its present certificate until a new one is issued. It needs
+# `lookup`. To give up one name on purpose, leave this on, and use `tenantgate.retire`.
 protectLiveRoutes: true
 
 # Services that get a TLS passthrough listener at <service>.<apex>.

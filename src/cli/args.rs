@@ -9,7 +9,7 @@ use super::repository_options::{RepositoryOptions, parse_time};
 use crate::cluster::PolicyAction;
 use crate::decide::Emit;
 use crate::fields::Form;
-use crate::findings::{Code, Denial};
+use crate::findings::{Code, Denial, Leniency};
 
 /// Write each team's Gateway, certificates and redirect from one values file, and check changes before you apply them
 ///
@@ -70,10 +70,10 @@ Examples:
     #[command(after_help = "\
 Examples:
   tenantgate check manifests/
-  tenantgate check --expand clusters/prod --deny warnings -o sarif
+  tenantgate check --expand clusters/prod -o sarif
   tenantgate snapshot | tenantgate check -f values.yaml --state -
 
-Warnings leave the exit status at 0, unless you pass --deny.")]
+The exit status is 1 if a request would fail, reach the wrong route, or be exposed.")]
     Check {
         #[command(flatten)]
         report: ReportOptions,
@@ -230,16 +230,22 @@ pub struct JobOptions {
     /// What runs in the cluster now, usually a snapshot; it is read and never written [env: TENANTGATE_STATE]
     #[arg(long, value_name = "PATH")]
     pub state: Vec<PathBuf>,
-    /// Keep each served hostname on its old certificate until the new one is issued; needs --state
-    #[arg(long)]
-    pub wait_for_certificates: bool,
+    /// Accept that this stops being served: a hostname, *.DOMAIN, a route as NAMESPACE/NAME, or *
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub retire: Vec<String>,
+    /// With =false, a served hostname gets its new certificate at once, and is down until that is issued
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub wait_for_certificates: Option<bool>,
     /// What to write for each Gateway; change it only where Cozystack's controller runs
     #[arg(long, value_name = "WHAT", default_value = "objects")]
     pub emit: Emit,
     /// Turn one warning, or all of them, into an error
     #[arg(long, value_name = "warnings|CODE", value_delimiter = ',')]
     pub deny: Vec<Denial>,
-    /// Silence a warning
+    /// Turn one error, or all that can be, into a warning
+    #[arg(long, value_name = "all|CODE", value_delimiter = ',')]
+    pub warn: Vec<Leniency>,
+    /// Silence a finding
     #[arg(long, value_name = "CODE", value_delimiter = ',')]
     pub allow: Vec<Code>,
     /// Also write the errors and warnings to this file, as JSON

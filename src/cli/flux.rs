@@ -58,6 +58,7 @@ fn update(
         bail!("-n says {given}, and the HelmRelease in {name} installs into {own}; leave -n out");
     }
     job.namespace = release.namespace().or(job.namespace);
+    job.earlier_output.extend(release.written_objects()?);
     let new = release.updated(&compiled(&job, options, console)?)?;
     if new == old {
         console.note(&format!("{name} is up to date"));

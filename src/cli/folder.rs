@@ -13,9 +13,12 @@ use crate::targets::folder::{HEADER, Layout, REGISTERED};
 use crate::targets::render::Outcome;
 
 /// The files that earlier runs wrote, which tell what each Gateway serves now.
-pub fn earlier_output(folder: &Path) -> Vec<Source> {
-    let read = |path: PathBuf| Source::new(path.display().to_string(), fs::read(&path).ok()?).ok();
-    entries(folder).unwrap_or_default().into_iter().filter(|path| is_ours(path)).filter_map(read).collect()
+pub fn earlier_output(folder: &Path) -> Result<Vec<Source>> {
+    let read = |path: PathBuf| {
+        let bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Source::new(path.display().to_string(), bytes)?)
+    };
+    entries(folder).unwrap_or_default().into_iter().filter(|path| is_ours(path)).map(read).collect()
 }
 
 pub fn fill(folder: &Path, outcome: &Outcome, console: &mut Console) -> Result<()> {

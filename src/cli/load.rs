@@ -94,7 +94,8 @@ impl Loader {
         let mut paths = or_from_environment(&options.values, "TENANTGATE_VALUES");
         paths.retain(|path| !self.is_only_on_other_side(path));
         self.set_aside(&paths);
-        let job = options.set.iter().fold(Job::new(), Job::set);
+        let mut job = options.set.iter().fold(Job::new(), Job::set);
+        job.has_values_from_environment = options.values.is_empty() && !paths.is_empty();
         paths.iter().try_fold(job, |job, path| Ok(job.values(self.file(path)?)))
     }
 
@@ -111,6 +112,8 @@ impl Loader {
         let mut job = self.values(&options.values)?.emit(options.emit);
         job.ends_process = true;
         job.waits = options.wait_for_certificates;
+        job.retired.clone_from(&options.retire);
+        job.strictness.warned.clone_from(&options.warn);
         let has_other_sources = !state.is_empty() || !job.values.is_empty();
         if inputs.paths.is_empty() && !reads_stdin && !(input_is_optional && has_other_sources) {
             bail!(NoInput);

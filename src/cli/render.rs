@@ -15,7 +15,9 @@ pub fn render(inputs: &Inputs, options: &RenderOptions, console: &mut Console) -
     let input_is_optional = options.tenant.is_some() || options.output_dir.is_some();
     let mut job = loader.job(inputs, &options.job, input_is_optional, console)?;
     job.tenant.clone_from(&options.tenant);
-    job.output_folder = options.output_dir.as_deref().map(folder::earlier_output);
+    if let Some(path) = &options.output_dir {
+        (job.writes_folder, job.earlier_output) = (true, folder::earlier_output(path)?);
+    }
     let report = options.job.report.as_deref();
     let finish = |outcome: Outcome| {
         write_report(report, outcome.findings.iter())?;

@@ -12,6 +12,8 @@ use crate::yaml::Located;
 
 #[derive(Clone, Default)]
 pub struct Inventory<'o> {
+    /// Whether it has what a plan lays over the input.
+    pub has_change: bool,
     /// One for each identity, sorted by kind, namespace and name.
     objects: Vec<&'o Object>,
     /// For each kind, where its objects are among those.
@@ -25,6 +27,8 @@ pub struct Inventory<'o> {
     releases: HashSet<(&'o str, &'o str)>,
     /// The kind, namespace and name of each object that a carrier of the input says is missing.
     missing: HashSet<(Kind, &'o str, &'o str)>,
+    /// The kinds that a carrier of the input has listed in full.
+    listed_by_carriers: HashSet<Kind>,
 }
 
 fn identity(object: &Object) -> (Kind, &str, &str) {
@@ -53,14 +57,18 @@ impl<'o> Inventory<'o> {
         // Of two in the input the first counts and the second is reported; in the state the later one wins.
         let turn = |index, object: &Object| if object.is_input() { index } else { usize::MAX - index };
         sorted.sort_unstable_by_key(|&(index, one)| (identity(one), Reverse(one.origin), turn(index, one)));
-        let mut inventory = Self { objects: Vec::with_capacity(sorted.len()), ..Self::default() };
+        let mut inventory = Self {
+            has_change: highest == Origin::Change,
+            objects: Vec::with_capacity(sorted.len()),
+            ..Self::default()
+        };
         for (_, object) in sorted {
             if let Some(carrier) = object.body.cluster_values().filter(|_| object.is_input()) {
                 inventory.add_carrier(carrier);
             }
             match inventory.objects.last() {
                 _ if object.is_hook => inventory.hooks.push(object),
-                _ if object.origin == Origin::Folder => inventory.outranked.push(object),
+                _ if object.origin == Origin::EarlierOutput => inventory.outranked.push(object),
                 Some(&first) if identity(first) == identity(object) && !object.name.is_empty() => {
                     if !object.is_input() {
                         inventory.outranked.push(object);
@@ -77,6 +85,7 @@ impl<'o> Inventory<'o> {
 
     fn add_carrier(&mut self, spec: &'o ClusterValuesSpec) {
         self.releases.extend(spec.release.text().zip(spec.carried.namespace.text()));
+        self.listed_by_carriers.extend(spec.listed.iter().filter_map(|kind| Kind::named(&kind.value)));
         for (kind, ids) in
             [(Kind::Secret, &spec.missing_secrets), (Kind::ReferenceGrant, &spec.missing_grants)]
         {
@@ -156,7 +165,12 @@ impl<'o> Inventory<'o> {
     pub fn is_of_this_release(&self, object: &Object) -> bool {
         let annotations = object.annotations();
         let release = annotations.release_name.text().zip(annotations.release_namespace.text());
-        !object.is_input() && release.is_some_and(|release| self.releases.contains(&release))
+        !object.is_input() && release.is_some_and(|release| self.is_this_release(release))
+    }
+
+    /// `release` is a Helm release's name and namespace.
+    pub fn is_this_release(&self, release: (&str, &str)) -> bool {
+        self.releases.contains(&release)
     }
 
     pub fn get(&self, kind: Kind, namespace: &str, name: &str) -> Option<&'o Object> {
@@ -192,10 +206,17 @@ impl<'o> Inventory<'o> {
         equal_range(&self.outranked, |object| object.kind.cmp(&kind)).iter().copied().filter(is_the_live_one)
     }
 
-    /// Whether an earlier run wrote an object of this kind and name into the output folder.
-    pub fn is_in_folder(&self, kind: Kind, namespace: &str, name: &str) -> bool {
-        let copies = equal_range(&self.outranked, |object| identity(object).cmp(&(kind, namespace, name)));
-        copies.iter().any(|object| object.origin == Origin::Folder)
+    /// The Gateways that an earlier run wrote where this one writes.
+    pub fn earlier_output(&self) -> impl Iterator<Item = &'o Object> {
+        let gateways = equal_range(&self.outranked, |object| object.kind.cmp(&Kind::Gateway));
+        gateways.iter().copied().filter(|gateway| gateway.origin == Origin::EarlierOutput)
+    }
+
+    /// One of them.
+    pub fn in_earlier_output(&self, namespace: &str, name: &str) -> Option<&'o Object> {
+        let forms =
+            equal_range(&self.outranked, |object| identity(object).cmp(&(Kind::Gateway, namespace, name)));
+        forms.iter().copied().find(|gateway| gateway.origin == Origin::EarlierOutput)
     }
 
     /// The objects of the operator's own `--state`, outranked or not.
@@ -230,7 +251,15 @@ impl<'o> Inventory<'o> {
 
     /// Whether an object of `kind` that is not here is known not to exist.
     pub fn is_complete(&self, kind: Kind) -> bool {
-        self.snapshot_says(|snapshot| &snapshot.listed, kind.name())
+        self.listed_by_carriers.contains(&kind)
+            || self.snapshot_says(|snapshot| &snapshot.listed, kind.name())
+    }
+
+    /// Whether the state is a snapshot that tells nothing of `kind`, although the cluster may have such objects.
+    pub fn omits(&self, kind: Kind) -> bool {
+        !self.of_kind(Kind::Snapshot).is_empty()
+            && !self.is_complete(kind)
+            && !self.snapshot_says(|snapshot| &snapshot.not_served, kind.name())
     }
 
     /// Whether a snapshot tried to list `kind` and could not.

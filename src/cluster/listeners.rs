@@ -3,7 +3,9 @@
 use serde_json::{Map, Value as Json, json};
 
 use super::object::Object;
-use super::specs::{AllowedNamespaces, ListenerTls, WrittenKind, WrittenListener, WrittenReference};
+use super::specs::{
+    AllowedNamespaces, ListenerTls, WrittenKind, WrittenListener, WrittenReference, WrittenSelector,
+};
 use crate::fields::Field;
 use crate::kubernetes::{
     CertificateSource, Hostname, Kind, Listener, Operator, OtherFields, ParentId, ParentKind, Protocol,
@@ -14,30 +16,29 @@ use crate::yaml::Node;
 impl AllowedNamespaces {
     /// `own` is the parent's namespace. What the API server would refuse selects nothing.
     pub fn selector(&self, own: &str, default: &str) -> Selector {
-        let written = || {
-            let selector = self.selector.as_ref()?;
-            let labels = selector.labels.0.entries().iter();
-            let labels = labels.map(|entry| Some((entry.key.clone(), entry.node.as_str()?.into())));
-            let requirements = selector.expressions.iter().map(|written| {
-                let values = written.values.iter().map(|value| value.value.clone()).collect();
-                Some(Requirement::new(
-                    written.key.text()?,
-                    Operator::named(written.operator.text()?)?,
-                    values,
-                ))
-            });
-            Some(Selector {
-                match_labels: labels.collect::<Option<_>>()?,
-                match_expressions: requirements.collect::<Option<_>>()?,
-            })
-        };
         let selector = match self.from.text().unwrap_or(default) {
             "All" => Some(Selector::default()),
             "Same" => Some(Selector::names([own])),
-            "Selector" => written(),
+            "Selector" => self.selector.as_ref().and_then(WrittenSelector::parsed),
             _ => None,
         };
         selector.unwrap_or_else(|| Selector::names([]))
+    }
+}
+
+impl WrittenSelector {
+    /// None if the API server would refuse it.
+    pub(super) fn parsed(&self) -> Option<Selector> {
+        let labels = self.labels.0.entries().iter();
+        let labels = labels.map(|entry| Some((entry.key.clone(), entry.node.as_str()?.into())));
+        let requirements = self.expressions.iter().map(|written| {
+            let values = written.values.iter().map(|value| value.value.clone()).collect();
+            Some(Requirement::new(written.key.text()?, Operator::named(written.operator.text()?)?, values))
+        });
+        Some(Selector {
+            match_labels: labels.collect::<Option<_>>()?,
+            match_expressions: requirements.collect::<Option<_>>()?,
+        })
     }
 }
 

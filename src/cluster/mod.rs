@@ -29,7 +29,7 @@ pub use metadata::SetUse;
 pub use object::{Content, Object, Origin};
 pub use other_kinds::OtherKinds;
 pub use own_ports::OwnPort;
-pub use policies::Policy;
+pub use policies::{Aim, Choice, Policies, Policy, PolicyId};
 pub use readiness::{CertificateStatus, Condition, Readiness};
 pub use request::{AttachBy, Class, Request};
 pub use requests::{Purpose, Requests, TenantWithoutGateway};

@@ -15,8 +15,8 @@ use crate::yaml::{Entry, File, Head, Item, Loc, Located, Node, Place};
 /// Where an object came from. A later one outranks an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Origin {
-    /// What an earlier run wrote into the output folder. It only tells which listeners there were.
-    Folder,
+    /// What an earlier run wrote into the output folder, or into a Flux entry. It only tells which listeners there are.
+    EarlierOutput,
     /// The `state` of a carrier in the input. Like the next, it is read and never written.
     Carried,
     /// The operator's own `--state`.

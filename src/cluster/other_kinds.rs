@@ -6,32 +6,30 @@ use std::collections::HashSet;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
-use super::inventory::equal_range;
-use super::policies::PolicyTarget;
+use super::object::Origin;
+use super::policies::Policies;
 use crate::kubernetes::{Hostname, Kind};
 use crate::text::Str;
 use crate::yaml::{File, Head, Node, Reader};
 
 #[derive(Default)]
 pub struct OtherKinds<'a> {
-    /// The input and the state.
-    pub files: Vec<File<'a>>,
-    /// The namespace of the objects that state none.
-    pub namespace: Str,
-    policy_targets: OnceLock<Vec<PolicyTarget>>,
+    /// It also has the files of the input and the state.
+    pub policies: Policies<'a>,
     made_secrets: OnceLock<HashSet<(Str, Str)>>,
     ingress_hosts: OnceLock<HashSet<Str>>,
 }
 
-impl OtherKinds<'_> {
-    /// The references of policies to this object.
-    pub fn policies_of(&self, kind: Kind, namespace: &str, name: &str) -> &[PolicyTarget] {
-        let all = self.policy_targets.get_or_init(|| {
-            let mut all = self.read(PolicyTarget::may_be_in, PolicyTarget::all_in);
-            all.sort_by(|a, b| a.id().cmp(&b.id()));
-            all
-        });
-        equal_range(all, |target| target.id().cmp(&(kind, namespace, name)))
+impl<'a> OtherKinds<'a> {
+    pub fn add(&mut self, file: File<'a>, origin: Origin) {
+        if origin != Origin::EarlierOutput {
+            self.policies.files.push((file, origin));
+        }
+    }
+
+    /// The namespace of the objects that state none.
+    pub fn set_namespace(&mut self, namespace: Str) {
+        self.policies.namespace = namespace;
     }
 
     /// Whether an ExternalSecret, a SealedSecret or a similar object has a controller make this Secret.
@@ -61,17 +59,17 @@ impl OtherKinds<'_> {
 
     /// What `convert` makes of each `wanted` object and its namespace.
     fn read<T: Send>(&self, wanted: fn(Head) -> bool, convert: fn(&Node, Str) -> Vec<T>) -> Vec<T> {
-        let of_file = |&file: &File| {
+        let of_file = |&(file, _): &(File, Origin)| {
             let read = Reader { file, wanted, nodes: &AtomicUsize::new(0) }.read(|item, all| {
                 let stated = item.node.path("metadata.namespace").stated();
                 all.extend(convert(
                     item.node,
-                    stated.map_or_else(|| self.namespace.clone(), |text| text.value),
+                    stated.map_or_else(|| self.policies.namespace.clone(), |text| text.value),
                 ));
                 Ok(())
             });
             read.map(|read| read.items).unwrap_or_default()
         };
-        self.files.iter().flat_map(of_file).collect()
+        self.policies.files.iter().flat_map(of_file).collect()
     }
 }

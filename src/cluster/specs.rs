@@ -4,7 +4,7 @@
 
 use super::route::WrittenParentRef;
 use crate::fields::{Field, Form, Map, Port, Reader, SAME_MAP, Stated, Text, Unchecked, fields};
-use crate::findings::Denial;
+use crate::findings::{Denial, Leniency};
 use crate::kubernetes::{Kind, Protocol, annotations};
 use crate::platform::CarriedValues;
 use crate::yaml::{Located, Node};
@@ -235,8 +235,12 @@ fields! {
         asks_for_registry: bool = "registry",
         /// Warnings that are errors. That only tightens, so it counts whoever gave the values.
         deny: Vec<Text<Denial>> = "deny",
-        /// Turns waiting on, as `--wait-for-certificates` does.
-        waits: bool = "waitForCertificates",
+        /// Errors that are only warnings.
+        warn: Vec<Text<Leniency>> = "warn",
+        /// As `--wait-for-certificates`.
+        waits: Option<bool> = "waitForCertificates",
+        /// The kinds of which `state` has every object that matters.
+        listed: Vec<Located> = "listed",
         /// The Secrets that the chart looked for and did not find, each as `namespace/name`.
         missing_secrets: Vec<Located> = "missingSecrets",
         /// The same for ReferenceGrants.
@@ -256,6 +260,7 @@ fields! {
         /// Besides the TLS Secrets, those of these names were listed.
         secret_names: Vec<Located> = "secretNames",
         listed: Vec<Located> = "listed",
+        not_served: Vec<Located> = "notServed",
         unreadable: Vec<Located> = "unreadable",
     }
 }

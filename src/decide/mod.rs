@@ -42,13 +42,15 @@ mod moves;
 // The errors that are not about a Gateway's own design.
 mod refusals;
 
-// The warnings. They read the decision and never change it.
+// The checks. They read the decision and never change it.
 mod checks;
 
 use std::sync::Arc;
 
 pub use applications::{fit_routes, references_by_route};
-pub use checks::{Secrets, delete_secrets, secrets_in_use, unready_reason, wait_command};
+pub use checks::{
+    Secrets, delete_secrets, detached_policies, secrets_in_use, unless_meant, unready_reason, wait_command,
+};
 pub use context::{BroughtSet, Context, Emit, Fit, Fits, Purpose, Reading};
 pub use decision::{DecidedGateway, Decision, Need, Relabel};
 pub use design::{CertMode, Design, Issuer, OwnIssuer, Waiting, Wanted};
@@ -110,7 +112,7 @@ pub fn decide<'a>(cx: Context<'a>) -> Result<Decision<'a>, Box<Entry>> {
         append(&mut drafts, warnings);
     }
 
-    // The last refusals come now, since isolation and --deny turn some of those findings into errors.
+    // The last refusals come now, since some of those findings are errors.
     drafts.retain(|draft| cx.answers_for(draft));
     drafts.extend(refusals::hold_back_ancestors(cx, &decision, &drafts));
     decision.refuse(cx, drafts.iter());

@@ -5,39 +5,19 @@ use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
 
-use super::Error;
+use super::{Error, Level, Severity};
 use crate::text::{nearest, quote};
-
-/// Whether a finding refuses the render.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Severity {
-    /// Nothing is rendered.
-    Error,
-    /// The render succeeds, and the cluster would not tell you.
-    Warning,
-}
-
-impl fmt::Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Error => "error",
-            Self::Warning => "warning",
-        })
-    }
-}
 
 struct Rule {
     name: &'static str,
-    severity: Severity,
+    level: Level,
     summary: &'static str,
     reason: &'static str,
     help: &'static str,
 }
 
 macro_rules! catalogue {
-    ($($severity:ident $variant:ident $name:literal $summary:literal, $reason:literal, $help:literal;)*) => {
+    ($($level:ident $variant:ident $name:literal $summary:literal, $reason:literal, $help:literal;)*) => {
         /// A rule. Its name, such as `class-not-selectable`, never changes.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
@@ -53,7 +33,7 @@ macro_rules! catalogue {
                 match self {
                     $(Self::$variant => &Rule {
                         name: $name,
-                        severity: Severity::$severity,
+                        level: Level::$level,
                         summary: $summary,
                         reason: $reason,
                         help: $help,
@@ -129,55 +109,55 @@ catalogue! {
         "The printed values hold a Gateway whole or not at all, because rendering a part of it would take the rest away. A Gateway that is left out goes on working as it is. Only `init --from` reports this.",
         "correct the Gateway and run init again, or go on writing that Gateway by hand";
 
-    Warning ClassNotInstalled "class-not-installed" "A configured class is not installed",
-        "No controller runs a Gateway of that class, so the Gateway gets no address. `explain` shows its tenants as GatewayNotAccepted. This is reported only if the input or the state has GatewayClasses.",
+    Harm ClassNotInstalled "class-not-installed" "A configured class is not installed",
+        "No controller runs a Gateway of that class, so the Gateway gets no address. `explain` shows its tenants as GatewayNotAccepted. It is an error if a Gateway has that class, and the state lists the cluster's GatewayClasses. If only the input has GatewayClasses, the class may come from elsewhere, so that is a warning.",
         "install the class, or correct the name";
     Warning EdgeClassUnknown "edge-class-unknown" "An entry of `gateway.edgeTerminatedClasses` matches no class",
         "If the entry is misspelt, the class that was meant is not treated as an edge class, and its Gateways go on ending TLS themselves. If no GatewayClasses are seen, an entry is reported when it is neither the default class nor a selectable one.",
         "correct the name, or remove the entry";
-    Warning EdgeClassTerminatesLocally "edge-class-terminates-locally" "A Cilium class is listed as edge",
-        "Nothing stands in front of Cilium, so its Gateways would serve plain HTTP on a public address, with no redirect and no certificate.",
+    Harm EdgeClassTerminatesLocally "edge-class-terminates-locally" "A Cilium class is listed as edge",
+        "Nothing stands in front of Cilium, so its Gateways would serve plain HTTP on a public address, with no redirect and no certificate. A render is refused if this takes TLS from a Gateway that has it now, or if the Gateway is a registered tenant's.",
         "remove it from gateway.edgeTerminatedClasses, unless something else really ends TLS in front of it";
-    Warning ClassLacksTlsroute "class-lacks-tlsroute" "The class cannot serve TLS passthrough",
+    Harm ClassLacksTlsroute "class-lacks-tlsroute" "The class cannot serve TLS passthrough",
         "The class lists its features in `status.supportedFeatures`, and TLSRoute is not among them. `explain` shows its tenants as GatewayClassUnsupported. A class that lists no features is not judged.",
         "use a class that supports TLSRoute, or drop the passthrough services";
-    Warning EndpointUnpublished "endpoint-unpublished" "Cozystack's own endpoints are not served on an edge class",
+    Fault EndpointUnpublished "endpoint-unpublished" "Cozystack's own endpoints are not served on an edge class",
         "The Kubernetes API, VM export and CDI upload need TLS passthrough, and an edge Gateway has none.",
         "keep gateway.className off the edge and put only child tenants there, or take these names out of publishing.exposedServices";
-    Warning RouteNotAccepted "route-not-accepted" "A route's parentRef leads to no listener",
+    Fault RouteNotAccepted "route-not-accepted" "A route's parentRef leads to no listener",
         "The route gets no requests through that parentRef. Each parentRef is judged on its own, so the route's others may work. By Gateway API's rules, its status will say NoMatchingParent, NotAllowedByListeners or NoMatchingListenerHostname. A Gateway that is not in the input may be made by another tool. So a missing Gateway is reported only in three cases: a snapshot or the tenants show that it does not exist; the change under a plan removes it; or the input has a Gateway with nearly that name, or with that name in another namespace. The third case needs a report that skipped no part of its input, or a change that is the first to name the Gateway.",
         "correct the route's parentRefs or hostnames, or the listener's allowedRoutes";
-    Warning HostnameConflict "hostname-conflict" "Two namespaces claim one hostname",
+    Fault HostnameConflict "hostname-conflict" "Two namespaces claim one hostname",
         "Routes of both namespaces serve the name, on one Gateway or on two. Both routes attach, so they share the traffic. The finding is at the route with the weaker claim. A namespace that may publish the name has the strongest claim, then one of `platformNamespaces`, and then the first in alphabetical order. It is not raised if two namespaces with the same claim divide the name by path on one Gateway, or for a route that only answers an ACME challenge.",
         "give one of the routes another hostname";
-    Warning HostnameOutsideApex "hostname-outside-apex" "A hostname lies outside its tenant's domain",
+    Fault HostnameOutsideApex "hostname-outside-apex" "A hostname lies outside its tenant's domain",
         "A route, a listener, a gateway-shim annotation or a Certificate from the platform's issuer has a name that its namespace may not publish. The name gets no listener. Without isolation, a route can still answer for it on another tenant's listener. Under isolation this is an error for an object in the input.",
         "use a name within the tenant's domains, or have the operator add the domain to the tenant's extraHosts";
     Warning ChildApexOutside "child-apex-outside" "A child Tenant's domain lies outside that of the Gateway which it inherits",
         "The Gateway is rendered with the child's domain, but Cozystack's admission policy refuses such a Gateway. Under isolation the domain gets no listener, and this is an error for an object in the input. A domain from the registry is never reported.",
         "give the child its own Gateway, or a host under its ancestor's";
-    Warning HostnameNotCovered "hostname-not-covered" "The certificate does not cover a hostname",
+    Fault HostnameNotCovered "hostname-not-covered" "The certificate does not cover a hostname",
         "Clients get a TLS error. A listener for `*.example.org` matches `a.b.example.org`, but a certificate for `*.example.org` does not. tenantgate learns a certificate's names from the Certificate that writes its Secret, or from gateway-shim annotations. If no Certificate writes the operator's wildcard Secret, that Secret is assumed to hold the names that dns01 would order.",
         "add the name to the certificate, or serve a name that the certificate covers";
-    Warning PlaintextRoute "plaintext-route" "A route is also served over plain HTTP",
-        "A route that names neither a listener nor a port attaches to the HTTP listener too, and can outrank the redirect to HTTPS there. On a Gateway that tenantgate writes, every such route is reported, since on Traefik even a route without hostnames wins if its path is longer. A redirect, an ACME challenge and a route that names the HTTP listener are never reported.",
+    Harm PlaintextRoute "plaintext-route" "A route is also served over plain HTTP",
+        "A route that names neither a listener nor a port attaches to the HTTP listener too, and can outrank the redirect to HTTPS there. On a Gateway that tenantgate writes, every such route is reported, since on Traefik even a route without hostnames wins if its path is longer. A redirect, an ACME challenge and a route that names the HTTP listener are never reported. A render is refused if it prints the route.",
         "add the HTTPS port, usually `port: 443`, to the parentRef; if tenantgate writes the Gateway, the value tenantgate.fitRoutes can do that for you";
-    Warning PassthroughOverlapsWildcard "passthrough-overlaps-wildcard" "Cilium rejects passthrough under a wildcard",
+    Harm PassthroughOverlapsWildcard "passthrough-overlaps-wildcard" "Cilium rejects passthrough under a wildcard",
         "Cilium 1.19.6 and later reject a terminating wildcard listener and a passthrough listener below it on one port.",
         "use http01 or another class for this Gateway, or drop the passthrough services";
     Warning NoHostnames "no-hostnames" "An http01 Gateway has no HTTPS listener",
         "In the mode http01, a hostname gets its listener from a route that tenantgate can see. Either the tenant has no route yet, or its routes are in other releases.",
         "if the tenant has routes, name their files as input, pass a snapshot with --state, or list their names in the tenant's hostnames or in the annotation tenantgate/hostnames";
-    Warning ListenerDropped "listener-dropped" "A listener would be removed, although the mode stays the same",
-        "The Gateway in the input, the state or the output folder has a listener that the new Gateway lacks. A listener that was written by hand is kept only if the values state it. If tenantgate derived the listener, usually a route or a child tenant is missing from the input.",
+    Harm ListenerDropped "listener-dropped" "A listener would be removed, or would serve less than it does",
+        "The Gateway in the input, the state or the earlier output has a listener that the new Gateway lacks. A listener that was written by hand is kept only if the values state it. If tenantgate derived the listener, usually a route or a child tenant is missing from the input. This is a warning where the state shows that no site is lost. It is an error for a listener in a rendered folder or a Flux entry, unless the state has that very listener and the cluster's routes.",
         "if it is still needed, pass its route or tenant with --state, or state it in the tenant's entry under `listeners`";
     Warning NamespaceNotLabelled "namespace-not-labelled" "A namespace lacks the label by which the listeners admit it",
         "These listeners admit routes from namespaces with the label `namespace.cozystack.io/gateway`. tenantgate sets that label only on Namespaces that are in its input.",
         "label the namespace, or annotate the object that asks for the Gateway with tenantgate/attach-by: name";
-    Warning SolverPinMismatch "solver-pin-mismatch" "A ClusterIssuer's solver names a listener that does not exist",
+    Fault SolverPinMismatch "solver-pin-mismatch" "A ClusterIssuer's solver names a listener that does not exist",
         "Its HTTP-01 challenges attach to nothing, so its certificates stop being issued.",
         "correct or remove the sectionName, or label the ClusterIssuer cozystack.io/managed-by: tenantgate to have it derived";
-    Warning WildcardSecretMissing "wildcard-secret-missing" "The wildcard Secret does not exist",
+    Fault WildcardSecretMissing "wildcard-secret-missing" "The wildcard Secret does not exist",
         "The HTTPS listeners that refer to it cannot serve. This is reported only with a snapshot that listed Secrets.",
         "create a Secret of type kubernetes.io/tls with that name";
     Warning LeftoverSecret "leftover-secret" "A TLS Secret is no longer used",
@@ -192,34 +172,34 @@ catalogue! {
     Warning CertModeOverridden "cert-mode-overridden" "A written certMode has no effect",
         "The mode is always derived from the class and the platform values.",
         "remove spec.certMode, and change the class or the values to change the mode";
-    Warning ValuesIgnored "values-ignored" "The values in the input differ from yours, and are ignored",
-        "With -f, TENANTGATE_VALUES or a functionConfig, the values that a chart hands over are ignored, so that a chart cannot allow itself more classes or domains.",
-        "give the chart the same values, or none";
+    Harm ValuesIgnored "values-ignored" "The values in the input differ from yours, and are ignored",
+        "With -f, TENANTGATE_VALUES or a functionConfig, the values that a chart hands over are ignored, so that a chart cannot allow itself more classes or domains. That is an error in two cases in which it is seldom meant: if the values come from TENANTGATE_VALUES, which may be left over from another command, and if the chart is charts/platform.",
+        "give the chart the same values, or none; if the chart's are the right ones, leave out -f and unset TENANTGATE_VALUES";
     Warning UnknownKey "unknown-key" "A key looks like a misspelling of one that is read",
         "Only keys that nearly match a known one are reported, since the same values may hold many keys for other programs.",
         "correct the key";
     Warning NothingToRender "nothing-to-render" "Values were given, and nothing asks for a Gateway",
         "A plain render writes only the Gateways that its input asks for. The tenants of the registry are written by --output-dir, --tenant and charts/platform. Otherwise it takes a Gateway that tenantgate manages or that is annotated for it, a Tenant with `gateway: true`, or a TenantGateway.",
         "check that this is the right input, and that each object has the right apiVersion and kind";
-    Warning HostnameUnpublished "hostname-unpublished" "A name gets no listener of its own",
-        "Under http01, a wildcard gets no listener, and neither does a name beyond its tenant's `maxHostnames`. A name also gets none if the Gateway is full. The input's names then come first, next those that the live Gateway has, and then one from each namespace in turn. On a hand-written Gateway, this finding means that a route is accepted, and none of its listeners matches one of its hostnames.",
+    Harm HostnameUnpublished "hostname-unpublished" "A name gets no listener of its own",
+        "Under http01, a wildcard gets no listener, and neither does a name beyond its tenant's `maxHostnames`. A name also gets none if the Gateway is full. The input's names then come first, next those that the live Gateway has, and then one from each namespace in turn. On a hand-written Gateway, this finding means that a route is accepted, and none of its listeners matches one of its hostnames. A render is refused only for what the values state: a name under `hostnames` that gets no listener, or a registered tenant that neither has nor inherits a Gateway.",
         "remove names that are not needed, give the tenant its own Gateway, or move to a wildcard with the dns01 solver; on a hand-written Gateway, add a listener for the name";
     Warning FieldIgnored "field-ignored" "A field or an annotation has no effect",
         "The issuer, the DNS provider and the wildcard Secret always come from the platform's values. If several objects ask for one Gateway, only one of them decides. A field that equals the derived value, or its CRD's default, is not reported. This finding is also raised for a stated listener with TLS on an edge class, and for tenantgate's annotations on a route whose parentRefs it does not write.",
         "remove the field, or change the values or the object that outranks it";
-    Warning Dns01Credentials "dns01-credentials" "The DNS provider's credentials may be missing",
+    Fault Dns01Credentials "dns01-credentials" "The DNS provider's credentials may be missing",
         "Route 53 needs both an access key ID and a Secret. With neither, a tenant's Issuer gets ambient credentials only if cert-manager runs with `--issuer-ambient-credentials`. Any provider's Secret must be in each tenant's namespace, which a snapshot can show.",
         "set both accessKeyID and secretName, and put that Secret into each tenant's namespace";
-    Warning ChallengeNotAdmitted "challenge-not-admitted" "A Certificate's challenge cannot attach",
+    Fault ChallengeNotAdmitted "challenge-not-admitted" "A Certificate's challenge cannot attach",
         "cert-manager makes the challenge's route in the Certificate's namespace. The ClusterIssuers that tenantgate derives answer challenges through the publishing tenant's Gateway, which admits them from few namespaces.",
         "use the Issuer of the tenant's own Gateway, or move the Certificate to the publishing tenant's namespace";
-    Warning NameNotIssuable "name-not-issuable" "Let's Encrypt will not issue a name",
+    Fault NameNotIssuable "name-not-issuable" "Let's Encrypt will not issue a name",
         "It refuses a name with over 10 labels, a label with hyphens in its third and fourth places that does not start with `xn`, and a name that is not under a public top-level domain. The reserved example domains are not reported.",
         "choose another name, or bring your own certificate";
     Warning NamespaceNotAttached "namespace-not-attached" "A namespace is labelled for a Gateway that does not attach it",
         "The namespace is neither a tenant's nor on the list of attached namespaces, so its routes get no listeners. If the Namespace is in the input, it loses the label. Otherwise the listeners go on admitting it.",
         "add it to the attached namespaces, or remove its label";
-    Warning HostlessRoute "hostless-route" "A route without hostnames answers for other tenants' names",
+    Fault HostlessRoute "hostless-route" "A route without hostnames answers for other tenants' names",
         "Such a route takes the names of each listener that it attaches to, and its namespace may not publish one of those names. Under isolation this is an error for a route in the input.",
         "list the route's hostnames";
     Warning ApexConflict "apex-conflict" "Two unrelated tenants' domains overlap",
@@ -228,34 +208,34 @@ catalogue! {
     Warning ApexNotGranted "apex-not-granted" "The input claims a domain that the operator has not given to that tenant",
         "The operator states a namespace's domains in the registry, in `_namespace.host` of the -f values, or by a Namespace or Tenant in --state. Under isolation, a domain outside those is an error for an object in the input.",
         "use a domain within the one that the operator states, or have the operator change that first";
-    Warning RouteShadowed "route-shadowed" "Another listener or route takes a route's requests",
+    Fault RouteShadowed "route-shadowed" "Another listener or route takes a route's requests",
         "A request goes to the listener that matches its name most closely, and only that listener's routes see it. If two routes of a listener have the same hostname and the very same match, the older one gets all of those requests. If an HTTPRoute and a GRPCRoute share a hostname on one listener, a controller may accept only the older one. Of two TCPRoutes or two UDPRoutes on one listener, the older one gets every connection.",
         "give one of the two routes another hostname or path; if a listener takes the requests, attach the route to that listener; give a TCPRoute or a UDPRoute a listener of its own";
-    Warning ListenerConflict "listener-conflict" "A listener serves nothing, because another has its name or port",
+    Fault ListenerConflict "listener-conflict" "A listener serves nothing, because another has its name or port",
         "Of two such listeners, the Gateway's own wins, and then that of the oldest ListenerSet. So a hostname that moves to a ListenerSet stays on the Gateway until the Gateway is rendered again. If both are in one object, neither serves. A route on a listener that serves nothing is still accepted, and gets no requests there. This finding is also raised if a tenant's listener could take a port from other tenants: it must speak HTTP on its class's HTTP port, and HTTPS or TLS on the HTTPS port. Under isolation that case is an error for an object in the input.",
         "remove one of the two; to share a set between releases, annotate the later route tenantgate/listener-set: existing";
-    Warning ListenerSetNotAllowed "listener-set-not-allowed" "A Gateway does not admit a ListenerSet",
+    Fault ListenerSetNotAllowed "listener-set-not-allowed" "A Gateway does not admit a ListenerSet",
         "A Gateway admits only the sets of the namespaces that its `allowedListeners` selects, and by default none.",
         "set listenerSets: true for the class, or write allowedListeners on the Gateway";
     Warning GatewayStale "gateway-stale" "The live Gateway is not what a render would give now",
         "Nothing renders the Gateway again by itself when a route or a tenant appears, or when the certificates that it waits for are issued. Only the reports raise this, and only if the Gateway is in the state.",
         "upgrade the Gateway's release, or render and apply it again";
-    Warning RouteDetached "route-detached" "A route that is served now would lose a name or a port",
-        "The route gets requests for one of its own names now. After the render it would get none, or only over plain HTTP. A TCPRoute or a UDPRoute has no name, and must keep its port. This is reported whatever the cause, with one exception: after a move onto or off an edge class, a route that only names the wrong port or listener can be corrected only afterwards. It needs the live Gateways and routes in the state. The charts make it an error.",
-        "change or remove the route first; if the loss is meant, set the chart's protectLiveRoutes to false for this upgrade, or without a chart leave out --deny route-detached";
+    Harm RouteDetached "route-detached" "A route that is served now would lose a name or a port",
+        "The route gets requests for one of its own names now. After the change it would get none, or only over plain HTTP, or only on another port. A TCPRoute or a UDPRoute has no name, and must keep its port. This is reported whatever the cause, with one exception: after a move onto or off an edge class, a route that only names the wrong port or listener can be corrected only afterwards. A render needs the live Gateways and routes in the state to see this.",
+        "change or remove the route first; if the loss is meant, name it with --retire or under tenantgate.retire";
     Warning ReleaseNotExpanded "release-not-expanded" "A release could not be expanded",
         "The reports need a HelmRelease's chart and values to see its routes. They ask no cluster, and download only from the hosts that you allow. What the release holds is not judged. In a plan this is an error if the release was built before the change, and fails after it.",
         "allow its chart's host with --pull HOST, name a copy of the chart with --chart NAME=DIR, or leave the release out with --exclude";
     Warning MoveWaits "move-waits" "A hostname stays on its old certificate until the new one is issued",
         "A served name is to get another certificate, which is not issued yet. This render orders it and keeps the live listener, so the site stays up. The next render that finds it issued finishes the move. The Gateway's annotation `tenantgate/waiting-for` lists what is missing.",
         "render again with a new state once this command has ended";
-    Warning CertificateNotIssued "certificate-not-issued" "A served name would move onto a certificate that is not issued",
-        "The site fails its TLS handshake from the moment that the output is applied until the issuer answers. This is reported only with the live Gateways and routes in the state.",
-        "pass --wait-for-certificates, or turn the chart's protectLiveRoutes and lookup on, so that the move takes two steps";
-    Warning SettingDropped "setting-dropped" "The rewrite takes a setting from a listener, a Certificate or an Issuer",
-        "The object in the input or the state keeps its name, and is written afresh from the values. A Secret, a port, TLS options or a key type that someone set by hand does not survive that.",
+    Harm CertificateNotIssued "certificate-not-issued" "A served name would move onto a certificate that is not issued",
+        "The site fails its TLS handshake from the moment that the output is applied until the issuer answers. Most moves wait for their certificates, so this is reported for one that cannot, such as a move to another Gateway. It is only a warning if you have turned the waiting off, or if the Gateway leaves an edge class.",
+        "leave out --wait-for-certificates=false, or turn the chart's protectLiveRoutes on, so that the move takes two steps";
+    Harm SettingDropped "setting-dropped" "The rewrite takes a setting from a listener, a Certificate or an Issuer",
+        "The object in the input or the state keeps its name, and is written afresh from the values. A Secret, a port, TLS options or a key type that someone set by hand does not survive that. It is an error if a Gateway or a listener loses a field such as its addresses or its TLS options, since the site may then move or be open to more clients.",
         "if the setting is still needed, state the listener in the tenant's entry, or put the field into tenantgate.certificateSpec; otherwise remove it from the input";
-    Warning CiliumKindsDiffer "cilium-kinds-differ" "The values do not show that a class is Cilium's",
+    Harm CiliumKindsDiffer "cilium-kinds-differ" "The values do not show that a class is Cilium's",
         "Cilium 1.19 drops routes when the listeners of one port list different route kinds. tenantgate avoids that for a class whose `controller` in the values is `cilium`, or that is named `cilium` or `cilium-*`. It does not go by the GatewayClass, so that the output never depends on the state. This is reported only if the GatewayClass is in the input or the state.",
         "set tenantgate.classes.<class>.controller to cilium, or drop the passthrough services";
     Warning KustomizationNotExpanded "kustomization-not-expanded" "A Flux Kustomization could not be built",
@@ -264,36 +244,51 @@ catalogue! {
     Warning VariableUnresolved "variable-unresolved" "The value of a Flux variable is unknown",
         "Flux replaces `${NAME}` when it applies a Kustomization that has `postBuild`. This value is not in the repository, or is encrypted there. A verdict that rested on a guess could be false, so the object gets none, and neither does anything that depends on it.",
         "pass --var NAME=VALUE; a made-up value will do if no hostname depends on it";
-    Warning RefNotPermitted "ref-not-permitted" "No ReferenceGrant allows a reference to another namespace",
+    Harm RefNotPermitted "ref-not-permitted" "No ReferenceGrant allows a reference to another namespace",
         "A route's backend or a listener's Secret is in another namespace, which must consent with a ReferenceGrant. Without one the route answers 500, or the listener serves nothing. A grant counts as missing if a snapshot listed ReferenceGrants, if the change under a plan removes it, or if the whole input was read.",
         "create a ReferenceGrant in the namespace of the backend or the Secret";
-    Warning BackendMissing "backend-missing" "A route's Service does not exist, or lacks the port",
+    Fault BackendMissing "backend-missing" "A route's Service does not exist, or lacks the port",
         "The route answers 500. A Service counts as missing only if a snapshot listed Services, or if the change under a plan removes it.",
         "correct the backendRef, or create the Service";
-    Warning SecretMissing "secret-missing" "A listener's Secret does not exist, and nothing will write it",
+    Fault SecretMissing "secret-missing" "A listener's Secret does not exist, and nothing will write it",
         "The listener serves nothing. A Secret counts as missing only if a snapshot listed Secrets, or if the change under a plan removes it or the Certificate that writes it. One that a Certificate, gateway-shim, an ExternalSecret or a SealedSecret will write is not reported.",
         "correct the listener's certificateRefs, or add a Certificate with that secretName";
-    Warning IssuerMissing "issuer-missing" "A Certificate's issuer does not exist",
-        "The certificate is neither issued nor renewed. An `issuerRef` without a kind means an Issuer in the Certificate's own namespace. An issuer counts as missing if a snapshot listed its kind, if the change under a plan removes it, or if an input that was read in full has its name only under the other kind or in another namespace. External issuers are not judged.",
+    Harm IssuerMissing "issuer-missing" "A Certificate's issuer does not exist",
+        "The certificate is neither issued nor renewed. An `issuerRef` without a kind means an Issuer in the Certificate's own namespace. An issuer counts as missing if a snapshot listed its kind, if the change under a plan removes it, or if an input that was read in full has its name only under the other kind or in another namespace. External issuers are not judged. A render is refused if it writes the Certificate.",
         "correct the issuerRef, or create the issuer";
-    Warning CertificateNotIssuable "certificate-not-issuable" "An ACME issuer has no solver that works for a name",
+    Harm CertificateNotIssuable "certificate-not-issuable" "An ACME issuer has no solver that works for a name",
         "The certificate is neither issued nor renewed, for any of its names. The solver is chosen by cert-manager's own rules. The causes are: no solver's selector matches the name; the name is a wildcard, which needs DNS-01; the solver makes an Ingress while a Gateway serves the name; or the solver makes an HTTPRoute and nothing names its Gateway.",
         "give the issuer a solver for the name";
-    Warning CertificateConflict "certificate-conflict" "Two Certificates write one Secret",
+    Harm CertificateConflict "certificate-conflict" "Two Certificates write one Secret",
         "Only one of them can be in the Secret, and the other's names are not served. A Gateway with the annotation `cert-manager.io/issuer` or `cert-manager.io/cluster-issuer` counts too, since cert-manager's gateway-shim makes a Certificate for each of its Secrets. It must not do so for a Secret that tenantgate orders, or for the operator's wildcard Secret.",
         "give one of them another secretName, or remove it";
-    Warning RedirectLoop "redirect-loop" "A redirect leads back to the same rule",
+    Harm RedirectLoop "redirect-loop" "A redirect leads back to the same rule",
         "A browser gives up with \"too many redirects\". Usually a redirect to HTTPS attaches to the HTTPS listener too. A redirect that depends on a header or a regular expression is not followed.",
         "make the redirect apply only to requests that it changes";
-    Warning ConnectionReuse "connection-reuse" "Listeners share a certificate, and the controller answers a reused connection with 404",
+    Harm ConnectionReuse "connection-reuse" "Listeners share a certificate, and the controller answers a reused connection with 404",
         "A browser sends requests for every name of a certificate over one HTTP/2 connection. Istio and kgateway look only at the routes of the listener that the connection was opened for, and answer the other names with 404 (GEP-3567). A class that lists the feature GatewayHTTPSListenerDetectMisdirectedRequests is not reported.",
         "serve these names from one listener without a hostname, and attach their routes to it; or give each listener a certificate that covers only its own names";
+    Harm PolicyDetached "policy-detached" "A site would be served without a policy that applies to it now",
+        "A policy is an object that names a Gateway, a listener, a route or a Service as its target, such as Envoy Gateway's SecurityPolicy. If a move renames that listener, or a change renames that route, the policy applies to nothing and the site is open to everyone. Removing the policy counts too, unless a new one of the same kind takes its place. While a move waits, the old listener still serves, so a render only warns that the second step will be refused.",
+        "make the policy name the new target as well as the old one; if the site needs it no longer, name the site with --retire";
+    Harm PoliciesUnseen "policies-unseen" "A site gets another listener, and the snapshot does not show the policies",
+        "A policy that names the old listener would no longer apply. It is an error if the snapshot could not list a kind of policy. It is a warning for a snapshot of version 3 or earlier, which lists no policies at all.",
+        "take a new snapshot, as a user who may list the policies";
+    Warning HostnameRemoved "hostname-removed" "A hostname stops working, because its route no longer asks for it",
+        "The change removes the route, takes the name out of the route, or points the route at another Gateway. That is usually meant. Only `plan` reports this.",
+        "if the name should keep working there, keep it in a route of that Gateway";
 }
 
 impl Code {
     /// Whether it says that a part of a repository could not be built.
     pub(crate) fn is_of_expansion(self) -> bool {
         matches!(self, Self::ReleaseNotExpanded | Self::KustomizationNotExpanded)
+    }
+
+    /// Whether it is about a loss that `--retire` can accept.
+    pub(crate) fn is_a_loss(self) -> bool {
+        use Code::*;
+        matches!(self, RouteDetached | PolicyDetached | ListenerDropped | CertificateNotIssued)
     }
 
     /// Whether it comes from following a request to its end.
@@ -310,9 +305,14 @@ impl Code {
         self.rule().name
     }
 
-    /// The severity when the code is neither denied nor allowed.
+    /// The gravest severity that it has with no option. `tenantgate rules` tells in which commands it has that.
     pub fn severity(self) -> Severity {
-        self.rule().severity
+        if self.level() == Level::Warning { Severity::Warning } else { Severity::Error }
+    }
+
+    /// The highest that a finding with this code has by default.
+    pub(crate) fn level(self) -> Level {
+        self.rule().level
     }
 
     /// What the code means, in one line.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Code, Scope, Severity};
+use super::{Code, Level, Scope};
 use crate::text::Str;
 use crate::yaml::Loc;
 
@@ -18,8 +18,7 @@ pub struct Draft {
     pub culprit: Option<Str>,
     /// An object that it concerns lists the code in `tenantgate/allow`.
     pub is_allowed_there: bool,
-    /// A warning that is an error here, as under isolation. Nothing can then allow it.
-    is_enforced: bool,
+    pub level: Level,
     subject: Option<Box<str>>,
     /// The hostnames whose requests fail or go astray because of this. `*` stands for every name.
     pub hostnames: Box<[Str]>,
@@ -39,7 +38,7 @@ impl Draft {
             scope: Scope::Everyone,
             culprit: None,
             is_allowed_there: false,
-            is_enforced: false,
+            level: if code.level() == Level::Harm { Level::Fault } else { code.level() },
             subject: None,
             hostnames: Box::default(),
         }
@@ -79,8 +78,24 @@ impl Draft {
         Self { hostnames: hostnames.into_iter().map(Str::from).collect(), ..self }
     }
 
+    /// Makes it an error that nothing can allow, as under isolation.
     pub fn enforced(self) -> Self {
-        Self { is_enforced: true, ..self }
+        Self { level: Level::Error, ..self }
+    }
+
+    /// Makes it refuse a render, if its code can.
+    pub fn harms_if(self, does_harm: bool) -> Self {
+        Self { level: if does_harm { self.level.max(self.code.level()) } else { self.level }, ..self }
+    }
+
+    /// For a finding that rests on a guess, or that is about no request.
+    pub fn only_warns_if(self, only_warns: bool) -> Self {
+        Self { level: if only_warns { Level::Warning } else { self.level }, ..self }
+    }
+
+    /// It refuses a render, or else it stops nothing at all.
+    pub fn harms_or_warns(self, does_harm: bool) -> Self {
+        self.harms_if(does_harm).only_warns_if(!does_harm)
     }
 
     pub fn culprit(self, namespace: &str) -> Self {
@@ -98,6 +113,6 @@ impl Draft {
     }
 
     pub fn is_error(&self) -> bool {
-        self.is_enforced || self.code.severity() == Severity::Error
+        self.level == Level::Error
     }
 }

@@ -4,6 +4,7 @@ mod catalogue;
 mod draft;
 mod error;
 mod examples;
+mod level;
 mod locate;
 mod refusals;
 mod scope;
@@ -15,13 +16,14 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-pub use catalogue::{Code, Severity};
+pub use catalogue::Code;
 pub use draft::Draft;
 pub use error::Error;
+pub use level::{Level, Severity};
 pub use locate::{Excerpt, Locator};
 pub use refusals::Refusals;
 pub use scope::Scope;
-pub use strictness::{Denial, Strictness};
+pub use strictness::{Denial, Leniency, Strictness};
 
 use crate::text::{Str, printable};
 
@@ -57,6 +59,9 @@ pub struct Finding {
     pub template: Option<String>,
     #[serde(skip)]
     pub(crate) excerpt: Uncompared<Option<Excerpt>>,
+    /// It is an error only because no option says otherwise.
+    #[serde(skip)]
+    pub(crate) can_be_a_warning: Uncompared<bool>,
 }
 
 /// A field that takes no part in `==`.
@@ -72,7 +77,7 @@ impl<T> PartialEq for Uncompared<T> {
 impl<T> Eq for Uncompared<T> {}
 
 impl Finding {
-    /// Whether this finding refuses the render.
+    /// Whether this finding makes its command fail.
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
@@ -108,6 +113,7 @@ pub struct Findings<'a> {
     drafts: Vec<&'a Draft>,
     /// For each finding, its severity and where its drafts are.
     causes: Vec<(Severity, Range<usize>)>,
+    strictness: &'a Strictness,
     locator: Locator<'a>,
 }
 
@@ -115,7 +121,7 @@ impl<'a> Findings<'a> {
     /// Drafts with one cause become one finding. With `only`, just those that concern that tenant are kept.
     pub fn new(
         drafts: impl IntoIterator<Item = &'a Draft>,
-        strictness: &Strictness,
+        strictness: &'a Strictness,
         locator: Locator<'a>,
         only: Option<&str>,
     ) -> Self {
@@ -131,7 +137,7 @@ impl<'a> Findings<'a> {
             start += same.len();
         }
         causes.sort_by_key(|(severity, range)| (*severity, drafts[range.start].at));
-        Self { drafts, causes, locator }
+        Self { drafts, causes, strictness, locator }
     }
 
     pub fn has_error(&self) -> bool {
@@ -140,7 +146,12 @@ impl<'a> Findings<'a> {
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Finding> {
         let causes = self.causes.iter();
-        causes.map(|(severity, range)| merge(*severity, &self.drafts[range.clone()], &self.locator))
+        causes.map(|(severity, range)| {
+            let drafts = &self.drafts[range.clone()];
+            let is_forced = drafts.iter().any(|draft| self.strictness.is_forced_error(draft));
+            let can_be_a_warning = Uncompared(*severity == Severity::Error && !is_forced);
+            Finding { can_be_a_warning, ..merge(*severity, drafts, &self.locator) }
+        })
     }
 
     pub fn to_vec(&self) -> Vec<Finding> {
@@ -177,6 +188,7 @@ fn merge(severity: Severity, drafts: &[&Draft], locator: &Locator) -> Finding {
         column: position.as_ref().map(|position| position.column),
         template: position.as_ref().and_then(|position| position.template).map(str::to_owned),
         excerpt: Uncompared(position.and_then(|position| position.excerpt)),
+        can_be_a_warning: Uncompared(false),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Code, Draft, Severity, Strictness};
+use super::{Code, Draft};
 use crate::text::Str;
 
 /// The first error of each refused namespace.
@@ -13,9 +13,9 @@ pub struct Refusals {
 }
 
 impl Refusals {
-    pub fn new<'d>(drafts: impl IntoIterator<Item = &'d Draft>, strictness: &Strictness) -> Self {
+    pub fn new<'d>(errors: impl IntoIterator<Item = &'d Draft>) -> Self {
         let mut refusals = Self::default();
-        for error in drafts.into_iter().filter(|draft| strictness.severity(draft) == Some(Severity::Error)) {
+        for error in errors {
             match error.tenant() {
                 Some(namespace) => refusals.by_namespace.entry(namespace.clone()).or_insert(error.code),
                 None => refusals.everyone.get_or_insert(error.code),

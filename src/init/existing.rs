@@ -28,7 +28,8 @@ pub fn describe(job: &Job, choices: &Choices) -> Result<Description, Error> {
         let layout = Layout::infer(evaluation.cx.cluster, &gateways, choices);
         Ok((layout.map(|layout| values_file(&layout)), evaluation.finish(&drafts)))
     })?;
-    let mut with_values = job.clone();
+    // The values describe the Gateways as they are, with whatever faults those have.
+    let mut with_values = job.clone().warn_all();
     if let Some(values) = &values {
         with_values = with_values.values(Source::new(VALUES_NAME, values.as_str())?);
     }
@@ -57,7 +58,7 @@ fn describable_gateways<'a>(evaluation: &Evaluation<'a>, choices: &Choices) -> (
 fn why_refused(gateway: &Object, choices: &Choices) -> Option<Draft> {
     let values = values_file(&Layout::of_one(gateway, choices));
     let outcome = Source::new(VALUES_NAME, values).and_then(|values| {
-        let job = Job::new().values(values);
+        let job = Job::new().values(values).warn_all();
         evaluate(&job, Task::Report, |evaluation| evaluation.warnings())
     });
     let reason = match outcome.err()? {

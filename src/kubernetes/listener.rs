@@ -179,6 +179,13 @@ impl Listener {
         self.certificate.as_ref().map(CertificateSource::secret_name)
     }
 
+    /// Whether it should end TLS, and names neither a certificate nor options by which its controller finds one.
+    pub fn lacks_certificate(&self) -> bool {
+        let has_other_source =
+            self.other_fields.as_ref().is_some_and(|fields| fields.of_tls.keys().any(|key| key != "mode"));
+        self.protocol == Protocol::Https && self.certificate.is_none() && !has_other_source
+    }
+
     /// A copy of its other fields, to change.
     pub fn copy_of_other_fields(&self) -> OtherFields {
         self.other_fields.as_deref().cloned().unwrap_or_default()

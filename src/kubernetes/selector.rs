@@ -84,6 +84,17 @@ impl Selector {
         by_label.map(|(_, name)| std::slice::from_ref(name)).or_else(by_expression)
     }
 
+    /// Whether it is sure to select every namespace that `other` does.
+    pub fn includes(&self, other: &Self) -> bool {
+        let lists_all = |names: &[Str]| {
+            names.iter().all(|name| self.selects(|key| (key == labels::NAMESPACE_NAME).then_some(name)))
+        };
+        let asks_only_for_names = self.keys().all(|key| key == labels::NAMESPACE_NAME);
+        self == other
+            || self.keys().next().is_none()
+            || asks_only_for_names && other.listed_names().is_some_and(lists_all)
+    }
+
     /// The labels that it looks at.
     pub fn keys(&self) -> impl Iterator<Item = &Str> {
         self.match_labels.iter().map(|(key, _)| key).chain(self.match_expressions.iter().map(|one| &one.key))

@@ -1,7 +1,9 @@
 //! The specs of cert-manager's Issuer and Certificates.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
-use serde_json::{Map, Value as Json};
+use serde_json::{Map, Value as Json, json};
 
 use super::metadata::others_in;
 use super::references::{Reference, Under};
@@ -18,7 +20,7 @@ pub struct AcmeSpec<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     email: Option<&'a str>,
     private_key_secret_ref: Under<Str>,
-    solvers: [Solver<'a>; 1],
+    solvers: Vec<Solver<'a>>,
 }
 
 #[derive(Serialize)]
@@ -26,6 +28,8 @@ pub struct AcmeSpec<'a> {
 enum Solver<'a> {
     Dns01(Under<&'a Provider>),
     Http01(Under<Under<[Reference<'a>; 1]>>),
+    #[serde(untagged)]
+    Kept(Json),
 }
 
 impl<'a> AcmeSpec<'a> {
@@ -40,8 +44,20 @@ impl<'a> AcmeSpec<'a> {
             }
         };
         let private_key_secret_ref = Under("name", names::account_secret(&request.name));
-        Self { server: issuer.acme.server(), email, private_key_secret_ref, solvers: [solver] }
+        let solvers = std::iter::once(solver).chain(kept_solver(design, issuer).map(Solver::Kept)).collect();
+        Self { server: issuer.acme.server(), email, private_key_secret_ref, solvers }
     }
+}
+
+/// While a move to the other solver waits, the Certificates that still serve go on being renewed by their own.
+fn kept_solver(design: &Design, issuer: OwnIssuer) -> Option<Json> {
+    let (kept, name) = (&design.waiting.as_ref()?.kept, names::issuer(&design.request.name));
+    let live = kept.iter().find(|one| one.kind == Kind::Issuer && one.name == name)?;
+    let other_type = if issuer.provider.is_some() { "http01" } else { "dns01" };
+    let solvers = live.content.whole()?.path("spec.acme.solvers").items();
+    let settings = solvers.iter().map(|solver| solver.get(other_type)).find(|settings| settings.is_map())?;
+    let names = BTreeSet::from_iter(kept.iter().flat_map(|certificate| certificate.dns_names()));
+    Some(json!({ other_type: settings.to_json(), "selector": { "dnsNames": names } }))
 }
 
 #[derive(Serialize)]

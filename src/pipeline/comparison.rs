@@ -72,8 +72,11 @@ fn compare_documents<T>(
         move_tenant(&mut new, namespace, class)?;
     }
     let (old, new) = (old_values.fitted(old), new_values.fitted(new));
-    let (before, after) =
-        threads.both(|| old_values.decide(&old, None), || new_values.decide(&new, Some(&old)));
+    let old_policies = &old_values.documents.other_kinds.policies;
+    let (before, after) = threads.both(
+        || old_values.decide(&old, None, None),
+        || new_values.decide(&new, Some(&old), Some(old_policies)),
+    );
     let (before, after) = (before?, after?);
     before.check_tenant().or_else(|_| after.check_tenant())?;
     let result = view(Sides { before: &before, after: &after });

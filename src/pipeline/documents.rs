@@ -106,10 +106,18 @@ impl<'a> Documents<'a> {
         for file in documents.register(&job.state)? {
             snapshots::check_not_empty(file, documents.objects_in(file, Origin::State)?)?;
         }
-        for source in job.output_folder.iter().flatten() {
+        for source in &job.earlier_output {
             let file = documents.add_file(source);
-            // A damaged file is about to be written afresh.
-            let _ = documents.objects_in(file, Origin::Folder);
+            // With a state to tell what is served, a damaged file is simply written afresh.
+            if let Err(Error::Unreadable { file, line, reason }) =
+                documents.objects_in(file, Origin::EarlierOutput)
+                && job.state.is_empty()
+            {
+                let reason = format!(
+                    "{reason}; so this file no longer tells what is served: restore it, or pass a snapshot with --state"
+                );
+                return Err(Error::Unreadable { file, line, reason });
+            }
         }
         if let Task::Plan(change) = task {
             documents.read_change(change)?;
@@ -120,7 +128,7 @@ impl<'a> Documents<'a> {
         }
         documents.threads = Threads::for_length(documents.objects.len() * BYTES_AN_OBJECT);
         documents.fill_in_namespaces();
-        documents.other_kinds.namespace = documents.release_namespace.clone().unwrap_or_default();
+        documents.other_kinds.set_namespace(documents.release_namespace.clone().unwrap_or_default());
         if documents.purpose() == Purpose::Report {
             let listed = std::mem::take(&mut documents.listed_tenants).concat();
             implied::add(&mut documents.objects, listed, &job.gaps);
@@ -139,7 +147,7 @@ impl<'a> Documents<'a> {
     pub fn purpose(&self) -> Purpose {
         match self.task {
             Task::Report | Task::Plan(_) => Purpose::Report,
-            _ if self.job.tenant.is_some() || self.job.output_folder.is_some() => Purpose::Tenants,
+            _ if self.job.tenant.is_some() || self.job.writes_folder => Purpose::Tenants,
             _ => Purpose::Stream,
         }
     }
@@ -215,12 +223,13 @@ impl<'a> Documents<'a> {
     }
 
     /// A ClusterValues among the operator's values also gives its namespace and state.
-    fn values_in(&mut self, file: File, documents: &[Node]) -> Result<Vec<Layer>, Error> {
+    fn values_in(&mut self, file: File<'a>, documents: &[Node]) -> Result<Vec<Layer>, Error> {
         for carrier in
             documents.iter().filter(|document| Kind::of(Head::of(document)) == Some(Kind::ClusterValues))
         {
             let place = Place { file: file.id, document: carrier.at.start, item: 0 };
             let mut objects = Vec::new();
+            self.other_kinds.add(file, Origin::State);
             let item = Item { node: carrier, place, root: carrier, repeated_key: None };
             self.convert(&item, Origin::State, false, &mut objects);
             self.release_namespace =
@@ -232,13 +241,13 @@ impl<'a> Documents<'a> {
     }
 
     fn objects_in(&mut self, file: File<'a>, origin: Origin) -> Result<usize, Error> {
-        self.other_kinds.files.push(file);
+        self.other_kinds.add(file, origin);
         let has_values = !self.operator_values.is_empty();
         let is_report = self.purpose() == Purpose::Report;
         // Only the reports judge HelmReleases, but a snapshot's must be counted.
         let reads_releases = is_report || origin == Origin::State && snapshots::may_hold_one(file);
         let is_read = move |kind| match kind {
-            _ if origin == Origin::Folder => kind == Kind::Gateway,
+            _ if origin == Origin::EarlierOutput => kind == Kind::Gateway,
             Kind::HelmRelease => reads_releases,
             Kind::Service => is_report,
             Kind::Package => !has_values && origin != Origin::State,

@@ -5,11 +5,11 @@ use std::sync::OnceLock;
 
 use super::documents::{Documents, Task};
 use super::job::Job;
-use crate::cluster::{Cluster, Inventory, Object, Origin, Request};
-use crate::decide::{Context, Decision, Fits, decide, fit_routes};
-use crate::findings::{Draft, Error, Finding, Findings, Locator, Strictness};
+use crate::cluster::{Cluster, Inventory, Object, Origin, Policies, Request};
+use crate::decide::{Context, Decision, Fits, Purpose, decide, fit_routes};
+use crate::findings::{Code, Draft, Error, Finding, Findings, Locator, Strictness};
 use crate::kubernetes::{Kind, ParentId};
-use crate::platform::{Layer, Platform, Provided};
+use crate::platform::{Layer, Platform, Provided, Retirement};
 use crate::text::quote;
 
 /// Every command is a view of this.
@@ -32,8 +32,8 @@ pub fn evaluate<T>(
     let live_platform = values.live_platform(&inventory);
     let earlier =
         live_platform.as_ref().map(|platform| Cluster::new(inventory.clone(), platform, documents.purpose()));
-    let cluster = values.fitted(values.without_gateways(values.cluster(inventory), leaves_the_folder));
-    let evaluation = values.decide(&cluster, earlier.as_ref())?;
+    let cluster = values.fitted(values.without_gateways(values.cluster(inventory), is_in_earlier_output));
+    let evaluation = values.decide(&cluster, earlier.as_ref(), None)?;
     evaluation.check_tenant()?;
     let result = view(&evaluation);
     if job.ends_process {
@@ -45,10 +45,9 @@ pub fn evaluate<T>(
     result
 }
 
-/// Whether the Gateway is in a file of `--output-dir` that is about to be written without it.
-fn leaves_the_folder(cluster: &Cluster, gateway: &Request) -> bool {
-    cluster.inventory.is_in_folder(Kind::Gateway, &gateway.namespace, &gateway.name)
-        && cluster.requests.in_namespace(&gateway.namespace).iter().any(|other| other.is_rendered)
+/// Whether an earlier run wrote the Gateway where this one writes, so that it goes unless something asks for it.
+fn is_in_earlier_output(cluster: &Cluster, gateway: &Request) -> bool {
+    cluster.inventory.in_earlier_output(&gateway.namespace, &gateway.name).is_some()
 }
 
 /// The platform, which both the cluster and the evaluation borrow.
@@ -58,6 +57,7 @@ pub(super) struct Values<'a> {
     pub platform: Platform,
     strictness: Strictness,
     waits: bool,
+    retired: Vec<Retirement>,
     fits: OnceLock<Fits>,
 }
 
@@ -72,6 +72,11 @@ impl<'a> Values<'a> {
         let provided = Provided { operator: &documents.operator_values, stream: &stream, overlays };
         let mut platform = Platform::read(&provided, documents.release_namespace.as_deref());
         for draft in &mut platform.drafts {
+            if draft.code == Code::ValuesIgnored {
+                let is_seldom_meant = documents.job.has_values_from_environment
+                    || inventory.asker_for_registry().is_some_and(Object::is_input);
+                *draft = draft.clone().harms_or_warns(is_seldom_meant);
+            }
             let before = carriers.partition_point(|(carrier, _)| carrier.content.span() <= draft.at);
             let holder = carriers[..before].last().map(|(carrier, _)| carrier);
             if let Some(carrier) = holder.filter(|carrier| carrier.content.span().contains(draft.at)) {
@@ -79,12 +84,17 @@ impl<'a> Values<'a> {
             }
         }
         let mut strictness = documents.job.strictness.over(&platform.strictness);
+        strictness.is_for_report = documents.purpose() == Purpose::Report;
         let mut waits = documents.job.waits;
         for spec in inventory.carriers().filter_map(|carrier| carrier.body.cluster_values()) {
             spec.deny.iter().for_each(|denial| strictness.deny(denial.0.value));
-            waits |= spec.waits;
+            strictness.warned.extend(spec.warn.iter().map(|code| code.0.value));
+            waits = waits.or(spec.waits);
         }
-        Ok((Self { documents, carriers, platform, strictness, waits, fits: OnceLock::new() }, inventory))
+        let mut retired = documents.job.retirements()?;
+        retired.extend(platform.retired.iter().map(|name| name.value.clone()));
+        let (waits, fits) = (waits.unwrap_or(true), OnceLock::new());
+        Ok((Self { documents, carriers, platform, strictness, waits, retired, fits }, inventory))
     }
 
     /// The platform as it runs now, if a chart has looked its values up. What is wrong with them is not reported.
@@ -128,9 +138,11 @@ impl<'a> Values<'a> {
             cluster,
             earlier: None,
             other_kinds: &documents.other_kinds,
+            earlier_policies: None,
             left_out: &documents.unresolved.kinds,
             fits,
             waits: self.waits,
+            retired: &self.retired,
             reading: documents.reading,
             emit: documents.job.emit,
             purpose: documents.purpose(),
@@ -148,14 +160,20 @@ impl<'a> Values<'a> {
         cluster
     }
 
-    /// `earlier` is the cluster under the values that it runs with now, if those are known.
+    /// `earlier` is the cluster under the values that it runs with now, if those are known. A plan also has
+    /// the policies from before its change.
     pub fn decide(
         &'a self,
         cluster: &'a Cluster<'a>,
         earlier: Option<&'a Cluster<'a>>,
+        earlier_policies: Option<&'a Policies<'a>>,
     ) -> Result<Evaluation<'a>, Error> {
         let Self { documents, carriers, .. } = self;
-        let cx = Context { earlier, ..self.context(cluster, self.fits.get_or_init(Fits::default)) };
+        let cx = Context {
+            earlier,
+            earlier_policies,
+            ..self.context(cluster, self.fits.get_or_init(Fits::default))
+        };
         let mut decision =
             decide(cx).map_err(|entry| documents.file(entry.key_at.file).repeated_key(&entry))?;
         decision.drafts.retain(|draft| !documents.unresolved.may_cause(draft));

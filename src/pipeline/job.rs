@@ -3,7 +3,10 @@
 use super::gaps::Gaps;
 use super::source::Source;
 use crate::decide::Emit;
-use crate::findings::{Code, Error, Severity, Strictness};
+use crate::fields::Form;
+use crate::findings::{Code, Error, Leniency, Strictness};
+use crate::platform::Retirement;
+use crate::text::quote;
 
 /// Manifests, values and options. Each method matches the command-line option of its name.
 #[derive(Clone, Debug, Default)]
@@ -15,13 +18,19 @@ pub struct Job {
     pub(crate) state: Vec<Source>,
     pub(crate) namespace: Option<String>,
     pub(crate) tenant: Option<String>,
-    /// With `--output-dir`, the files that are in it.
-    pub(crate) output_folder: Option<Vec<Source>>,
+    /// Whether the values come from `TENANTGATE_VALUES`.
+    pub(crate) has_values_from_environment: bool,
+    /// Whether the output is the folder of `--output-dir`.
+    pub(crate) writes_folder: bool,
+    /// What an earlier run wrote where this one writes: into that folder, or into a HelmRelease.
+    pub(crate) earlier_output: Vec<Source>,
     pub(crate) gaps: Gaps,
     /// The process ends with this job, so freeing its memory would only take time.
     pub(crate) ends_process: bool,
     pub(crate) emit: Emit,
-    pub(crate) waits: bool,
+    /// None unless an option says whether a move waits.
+    pub(crate) waits: Option<bool>,
+    pub(crate) retired: Vec<String>,
     pub(crate) strictness: Strictness,
 }
 
@@ -73,10 +82,35 @@ impl Job {
         self
     }
 
-    /// Keeps each served name on its live listener until its new certificate is issued.
-    /// Without a [state](Self::state), the call fails with [`Error::Usage`].
+    /// Insists that each served name stays on its live listener until its new certificate is issued. With a
+    /// [state](Self::state) that is the default. Without one, the call fails with [`Error::Usage`].
     pub fn wait_for_certificates(mut self) -> Self {
-        self.waits = true;
+        self.waits = Some(true);
+        self
+    }
+
+    /// Gives each name its new certificate at once, issued or not (`--wait-for-certificates=false`).
+    pub fn without_waiting(mut self) -> Self {
+        self.waits = Some(false);
+        self
+    }
+
+    /// Accepts the loss of a hostname, of `*.domain`, of a route as `namespace/name`, or of `*`.
+    /// With any other text, the call fails with [`Error::Usage`].
+    pub fn retire(mut self, name: impl Into<String>) -> Self {
+        self.retired.push(name.into());
+        self
+    }
+
+    /// Makes this error a warning. If it is one that stops every command, the call fails with [`Error::Usage`].
+    pub fn warn(mut self, code: Code) -> Self {
+        self.strictness.warned.push(Leniency::One(code));
+        self
+    }
+
+    /// Makes every error a warning, apart from those that stop every command (`--warn all`).
+    pub fn warn_all(mut self) -> Self {
+        self.strictness.warned.push(Leniency::All);
         self
     }
 
@@ -92,24 +126,34 @@ impl Job {
         self
     }
 
-    /// Silences this warning. With an error's code, the call fails with [`Error::Usage`].
+    /// Silences this code. If it is one that stops every command, the call fails with [`Error::Usage`].
     pub fn allow(mut self, code: Code) -> Self {
         self.strictness.allowed.push(code);
         self
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {
-        if self.waits && self.state.is_empty() {
+        if self.waits == Some(true) && self.state.is_empty() {
             return Err(Error::Usage(
                 "--wait-for-certificates needs --state, to see what is served and which certificates are \
                  issued; `tenantgate snapshot` prints one"
                     .into(),
             ));
         }
-        match self.strictness.allowed.iter().find(|code| code.severity() == Severity::Error) {
-            Some(code) => Err(Error::Usage(format!("{code} is an error, and only warnings can be allowed"))),
-            None => Ok(()),
-        }
+        let warned = self
+            .strictness
+            .warned
+            .iter()
+            .filter_map(|one| if let Leniency::One(code) = one { Some(code) } else { None });
+        warned.chain(&self.strictness.allowed).try_for_each(|code| code.if_it_can_be_waived().map(drop))
+    }
+
+    pub(crate) fn retirements(&self) -> Result<Vec<Retirement>, Error> {
+        let parse = |name: &String| {
+            Retirement::parse(name)
+                .map_err(|help| Error::Usage(format!("{} cannot be retired; {help}", quote(name))))
+        };
+        self.retired.iter().map(parse).collect()
     }
 }
 

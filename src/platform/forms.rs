@@ -3,7 +3,7 @@
 use glob::Pattern;
 
 use crate::fields::{Form, forms};
-use crate::findings::{Code, Denial, Severity};
+use crate::findings::{Code, Denial, Leniency};
 use crate::kubernetes::{Controller, Hostname, Protocol, annotations, labels, syntax};
 use crate::text::{Str, join, nearest};
 
@@ -140,20 +140,33 @@ impl Form for Controller {
     }
 }
 
+/// A code that an option can silence, or make a warning.
 #[derive(Clone, Debug)]
-pub struct Warning;
+pub struct Waivable;
 
-impl Form for Warning {
+impl Form for Waivable {
     type Value = Code;
-    const WANTED: &str = "a warning's code";
+    const WANTED: &str = "a finding's code";
 
     fn parse(text: &str) -> Result<Code, String> {
-        let code: Code = text.parse().map_err(|error| format!("{error}"))?;
-        (code.severity() == Severity::Warning).then_some(code).ok_or("only warnings can be allowed".into())
+        text.parse().and_then(Code::if_it_can_be_waived).map_err(|error| format!("{error}"))
     }
 
     fn choices() -> Vec<&'static str> {
-        Code::ALL.iter().filter(|code| code.severity() == Severity::Warning).map(|code| code.name()).collect()
+        Code::ALL.iter().filter(|code| code.if_it_can_be_waived().is_ok()).map(|code| code.name()).collect()
+    }
+}
+
+impl Form for Leniency {
+    type Value = Self;
+    const WANTED: &str = Waivable::WANTED;
+
+    fn parse(text: &str) -> Result<Self, String> {
+        text.parse().map_err(|error| format!("{error}"))
+    }
+
+    fn choices() -> Vec<&'static str> {
+        [Waivable::choices(), vec![Self::ALL]].concat()
     }
 }
 

@@ -11,6 +11,7 @@ mod metadata_values;
 mod own_values;
 mod ports;
 mod registry;
+mod retirement;
 mod schema;
 mod stated_gateway;
 mod values;
@@ -25,6 +26,7 @@ pub use listener_values::StatedListener;
 pub use metadata_values::StatedMetadata;
 pub use ports::Ports;
 pub use registry::{Entry, Registry};
+pub use retirement::Retirement;
 pub use schema::schema;
 pub use stated_gateway::StatedGateway;
 pub use values::{
@@ -54,8 +56,9 @@ pub struct Platform {
     pub fits_routes: bool,
     /// The labels and annotations of each redirect. None if we write no redirects.
     pub redirect: Option<StatedMetadata>,
-    /// What the values deny and allow.
+    /// What the values deny, allow, and make a warning.
     pub strictness: Strictness,
+    pub retired: Vec<Located<Retirement>>,
     /// `_namespace.host`, by the namespace that it describes.
     pub namespace_hosts: BTreeMap<Str, Located>,
     pub paths: Paths,
@@ -104,6 +107,7 @@ impl Platform {
         drafts.extend(reader.drafts);
         let mut strictness = Strictness {
             allowed: own.allow.iter().map(|code| code.0.value).collect(),
+            warned: own.warn.iter().map(|code| code.0.value).collect(),
             ..Strictness::default()
         };
         own.deny.iter().for_each(|denial| strictness.deny(denial.0.value));
@@ -128,6 +132,7 @@ impl Platform {
             isolation: own.isolation,
             fits_routes: own.fits_routes,
             strictness,
+            retired: own.retire.into_iter().map(|name| name.0).collect(),
             namespace_hosts: settings.namespace_hosts(release),
             paths: Paths {
                 default_class: settings.get(Key::ClassName).is_stated.then(|| path(Key::ClassName)),

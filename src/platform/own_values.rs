@@ -3,13 +3,14 @@
 
 use super::certificate_values::CertificateValues;
 use super::forms::{
-    AnnotationKey, AnyHostname, Domain, Email, GatewayName, Glob, Label, Name, Sharing, Warning,
+    AnnotationKey, AnyHostname, Domain, Email, GatewayName, Glob, Label, Name, Sharing, Waivable,
 };
 use super::issuer_values::IssuerValues;
 use super::listener_values::ListenerValues;
 use super::metadata_values::{Annotations, Labels, RedirectValues};
+use super::retirement::Retirement;
 use crate::fields::{Keyed, Map, Port, SAME_MAP, Stated, Text, fields};
-use crate::findings::Denial;
+use crate::findings::{Denial, Leniency};
 use crate::kubernetes::Controller;
 use crate::yaml::{Located, Node};
 
@@ -31,8 +32,12 @@ fields! {
         share_wildcard: Option<Text<Sharing>> = "shareWildcard",
         /// Warnings that are errors, or `warnings` for all.
         deny: Vec<Text<Denial>> = "deny",
-        /// Warnings to silence.
-        allow: Vec<Text<Warning>> = "allow",
+        /// Errors that are only warnings, or `all` for all that can be.
+        warn: Vec<Text<Leniency>> = "warn",
+        /// Findings to silence.
+        allow: Vec<Text<Waivable>> = "allow",
+        /// What may stop being served: a hostname, `*.domain`, a route as `namespace/name`, or `*`.
+        retire: Vec<Text<Retirement>> = "retire",
         /// Each listener admits only the namespaces that own its names, and the input may claim no other's.
         isolation: bool = "isolation",
         /// Each route of the input gets the parentRef for its tenant's Gateway and mode.

@@ -19,6 +19,8 @@ pub struct Entry {
     pub parent: Option<Located>,
     /// Whether it has a main Gateway of its own, which is the one named as `gatewayName`.
     pub has_gateway: bool,
+    /// Whether it says `gateway: false`, and does not merely leave the key out.
+    pub declines_gateway: bool,
     /// This and the next are none where a request may state them.
     pub class: Option<Located>,
     pub hostnames: Option<Vec<Located<Hostname>>>,
@@ -42,6 +44,7 @@ impl Entry {
             host: value.host.map(|text| text.0),
             parent: value.parent.map(|text| text.0),
             has_gateway: value.gateway == Some(true) || value.gateways.0.contains_key(main),
+            declines_gateway: value.gateway == Some(false),
             class: value.class.map(|text| text.0),
             hostnames: value.hostnames.map(located),
             extra_hosts: located(value.extra_hosts),
@@ -57,14 +60,14 @@ impl Entry {
         entry.listeners = StatedListener::all_in(value.listeners, &path, drafts).into();
         let read = |(name, values)| StatedGateway::read(name, values, &path, drafts);
         entry.gateways = value.gateways.0.into_iter().map(read).collect();
-        drafts.extend(entry.contradiction(main, value.gateway));
+        drafts.extend(entry.contradiction(main));
         entry
     }
 
     /// The entry and the main Gateway's key under `gateways` both describe that Gateway.
-    fn contradiction(&self, main: &str, asks_for_gateway: Option<bool>) -> Option<Draft> {
+    fn contradiction(&self, main: &str) -> Option<Draft> {
         let stated = self.gateway(main)?;
-        if asks_for_gateway == Some(false) {
+        if self.declines_gateway {
             let message = format!("{stated} describes the main Gateway, and its entry has `gateway: false`");
             return Some(Draft::new(Code::InvalidValue, stated.at, message).help("remove one of the two"));
         }

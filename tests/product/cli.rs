@@ -25,7 +25,7 @@ fn wrong_usage_is_status_2() {
     tenantgate(&["-f", "-"], "").fails(2, "needed twice");
     tenantgate(&["render", "charts/platform/values.schema.json"], "").fails(2, "neither apiVersion nor kind");
     tenantgate(&["--deny", "nonsense"], "").fails(2, "not a finding code");
-    tenantgate(&["--allow", "blank-class"], "").fails(2, "only warnings can be allowed");
+    tenantgate(&["--allow", "blank-class"], "").fails(2, "is always an error");
     tenantgate(&["plan"], "").fails(2, "--to");
     tenantgate(&[&["render", "--tenant", "tenant-acne"], &PLATFORM[..]].concat(), "")
         .fails(2, "did you mean tenant-acme?");

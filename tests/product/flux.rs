@@ -12,7 +12,7 @@ fn chart(class: &str) -> String {
 }
 
 fn flux(path: &str, more: &[&str], input: &str) -> Outcome {
-    with_values(&[&["flux", "--release", path], more].concat(), input)
+    with_values(&[&["flux", "--retire", "*", "--release", path], more].concat(), input)
 }
 
 #[test]

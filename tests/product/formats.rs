@@ -81,9 +81,10 @@ fn no_format_carries_a_command_or_a_hidden_character() {
         );
         assert!(text.lines().all(|line| !line.trim_start().starts_with("::")), "{text}");
     }
-    let report: Json = serde_json::from_str(&with_values(&["explain", "-o", "json"], &input).ok()).unwrap();
+    let report: Json = serde_json::from_str(&with_values(&["explain", "-o", "json"], &input).stdout).unwrap();
     assert!(report["routes"][0]["name"].as_str().unwrap().ends_with("##[error]{0}\u{9b}\u{202e}"));
-    let sarif: Json = serde_json::from_str(&with_values(&["check", "-o", "sarif"], &input).ok()).unwrap();
+    let sarif: Json =
+        serde_json::from_str(&with_values(&["check", "-o", "sarif", "--warn", "all"], &input).ok()).unwrap();
     let result = &sarif["runs"][0]["results"][1];
     assert!(result["message"]["text"].as_str().unwrap().contains("]{{0}}"), "{result}");
     assert_eq!(

@@ -118,7 +118,7 @@ fn each_listener_admits_only_those_that_may_publish_all_its_names() {
 fn a_route_without_hostnames_is_an_offender_only_on_anothers_listener() {
     let refused =
         |id: &str, parent: &str| refusal(&job(&(family() + &route(id, parent, ""))).set(MODES[3].1).set(ON));
-    assert_eq!(refused("tenant-acme/r", "tenant-acme"), ["hostless-route"]);
+    assert_eq!(refused("tenant-acme/r", "tenant-acme"), ["hostless-route", "plaintext-route"]);
     assert!(
         refused("tenant-acme/r", "tenant-acme, port: 443").is_empty()
             && refused("tenant-acme-blog/r", "tenant-acme").is_empty()

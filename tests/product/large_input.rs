@@ -26,7 +26,7 @@ fn fleet() -> Vec<String> {
 
 #[test]
 fn a_fleet_renders_as_its_parts_do_on_one_thread() {
-    let fleet = fleet();
+    let (fleet, job) = (fleet(), |input: &str| job(input).warn_all());
     let in_parts: String = fleet.chunks(300).map(|part| render(&job(&part.concat()))).collect();
     let whole = tenantgate::render(&job(&fleet.concat())).unwrap();
     assert!(whole.manifests == in_parts);

@@ -6,7 +6,7 @@ use tenantgate::{Change, Job};
 use crate::release::{GATEWAY, Release, site, three_sites};
 use crate::support::Folder;
 use crate::support::build::*;
-use crate::{codes, findings, listeners, messages, render, source, tenantgate};
+use crate::{codes, findings, listeners, messages, refusal, render, source, tenantgate};
 
 const DNS01: &str = "publishing.certificates.solver=dns01";
 const SETS: &str = "tenantgate.classes.traefik.listenerSets=true";
@@ -52,13 +52,18 @@ fn a_set_that_is_cut_off_detaches_its_route() {
 fn a_gateway_that_is_pruned_detaches_its_routes_until_they_name_the_next_one() {
     let mut release = Release::install("", &site("team-shop/shop", "shop.pay.example.org"));
     let renamed = "tenantgate.gatewayName=public";
-    for change in [renamed, "tenantgate.tenants.team-pay.gateway=false", "tenantgate.tenants=null"] {
+    for change in [
+        renamed,
+        "tenantgate.tenants.team-pay.gateway=false,tenantgate.tenants.team-shop.gateway=false",
+        "tenantgate.tenants=null",
+    ] {
         assert_one(&release.detached(change), &["HTTPRoute team-shop/shop", "that Gateway goes"]);
     }
-    release.others =
-        release.others.replace("parentRefs: [", "parentRefs: [{name: public, namespace: team-pay}, ");
-    let rendered = release.upgrade(renamed);
-    assert!(codes(&rendered.warnings).contains(&"certificate-not-issued"));
+    release.others = release
+        .others
+        .replace("parentRefs: [", "parentRefs: [{name: public, namespace: team-pay, port: 443}, ");
+    assert_eq!(refusal(&release.job(renamed)), ["certificate-not-issued"]);
+    release.upgrade(&format!("{renamed},tenantgate.retire={{team-shop/shop}}"));
 }
 
 #[test]
@@ -66,29 +71,14 @@ fn a_rename_is_caught_in_a_plan_and_in_an_output_folder() {
     let release = Release::install("", &site("team-shop/shop", "shop.pay.example.org"));
     let renamed = "tenantgate.gatewayName=public";
     let plan = tenantgate::plan(&release.without_carrier(""), &Change::new().set(renamed)).unwrap();
-    assert!(codes(&plan.findings).contains(&"route-detached") && plan.tenants.is_empty());
+    assert!(codes(&plan.findings).contains(&"route-detached") && plan.tenants[0].after.refused.is_some());
     assert!(plan.changes.iter().any(|change| change.why == "nothing asks for the Gateway web any more"));
 
     let folder = Folder::new();
     let (state, out) = (folder.write("state.yaml", release.state()), folder.path("out"));
     let values = folder.write("values.yaml", crate::release::VALUES);
-    let to_folder = |set: &str| {
-        tenantgate(
-            &[
-                "-f",
-                &values,
-                "--state",
-                &state,
-                "--output-dir",
-                &out,
-                "--deny",
-                "route-detached",
-                "--set",
-                set,
-            ],
-            "",
-        )
-    };
+    let to_folder =
+        |set: &str| tenantgate(&["-f", &values, "--state", &state, "--output-dir", &out, "--set", set], "");
     to_folder("tenantgate.gatewayName=web").ok();
     let before = folder.read("out/team-pay.yaml");
     to_folder(renamed).fails(1, "that Gateway goes");
@@ -153,11 +143,13 @@ fn only_a_pinned_port_or_section_is_excused_by_a_move_to_or_from_an_edge() {
     assert!(codes(&onto.clone().upgrade(EDGE).warnings).contains(&"route-not-accepted"));
 
     let pinned = |pin| site("team-pay/www", "www.pay.example.org").replace("port: 443", pin);
-    for (pin, warning) in [("sectionName: edge", "route-not-accepted"), ("port: 80", "plaintext-route")] {
-        for mode in ["", DNS01] {
-            let warnings = Release::install(EDGE, &pinned(pin)).upgrade(mode).warnings;
-            assert!(codes(&warnings).contains(&warning), "{pin} {mode}: {warnings:#?}");
-        }
+    for mode in ["", DNS01] {
+        let warnings = Release::install(EDGE, &pinned("sectionName: edge")).upgrade(mode).warnings;
+        assert!(codes(&warnings).contains(&"route-not-accepted"), "{mode}: {warnings:#?}");
+        // This pin would leave the site in plain text, until the route follows the refusal's advice.
+        assert_eq!(refusal(&Release::install(EDGE, &pinned("port: 80")).job(mode)), ["plaintext-route"]);
+        let mut advised = Release::install(EDGE, &pinned("sectionName: edge}, {name: web, port: 443"));
+        assert!(listeners(&advised.upgrade(mode).manifests, GATEWAY, "protocol").contains(&"HTTPS".into()));
     }
     // The same pin, with no edge in sight.
     assert_one(&Release::install(DNS01, &pinned("sectionName: https")).detached(""), &["team-pay/www"]);
@@ -215,9 +207,11 @@ fn only_the_owner_of_a_name_is_protected() {
         let squatter = site("team-shop/squat", squatted);
         let mut release = Release::install("", &(site("team-pay/www", "www.pay.example.org") + &squatter));
         release.others = squatter;
-        for release in [release.clone(), release.with_live_values()] {
-            assert_eq!(listeners(&render(&release.job("")), GATEWAY, "hostname"), [""; 0], "{squatted}");
-        }
+        assert_eq!(
+            listeners(&render(&release.with_live_values().job("")), GATEWAY, "hostname"),
+            [""; 0],
+            "{squatted}"
+        );
     }
 }
 

@@ -60,9 +60,13 @@ fn a_refused_child_holds_back_the_gateway_that_serves_it() {
         .fails(1, "invalid-name");
 
     // A Gateway that never served the child has nothing to lose.
-    to_folder(acme()).ok();
-    to_folder(acme().replace("www", "web") + &shop("gateway: true, gatewayClass: internal"))
-        .fails(1, "listener-dropped");
+    let retiring = |name, input| with_values(&["--output-dir", &folder.path("out"), "--retire", name], input);
+    retiring("shop.acme.example.org", acme()).ok();
+    retiring(
+        "www.acme.example.org",
+        acme().replace("www", "web") + &shop("gateway: true, gatewayClass: internal"),
+    )
+    .fails(1, "class-not-selectable");
     assert!(folder.read("out/tenant-acme.yaml").contains("web.acme"));
 }
 
@@ -98,7 +102,8 @@ fn labels_that_the_release_left_behind_do_not_stand_in_for_a_parent() {
 #[test]
 fn a_folder_is_not_emptied_by_input_without_tenants_and_each_removal_is_named() {
     let folder = Folder::new();
-    let to_folder = |input: String| with_values(&["--output-dir", &folder.path("out")], input);
+    let to_folder =
+        |input: String| with_values(&["--output-dir", &folder.path("out"), "--retire", "*"], input);
     to_folder(acme() + &tenant("tenant-root/beta", "gateway: true")).ok();
     to_folder(object("v1", "ConfigMap", "c", "")).fails(2, "the input holds no tenant");
     folder.write("out/.tenantgate-abc123", "half");
@@ -211,7 +216,10 @@ fn a_route_that_the_api_server_would_refuse_is_refused_in_every_mode() {
     let many: Vec<String> = (0..17).map(|n| format!("h{n}.acme.example.org")).collect();
     for (_, set) in MODES {
         let with = |hostnames: &str| {
-            with_values(&["--set", set], acme() + &route("tenant-acme/r", "tenant-acme", hostnames))
+            with_values(
+                &["--set", set],
+                acme() + &route("tenant-acme/r", "tenant-acme, port: 443", hostnames),
+            )
         };
         with("WWW.acme.example.org").fails(1, "error[invalid-name]");
         with("www.acme.example.org.").fails(1, "error[invalid-name]");

@@ -32,6 +32,7 @@ mod registry;
 mod release;
 mod rewrite;
 mod rules;
+mod safe_defaults;
 mod several_gateways;
 mod stated;
 #[path = "../support/mod.rs"]

@@ -99,13 +99,13 @@ fn a_domain_with_the_name_of_a_passthrough_service_is_a_conflict() {
 }
 
 #[test]
-fn a_cilium_class_of_another_name_is_a_warning_and_changes_no_byte() {
+fn a_cilium_class_of_another_name_is_reported_and_changes_no_byte() {
     let input = request("gatewayClassName: envoy, tlsPassthroughServices: [db]")
         + &route("tenant-acme/r", "tenant-acme, port: 443", "a.acme.example.org");
     let class =
         object(GATEWAY_API, "GatewayClass", "envoy", "spec: {controllerName: io.cilium/gateway-controller}");
     only(&crate::with_state(&input, &class), "cilium-kinds-differ");
-    assert_eq!(crate::render(&crate::with_state(&input, &class)), crate::render(&job(&input)));
+    assert_eq!(crate::render(&crate::with_state(&input, &class).warn_all()), crate::render(&job(&input)));
 }
 
 #[test]
@@ -132,10 +132,11 @@ fn a_detached_route_is_told_the_cause_and_its_remedy_works() {
     let moved = "tenantgate.tenants.team-pay.host=pay.example.net";
     let with_old_domain = format!("{moved},tenantgate.tenants.team-pay.extraHosts={{pay.example.org}}");
     let port = "tenantgate.classes.traefik.ports.https=8443";
+    let retiring = format!("{port},tenantgate.retire={{www.pay.example.org}}");
     let wildcard = www.replace("www.pay.example.org", "'*.pay.example.org'");
     for (route, change, cause, mended_route, mended_change) in [
         (&www, moved, "may no longer publish", www.clone(), &*with_old_domain),
-        (&www, port, "the port or the sectionName", with_parent(&www, "name: web, port: 8443"), port),
+        (&www, port, "the port or the sectionName", with_parent(&www, "name: web, port: 8443"), &*retiring),
         (
             &by_section,
             "",

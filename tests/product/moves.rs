@@ -172,14 +172,27 @@ fn a_name_whose_listener_cannot_be_kept_refuses_the_guarded_render() {
 }
 
 #[test]
-fn the_issuer_stays_unless_the_new_mode_writes_one() {
+fn the_issuer_goes_on_renewing_the_certificates_that_still_serve() {
     let from = format!("{HTTP01},{OWN_ISSUER}");
     let issuer = |output: &str| find(output, "Issuer team-pay/web-gateway");
     let release = Release::install(&from, &three_sites());
     assert_eq!(issuer(&release.clone().upgrade(DNS01).manifests), issuer(&first_render(&from)));
     let to = format!("{DNS01},{OWN_ISSUER}");
-    let output = release.clone().upgrade(&to).manifests;
-    assert_eq!((ids(&output, "Issuer").len(), issuer(&output)), (1, issuer(&first_render(&to))));
+    let solvers = |output: &str| issuer(output)["spec"]["acme"]["solvers"].clone();
+    let names = [
+        json!(["pay.example.org", "shop.pay.example.org", "www.pay.example.org"]),
+        json!(["*.pay.example.org", "*.shop.pay.example.org", "pay.example.org"]),
+    ];
+    for ((from, to), names) in [(&from, &to), (&to, &from)].into_iter().zip(names) {
+        let mut kept = solvers(&first_render(from))[0].clone();
+        kept["selector"] = json!({ "dnsNames": names });
+        let mut release = Release::install(from, &three_sites());
+        for _ in 0..2 {
+            assert_eq!(solvers(&release.upgrade(to).manifests), json!([solvers(&first_render(to))[0], kept]));
+        }
+        release.issue(|_| true);
+        assert_eq!(issuer(&release.upgrade(to).manifests), issuer(&first_render(to)));
+    }
 }
 
 #[test]
@@ -336,7 +349,8 @@ fn a_waiting_output_is_valid_input() {
 
 #[test]
 fn without_waiting_the_outage_is_a_warning() {
-    let job = Release::install(HTTP01, &three_sites()).without_carrier(DNS01).tenant("team-pay");
+    let job =
+        Release::install(HTTP01, &three_sites()).without_carrier(DNS01).tenant("team-pay").without_waiting();
     let rendered = tenantgate::render(&job).unwrap();
     assert_eq!(codes(&rendered.warnings), ["certificate-not-issued"]);
     assert_eq!(secrets(&rendered.manifests), [WILDCARD; 3]);

@@ -22,7 +22,7 @@ fn a_wrong_value_gets_its_file_its_line_and_the_nearest_name() {
         ("challengeNamespaces: []", "challengeNamespaces: all", 6, "write a YAML list"),
         ("challengeNamespaces: []", "shareWildcard: grants", 6, "did you mean grant?"),
         ("challengeNamespaces: []", "deny: [no-hostname]", 6, "did you mean no-hostnames?"),
-        ("challengeNamespaces: []", "allow: [blank-class]", 6, "only warnings"),
+        ("challengeNamespaces: []", "allow: [blank-class]", 6, "is always an error"),
         ("challengeNamespaces: []", "acmeEmail: ops", 6, "one address"),
         ("{name: corp-ca}", "{kind: Issuer}", 7, "name the issuer"),
         ("https: 8443", "htps: 8443", 9, "did you mean https?"),

@@ -63,11 +63,10 @@ impl Release {
         self.objects.iter().map(|object| format!("---\n{object}\n")).collect::<String>() + &self.others
     }
 
-    /// The upgrade as the chart asks for it: guarded, and waiting.
+    /// The upgrade as the chart asks for it.
     pub fn job(&self, set: &str) -> Job {
         let mut spec = json!({
-            "release": "platform", "namespace": "ops", "registry": true,
-            "deny": ["route-detached"], "waitForCertificates": true, "state": objects(&self.state()),
+            "release": "platform", "namespace": "ops", "registry": true, "state": objects(&self.state()),
         });
         spec.as_object_mut().unwrap().extend(self.carried.as_object().unwrap().clone());
         let carrier = object("tenantgate/v1alpha1", "ClusterValues", "c", &format!("spec: {spec}"));

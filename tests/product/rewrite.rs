@@ -17,6 +17,7 @@ fn all_sixteen_moves_equal_a_fresh_render() {
     let input = request("tlsPassthroughServices: [db], attachedNamespaces: [tools]")
         + &route("tools/ci", "tenant-acme", "ci.acme.example.org")
         + &tls_secret("tenant-acme/cozystack-gateway-tls");
+    let job = |input: &str| job(input).warn(tenantgate::Code::PassthroughOverlapsWildcard);
     for emit in [Emit::Objects, Emit::TenantGateway, Emit::All] {
         for (from, before) in MODES {
             let first = render(&job(&input).set(before).emit(emit));

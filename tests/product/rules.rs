@@ -148,7 +148,9 @@ fn case(code: Code, on: bool) -> Job {
         "edge-class-unknown" => job(&acme())
             .set(pick("gateway.edgeTerminatedClasses={edge-tunel}", "gateway.edgeTerminatedClasses={envoy}")),
         "edge-class-terminates-locally" => {
-            with_state(&acme(), &class("edge-tunnel", pick("io.cilium/gateway-controller", "a.b/c"), ""))
+            let installed = classes(&["cilium"])
+                + &class("edge-tunnel", pick("io.cilium/gateway-controller", "a.b/c"), "");
+            with_state(&acme(), &installed)
         }
         "class-lacks-tlsroute" => with_state(
             &request("tlsPassthroughServices: [db]"),
@@ -283,8 +285,10 @@ fn each_code_is_raised_by_its_case_and_not_by_the_near_one() {
         Code::RedirectLoop,
         Code::ConnectionReuse,
     ];
+    // `safe_defaults/` has the cases of these.
+    let of_changes = [Code::PolicyDetached, Code::PoliciesUnseen, Code::HostnameRemoved];
     // `init/left_out.rs` has the cases of the last.
-    let elsewhere = [&of_repositories[..], &of_requests, &[Code::GatewayLeftOut]].concat();
+    let elsewhere = [&of_repositories[..], &of_requests, &of_changes, &[Code::GatewayLeftOut]].concat();
     for &code in Code::ALL.iter().filter(|code| !elsewhere.contains(code)) {
         let findings = tenantgate::check(&case(code, true)).unwrap().findings;
         let raised: Vec<_> = findings.iter().filter(|finding| finding.code == code).collect();
@@ -293,13 +297,19 @@ fn each_code_is_raised_by_its_case_and_not_by_the_near_one() {
             raised[0].file.is_some() && raised[0].line.is_some() && !raised[0].help.is_empty(),
             "{raised:#?}"
         );
-        if code.severity() == Severity::Error {
-            assert!(tenantgate::render(&case(code, true)).is_err(), "{code}");
-        } else if code != Code::GatewayStale {
-            assert!(
-                codes(&tenantgate::render(&case(code, true)).unwrap().warnings).contains(&code.name()),
+        // Each code stops only the commands that `rules` lists for it.
+        let rule: serde_json::Value =
+            serde_json::from_str(&tenantgate(&["rules", code.name(), "-o", "json"], "").ok()).unwrap();
+        let stops = |command: &str| rule["rules"][0]["stops"].as_array().unwrap().contains(&command.into());
+        assert!(stops("check") || !raised[0].is_error(), "{code}");
+        match tenantgate::render(&case(code, true)) {
+            Ok(rendered) => assert!(
+                code == Code::GatewayStale || codes(&rendered.warnings).contains(&code.name()),
                 "{code}"
-            );
+            ),
+            Err(_) => {
+                assert!(stops("render") && raised[0].is_error(), "{code}")
+            }
         }
         let near = tenantgate::check(&case(code, false)).unwrap().findings;
         assert!(!codes(&near).contains(&code.name()), "{code}: {near:#?}");
@@ -324,7 +334,11 @@ fn each_code_is_explained() {
         assert!(!summary.ends_with('.') && reason.ends_with('.') && !help.ends_with('.'), "{rule}");
         assert!(summary.starts_with(char::is_uppercase) && help.starts_with(char::is_lowercase), "{rule}");
         let page = tenantgate(&["rules", code.name()], "").ok();
-        let expected = format!("{}[{code}] {summary}. {reason} help: {help}", code.severity());
+        let expected = format!(
+            "{}[{code}] {summary}. {reason} group: {} help: {help}",
+            code.severity(),
+            rule["group"].as_str().unwrap()
+        );
         let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         let (text, example) = page.split_once("An input that raises it").unwrap_or((&page, ""));
         assert_eq!(words(text), expected);

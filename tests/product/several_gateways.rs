@@ -47,8 +47,11 @@ fn a_route_that_insists_on_fitting_stays_on_the_gateway_that_it_names() {
         let id = format!("{namespace}/r, annotations: {{tenantgate/fit: 'true'}}");
         let route = object(GATEWAY_API, "HTTPRoute", &id, &format!("spec: {{parentRefs: [{parents}]}}"));
         let input = two_gateways("") + &tenant("tenant-acme/shop", "") + &by_hand + &route;
-        let output = render(&job(&input).set("tenantgate.fitRoutes=true"));
-        assert_eq!(render(&job(&output).set("tenantgate.fitRoutes=true")), output);
+        let fit = |input: &str| {
+            render(&job(input).set("tenantgate.fitRoutes=true").warn(tenantgate::Code::PlaintextRoute))
+        };
+        let output = fit(&input);
+        assert_eq!(fit(&output), output);
         let parents = find(&output, &format!("HTTPRoute {namespace}/r"))["spec"]["parentRefs"].clone();
         let described = parents
             .as_array()

@@ -110,9 +110,10 @@ fn a_route_or_a_policy_whose_listener_goes_is_named() {
         + &policy("single", "targetRef: {kind: Gateway, name: cozystack, sectionName: partners}")
         + &policy("stays", "targetRefs: [{kind: Gateway, name: cozystack, sectionName: http}]")
         + &policy("whole", "targetRefs: [{kind: Gateway, name: cozystack}]");
-    let found = messages(&job(&(gateway(listeners) + &users)), "listener-dropped");
+    let www = route("tenant-acme/www", "tenant-acme, port: 443", "www.acme.example.org");
+    let found = messages(&job(&(gateway(listeners) + &users + &www)), "policy-detached");
     let named: Vec<_> =
-        found.iter().filter_map(|message| message.split_once(" depends on")?.0.rsplit('/').next()).collect();
+        found.iter().filter_map(|message| message.split_once(": the policy")?.0.rsplit('/').next()).collect();
     assert_eq!(named, ["mtls", "single"]);
     let rejected = messages(&job(&(gateway(listeners) + &users)), "route-not-accepted");
     for route in ["tenant-acme/pinned", "tenant-acme/unpinned"] {
@@ -121,12 +122,6 @@ fn a_route_or_a_policy_whose_listener_goes_is_named() {
             "{rejected:#?}"
         );
     }
-
-    // A change of mode explains why the listener goes, and the policy stops applying all the same.
-    let mut release = Release::install(DNS01, &three_sites());
-    release.others += &policy("mtls", "targetRefs: [{kind: Gateway, name: web, sectionName: https}]")
-        .replace("tenant-acme", "team-pay");
-    assert_eq!(messages(&release.without_carrier(""), "listener-dropped").len(), 1);
 }
 
 #[test]

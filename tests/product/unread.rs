@@ -121,7 +121,7 @@ fn the_option_that_the_warning_names_works_without_expand() {
     assert_eq!((found[0].help.as_str(), found[0].line), ("pass --var DOMAIN=VALUE", Some(10)));
     let check = |variable| tenantgate(&["check", "--var", variable], &input);
     assert_eq!(check("DOMAIN=example.org").ok(), "0 errors, 0 warnings\n");
-    assert!(check("DOMAIN=example.net").ok().contains("no listener serves shop.example.net"));
+    assert!(check("DOMAIN=example.net").stdout.contains("no listener serves shop.example.net"));
     check("a-b=c").fails(2, "write NAME=VALUE");
 }
 

@@ -16,7 +16,7 @@ fn every_command_still_takes_its_options() {
                 line.split(' ').skip(1).partition(|word| word.starts_with('-'));
             let help = release.run(&format!("{} -h", command.join(" ")), "").ok();
             let listed = help.lines().map(str::trim_start).filter(|line| line.starts_with('-'));
-            let offered: Vec<&str> = listed.flat_map(|line| line.split([' ', ',']).take(3)).collect();
+            let offered: Vec<&str> = listed.flat_map(|line| line.split([' ', ',', '[']).take(3)).collect();
             for option in options {
                 assert!(offered.contains(&option), "{command:?} has lost {option}");
             }
@@ -184,12 +184,13 @@ fn var_still_sets_a_flux_variable() {
 }
 
 #[test]
-fn every_code_keeps_its_name_and_severity() {
+fn every_error_stays_one_and_every_warning_can_be_made_one_again() {
     for release in [V1, V2, V3] {
         for line in release.stored("codes.txt").lines() {
             let (severity, code) = line.split_once(' ').unwrap();
-            let rule = &release.printed(&format!("rules {code} -o json"))[0]["rules"][0];
-            assert_eq!((rule["code"].as_str(), rule["severity"].as_str()), (Some(code), Some(severity)));
+            let outcome = release.run(&format!("check --warn {code} -"), "");
+            assert_eq!(outcome.status, if severity == "error" { 2 } else { 0 }, "{code}: {outcome:?}");
+            assert_eq!(release.printed(&format!("rules {code} -o json"))[0]["rules"][0]["code"], code);
         }
     }
 }

@@ -29,7 +29,12 @@ fn each_stream_is_still_written_and_moves_to_every_other_mode() {
         let streams = release.modes().map(|(mode, _)| format!("{prefix}{mode}.yaml"));
         let inputs: Vec<&str> = streams.iter().map(String::as_str).chain([input]).collect();
         for ((_, set), expected) in release.modes().iter().zip(&streams) {
-            assert_renders(release, &format!("-f values.yaml --set {set} {options}"), &inputs, expected);
+            assert_renders(
+                release,
+                &format!("-f values.yaml --set {set} {options} --warn passthrough-overlaps-wildcard"),
+                &inputs,
+                expected,
+            );
         }
     }
 }
@@ -105,13 +110,13 @@ fn an_output_folder_is_recognised_as_ours() {
     // A file is removed with its tenant's Gateway only if tenantgate knows the file as its own.
     let folder = render_over(V1);
     let input = V1.stored("input.yaml").replace("gateway: true, gatewayClass: envoy, ", "");
-    folder.render(V1, "-f values.yaml", &input).ok();
+    folder.render(V1, "-f values.yaml --retire *", &input).ok();
     assert_eq!(Vec::from_iter(folder.files().into_keys()), ["tenant-acme.yaml", "tenant-root.yaml"]);
 
     // With an empty input, a file is removed only if its header says that it came from the registry.
     for release in [V2, V3] {
         let folder = render_over(release);
-        folder.render(release, "-f values.yaml --set tenantgate.tenants.team-web=null", "").ok();
+        folder.render(release, "-f values.yaml --set tenantgate.tenants.team-web=null --retire *", "").ok();
         assert_eq!(Vec::from_iter(folder.files().into_keys()), ["team-pay.yaml"]);
     }
 }
@@ -188,7 +193,9 @@ fn the_json_reports_keep_every_field() {
     ];
     for (release, name, arguments) in reports {
         let old = &objects(&release.stored(&format!("reports/{name}.json")))[0];
-        let outcome = release.run(&format!("{arguments} -o json"), "");
+        // That option is the upgrade step for a program that expects warnings.
+        let warn = if name == "rules" { "" } else { " --warn all" };
+        let outcome = release.run(&format!("{arguments} -o json{warn}"), "");
         let had_error = still_holds(&json!({ "findings": [{ "severity": "error" }] }), old);
         assert_eq!(outcome.status, i32::from(had_error), "{}: {name}: {outcome:#?}", release.folder);
         let new = &objects(&outcome.stdout)[0];

@@ -57,7 +57,7 @@ since it must not be taken for empty. `helm template` finds nothing.
 
 {{- /* A live Gateway, so that tenantgate knows what it serves now, and who owns it. */}}
 {{- define "tenantgate.gateway" }}
-{{- include "tenantgate.item" (list "gateway.networking.k8s.io/v1" "Gateway" . (dict "spec" (pick .spec "gatewayClassName" "listeners" "allowedListeners" "addresses" "infrastructure" "tls"))) }}
+{{- include "tenantgate.item" (list "gateway.networking.k8s.io/v1" "Gateway" . (dict "spec" (pick .spec "gatewayClassName" "listeners" "allowedListeners" "addresses" "infrastructure" "tls") "metadata" (pick .metadata "labels"))) }}
 {{- end }}
 
 {{- /* One list item, from its apiVersion, its kind, the live object, and its fields besides metadata. */}}

@@ -10,11 +10,9 @@ metadata:
 spec:
   namespace: {{ .Release.Namespace | quote }}
   release: {{ .Release.Name | quote }}
-  {{- if ne (toString .Values.protectLiveRoutes) "false" }}
-  deny: [route-detached]
-  {{- end }}
-  {{- if include "tenantgate.protects" . }}
-  waitForCertificates: true
+  {{- if eq (toString .Values.protectLiveRoutes) "false" }}
+  warn: [route-detached, policy-detached]
+  waitForCertificates: false
   {{- end }}
   registry: true
   {{- with .Values.admissionPolicy }}
@@ -25,7 +23,7 @@ spec:
     {{- toYaml . | nindent 4 }}
   {{- end }}
   {{- if .Values.lookup }}
-  {{- $missing := dict "missingSecrets" dict "missingGrants" dict }}
+  {{- $missing := dict "missingSecrets" dict "missingGrants" dict "listed" dict }}
   {{- with print (include "tenantgate.state" .) (include "platform.state" (list . $missing)) | trim }}
   {{- with include "tenantgate.missing" $missing | trim }}
   {{- . | nindent 2 }}

@@ -14,8 +14,13 @@ It takes the chart's context, and the dict of `tenantgate.missing`, to which it 
 {{- $name := get ($root.Values._cluster | default dict) "wildcard-secret-name" | default $certificates.wildcardSecretName | default "" | toString }}
 {{- $publisher := get ($root.Values._cluster | default dict) "expose-ingress" | default (get ($root.Values.publishing | default dict) "ingressName") | default "tenant-root" }}
 {{- include "tenantgate.moves" (dict "root" $root "gateways" $gateways "from" $namespace "namespaces" (dict $namespace true) "wildcard" $name "publisher" $publisher "missing" (last .)) }}
-{{- if and (regexMatch "^[a-z0-9][-.a-z0-9]*$" $name) (not (lookup "v1" "Secret" $namespace $name)) }}
-{{- $_ := set (last .).missingSecrets (print $namespace "/" $name) true }}
+{{- $holder := include "tenantgate.isGranted" (list $root $namespace) | empty | ternary $namespace $publisher }}
+{{- if regexMatch "^[a-z0-9][-.a-z0-9]*$" $name }}
+{{- with lookup "v1" "Secret" $holder $name }}
+{{- include "tenantgate.publicPart" . }}
+{{- else }}
+{{- $_ := set (last $).missingSecrets (print $holder "/" $name) true }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- end }}

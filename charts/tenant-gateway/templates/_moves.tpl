@@ -9,20 +9,22 @@ and a library chart would make every user run `helm dependency build` first.
 {{- end }}
 
 {{- /*
-As list items: which certificates are issued, and the objects that a waiting move may have to keep.
+As list items: the issuers, the policies, which certificates are issued, and the objects that a waiting move may have to keep.
 It takes a dict of:
   root        the chart's context
   gateways    the live Gateways
-  from        the namespace in which to list Certificates; "" is all of them
+  from        the namespace in which to list Certificates, Issuers and policies; "" is all of them
   namespaces  the namespaces whose Certificates count, as keys
   wildcard    the name of the wildcard Secret under the new values, which is looked up elsewhere
   publisher   the namespace that holds that Secret
-  missing     the dict of `tenantgate.missing`, to which it adds what it does not find
+  missing     the dict of `tenantgate.missing`, to which it adds what it does not find, and the kinds that it lists in full
 */}}
 {{- define "tenantgate.moves" }}
 {{- $root := .root }}
 {{- $written := dict }}
 {{- $issuers := dict }}
+{{- include "tenantgate.namedIssuers" . }}
+{{- include "tenantgate.statedSecrets" . }}
 {{- if $root.Capabilities.APIVersions.Has "cert-manager.io/v1/Certificate" }}
 {{- range (lookup "cert-manager.io/v1" "Certificate" .from "").items }}
 {{- if or (hasKey $.namespaces .metadata.namespace) (hasKey (.metadata.labels | default dict) "tenantgate/for-route") }}
@@ -37,7 +39,7 @@ It takes a dict of:
 {{- range $gateway := .gateways }}
 {{- if include "tenantgate.isOurs" (list $root $gateway) }}
 {{- include "tenantgate.sharedSecrets" (list $root $gateway $written $.wildcard) }}
-{{- if and $.wildcard (ne $.publisher .metadata.namespace) (eq (toString (get ($root.Values.tenantgate | default dict) "shareWildcard")) "grant") }}
+{{- if and $.wildcard (ne $.publisher .metadata.namespace) (include "tenantgate.isGranted" (list $root .metadata.namespace)) }}
 {{- $grant := print .metadata.name "-" .metadata.namespace }}
 {{- with lookup "gateway.networking.k8s.io/v1beta1" "ReferenceGrant" $.publisher $grant }}
 {{- include "tenantgate.item" (list "gateway.networking.k8s.io/v1beta1" "ReferenceGrant" . (pick . "spec")) }}
@@ -52,12 +54,102 @@ It takes a dict of:
 {{- end }}
 {{- end }}
 {{- include "tenantgate.portRoutes" . }}
-{{- include "tenantgate.statedSecrets" . }}
+{{- include "tenantgate.policies" . }}
+{{- include "tenantgate.otherGrants" . }}
+{{- end }}
+
+{{- /* "true" if the Gateways of a namespace use the wildcard Secret through a ReferenceGrant. It takes the chart's context, and the namespace. */}}
+{{- define "tenantgate.isGranted" }}
+{{- $own := (first .).Values.tenantgate | default dict }}
+{{- $isRegistered := and (kindIs "map" $own.tenants) (hasKey $own.tenants (last .)) }}
+{{- if eq (toString ($own.shareWildcard | default (ternary "grant" "copy" $isRegistered))) "grant" }}true{{ end }}
+{{- end }}
+
+{{- /* A TLS Secret with its certificate, and never with its key. */}}
+{{- define "tenantgate.publicPart" }}
+{{- include "tenantgate.item" (list "v1" "Secret" . (dict "type" .type "data" (pick (.data | default dict) "tls.crt"))) }}
 {{- end }}
 
 {{- /*
-Finds out which of the Secrets that stated listeners name are missing, so that a served name does not move
-onto one of those. It takes the dict of `tenantgate.moves`, and prints nothing.
+The issuers of each kind that an issuerRef of the values may mean, with only what tells which names they can prove.
+It takes the dict of `tenantgate.moves`.
+*/}}
+{{- define "tenantgate.namedIssuers" }}
+{{- $values := toJson .root.Values.tenantgate }}
+{{- range $kind, $sign := dict "ClusterIssuer" "\"issuerRef\":" "Issuer" "\"kind\":\"Issuer\"" }}
+{{- if and (contains $sign $values) ($.root.Capabilities.APIVersions.Has (print "cert-manager.io/v1/" $kind)) }}
+{{- $_ := set $.missing.listed $kind true }}
+{{- range (lookup "cert-manager.io/v1" $kind $.from "").items }}
+{{- $spec := dict }}
+{{- if and .spec.acme .spec.acme.solvers }}
+{{- $solvers := list }}
+{{- range .spec.acme.solvers }}
+{{- $solver := pick . "selector" }}
+{{- range $type, $settings := pick . "dns01" "http01" }}
+{{- $kept := dict }}
+{{- range $key, $value := pick $settings "gatewayHTTPRoute" "ingress" }}
+{{- $_ := set $kept $key (pick $value "parentRefs" "class" "ingressClassName") }}
+{{- end }}
+{{- $_ := set $solver $type $kept }}
+{{- end }}
+{{- $solvers = append $solvers $solver }}
+{{- end }}
+{{- $_ := set $spec "acme" (dict "solvers" $solvers) }}
+{{- end }}
+{{- include "tenantgate.item" (list "cert-manager.io/v1" $kind . (dict "spec" $spec)) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- /*
+The policies, with only their targets. A kind counts if its name ends in Policy, unless it is plainly about something
+other than Gateways. It takes the dict of `tenantgate.moves`.
+*/}}
+{{- define "tenantgate.policies" }}
+{{- $versions := dict }}
+{{- range ternary .root.Capabilities.APIVersions list (not (empty .gateways)) | sortAlpha }}
+{{- $parts := splitList "/" . }}
+{{- $isUnrelated := or (regexMatch "/(Cluster[^/]*|[^/]*Network)Policy$" .) (and (hasSuffix ".k8s.io" (first $parts)) (not (hasPrefix "gateway." .))) }}
+{{- if and (eq (len $parts) 3) (hasSuffix "Policy" .) (not $isUnrelated) }}
+{{- $_ := set $versions (print (first $parts) "/" (last $parts)) (dir .) }}
+{{- end }}
+{{- end }}
+{{- range $kind, $version := $versions }}
+{{- range (lookup $version (base $kind) $.from "").items }}
+{{- $targets := pick (kindIs "map" .spec | ternary .spec dict) "targetRef" "targetRefs" "targetSelectors" }}
+{{- if $targets }}
+{{- include "tenantgate.item" (list $version (base $kind) . (dict "spec" $targets)) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- /*
+Every ReferenceGrant, if a stated listener names a Secret of another namespace, now or under the new values.
+It takes the dict of `tenantgate.moves`.
+*/}}
+{{- define "tenantgate.otherGrants" }}
+{{- $isNeeded := .needsGrants }}
+{{- range $gateway := .gateways }}
+{{- $stated := dig "annotations" "tenantgate/stated-listeners" "" .metadata | splitList "," }}
+{{- range $listener := .spec.listeners }}
+{{- range (.tls | default dict).certificateRefs }}
+{{- $isNeeded = or $isNeeded (and (has $listener.name $stated) .namespace (ne .namespace $gateway.metadata.namespace)) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- if $isNeeded }}
+{{- $_ := set .missing.listed "ReferenceGrant" true }}
+{{- range (lookup "gateway.networking.k8s.io/v1beta1" "ReferenceGrant" "" "").items }}
+{{- include "tenantgate.item" (list "gateway.networking.k8s.io/v1beta1" "ReferenceGrant" . (pick . "spec")) }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- /*
+The Secrets that stated listeners name, so that a served name moves neither onto a missing one nor onto a
+certificate for other names. It takes the dict of `tenantgate.moves`.
 */}}
 {{- define "tenantgate.statedSecrets" }}
 {{- $registry := get (.root.Values.tenantgate | default dict) "tenants" }}
@@ -95,8 +187,13 @@ onto one of those. It takes the dict of `tenantgate.moves`, and prints nothing.
 {{- if and (kindIs "map" .) (not .group) (eq (toString (.kind | default "Secret")) "Secret") }}
 {{- $namespace := .namespace | default $own | toString }}
 {{- $id := print $namespace "/" .name }}
-{{- if and (hasKey $moves.namespaces $namespace) (regexMatch "^[-a-z0-9]+/[a-z0-9][-.a-z0-9]*$" $id) (not (lookup "v1" "Secret" $namespace (toString .name))) }}
+{{- $_ := set $moves "needsGrants" (or $moves.needsGrants (ne $namespace $own)) }}
+{{- if and (has $moves.from (list "" $namespace)) (regexMatch "^[-a-z0-9]+/[a-z0-9][-.a-z0-9]*$" $id) }}
+{{- with lookup "v1" "Secret" $namespace (toString .name) }}
+{{- include "tenantgate.publicPart" . }}
+{{- else }}
 {{- $_ := set $moves.missing.missingSecrets $id true }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- end }}
@@ -201,7 +298,7 @@ a listener of the live Gateways, or of their ListenerSets, can carry it, so that
 {{- end }}
 {{- end }}
 
-{{- /* The carrier's lists of what the lookups did not find, from a dict of those lists' keys. */}}
+{{- /* The carrier's lists of what the lookups did not find, and of the kinds that they listed, from a dict of those lists' keys. */}}
 {{- define "tenantgate.missing" }}
 {{- range $key, $ids := . }}
 {{- with $ids }}

@@ -10,11 +10,9 @@ metadata:
 spec:
   namespace: {{ .Release.Namespace | quote }}
   release: {{ .Release.Name | quote }}
-  {{- if ne (toString .Values.protectLiveRoutes) "false" }}
-  deny: [route-detached]
-  {{- end }}
-  {{- if include "tenantgate.protects" . }}
-  waitForCertificates: true
+  {{- if eq (toString .Values.protectLiveRoutes) "false" }}
+  warn: [route-detached, policy-detached]
+  waitForCertificates: false
   {{- end }}
   {{- with pick .Values "_cluster" "_namespace" "gateway" "publishing" "tenantgate" }}
   values:
@@ -22,7 +20,7 @@ spec:
   {{- end }}
   {{- if .Values.lookup }}
   {{- with include "tenantgate.state" . | trim }}
-  {{- $missing := dict "missingSecrets" dict "missingGrants" dict }}
+  {{- $missing := dict "missingSecrets" dict "missingGrants" dict "listed" dict }}
   {{- $own := include "tenant.state" (list $ $missing) }}
   {{- with include "tenantgate.missing" $missing | trim }}
   {{- . | nindent 2 }}

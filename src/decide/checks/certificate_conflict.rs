@@ -72,6 +72,7 @@ pub fn check_shim_on_ours(routing: &Routing, drafts: &mut Vec<Draft>) {
         .filter_map(|one| one.shown_name());
     let draft = Draft::new(Code::CertificateConflict, value.at, message)
         .help(help)
-        .subject(format!("{} {key}", gateway.id));
+        .subject(format!("{} {key}", gateway.id))
+        .harms_if(gateway.design().is_some_and(|design| design.annotation_in_values(key).is_some()));
     drafts.push(gateway.about(draft.breaks(hostnames)));
 }

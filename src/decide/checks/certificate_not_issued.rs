@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use super::retire::unless_meant;
 use crate::decide::decision::{Decision, Unissued};
 use crate::decide::{Context, Emit};
 use crate::findings::{Code, Draft, Scope};
 use crate::text::join_some;
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    let mut unissued = Vec::from_iter(&decision.outages.unissued);
+    let mut unissued = Vec::from_iter(decision.outages.unissued.iter().filter(|one| !one.now.is_retired(cx)));
     unissued.sort_by_key(|one| (one.now.gateway, one.next.gateway));
     let by_gateway =
         unissued.chunk_by(|a, b| a.now.gateway == b.now.gateway && a.next.gateway == b.next.gateway);
@@ -29,11 +30,13 @@ fn outage(cx: Context, moves: &[&Unissued]) -> Option<Draft> {
     let at = request.map_or(next.route.at, |request| request.at());
     let draft = Draft::new(Code::CertificateNotIssued, at, message);
     let draft = if now.gateway != next.gateway {
-        draft.help("a move to another Gateway cannot wait; expect an outage until then")
+        draft.help("a move to another Gateway cannot wait, so the site is down until then")
     } else if now.secret().is_none() {
         draft.help("a move off an edge cannot wait; expect an outage until then")
     } else if cx.emit == Emit::TenantGateway {
-        draft.help("Cozystack's controller makes the listeners, and cannot wait; expect an outage until then")
+        draft.help(
+            "Cozystack's controller makes the listeners, and cannot wait, so the site is down until then",
+        )
     } else if request.is_none() {
         draft.help(
             "this render does not write the Gateway, and so cannot wait; have the certificate issued first",
@@ -41,6 +44,11 @@ fn outage(cx: Context, moves: &[&Unissued]) -> Option<Draft> {
     } else {
         draft
     };
+    // The operator has chosen the outage by turning the waiting off, or by leaving an edge class.
+    let is_chosen = !cx.waits || now.secret().is_none();
+    let draft =
+        if is_chosen { draft } else { unless_meant(draft, moves.iter().map(|one| one.now.name_to_retire())) };
+    let draft = draft.harms_or_warns(!is_chosen);
     Some(match request {
         Some(request) => request.about(draft),
         None => next.route.apply_allow(draft.stops(Scope::tenant(&next.route.namespace))),

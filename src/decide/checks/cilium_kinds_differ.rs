@@ -16,6 +16,6 @@ pub fn check(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
             "the class {class} is Cilium's, and the listeners of {gateway} on port {port} list different route \
              kinds, so Cilium drops routes"
         );
-        drafts.push(Draft::new(Code::CiliumKindsDiffer, request.at(), message));
+        drafts.push(Draft::new(Code::CiliumKindsDiffer, request.at(), message).harms_if(true));
     }
 }

@@ -29,5 +29,10 @@ pub fn check(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
         }
         _ => return,
     };
-    drafts.push(Draft::new(Code::Dns01Credentials, cx.platform.certificates.provider_at, message));
+    let may_be_ambient =
+        matches!(provider, Provider::Route53 { access_key_id: None, .. }) && provider.secret().is_none();
+    drafts.push(
+        Draft::new(Code::Dns01Credentials, cx.platform.certificates.provider_at, message)
+            .only_warns_if(may_be_ambient),
+    );
 }

@@ -10,8 +10,9 @@ use crate::decide::design::{Design, Unpublished};
 use crate::decide::gateway::OVER_QUOTA;
 use crate::decide::serving::{Parent, RouteOnParent};
 use crate::decide::{Context, Decision};
-use crate::findings::{Code, Draft};
-use crate::kubernetes::Hostname;
+use crate::findings::{Code, Draft, Scope};
+use crate::kubernetes::{Hostname, Listener};
+use crate::platform::Entry;
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     for design in decision.designs() {
@@ -25,6 +26,72 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     }
     wildcards_under_http01(cx, decision, drafts);
     broken_tenants_in_state(cx, decision, drafts);
+}
+
+/// The tenants and the hostnames that the values state, and for which the output has no listener.
+pub fn check_registry(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+    let parents = HashSet::<_>::from_iter(
+        cx.platform.registry.entries().filter_map(|entry| Some(&entry.parent.as_ref()?.value)),
+    );
+    for entry in cx.platform.registry.entries() {
+        let Some(tenant) = cx.cluster.tree.get(&entry.namespace).filter(|tenant| tenant.error.is_none())
+        else {
+            continue;
+        };
+        let names = entry.hostnames.as_deref().unwrap_or_default();
+        if tenant.owner.is_none() && entry.gateways.is_empty() && entry.listeners.is_empty() {
+            // A parent can be there only to give its children their domains, and the publishing tenant to hold the wildcard Secret.
+            let needs_none = entry.declines_gateway
+                || parents.contains(&entry.namespace)
+                || cx.platform.is_publisher(&entry.namespace);
+            drafts.extend((!needs_none || !names.is_empty()).then(|| without_gateway(cx, entry)));
+        }
+        let design =
+            cx.cluster.main_gateway_of(&entry.namespace).and_then(|gateway| decision.design(gateway.id()));
+        let Some(design) = design.filter(|design| design.request.derives()) else { continue };
+        for name in names.iter().filter(|name| !has_listener(design, &name.value)) {
+            let (why, help) = match name.value.is_wildcard() {
+                true => (
+                    "under http01 no certificate can be ordered for a wildcard",
+                    "list each name, or move to the dns01 solver",
+                ),
+                false => (
+                    "it lies outside the tenant's domains",
+                    "correct it, or add its domain to the tenant's extraHosts",
+                ),
+            };
+            let message = format!(
+                "{entry} lists {}, which gets no listener on {}: {why}",
+                name.value,
+                design.request.id()
+            );
+            drafts.push(
+                design
+                    .request
+                    .about(Draft::new(Code::HostnameUnpublished, name.at, message).help(help).harms_if(true)),
+            );
+        }
+    }
+}
+
+fn has_listener(design: &Design, name: &Hostname) -> bool {
+    let serves =
+        |listener: &Listener| (listener.speaks_tls() || design.class.is_edge) && listener.takes_all_for(name);
+    design.claims.on_sets.contains(name) || design.final_listeners().iter().any(serves)
+}
+
+fn without_gateway(cx: Context, entry: &Entry) -> Draft {
+    let message =
+        format!("{entry} neither has a Gateway nor inherits one, so none of its names gets a listener");
+    let help = "give the entry `gateway: true`, or a parent that has a Gateway; if it needs none, write `gateway: false`";
+    let is_rendered = cx.cluster.requests.renders_registry
+        || cx
+            .cluster
+            .requests
+            .tenant_without_gateway(&entry.namespace)
+            .is_some_and(|tenant| tenant.is_rendered);
+    let draft = Draft::new(Code::HostnameUnpublished, entry.at, message).help(help).harms_if(true);
+    draft.stops(Scope::tenant(&entry.namespace).if_in_output(is_rendered))
 }
 
 /// A route with another hostname besides its wildcard is accepted, so nothing else says that the wildcard is not served.

@@ -10,9 +10,9 @@ use crate::yaml::Located;
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     unknown_class_settings(cx, drafts);
     classes_not_installed(cx, decision, drafts);
+    cilium_as_edge_class(cx, decision, drafts);
     for entry in &cx.platform.classes.edge {
         drafts.extend(unknown_edge_class(cx, entry));
-        drafts.extend(cilium_as_edge_class(cx, entry));
     }
 }
 
@@ -49,8 +49,8 @@ fn classes_not_installed(cx: Context, decision: &Decision, drafts: &mut Vec<Draf
         return;
     }
     for class in cx.class_rule().all().into_iter().filter(|class| installed(cx, &class.value).is_none()) {
-        let users = decision.accepted().filter(|(_, design)| design.class.name == class.value);
-        let users = join_some(users.map(|(gateway, _)| &gateway.request.namespace));
+        let designs = Vec::from_iter(decision.designs().filter(|design| design.class.name == class.value));
+        let users = join_some(designs.iter().map(|design| &design.request.namespace));
         let effect = if users.is_empty() {
             String::new()
         } else {
@@ -61,11 +61,13 @@ fn classes_not_installed(cx: Context, decision: &Decision, drafts: &mut Vec<Draf
             quote(&class.value),
             join_some(installed_names(cx))
         );
-        drafts.push(suggest(
-            Draft::new(Code::ClassNotInstalled, class.at, message),
-            class,
-            installed_names(cx),
-        ));
+        let draft =
+            suggest(Draft::new(Code::ClassNotInstalled, class.at, message), class, installed_names(cx));
+        // A class that the input lacks may be installed by something else.
+        if cx.cluster.inventory.all_live(Kind::GatewayClass).next().is_some() {
+            drafts.extend(designs.iter().map(|design| design.request.about(draft.clone().harms_if(true))));
+        }
+        drafts.push(draft.only_warns_if(true));
     }
 }
 
@@ -83,15 +85,25 @@ fn unknown_edge_class(cx: Context, entry: &Located) -> Option<Draft> {
     Some(suggest(Draft::new(Code::EdgeClassUnknown, entry.at, message), entry, candidates.into_iter()))
 }
 
-fn cilium_as_edge_class(cx: Context, entry: &Located) -> Option<Draft> {
-    if !cx.controller(&entry.value).is_cilium() {
-        return None;
+fn cilium_as_edge_class(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
+    for entry in cx.platform.classes.edge.iter().filter(|entry| cx.controller(&entry.value).is_cilium()) {
+        let message = format!(
+            "{} is Cilium's and is listed as an edge class, so its Gateways serve plain HTTP on a public address",
+            quote(&entry.value)
+        );
+        let draft = Draft::new(Code::EdgeClassTerminatesLocally, entry.at, message);
+        for Design { request, .. } in decision.designs().filter(|design| design.class.name == entry.value) {
+            // Cozystack renders such a Gateway, so for its tenants we refuse only to take TLS away.
+            let has_tls = cx
+                .cluster
+                .earlier_gateways(request)
+                .any(|earlier| earlier.listener_secrets().next().is_some());
+            drafts.push(request.about(
+                draft.clone().harms_if(has_tls || cx.platform.registry.get(&request.namespace).is_some()),
+            ));
+        }
+        drafts.push(draft.only_warns_if(true));
     }
-    let message = format!(
-        "{} is Cilium's and is listed as an edge class, so its Gateways serve plain HTTP on a public address",
-        quote(&entry.value)
-    );
-    Some(Draft::new(Code::EdgeClassTerminatesLocally, entry.at, message))
 }
 
 pub fn check_tls_routes(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
@@ -104,7 +116,7 @@ pub fn check_tls_routes(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
          listeners on it (GatewayClassUnsupported)",
         quote(&class.name)
     );
-    drafts.push(class.apply_allow(Draft::new(Code::ClassLacksTlsroute, class.at, message)));
+    drafts.push(class.apply_allow(Draft::new(Code::ClassLacksTlsroute, class.at, message).harms_if(true)));
 }
 
 /// Adds the candidate that the class's name is probably a slip for.

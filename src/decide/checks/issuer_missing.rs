@@ -19,7 +19,8 @@ pub fn check(serving: &Serving, order: &Order, drafts: &mut Vec<Draft>) {
         ),
         _ => format!("{order} is neither issued nor renewed, because the {issuer} does not exist"),
     };
-    let mut draft = Draft::new(Code::IssuerMissing, named.at.or(order.at()), message);
+    let mut draft = Draft::new(Code::IssuerMissing, named.at.or(order.at()), message)
+        .harms_if(matches!(order.by, Orderer::Us(..)));
     if let Some(namesake) = namesake {
         draft = draft.help(advice(order, named, namesake));
     }

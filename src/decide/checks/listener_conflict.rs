@@ -45,7 +45,9 @@ pub fn check_sets(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
             Draft::new(Code::ListenerSetNotAllowed, set.at(), message)
         });
         drafts.extend(
-            not_admitted.or_else(|| against_live_gateway(cx, decision, set)).map(|draft| about(set, draft)),
+            not_admitted
+                .or_else(|| Some(against_live_gateway(cx, decision, set)?.only_warns_if(true)))
+                .map(|draft| about(set, draft)),
         );
     }
 }

@@ -1,23 +1,26 @@
-//! Listeners of the existing Gateway that the new one lacks, and the objects that depend on them.
+//! Listeners of the existing Gateway that the new one lacks.
 
-use crate::cluster::Object;
 use crate::cluster::specs::WrittenListener;
+use crate::cluster::{Object, Origin};
 use crate::decide::{Context, Design, names};
 use crate::findings::{Code, Draft};
-use crate::kubernetes::{Hostname, Kind, Listener, Protocol};
-use crate::text::{join_some, quote};
+use crate::kubernetes::{Hostname, Listener, Protocol};
+use crate::text::join_some;
 
 pub fn check(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
     drafts.extend(dropped_listeners(cx, design));
-    stranded_policies(cx, design, drafts);
 }
 
 fn dropped_listeners(cx: Context, design: &Design) -> Option<Draft> {
     let mut dropped = indexmap::IndexMap::new();
-    for gateway in cx.cluster.earlier_gateways(design.request) {
+    // `unseen_losses` judges the earlier output.
+    for gateway in
+        cx.cluster.earlier_gateways(design.request).filter(|one| one.origin != Origin::EarlierOutput)
+    {
         for old in gateway.body.listeners() {
             if let Some(name) = &old.name
                 && !is_kept(design, old)
+                && !cx.is_retired(old.hostname.text().and_then(Hostname::parse).as_ref(), None)
                 && !goes_with_its_mode(design, gateway, old, &name.value)
             {
                 dropped.insert(name.value.as_str(), (name.at, old));
@@ -34,27 +37,11 @@ fn dropped_listeners(cx: Context, design: &Design) -> Option<Draft> {
         design.mode.name()
     );
     let remedies: indexmap::IndexSet<_> = dropped.values().map(|(_, old)| remedy(design, old)).collect();
-    Some(Draft::new(Code::ListenerDropped, at, message).help(Vec::from_iter(remedies).join("; ")))
-}
-
-/// A finding for each policy whose listener goes, even if the mode explains why it goes.
-fn stranded_policies(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
-    let gateway = design.request.id();
-    let earlier = cx.cluster.earlier_gateways(design.request).flat_map(|gateway| gateway.body.listeners());
-    for old in earlier.filter(|old| !design.final_listeners().iter().any(|new| old.is_named(&new.name))) {
-        for target in cx.other_kinds.policies_of(Kind::Gateway, gateway.namespace, gateway.name) {
-            let Some(section) = target.section.as_ref().filter(|section| old.is_named(section)) else {
-                continue;
-            };
-            let message = format!(
-                "{} depends on the listener {} of {gateway}, which goes, so it no longer applies",
-                target.policy,
-                quote(section)
-            );
-            let help = "point it at the listener that serves those names now; `tenantgate explain` lists the listeners";
-            drafts.push(Draft::new(Code::ListenerDropped, target.at, message).help(help));
-        }
-    }
+    Some(
+        Draft::new(Code::ListenerDropped, at, message)
+            .help(Vec::from_iter(remedies).join("; "))
+            .only_warns_if(true),
+    )
 }
 
 fn is_kept(design: &Design, old: &WrittenListener) -> bool {

@@ -1,4 +1,4 @@
-//! The warnings: what a cluster would accept, and then fail at in silence.
+//! What a cluster would accept, and then fail at in silence.
 //!
 //! Each file raises one finding, and is named after its code, or raises a family of them. A check asks
 //! the decision and the model of what is served, and only words the answer.
@@ -28,26 +28,34 @@ mod name_not_issuable;
 mod no_hostnames;
 mod passthrough_overlaps_wildcard;
 mod plaintext_route;
+mod policy_detached;
 mod publishing_gateway;
 mod redirect_loop;
 mod ref_not_permitted;
+mod retire;
 mod route_detached;
 mod route_not_accepted;
 mod route_shadowed;
 mod secret_missing;
 mod setting_dropped;
+mod unseen_losses;
 mod unused_input;
 
 pub use installed_classes::unready_reason;
 pub use leftover_secret::{Secrets, delete_secrets, secrets_in_use};
 pub use move_waits::wait_command;
+pub use policy_detached::findings as detached_policies;
+pub use retire::unless_meant;
+
+use std::collections::HashMap;
 
 use self::Check::*;
 use super::context::Context;
 use super::decision::Decision;
 use super::design::Design;
-use super::serving::{Order, Routing, Serving};
-use crate::findings::Draft;
+use super::serving::{Order, Routing, ServedName, Serving};
+use crate::findings::{Draft, Level, Scope};
+use crate::text::Str;
 use crate::threads::append;
 
 /// What a check looks at.
@@ -66,6 +74,8 @@ const CHECKS: &[Check] = &[
     AnyCluster(route_not_accepted::check),
     AnyCluster(hostname_unpublished::check_on_other_parents),
     AnyCluster(route_detached::check),
+    AnyCluster(policy_detached::check),
+    AnyCluster(unseen_losses::check),
     AnyCluster(certificate_not_issued::check),
     AnyCluster(ref_not_permitted::check_backends),
     AnyCluster(backend_missing::check),
@@ -73,6 +83,8 @@ const CHECKS: &[Check] = &[
     Platform(plaintext_route::check_moves_off_an_edge),
     Platform(hostname_conflict::check),
     Platform(hostname_unpublished::check),
+    Platform(hostname_unpublished::check_registry),
+    Platform(retire::check),
     Platform(setting_dropped::check),
     Platform(gateway_stale::check),
     Platform(leftover_secret::check),
@@ -109,7 +121,23 @@ pub fn run(cx: Context, decision: &Decision, found: &[Draft]) -> Vec<Draft> {
         cx.threads.both(|| of_objects(cx, decision), || of_entry_points(&decision.after));
     unused_input::check(cx, found, &mut drafts);
     append(&mut drafts, further);
+    refuse_what_breaks_live_sites(cx, decision, &mut drafts);
     drafts
+}
+
+/// A fault refuses the render if a site that works now would have it.
+fn refuse_what_breaks_live_sites(cx: Context, decision: &Decision, drafts: &mut [Draft]) {
+    let broken = decision.outages.broken.iter().filter(|(site, _)| !site.is_retired(cx));
+    let name_of = |site: &'_ ServedName| Str::from(site.name.as_ref().map_or("*", |name| name.as_str()));
+    let gateways: HashMap<_, _> = broken.map(|(site, code)| ((*code, name_of(site)), site.gateway)).collect();
+    for draft in drafts.iter_mut().filter(|draft| !gateways.is_empty() && draft.code.level() == Level::Harm) {
+        if let Some(gateway) =
+            draft.hostnames.iter().find_map(|name| gateways.get(&(draft.code, name.clone())))
+        {
+            let scope = Scope::tenant(draft.tenant().map_or(gateway.namespace, |tenant| tenant));
+            *draft = draft.clone().harms_if(true).stops(scope);
+        }
+    }
 }
 
 fn of_objects(cx: Context, decision: &Decision) -> Vec<Draft> {

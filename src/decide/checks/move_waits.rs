@@ -1,7 +1,7 @@
 //! Gateways that keep live listeners until their new certificates are issued.
 
 use crate::decide::Context;
-use crate::decide::design::{Awaited, Design};
+use crate::decide::design::{Awaited, CertMode, Design};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Kind;
 use crate::text::{join_some, shell_word};
@@ -13,9 +13,17 @@ pub fn check(_: Context, design: &Design, drafts: &mut Vec<Draft>) {
     let message = format!(
         "the Gateway {gateway} goes on serving {names} with the present certificates, while it waits for {awaited}"
     );
-    drafts.push(
-        Draft::new(Code::MoveWaits, design.request.at(), message).command(wait_command(&waiting.awaited)),
-    );
+    let mut draft = Draft::new(Code::MoveWaits, design.request.at(), message);
+    let is_ours = |grant: &Awaited| matches!(design.mode, CertMode::ExistingSecret { granted_by: Some(namespace), .. } if grant.namespace == namespace);
+    if let Some(grant) = waiting.awaited.iter().find(|one| one.kind == Kind::ReferenceGrant && !is_ours(one))
+    {
+        let help = format!(
+            "have the owner of the Secret create the {grant}, from Gateways in {} to that Secret; then {}",
+            gateway.namespace, draft.help
+        );
+        draft = draft.help(help);
+    }
+    drafts.push(draft.command(wait_command(&waiting.awaited)));
 }
 
 /// The command that ends once all of these are there. They must be sorted.

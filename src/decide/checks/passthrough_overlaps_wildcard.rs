@@ -19,6 +19,6 @@ pub fn check(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
              which Cilium rejects from 1.19.6"
         );
         let draft = Draft::new(Code::PassthroughOverlapsWildcard, design.request.at(), message);
-        drafts.push(draft.subject(gateway.to_string()));
+        drafts.push(draft.subject(gateway.to_string()).harms_if(true));
     }
 }

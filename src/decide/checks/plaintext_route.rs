@@ -4,7 +4,7 @@ use crate::cluster::rules::{Match, Rule, Scheme};
 use crate::cluster::{Object, Role};
 use crate::decide::serving::{Attachment, Routing, ServedName, Visit};
 use crate::decide::{Context, Decision};
-use crate::findings::{Code, Draft};
+use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Protocol, Socket};
 
 pub fn check(routing: &Routing, drafts: &mut Vec<Draft>) {
@@ -18,22 +18,35 @@ pub fn check(routing: &Routing, drafts: &mut Vec<Draft>) {
         for attachment in on_it().filter(|one| !has_asked_for_it(one)) {
             let found =
                 if is_ours { beside_our_redirect(attachment) } else { over_a_redirect(routing, attachment) };
-            drafts.extend(found.map(|draft| held.parent.about_route(cx, attachment.route(), draft)));
+            drafts.extend(found.map(|draft| {
+                refused_if_printed(
+                    cx,
+                    attachment.route(),
+                    held.parent.about_route(cx, attachment.route(), draft),
+                )
+            }));
         }
     }
 }
 
+fn refused_if_printed(cx: Context, route: &Object, draft: Draft) -> Draft {
+    if cx.prints(route) { draft.harms_if(true).stops(Scope::tenant(&route.namespace)) } else { draft }
+}
+
 pub fn check_moves_off_an_edge(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
-    for ServedName { route, gateway, .. } in &decision.outages.left_in_plain_text {
+    for ServedName { route, gateway, listener, .. } in &decision.outages.left_in_plain_text {
         let Some(design) = decision.design(*gateway) else { continue };
         let message = format!(
             "{route} names the plain port of {gateway}, so once that Gateway leaves its edge class, the route is served in plain text only"
         );
-        let help = "right after the move, upgrade the route's release through tenantgate, or put the HTTPS port into its parentRef";
+        let help = format!(
+            "first give the route two parentRefs in place of that one: one with `sectionName: {}` for now, and one with `port: {}` for after the move",
+            listener.name, design.settings.ports.https
+        );
         drafts.push(design.about_route(
             cx,
             route,
-            Draft::new(Code::PlaintextRoute, route.at, message).help(help),
+            Draft::new(Code::PlaintextRoute, route.at, message).help(help).harms_if(true),
         ));
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::retire::unless_meant;
 use crate::cluster::{Author, Object};
 use crate::decide::decision::{Cause, Decision, Loss};
 use crate::decide::serving::ServedName;
@@ -11,12 +12,11 @@ use crate::text::join_some;
 
 const LIST_NAMES: &str = "make the route list names that the new mode serves: no wildcard under http01, and one label \
     below a domain in the other modes";
-const IF_MEANT: &str = "if the loss is meant, set the chart's protectLiveRoutes to false for this upgrade, or leave out --deny route-detached";
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     // One finding for each route on each Gateway.
     let mut by_route: BTreeMap<_, Vec<&Loss>> = BTreeMap::new();
-    for loss in &decision.outages.lost {
+    for loss in decision.outages.lost.iter().filter(|loss| !loss.site.is_retired(cx)) {
         let ServedName { gateway, route, .. } = loss.site;
         by_route.entry((gateway, route.kind, &route.namespace, &route.name)).or_default().push(loss);
     }
@@ -43,6 +43,14 @@ fn detached(cx: Context, losses: &[&Loss]) -> Option<Draft> {
             "the port or the sectionName that it names no longer leads to a listener for that",
             "first give the route a further parentRef that names the Gateway's next HTTPS port and no section",
         ),
+        Cause::PortChanges(port) => (
+            &*format!("it would be served on port {port}, and its clients use port {}", site.listener.port),
+            "keep the port, unless the clients will use the new one, or a Service in front maps the old one to it",
+        ),
+        Cause::NotCovered(why) => (
+            why.as_str(),
+            "give that listener a certificate for the name, or state a listener for the name that orders its own",
+        ),
         Cause::OnlyPlainHttp => ("only plain HTTP would reach it", LIST_NAMES),
         Cause::NoListener if !route.kind.has_hostnames() => (
             "no listener on that port would take it",
@@ -58,14 +66,15 @@ fn detached(cx: Context, losses: &[&Loss]) -> Option<Draft> {
     let message = format!("{route} is served by the live Gateway {gateway}, and would lose {names}: {why}");
     let named = losses.iter().filter(|loss| !loss.site.is_a_port());
     let hostnames = named.map(|loss| loss.site.name.as_ref().map_or("*", |name| name.as_str()));
-    let draft = Draft::new(Code::RouteDetached, route.at, message).help(format!("{remedy}; {IF_MEANT}"));
+    let draft = Draft::new(Code::RouteDetached, route.at, message).help(remedy).harms_if(true);
+    let draft = unless_meant(draft, losses.iter().map(|loss| loss.site.name_to_retire()));
     let draft = cx.blame(Author::Object(route), draft.breaks(hostnames));
-    Some(scoped(cx, draft, site, route, *cause))
+    Some(scoped(cx, draft, site, route, cause))
 }
 
-fn scoped(cx: Context, draft: Draft, site: &ServedName, route: &Object, cause: Cause) -> Draft {
+fn scoped(cx: Context, draft: Draft, site: &ServedName, route: &Object, cause: &Cause) -> Draft {
     // A tenant that breaks its own route must not stop the Gateway that others share.
-    if cause == Cause::RouteChanges {
+    if *cause == Cause::RouteChanges {
         return route.about(draft, &route.namespace);
     }
     let scope = Scope::tenant(site.gateway.namespace);

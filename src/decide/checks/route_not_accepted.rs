@@ -12,7 +12,8 @@ use crate::text::{join_some, near_miss, quote};
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     for parent in decision.after.parents() {
-        let rejections = parent.routes.iter().flat_map(|route| &route.rejections);
+        let rejections =
+            parent.routes.iter().filter(|one| !is_retired(cx, one.route)).flat_map(|route| &route.rejections);
         match parent.design() {
             Some(_) if cx.platform.origin.is_none() => {}
             Some(design) => drafts.extend(on_our_gateway(cx, design, rejections)),
@@ -22,6 +23,13 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
             None => drafts.extend(rejections.map(|verdict| on_other_parent(cx, parent, verdict))),
         }
     }
+}
+
+/// Whether the operator accepts that the route is served under none of its names.
+fn is_retired(cx: Context, route: &Object) -> bool {
+    let names = &route.route.hostnames;
+    cx.is_retired(None, Some(route))
+        || !names.is_empty() && names.iter().all(|name| cx.is_retired(Some(&name.value), None))
 }
 
 fn on_our_gateway<'a>(
@@ -260,15 +268,17 @@ fn by_written_listeners(cx: Context, listeners: &[Listener], verdict: &Verdict) 
         ),
         listeners => format!("the listeners of {parent} are {listeners}"),
     };
+    let mut is_a_guess = false;
     if verdict.reason == Reason::NotAllowedByListeners {
         help = format!(
             "admit the route in a listener's allowedRoutes, which by default admits only the listener's own namespace; {help}"
         );
         let mut keys = listeners.iter().flat_map(|listener| listener.namespaces.keys());
         let selects_by_label = keys.any(|key| key != labels::NAMESPACE_NAME);
-        if selects_by_label && cx.cluster.inventory.namespace(&route.namespace).is_none() {
+        is_a_guess = selects_by_label && cx.cluster.inventory.namespace(&route.namespace).is_none();
+        if is_a_guess {
             help += "; the route's Namespace was not seen, and counts as having no labels";
         }
     }
-    rejection(verdict, &why).help(help)
+    rejection(verdict, &why).help(help).only_warns_if(is_a_guess)
 }

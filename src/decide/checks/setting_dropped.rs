@@ -28,8 +28,10 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
 }
 
 fn dropped(at: Loc, what: String, losses: Vec<String>) -> Option<Draft> {
-    (!losses.is_empty())
-        .then(|| Draft::new(Code::SettingDropped, at, format!("{what} loses {}", join_some(losses))))
+    (!losses.is_empty()).then(|| {
+        Draft::new(Code::SettingDropped, at, format!("{what} loses {}", join_some(losses)))
+            .only_warns_if(true)
+    })
 }
 
 fn of_listeners(design: &Design, earlier: &Object) -> Vec<Draft> {
@@ -46,6 +48,8 @@ fn of_listeners(design: &Design, earlier: &Object) -> Vec<Draft> {
         let kept = other_fields(new);
         let mut losses = other_fields(&old);
         losses.retain(|field| !kept.contains(field));
+        // Such a field may be what checks the clients' certificates.
+        let loses_a_field = !losses.is_empty();
         if old.certificate != new.certificate
             && let Some(secret) = old.secret()
             && (earlier.has_stated_listener(&old.name) || !was_given_by_values(earlier, secret))
@@ -69,11 +73,8 @@ fn of_listeners(design: &Design, earlier: &Object) -> Vec<Draft> {
         if old.namespaces != new.namespaces && !admits_only_its_own && !is_derived(&old) {
             losses.push("its choice of namespaces in allowedRoutes".into());
         }
-        drafts.extend(dropped(
-            name.at,
-            format!("the listener {} of {}", new.name, design.request.id()),
-            losses,
-        ));
+        let draft = dropped(name.at, format!("the listener {} of {}", new.name, design.request.id()), losses);
+        drafts.extend(draft.map(|draft| draft.harms_if(loses_a_field)));
     }
     drafts
 }
@@ -88,7 +89,11 @@ fn of_spec(design: &Design, earlier: &Object) -> Option<Draft> {
     };
     fields.retain(|field| stated.spec.entry(field).is_none() && !is_from_class(field));
     let fields = fields.into_iter().map(|field| format!("spec.{field}")).collect();
-    Some(dropped(stated.at, format!("the live {earlier}"), fields)?.help(format!("copy it to {stated}.spec")))
+    Some(
+        dropped(stated.at, format!("the live {earlier}"), fields)?
+            .help(format!("copy it to {stated}.spec"))
+            .harms_if(true),
+    )
 }
 
 /// The values stay out of the message, since an option may hold anything.

@@ -8,11 +8,12 @@ pub use fitted::{BroughtSet, Fit, Fits};
 
 pub use crate::cluster::Purpose;
 use crate::cluster::specs::GatewayClass;
-use crate::cluster::{Author, Cluster, OtherKinds, Request};
-use crate::findings::{Draft, Strictness};
-use crate::kubernetes::{Controller, Kind};
-use crate::platform::Platform;
+use crate::cluster::{Author, Cluster, Object, OtherKinds, Policies, Request};
+use crate::findings::{Draft, Level, Severity, Strictness};
+use crate::kubernetes::{Controller, Hostname, Kind};
+use crate::platform::{Platform, Retirement};
 use crate::policy::ClassRule;
+use crate::text::Str;
 use crate::threads::Threads;
 
 /// Which objects `render` writes for a request.
@@ -47,11 +48,15 @@ pub struct Context<'a> {
     /// The cluster under the values that it runs with now, if a plan or a chart knows them.
     pub earlier: Option<&'a Cluster<'a>>,
     pub other_kinds: &'a OtherKinds<'a>,
+    /// The policies before the change under a plan.
+    pub earlier_policies: Option<&'a Policies<'a>>,
     /// The kinds of which a report has left an object out, because of an unknown variable.
     pub left_out: &'a HashSet<Kind>,
     pub fits: &'a Fits,
     /// Whether a move waits for its certificates.
     pub waits: bool,
+    /// What may stop being served.
+    pub retired: &'a [Retirement],
     pub reading: Reading,
     pub emit: Emit,
     pub purpose: Purpose,
@@ -65,9 +70,36 @@ impl<'a> Context<'a> {
         self.purpose == Purpose::Report || draft.scope.stops_render()
     }
 
+    /// Whether the finding leaves its tenant without a design. A report keeps a design that would do harm,
+    /// so that it can show the harm.
+    pub fn is_refusal(self, draft: &Draft) -> bool {
+        self.strictness.is_forced_error(draft)
+            || self.purpose != Purpose::Report && self.is_refused_for_harm(draft)
+    }
+
+    /// Whether a render is refused for the harm that this finding tells of.
+    pub fn is_refused_for_harm(self, draft: &Draft) -> bool {
+        let has_gateway = |namespace: &Str| !self.cluster.requests.in_namespace(namespace).is_empty();
+        draft.level == Level::Harm
+            && draft.scope.stops_render()
+            && self.strictness.severity(draft) == Some(Severity::Error)
+            && (self.purpose != Purpose::Report || draft.tenant().is_none_or(has_gateway))
+    }
+
     /// Whether this run gives the request's Gateway its design. The reports show what a render of each would do.
     pub fn rewrites(self, request: &Request) -> bool {
         request.is_rendered || self.purpose == Purpose::Report
+    }
+
+    /// Whether this run prints the object. A folder, and the output for one tenant, hold only derived objects.
+    pub fn prints(self, object: &Object) -> bool {
+        self.purpose == Purpose::Stream && object.is_input()
+    }
+
+    /// Whether the operator accepts that this hostname, or this route, stops being served.
+    pub fn is_retired(self, hostname: Option<&Hostname>, route: Option<&Object>) -> bool {
+        let route = route.map(|route| (route.namespace.as_str(), route.name.as_str()));
+        self.retired.iter().any(|retired| retired.covers(hostname, route))
     }
 
     /// Makes the finding name the author's tenant, whichever Gateway it stops. The author may also silence it.

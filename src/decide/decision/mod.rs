@@ -84,9 +84,9 @@ impl<'a> Decision<'a> {
         }
     }
 
-    /// Takes the design from every Gateway in a namespace that has an error or a denied warning.
+    /// Takes the design from every Gateway in a namespace that one of these drafts refuses.
     pub(super) fn refuse<'d>(&mut self, cx: Context, drafts: impl Iterator<Item = &'d Draft>) {
-        self.refusals = Refusals::new(drafts.filter(|draft| cx.answers_for(draft)), cx.strictness);
+        self.refusals = Refusals::new(drafts.filter(|draft| cx.answers_for(draft) && cx.is_refusal(draft)));
         for gateway in &mut self.gateways {
             if self.refusals.of(&gateway.request.namespace).is_some() {
                 gateway.design = None;

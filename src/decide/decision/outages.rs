@@ -1,7 +1,8 @@
-//! The live sites that a render would take down, for good or for a while.
+//! The live sites that a render would take down, for good or for a while, or would expose.
 
 use crate::decide::design::Awaited;
-use crate::decide::serving::ServedName;
+use crate::decide::serving::{Detachment, ServedName};
+use crate::findings::Code;
 
 #[derive(Default)]
 pub struct Outages<'a> {
@@ -10,6 +11,22 @@ pub struct Outages<'a> {
     pub unissued: Vec<Unissued<'a>>,
     /// The sites that a move off an edge leaves on plain HTTP, because their route is pinned to that port.
     pub left_in_plain_text: Vec<ServedName<'a>>,
+    /// The sites that keep a listener and stop working all the same, each with the code of the finding that says why.
+    pub broken: Vec<(ServedName<'a>, Code)>,
+    pub detached: Vec<Detachment<'a>>,
+    /// The policies that the second step of a waiting move would detach.
+    pub detached_later: Vec<Detachment<'a>>,
+    /// The sites that get a listener of another name, so that a policy which was not seen would be detached.
+    pub renamed: Vec<ServedName<'a>>,
+}
+
+impl<'a> Outages<'a> {
+    /// Every live site that the render takes down or exposes.
+    pub fn sites(&self) -> impl Iterator<Item = &ServedName<'a>> {
+        let down = self.lost.iter().map(|loss| &loss.site).chain(self.unissued.iter().map(|one| &one.now));
+        let exposed = self.detached.iter().chain(&self.detached_later).map(|one| &one.before);
+        down.chain(exposed).chain(self.broken.iter().map(|(site, _)| site))
+    }
 }
 
 /// A site that is served now, and is not after the render.
@@ -18,7 +35,7 @@ pub struct Loss<'a> {
     pub cause: Cause,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq)]
 pub enum Cause {
     /// The input changes the route itself.
     RouteChanges,
@@ -33,6 +50,10 @@ pub enum Cause {
     DomainGoes,
     /// The route would be served if it named no port and no section.
     RouteIsPinned,
+    /// The name would be served on this other port, and its clients know only the present one.
+    PortChanges(u16),
+    /// Its next listener has no certificate for it. The text says what that listener has.
+    NotCovered(String),
     /// No listener that the route attaches to serves the name.
     NoListener,
 }

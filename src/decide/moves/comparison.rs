@@ -1,5 +1,6 @@
 //! What becomes of each live site.
 
+use super::breakage::broken;
 use super::issuance::awaited;
 use crate::cluster::{Object, ParentRef};
 use crate::decide::Context;
@@ -14,7 +15,7 @@ pub fn outages<'a>(
     after: &Serving<'a>,
 ) -> Outages<'a> {
     let comparison = Comparison { cx, decision, now: &live.now, after };
-    let mut outages = Outages::default();
+    let (mut outages, mut kept) = (Outages::default(), Vec::new());
     for site in live.all() {
         // A route that is removed, or that no longer asks for the name, is meant to lose it.
         let Some(route) =
@@ -23,11 +24,16 @@ pub fn outages<'a>(
             continue;
         };
         if let Some(next) = comparison.successor(site, route) {
+            if (next.parent, &next.listener.name) != (site.parent, &site.listener.name) {
+                outages.renamed.push(site.clone());
+            }
             if next.secret() != site.secret()
                 && (site.has_issued_certificate(cx) || live.now.is_edge(site.gateway))
                 && let Some(awaited) = awaited(cx, decision, &next)
             {
                 outages.unissued.push(Unissued { now: site.clone(), next, awaited });
+            } else {
+                kept.push((site, next));
             }
         } else if !comparison.only_needs_fitting(site, route) {
             outages.lost.push(Loss { site: site.clone(), cause: comparison.cause(site, route) });
@@ -35,6 +41,8 @@ pub fn outages<'a>(
             outages.left_in_plain_text.push(ServedName { route, ..site.clone() });
         }
     }
+    outages.broken = broken(cx, &live.now, after, kept);
+    outages.detached = live.now.detachments(live.all(), after);
     outages
 }
 
@@ -64,8 +72,16 @@ impl<'a> Comparison<'_, 'a> {
             |next: &ServedName| !already.iter().any(|one| one.has_address_of(next) && is_as_good(one, site));
         // A TCP or UDP route that is pointed at another port is like a route that lists another hostname.
         let gives_up_its_port = site.is_a_port() && is_pointed_elsewhere;
+        candidates.retain(|next| is_pointed_elsewhere || !self.only_changes_its_port(next, site));
         candidates.retain(|next| gives_up_its_port || is_as_good(next, site) && (has_left || is_new(next)));
         candidates.into_iter().max_by_key(|next| next.gateway == site.gateway)
+    }
+
+    /// Each class has ports of its own, so a Gateway that changes its class is meant to change them.
+    fn only_changes_its_port(&self, next: &ServedName, site: &ServedName) -> bool {
+        next.gateway == site.gateway
+            && next.is_secure == site.is_secure
+            && !self.now.changes_class(self.after, site.gateway)
     }
 
     /// Whether the site would still be served if the input did not change its route.
@@ -117,6 +133,33 @@ impl<'a> Comparison<'_, 'a> {
         !design.members.may_publish(&site.route.namespace, name)
     }
 
+    /// What the listener that would take the name has in place of a certificate for it.
+    fn lacking_certificate(&self, site: &ServedName<'a>, route: &Object) -> Option<String> {
+        let (after, name): (&Serving, _) = (self.after, site.name.as_ref()?);
+        let entry = after.entry_point(site.gateway)?;
+        let held = entry
+            .listener_for(site.listener.socket(), Some(name))
+            .filter(|held| after.world.attaches(route, held.parent, held.listener))?;
+        if held.listener.lacks_certificate() {
+            return Some(format!("{held} would take the requests, and names no certificate"));
+        }
+        let coverage = after.coverage(entry, held);
+        held.listener.certificate.as_ref().map(|_| format!("{held} would take the requests, and {coverage}"))
+    }
+
+    fn other_port(&self, site: &ServedName<'a>, route: &'a Object) -> Option<u16> {
+        let (now, next) = (
+            self.now.where_served(site.route, site.name.as_ref()),
+            self.after.where_served(route, site.name.as_ref()),
+        );
+        let is_new = |next: &&ServedName| !now.iter().any(|one| one.has_address_of(next));
+        let moved = next
+            .iter()
+            .filter(is_new)
+            .find(|next| is_as_good(next, site) && self.only_changes_its_port(next, site));
+        moved.map(|next| next.listener.port)
+    }
+
     fn cause(&self, site: &ServedName<'a>, route: &'a Object) -> Cause {
         if !self.after.has(site.gateway) {
             Cause::GatewayGoes
@@ -126,8 +169,12 @@ impl<'a> Comparison<'_, 'a> {
             Cause::SetIsCutOff
         } else if self.loses_its_domain(site) {
             Cause::DomainGoes
+        } else if let Some(port) = self.other_port(site, route) {
+            Cause::PortChanges(port)
         } else if self.is_only_pinned_wrongly(site, route) {
             Cause::RouteIsPinned
+        } else if let Some(why) = self.lacking_certificate(site, route) {
+            Cause::NotCovered(why)
         } else if self.is_served_in_plain_text(site, route) {
             Cause::OnlyPlainHttp
         } else {
@@ -141,5 +188,8 @@ fn is_as_good(next: &ServedName, site: &ServedName) -> bool {
     if site.is_a_port() {
         return next.listener.socket() == site.listener.socket();
     }
-    (next.is_secure || !site.is_secure) && (next.is_surely_covered || next.secret() == site.secret())
+    let loses_certificate = site.secret().is_some() && next.listener.lacks_certificate();
+    !loses_certificate
+        && (next.is_secure || !site.is_secure)
+        && (next.is_surely_covered || next.secret() == site.secret())
 }

@@ -58,7 +58,7 @@ fn no_room(design: &Design, count: usize) -> Draft {
     let message = format!(
         "the Gateway {id} needs {count} listeners while its move waits for certificates; the limit is {MOST_LISTENERS}"
     );
-    let help = "free some listeners first, or turn waiting off and accept an outage until the certificates are issued";
+    let help = "free some listeners first, or pass --wait-for-certificates=false and accept an outage until the certificates are issued";
     Draft::new(Code::TooManyListeners, at, message).help(help).subject(id.to_string())
 }
 

@@ -2,29 +2,25 @@
 
 use crate::cluster::{Object, Readiness};
 use crate::decide::design::Awaited;
-use crate::decide::serving::ServedName;
+use crate::decide::serving::{ServedName, is_granted_now};
 use crate::decide::{Context, Decision, Emit, Purpose, names};
 use crate::kubernetes::{CertificateSource, Kind};
 
 /// What a site after the render still lacks. None if its certificate is issued, or it needs none.
 pub fn awaited(cx: Context, decision: &Decision, next: &ServedName) -> Option<Awaited> {
-    awaited_secret(cx, decision, next).or_else(|| awaited_grant(cx, decision, next))
+    awaited_secret(cx, decision, next).or_else(|| awaited_grant(cx, next))
 }
 
 /// Helm applies a ReferenceGrant after the Gateway, whatever their order in the output. In between, a
-/// listener that needs the grant fails for up to a second. So a name waits until its grant is live.
-fn awaited_grant(cx: Context, decision: &Decision, next: &ServedName) -> Option<Awaited> {
-    let (inventory, (namespace, secret)) = (&cx.cluster.inventory, next.secret()?);
-    let granted = decision.design(next.parent)?.secrets_elsewhere();
-    if !granted.get(namespace)?.contains(secret) {
-        return None;
-    }
-    let name = names::grant(next.gateway);
-    let is_ungranted = match inventory.live(Kind::ReferenceGrant, namespace, &name) {
-        Some(live) => !live.body.grant()?.lists(secret),
-        None => inventory.lacks(Kind::ReferenceGrant, namespace, &name),
+/// listener that needs the grant fails for up to a second. So a name waits until its grant is live, whoever writes that.
+fn awaited_grant(cx: Context, next: &ServedName) -> Option<Awaited> {
+    let (namespace, secret) = next.secret()?;
+    let awaited = || Awaited {
+        kind: Kind::ReferenceGrant,
+        namespace: namespace.into(),
+        name: names::grant(next.gateway),
     };
-    is_ungranted.then(|| Awaited { kind: Kind::ReferenceGrant, namespace: namespace.into(), name })
+    (!is_granted_now(cx.cluster, next.parent, namespace, secret)).then(awaited)
 }
 
 fn awaited_secret(cx: Context, decision: &Decision, next: &ServedName) -> Option<Awaited> {

@@ -3,6 +3,7 @@
 //! A **move** gives a served name another certificate. It takes two renders if that certificate is not
 //! issued yet: the first orders it and keeps the live listener, and the second changes over.
 
+mod breakage;
 mod comparison;
 mod first_step;
 mod issuance;
@@ -33,6 +34,8 @@ pub fn protect_live_sites<'a>(
         let (unkept, elsewhere): (Vec<_>, _) =
             of_first_step.unissued.into_iter().partition(|one| first_step::should_wait(cx, decision, one));
         outages.unissued = elsewhere;
+        outages.broken = of_first_step.broken;
+        outages.detached_later = std::mem::replace(&mut outages.detached, of_first_step.detached);
         outages.lost.extend(of_first_step.lost);
         outages.lost.extend(unkept.into_iter().map(|one| Loss { site: one.now, cause: Cause::CannotWait }));
     }

@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 
 use self::own_names::is_its_own;
 use super::context::Context;
+use super::names;
 use super::ownership::is_owned;
-use super::serving::{Parent, ServedName, Serving, World};
+use super::serving::{Parent, ServedName, Serving, World, is_granted_now};
 use crate::cluster::{Object, Readiness, Role};
 use crate::kubernetes::{Kind, ParentId};
 
@@ -57,6 +58,11 @@ impl<'a> ServedName<'a> {
     pub fn has_issued_certificate(&self, cx: Context) -> bool {
         let Some((namespace, secret)) = self.secret() else { return false };
         let inventory = &cx.cluster.inventory;
+        let is_grant_missing = inventory.is_complete(Kind::ReferenceGrant)
+            || inventory.lacks(Kind::ReferenceGrant, namespace, &names::grant(self.gateway));
+        if is_grant_missing && !is_granted_now(cx.cluster, self.parent, namespace, secret) {
+            return false;
+        }
         let mut writers = cx.cluster.live_writers_of(namespace, secret).peekable();
         if writers.peek().is_none() {
             return !inventory.lacks(Kind::Secret, namespace, secret);

@@ -46,7 +46,24 @@ pub fn is_its_own(cx: Context, now: &Serving, site: &ServedName) -> bool {
         return true;
     }
     // Without the earlier values, only the live listeners show that the tenant has had the domain.
-    cx.earlier.is_none() && lies_in_a_domain_that_goes(cx, now, site, name)
+    cx.earlier.is_none()
+        && (lies_in_a_domain_that_goes(cx, now, site, name) || has_earned_its_listener(cx, now, site, name))
+}
+
+/// Whether the name has a listener of its own, that no other namespace can have earned, and lies in the domain of
+/// the Gateway's owner. A tenant that gets a new `host` leaves its names behind in this way.
+fn has_earned_its_listener(cx: Context, now: &Serving, site: &ServedName, name: &Hostname) -> bool {
+    let is_owners =
+        cx.cluster.tree.closest_to(name).is_some_and(|tenant| tenant.namespace == site.gateway.namespace);
+    let mut routes = now.parent(site.gateway).into_iter().flat_map(|gateway| &gateway.routes);
+    is_owners
+        && names::is_host_listener(&site.listener.name, name)
+        && site.route.route.lists(name)
+        && !routes.any(|other| {
+            other.route.namespace != site.route.namespace
+                && other.route.route.lists(name)
+                && !other.route.is_managed()
+        })
 }
 
 fn is_of_another_inheritor(cluster: &Cluster, namespace: &str, name: &Hostname) -> bool {

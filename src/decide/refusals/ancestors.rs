@@ -7,13 +7,14 @@ use std::collections::HashSet;
 
 use crate::cluster::{Object, Tenant};
 use crate::decide::{Context, Decision, Design};
-use crate::findings::{Code, Draft, Severity};
+use crate::findings::{Code, Draft};
 use crate::kubernetes::Hostname;
 
 /// For each such tenant, a copy of its first error that stops the ancestor. An error in the state stops no ancestor.
 pub fn hold_back_ancestors(cx: Context, decision: &Decision, drafts: &[Draft]) -> Vec<Draft> {
-    let is_error =
-        |draft: &&Draft| draft.scope.stops_render() && cx.strictness.severity(draft) == Some(Severity::Error);
+    let is_error = |draft: &&Draft| {
+        draft.scope.stops_render() && (cx.is_refusal(draft) || cx.is_refused_for_harm(draft))
+    };
     let (mut copies, mut done) = (Vec::new(), HashSet::new());
     for error in drafts.iter().filter(is_error) {
         let Some(tenant) = error.tenant().and_then(|namespace| cx.cluster.tree.get(namespace)) else {

@@ -28,6 +28,20 @@ pub struct Referrer<'a> {
 
 shown_as!(Referrer<'_>, |one| "{} {}", one.kind, qualified(one.namespace, one.name));
 
+/// Whether the cluster, as it runs now, is seen to let `parent` use this Secret.
+pub fn is_granted_now(cluster: &Cluster, parent: ParentId, namespace: &str, name: &str) -> bool {
+    let from = Referrer {
+        kind: parent.kind.kind(),
+        namespace: parent.namespace,
+        name: parent.name,
+        is_input: false,
+    };
+    let reference =
+        Reference { from, group: Kind::Secret.group(), kind: Kind::Secret.name(), namespace, name };
+    let mut grants = cluster.grants_for(parent.namespace, namespace, name);
+    namespace == parent.namespace || grants.any(|grant| grant.is_live() && reference.is_allowed_by(grant))
+}
+
 impl<'a> Reference<'a> {
     pub fn to_secret(parent: &Parent<'a>, secret: SecretRef<'a>) -> Self {
         let ParentId { namespace, name, kind } = parent.id;

@@ -50,7 +50,9 @@ impl<'a> Serving<'a> {
         }
         let presence = world.find(kind, namespace, &named.name, order.is_input());
         if let Presence::Present(issuer) = presence {
-            return Some(Signer::Seen(issuer));
+            // Helm prunes an issuer that its release had and no longer renders.
+            let is_pruned = !world.is_now() && self.cx().cluster.inventory.is_of_this_release(issuer);
+            return Some(if is_pruned { Signer::Missing { namesake: None } } else { Signer::Seen(issuer) });
         }
         let namesake = self.namesake(order.namespace, &named.name);
         let is_a_slip = namesake.is_some()

@@ -21,17 +21,19 @@ mod routing;
 mod served_names;
 mod users;
 
-// What a site needs besides: its certificate and its backends.
+// What a site needs besides: its certificate, its backends and its policies.
 mod backends;
 mod coverage;
 mod grants;
 mod issuers;
 mod orders;
+mod policies;
 mod secrets;
 mod shim;
 mod solvers;
 
 // All of that together.
+mod detachments;
 mod redirects;
 mod site;
 
@@ -39,8 +41,9 @@ pub use answers::Visit;
 pub use attachment::Attachment;
 pub use backends::BackendState;
 pub use coverage::Coverage;
+pub use detachments::Detachment;
 pub use entry_point::EntryPoint;
-pub use grants::Reference;
+pub use grants::{Reference, is_granted_now};
 pub use issuers::Signer;
 pub use model::Serving;
 pub use orders::{Order, Orderer};

@@ -128,6 +128,13 @@ impl<'a> Serving<'a> {
         self.entry_point(gateway).is_some_and(|entry| entry.is_edge)
     }
 
+    /// Whether the Gateway has another class at the later moment.
+    pub fn changes_class(&self, later: &Serving, gateway: ParentId) -> bool {
+        self.entry_point(gateway)
+            .zip(later.entry_point(gateway))
+            .is_some_and(|(own, next)| own.class() != next.class())
+    }
+
     pub fn has(&self, id: ParentId) -> bool {
         self.parent(id).is_some()
     }

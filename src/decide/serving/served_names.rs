@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::attachment::Attachment;
 use super::entry_point::EntryPoint;
 use super::model::Serving;
-use crate::cluster::Object;
+use crate::cluster::{Object, Role};
 use crate::kubernetes::{Hostname, Listener, ParentId, Protocol};
 
 /// One name that one route gets requests for, at one site.
@@ -30,6 +30,11 @@ impl ServedName<'_> {
     /// Whether clients reach both at the same address and port.
     pub fn has_address_of(&self, other: &ServedName) -> bool {
         self.gateway == other.gateway && self.listener.socket() == other.listener.socket()
+    }
+
+    /// False for an ACME challenge and for a redirect to HTTPS, which serve no content of their own.
+    pub fn is_for_a_site(&self) -> bool {
+        !matches!(self.route.route.role, Role::Challenge | Role::RedirectsToHttps)
     }
 
     /// Whether the site is a TCP or UDP port, and so has no name.

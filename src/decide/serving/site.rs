@@ -11,10 +11,11 @@ use super::orders::{Order, Orderer};
 use super::parent::{HeldListener, SecretRef};
 use super::routing::{Routing, shared_secret};
 use super::secrets::SecretState;
+use super::served_names::ServedName;
 use crate::cluster::rules::Backend;
-use crate::cluster::{Object, Policy};
+use crate::cluster::{Object, PolicyId};
 use crate::findings::Code;
-use crate::kubernetes::{Hostname, Kind, Socket};
+use crate::kubernetes::{Hostname, Socket};
 
 /// What clients ask an entry point for. A name has a site on each port that has a listener for it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -72,6 +73,12 @@ impl<'a> Routing<'a> {
         addresses
     }
 
+    /// The site at which a route gets requests for a name.
+    pub fn site_of(&'a self, served: &'a ServedName) -> Option<Site<'a>> {
+        let name = served.name.as_ref();
+        Some(Site { routing: self, on: self.entry.listener_for(served.listener.socket(), name)?, name })
+    }
+
     /// In the order of their ports.
     pub fn sites(&'a self, address: &'a Address<'a>) -> Vec<Site<'a>> {
         let name = if let Address::Name(name) = address { name.as_deref() } else { None };
@@ -103,24 +110,11 @@ impl<'a> Site<'a> {
     }
 
     /// Those for its Gateway, its listener, its routes and their Services.
-    pub fn policies(self) -> BTreeSet<&'a Policy> {
-        let (others, listener) = (self.routing.serving.cx().other_kinds, self.on.listener.name.as_str());
-        let mut policies = BTreeSet::new();
-        for id in [self.on.parent.gateway, self.on.parent.id] {
-            let targets = others.policies_of(id.kind.kind(), id.namespace, id.name).iter();
-            let applies = |section: &str| id == self.on.parent.id && section == listener;
-            policies.extend(
-                targets.filter(|one| one.section.as_deref().is_none_or(applies)).map(|one| &one.policy),
-            );
-        }
-        for route in self.routes().map(Attachment::route) {
-            let services = route.route.backends().iter().filter(|backend| backend.is_service());
-            let services = services
-                .map(|one| others.policies_of(Kind::Service, one.namespace(&route.namespace), &one.name));
-            let of_route = others.policies_of(route.kind, &route.namespace, &route.name);
-            policies.extend(services.chain([of_route]).flatten().map(|target| &target.policy));
-        }
-        policies
+    pub fn policies(self) -> BTreeSet<&'a PolicyId> {
+        let serving = self.routing.serving;
+        let of_routes = self.routes().flat_map(|attachment| serving.policies_of_route(attachment.route()));
+        let of_listener = serving.policies_of_listener(self.on.parent, &self.on.listener.name);
+        of_routes.chain(of_listener).map(|aim| &aim.policy.id).collect()
     }
 
     pub fn health(self) -> Health {

@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
 use super::page::{BOLD, PLAIN, Page, Terminal};
-use crate::findings::{Finding, Severity};
+use crate::findings::{self, Finding};
 use crate::report::unread::Unread;
 use crate::text::{count, printable};
 
@@ -44,9 +44,8 @@ fn one(terminal: Terminal, renderer: &Renderer, finding: &Finding) -> String {
     if let Some(template) = &finding.template {
         group = group.element(Level::NOTE.message(fit(&format!("rendered from {template}"), margin)));
     }
-    if finding.is_error() && finding.code.severity() == Severity::Warning && !finding.code.is_of_expansion() {
-        let why = "this is normally a warning; it is an error here because of --deny, the chart, or the values' deny or isolation";
-        group = group.element(Level::NOTE.message(fit(why, margin)));
+    if let Some(why) = why_an_error(finding) {
+        group = group.element(Level::NOTE.message(fit(&why, margin)));
     }
     let help = match finding.help.split_once('\n') {
         Some((advice, command)) => format!("{}\n{command}", fit(&format!("{advice}:"), margin)),
@@ -60,6 +59,17 @@ fn one(terminal: Terminal, renderer: &Renderer, finding: &Finding) -> String {
     }
     // A title's label can take half the width, so its further lines go back to the margin.
     text.replacen(&format!("\n{}", " ".repeat(label.len())), "\n", continued)
+}
+
+/// None where the finding's own help says enough.
+fn why_an_error(finding: &Finding) -> Option<String> {
+    let code = finding.code;
+    if finding.can_be_a_warning.0 {
+        return (!code.is_a_loss())
+            .then(|| format!("to accept this, pass --warn {code}, or list the code under tenantgate.warn"));
+    }
+    let is_made_one = finding.is_error() && code.level() != findings::Level::Error && !code.is_of_expansion();
+    is_made_one.then(|| "this is an error here because of --deny, the values' deny, or isolation".into())
 }
 
 pub fn unread(page: &mut Page, causes: &[Unread]) {

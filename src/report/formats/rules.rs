@@ -3,15 +3,26 @@
 use serde_json::{Value as Json, json};
 
 use super::page::{BOLD, GREEN, PLAIN, Page, RED};
-use crate::findings::{Code, Severity};
+use crate::findings::{Code, Level};
+
+/// What the codes of a level do.
+fn title(level: Level) -> &'static str {
+    match level {
+        Level::Error => "Errors that stop every command",
+        Level::Harm => {
+            "Errors that stop check, explain and plan, and also render and flux where the output would do harm"
+        }
+        Level::Fault => "Errors that stop check, explain and plan",
+        Level::Warning => "Warnings, which stop nothing",
+    }
+}
+
+const LEVELS: [Level; 4] = [Level::Error, Level::Harm, Level::Fault, Level::Warning];
 
 pub fn list(page: &mut Page) {
-    for (severity, title) in [
-        (Severity::Error, "Errors refuse the render"),
-        (Severity::Warning, "Warnings can be denied or allowed"),
-    ] {
-        page.heading(title);
-        for code in Code::ALL.iter().filter(|code| code.severity() == severity) {
+    for level in LEVELS {
+        page.heading(title(level));
+        for code in Code::ALL.iter().filter(|code| code.level() == level) {
             page.paragraph(PLAIN, &format!("  {code:<30}"), code.summary());
         }
     }
@@ -24,6 +35,7 @@ pub fn explain(page: &mut Page, code: Code) {
     page.gap();
     page.paragraph(PLAIN, "", &format!("{}. {}", code.summary(), code.reason()));
     page.gap();
+    page.paragraph(PLAIN, "group: ", title(code.level()));
     page.paragraph(PLAIN, "help: ", code.help());
     if let Some(example) = code.example() {
         page.heading("An input that raises it. To repair it, remove the lines with - and add those with +.");
@@ -41,6 +53,11 @@ pub fn explain(page: &mut Page, code: Code) {
 }
 
 pub fn as_json(codes: &[Code]) -> Json {
-    let rule = |code: &Code| json!({ "code": code, "severity": code.severity(), "summary": code.summary(), "reason": code.reason(), "help": code.help(), "example": code.example() });
-    json!({ "version": 1, "rules": codes.iter().map(rule).collect::<Vec<_>>() })
+    let rule = |code: &Code| {
+        json!({
+            "code": code, "severity": code.severity(), "group": title(code.level()), "stops": code.level().stopped_commands(),
+            "summary": code.summary(), "reason": code.reason(), "help": code.help(), "example": code.example(),
+        })
+    };
+    json!({ "version": 1, "groups": LEVELS.map(title), "rules": codes.iter().map(rule).collect::<Vec<_>>() })
 }

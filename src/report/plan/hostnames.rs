@@ -7,20 +7,26 @@ use std::sync::OnceLock;
 use super::model::HostnameChange;
 use crate::cluster::Object;
 use crate::decide::serving::{Attachment, Health, Routing, Site};
-use crate::findings::{Code, Draft};
+use crate::decide::unless_meant;
+use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Hostname, ParentId};
 use crate::pipeline::{Evaluation, Sides};
+use crate::yaml::Loc;
 
-pub fn between(sides: Sides, is_shown: impl Fn(&str) -> bool + Sync) -> Vec<HostnameChange> {
+/// Also gives a finding for each site that stops working, unless another finding tells of that.
+pub fn between(sides: Sides, is_shown: impl Fn(&str) -> bool + Sync) -> (Vec<HostnameChange>, Vec<Draft>) {
     let both = [sides.before, sides.after].map(|evaluation| Side { evaluation, astray: OnceLock::new() });
     let entry_points = both.iter().flat_map(|side| side.evaluation.decision.after.entry_points());
     let gateways =
         BTreeSet::from_iter(entry_points.map(|entry| entry.id).filter(|&id| !is_refused(sides, id)));
     let changes =
         sides.after.cx.threads.map(&Vec::from_iter(gateways), |&id| at_gateway(&both, id, &is_shown));
-    let mut changes = Vec::from_iter(changes.into_iter().flatten());
-    changes.sort_by(|a, b| (a.works, &a.hostname).cmp(&(b.works, &b.hostname)));
-    changes
+    let (mut changes, drafts): (Vec<_>, Vec<_>) = changes.into_iter().flatten().unzip();
+    changes.sort_by(|a: &HostnameChange, b| (a.works, &a.hostname).cmp(&(b.works, &b.hostname)));
+    let detached = sides.after.decision.drafts.iter().filter(|draft| draft.code == Code::RouteDetached);
+    let known = HashSet::<_>::from_iter(detached.map(|draft| draft.at));
+    let is_new = |draft: &Draft| draft.code != Code::RouteDetached || !known.contains(&draft.at);
+    (changes, drafts.into_iter().flatten().filter(is_new).collect())
 }
 
 /// A refused Gateway stays as it is in the cluster, and so do its sites.
@@ -52,7 +58,11 @@ impl Way<'_> {
     }
 }
 
-fn at_gateway(sides: &[Side; 2], id: ParentId, is_shown: impl Fn(&str) -> bool) -> Vec<HostnameChange> {
+fn at_gateway(
+    sides: &[Side; 2],
+    id: ParentId,
+    is_shown: impl Fn(&str) -> bool,
+) -> Vec<(HostnameChange, Option<Draft>)> {
     let routings = sides.each_ref().map(|side| {
         let serving = &side.evaluation.decision.after;
         serving.entry_point(id).map(|entry| Routing::new(serving, entry))
@@ -68,7 +78,9 @@ fn at_gateway(sides: &[Side; 2], id: ParentId, is_shown: impl Fn(&str) -> bool) 
             (None, None) => continue,
         };
         if is_shown(&way.route.namespace) || is_shown(id.namespace) {
-            changes.push(change(works, way, worse, side));
+            let change = change(works, way, worse, side);
+            let draft = if works || change.code.is_some() { None } else { loss(sides, way, &change) };
+            changes.push((change, draft));
         }
     }
     changes
@@ -130,6 +142,43 @@ fn change(works: bool, way: &Way, others: &[Way], worse: &Side) -> HostnameChang
     let (gateway, port, protocol) =
         (site.routing.entry.id.to_string(), listener.port, listener.protocol.name());
     HostnameChange { hostname: hostname.into(), gateway, port, protocol, works, code, why }
+}
+
+/// The loss is an error if the route still asks this Gateway for the name.
+fn loss([before, after]: &[Side; 2], way: &Way, change: &HostnameChange) -> Option<Draft> {
+    let Evaluation { cx, decision, .. } = after.evaluation;
+    let (name, gateway) = (way.site.name, way.site.routing.entry.id);
+    if cx.is_retired(name, Some(way.route)) {
+        return None;
+    }
+    let route = decision.after.route_like(way.route);
+    let leads_there =
+        |(parent, _)| decision.after.parent(parent).is_some_and(|parent| parent.gateway == gateway);
+    let still_asks =
+        route.is_some_and(|route| route.route.asks_for_all_of(name) && route.parents().any(leads_there));
+    let listener = way.site.on.listener;
+    let site = if listener.protocol.has_hostnames() {
+        change.hostname.clone()
+    } else {
+        listener.socket().to_string()
+    };
+    let message = format!("{site} stops working on the Gateway {gateway}: {}", change.why);
+    let at = route
+        .map(|route| route.at)
+        .or_else(|| Some(decision.after.parent(gateway)?.at()))
+        .unwrap_or(Loc::NOWHERE);
+    let draft = if still_asks && !before.evaluation.decision.after.changes_class(&decision.after, gateway) {
+        let draft = Draft::new(Code::RouteDetached, at, message)
+            .help("keep a listener for it on that port, and keep the route attached to that listener");
+        unless_meant(
+            draft,
+            [name.map_or_else(|| format!("{}/{}", way.route.namespace, way.route.name), Hostname::to_string)],
+        )
+    } else {
+        Draft::new(Code::HostnameRemoved, at, message)
+    };
+    let draft = draft.breaks(listener.protocol.has_hostnames().then_some(change.hostname.as_str()));
+    Some(route.unwrap_or(way.route).apply_allow(draft).stops(Scope::tenant(&way.route.namespace)))
 }
 
 impl Side<'_> {

@@ -7,6 +7,7 @@ pub mod model;
 mod moves;
 mod notes;
 mod objects;
+mod policies;
 mod replicas;
 mod summary;
 mod take_overs;
@@ -20,7 +21,7 @@ use super::explain::model::ParentRef;
 use super::explain::rows::{self, RouteKey};
 use crate::cluster::Object;
 use crate::decide::serving::RouteOnParent;
-use crate::findings::{Code, Draft, Error, Severity};
+use crate::findings::{Code, Draft, Error, Refusals, Severity};
 use crate::pipeline::{Change, Evaluation, Job, Sides, compare, compare_jobs};
 
 pub fn plan(job: &Job, change: &Change) -> Result<Plan, Error> {
@@ -35,13 +36,19 @@ pub fn plan_between(before: &Job, after: &Job) -> Result<Plan, Error> {
 
 fn between(sides: Sides, job: &Job) -> Plan {
     let is_shown = |namespace: &str| job.tenant.as_ref().is_none_or(|tenant| tenant == namespace);
-    let others = || (tenants(sides), routes(sides), sides.after.finish(&introduced(sides)));
+    let others = || (tenants(sides), routes(sides), introduced(sides));
     let threads = sides.after.documents.threads;
-    let (changes, ((mut tenants, mut routes, findings), hostnames)) = threads.both(
+    let (mut changes, ((mut tenants, mut routes, mut drafts), (hostnames, losses))) = threads.both(
         || objects::between(sides, job.tenant.as_deref()),
         || threads.both(others, || hostnames::between(sides, is_shown)),
     );
-
+    drafts.extend(losses.into_iter().chain(policies::detached(sides)));
+    // A change that fails is not applied, so the Secrets that it would leave over are still in use.
+    if drafts.iter().any(|draft| sides.after.cx.strictness.severity(draft) == Some(Severity::Error)) {
+        drafts.retain(|draft| draft.code != Code::LeftoverSecret);
+        changes.iter_mut().for_each(|change| change.is_left_over = false);
+    }
+    let findings = sides.after.finish(&drafts);
     let owner = |namespace: &str| sides.before.cx.cluster.tree.get(namespace)?.owner.as_deref();
     let is_affected = |namespace: &str| is_shown(namespace) || owner(namespace).is_some_and(is_shown);
     tenants.retain(|tenant| is_shown(&tenant.namespace));
@@ -79,7 +86,7 @@ fn is_mended_by_cozystack(sides: Sides, draft: &Draft) -> bool {
     let is_in = |object: &Object| object.content.span().contains(draft.at);
     match draft.code {
         // One that refuses a render must refuse the plan too.
-        _ if sides.after.cx.strictness.severity(draft) == Some(Severity::Error) => false,
+        _ if sides.after.cx.is_refusal(draft) => false,
         Code::CertModeOverridden | Code::FieldIgnored => requests
             .filter(|request| request.is_from_cozystack())
             .any(|request| request.forms.iter().copied().any(is_in)),
@@ -99,6 +106,8 @@ fn introduced(sides: Sides) -> Vec<Draft> {
         {
             true
         }
+        // The harm may lie between the cluster and the values of both sides. The change cannot be rendered either way.
+        _ if sides.after.cx.is_refused_for_harm(draft) => true,
         // Any change makes the live Gateway stale.
         Code::GatewayStale => false,
         _ if is_mended_by_cozystack(sides, draft) => false,
@@ -128,6 +137,8 @@ fn paired<K: Ord, V: Default>(
 
 fn tenants<'a>(sides: Sides<'a>) -> Vec<TenantChange> {
     let states = |side: &'a Evaluation<'a>| {
+        let harms =
+            Refusals::new(side.decision.drafts.iter().filter(|draft| side.cx.is_refused_for_harm(draft)));
         let mut landings = rows::landings(side);
         landings.retain(|(tenant, gateway)| {
             let own = gateway.filter(|gateway| gateway.request.namespace == tenant.namespace);
@@ -142,7 +153,7 @@ fn tenants<'a>(sides: Sides<'a>) -> Vec<TenantChange> {
                 gateway_class_name: gateway
                     .and_then(|gateway| Some(gateway.class.as_ref()?.name.to_string())),
                 cert_mode: gateway.and_then(|gateway| Some(gateway.design.as_deref()?.mode.name())),
-                refused: side.decision.refusals.of(&tenant.namespace),
+                refused: side.decision.refusals.of(&tenant.namespace).or(harms.of(&tenant.namespace)),
             };
             ((tenant.namespace.as_str(), further), state)
         })

@@ -64,7 +64,9 @@ pub fn advise(sides: Sides, changes: &[ObjectChange], tenants: &[TenantChange]) 
     if let Some(names) = tenants_that(&TenantChange::starts_failing) {
         note(
             "refused",
-            format!("The release starts failing for {names}. The objects there stay as they are."),
+            format!(
+                "The release starts failing for {names}. Until that is mended, the objects there stay as they are."
+            ),
         );
     }
     let was_serving = |namespace: &str, secret: &str| {

@@ -15,9 +15,10 @@ pub fn summary(plan: &Plan, may_hide_more: bool) -> String {
     let errors = plan.findings.iter().filter(|finding| finding.is_error()).count();
     let faults = plan.findings.iter().filter(|finding| finding.code.is_of_a_request()).count();
     if differs || !plan.hostnames.is_empty() {
-        counts(plan) + &end
+        let failed = if errors > 0 { format!("; {}", count(errors, "error")) } else { String::new() };
+        counts(plan) + &failed + &end
     } else if errors > 0 {
-        format!("Refused, with {}{end}", count(errors, "error"))
+        format!("The plan fails with {}{end}", count(errors, "error"))
     } else if faults > 0 {
         format!("{}, with {}{end}", counts(plan), count(faults, "new warning"))
     } else if plan.skipped.is_empty() {

@@ -6,10 +6,11 @@ use serde_json::{Value as Json, json};
 use super::entry::{Compiled, MARKER};
 use crate::findings::Error;
 use crate::kubernetes::Kind;
+use crate::pipeline::Source;
 use crate::yaml::block::{
     Opener, Replacement, add_in_braces, block_end, dash_of, indented, is_flow, line_and_column,
 };
-use crate::yaml::{Entry, File, Head, Node, parse_all};
+use crate::yaml::{Entry, File, Head, Node, line_of, parse_all, to_document};
 
 const FIELD: &str = "postRenderers";
 
@@ -57,6 +58,32 @@ impl<'a> Release<'a> {
         self.entries()
             .iter()
             .position(|entry| entry.path("kustomize.patches").items().iter().any(is_our_patch))
+    }
+
+    /// The objects that our entry writes now, if the file has one.
+    pub fn written_objects(&self) -> Result<Option<Source>, Error> {
+        let Some(entry) = self.ours().and_then(|position| self.entries().get(position)) else {
+            return Ok(None);
+        };
+        let mut objects = String::new();
+        for patch in entry.path("kustomize.patches").items().iter().filter(|patch| is_our_patch(patch)) {
+            let text = patch.get("patch").as_str().unwrap_or_default();
+            let unreadable = |_| {
+                self.file.unreadable(
+                    patch.at.start as usize,
+                    "this patch of tenantgate's is damaged; restore it, or remove it",
+                )
+            };
+            for operation in
+                parse_all(File { text, ..self.file }).map_err(unreadable)?.iter().flat_map(Node::items)
+            {
+                for object in operation.path("value.items").items() {
+                    to_document(&mut objects, &object.to_json());
+                }
+            }
+        }
+        let line = line_of(self.file.text.as_bytes(), entry.at.start as usize);
+        Ok(Some(Source::new(self.file.name, objects)?.standing_at(line)))
     }
 
     /// The whole file with our entry as `compiled` has it.

@@ -34,8 +34,9 @@ fn the_values_outrank_the_gateway_class_and_that_outranks_the_name() {
 fn a_class_that_is_stated_as_ciliums_gets_the_same_kinds_on_one_port() {
     let class =
         object(GATEWAY_API, "GatewayClass", "envoy", "spec: {controllerName: io.cilium/gateway-controller}");
-    let asked = job(&(request("gatewayClassName: envoy, tlsPassthroughServices: [db]") + &class))
-        .set("publishing.certificates.solver=dns01");
+    let www =
+        crate::support::build::route("tenant-acme/www", "tenant-acme, port: 443", "www.acme.example.org");
+    let asked = job(&(request("gatewayClassName: envoy, tlsPassthroughServices: [db]") + &class + &www));
     assert_eq!(messages(&asked, "cilium-kinds-differ").len(), 1);
     let advised = asked.set("tenantgate.classes.envoy.controller=cilium");
     assert_eq!(messages(&advised, "cilium-kinds-differ"), [""; 0]);

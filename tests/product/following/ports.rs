@@ -97,10 +97,7 @@ fn a_live_port_is_protected() {
                     messages(&changed, "route-detached")[0]
                         .contains(&format!("would lose {protocol} port 22"))
                 );
-                assert_eq!(
-                    refusal(&changed.tenant("team-pay").deny(Code::RouteDetached)),
-                    ["route-detached"]
-                );
+                assert_eq!(refusal(&changed.tenant("team-pay")), ["route-detached"]);
             }
             let plan = tenantgate::plan(&live.set(stating(22)), &Change::new().set(stating(2222))).unwrap();
             assert_eq!((plan.hostnames[0].port, plan.hostnames[0].works), (22, false), "{parent}");
@@ -121,8 +118,11 @@ fn a_snapshot_that_could_not_list_a_kind_is_refused_where_a_gateway_admits_that_
     };
     let pay = || platform("").tenant("team-pay");
     let with_tcp = render(&pay().set(format!("{GIT}.port=22,{GIT}.protocol=TCP")));
-    assert_eq!(refusal(&pay().state(lacking("TCPRoute", &with_tcp))), ["invalid-value"]);
-    assert_eq!(refusal(&pay().state(lacking("UDPRoute", &with_tcp))), [""; 0]);
+    let keeping = || pay().set(format!("{GIT}.port=22,{GIT}.protocol=TCP"));
+    assert_eq!(refusal(&keeping().state(lacking("TCPRoute", &with_tcp))), ["invalid-value"]);
+    assert_eq!(refusal(&keeping().state(lacking("UDPRoute", &with_tcp))), [""; 0]);
+    // This snapshot lists no TCPRoutes at all, like one of version 3, so the port must stay.
+    assert_eq!(refusal(&pay().state(lacking("UDPRoute", &with_tcp))), ["listener-dropped"]);
     assert_eq!(refusal(&pay().state(lacking("TCPRoute", &render(&pay())))), [""; 0]);
 
     // Only a registered tenant's Gateway admits GRPCRoutes before it has one.

@@ -83,9 +83,10 @@ fn a_plan_with_a_new_warning_does_not_say_no_changes() {
     let unused = edit(HEALTHY, "{name: acme}", "{name: other}")
         + &edit(&certificate("shop/db", "db", "db.shop.svc"), "acme", "own");
     let issuer = object(CERT_MANAGER, "ClusterIssuer", "own", "spec: {selfSigned: {}}");
-    let plan =
-        tenantgate::plan_between(&repository(&(unused.clone() + &issuer)), &repository(&unused)).unwrap();
-    assert!(plan.summary.ends_with(", with 1 new warning."), "{}", plan.summary);
+    let summary =
+        |after| tenantgate::plan_between(&repository(&(unused.clone() + &issuer)), &after).unwrap().summary;
+    assert_eq!(summary(repository(&unused)), "The plan fails with 1 error.");
+    assert!(summary(repository(&unused).warn_all()).ends_with(", with 1 new warning."));
 }
 
 #[test]
@@ -153,7 +154,7 @@ fn explain_shows_the_backends_of_a_route_that_states_no_namespace() {
 #[test]
 fn a_finding_in_a_line_that_is_shown_in_part_has_the_column_of_the_whole_line() {
     let bad = edit(HEALTHY, "{name: shop, port: 80}", "{name: shop, port: 81}");
-    let shown = tenantgate(&["check"], &bad).ok();
+    let shown = tenantgate(&["check"], &bad).stdout;
     let (index, line) = bad.lines().enumerate().find(|(_, line)| line.contains("port: 81")).unwrap();
     let position = format!(":{}:{}\n", index + 1, line.find("shop").unwrap() + 1);
     assert!(shown.contains(&position) && shown.contains("… name: shop …"), "{shown}");

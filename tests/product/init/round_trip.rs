@@ -82,7 +82,7 @@ fn the_printed_values_give_the_gateways_back_and_every_route_keeps_its_verdict()
         let before = verdicts(&live);
         assert_eq!((before.len(), &verdicts(&after)), (10, &before), "seed {seed}");
         before.values().for_each(|(reason, _)| *reasons.entry(reason).or_default() += 1);
-        assert!(crate::findings(&after).iter().all(|finding| !finding.is_error()), "seed {seed}");
+        assert_eq!(crate::refusal(&after.input(source("carrier.yaml", carrier))), [""; 0], "seed {seed}");
 
         let plan = tenantgate::plan(&live, &Change::new().values(values)).unwrap();
         assert!(

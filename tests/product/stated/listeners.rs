@@ -62,7 +62,8 @@ fn the_redirect_follows_a_listener_that_takes_the_place_of_http() {
 fn a_name_that_a_stated_listener_covers_earns_nothing() {
     let routes =
         team_route("team-pay/a", "www.pay.corp.example, a.eu.pay.corp.example, a.b.eu.pay.corp.example");
-    let output = render(&stating(&format!("{WWW}, eu: {{hostname: '*.eu.pay.corp.example'}}"), &routes));
+    let output =
+        render(&stating(&format!("{WWW}, eu: {{hostname: '*.eu.pay.corp.example'}}"), &routes).set(FIT));
     // A wildcard certificate is valid for one label only.
     assert_eq!(
         listeners(&output, PAY, "hostname"),

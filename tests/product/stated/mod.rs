@@ -57,8 +57,10 @@ fn of_team_pay(stream: &str) -> Vec<String> {
 /// The one error, which must also refuse a render.
 #[track_caller]
 fn only_error(job: &Job) -> Finding {
-    let mut errors: Vec<_> = findings(job).into_iter().filter(Finding::is_error).collect();
+    let Err(tenantgate::Error::Refused(mut errors)) = tenantgate::render(job) else {
+        panic!("it is not refused")
+    };
+    errors.retain(Finding::is_error);
     assert_eq!(errors.len(), 1, "{errors:#?}");
-    assert!(tenantgate::render(job).is_err(), "{errors:#?}");
     errors.remove(0)
 }

@@ -15,7 +15,7 @@ fn asking_for(entries: &str) -> String {
 
 #[test]
 fn each_gives_a_passthrough_listener_for_the_gateways_own_namespace() {
-    let web = route("tenant-acme/web", "tenant-acme", "pg.acme.example.org");
+    let web = route("tenant-acme/web", "tenant-acme, port: 443", "pg.acme.example.org");
     let output = render(&job(&(asking_for(POSTGRES) + &web)));
     assert_eq!(listeners(&output, GATEWAY, "name"), ["http", "tls-git", "tls-pg"]);
     let pg = listener(&output, GATEWAY, "tls-pg");

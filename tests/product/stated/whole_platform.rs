@@ -10,7 +10,8 @@ use crate::{own_job, render, tenantgate};
 /// A platform and an application that together have every kind of Certificate and of redirect.
 fn everything(set: &str) -> Vec<Json> {
     let stated =
-        stating("www: {hostname: www.pay.corp.example}", &team_route("team-pay/a", "a.pay.corp.example"));
+        stating("www: {hostname: www.pay.corp.example}", &team_route("team-pay/a", "a.pay.corp.example"))
+            .set(FIT);
     let application = own_job(&bare_route("team-refunds/app", "app.refunds.pay.corp.example")).set(SETS);
     let jobs = [stated.clone(), stated.set(DNS01), application];
     jobs.into_iter().flat_map(|job| objects(&render(&job.set(set)))).collect()

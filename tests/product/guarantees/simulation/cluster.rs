@@ -113,7 +113,7 @@ impl Cluster {
             "namespace": "gateways",
             "release": "platform",
             "registry": true,
-            "deny": if guards.denies_detaching { vec!["route-detached"] } else { Vec::new() },
+            "warn": if guards.denies_detaching { Vec::new() } else { vec!["all"] },
             "waitForCertificates": guards.waits,
             "values": values.file(),
         });
