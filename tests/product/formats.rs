@@ -20,7 +20,10 @@ fn the_example_platforms_reports_are_as_recorded() {
         ("plan.json", &["plan", "--move", "tenant-labs-demo=envoy", "-o", "json"]),
     ];
     for (name, arguments) in reports {
-        let text = tenantgate(&[arguments, &PLATFORM[..]].concat(), "").ok();
+        let outcome = tenantgate(&[arguments, &PLATFORM[..]].concat(), "");
+        // That move leaves a route with the port of the old class.
+        assert_eq!(outcome.status, i32::from(name == "plan.md"), "{outcome:?}");
+        let text = outcome.stdout;
         assert_golden(&repository("fixtures/platform/reports").join(name), Some(&text));
         assert!(
             !name.ends_with(".txt") || text.lines().all(|line| line.len() <= 80 || line.contains("kubectl")),

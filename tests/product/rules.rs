@@ -302,7 +302,10 @@ fn each_code_is_raised_by_its_case_and_not_by_the_near_one() {
             serde_json::from_str(&tenantgate(&["rules", code.name(), "-o", "json"], "").ok()).unwrap();
         let stops = |command: &str| rule["rules"][0]["stops"].as_array().unwrap().contains(&command.into());
         assert!(stops("check") || !raised[0].is_error(), "{code}");
-        match tenantgate::render(&case(code, true)) {
+        let others = Code::ALL
+            .iter()
+            .filter(|other| **other != code && findings.iter().any(|one| one.code == **other));
+        match tenantgate::render(&others.copied().fold(case(code, true), Job::warn)) {
             Ok(rendered) => assert!(
                 code == Code::GatewayStale || codes(&rendered.warnings).contains(&code.name()),
                 "{code}"

@@ -21,7 +21,7 @@ use super::explain::model::ParentRef;
 use super::explain::rows::{self, RouteKey};
 use crate::cluster::Object;
 use crate::decide::serving::RouteOnParent;
-use crate::findings::{Code, Draft, Error, Refusals, Severity};
+use crate::findings::{Code, Draft, Error, Finding, Refusals, Severity};
 use crate::pipeline::{Change, Evaluation, Job, Sides, compare, compare_jobs};
 
 pub fn plan(job: &Job, change: &Change) -> Result<Plan, Error> {
@@ -43,12 +43,12 @@ fn between(sides: Sides, job: &Job) -> Plan {
         || threads.both(others, || hostnames::between(sides, is_shown)),
     );
     drafts.extend(losses.into_iter().chain(policies::detached(sides)));
+    let mut findings = sides.after.finish(&drafts);
     // A change that fails is not applied, so the Secrets that it would leave over are still in use.
-    if drafts.iter().any(|draft| sides.after.cx.strictness.severity(draft) == Some(Severity::Error)) {
-        drafts.retain(|draft| draft.code != Code::LeftoverSecret);
+    if findings.iter().any(Finding::is_error) {
+        findings.retain(|finding| finding.code != Code::LeftoverSecret);
         changes.iter_mut().for_each(|change| change.is_left_over = false);
     }
-    let findings = sides.after.finish(&drafts);
     let owner = |namespace: &str| sides.before.cx.cluster.tree.get(namespace)?.owner.as_deref();
     let is_affected = |namespace: &str| is_shown(namespace) || owner(namespace).is_some_and(is_shown);
     tenants.retain(|tenant| is_shown(&tenant.namespace));
