@@ -21,8 +21,8 @@ fn the_example_platforms_reports_are_as_recorded() {
     ];
     for (name, arguments) in reports {
         let outcome = tenantgate(&[arguments, &PLATFORM[..]].concat(), "");
-        // That move leaves a route with the port of the old class.
-        assert_eq!(outcome.status, i32::from(name == "plan.md"), "{outcome:?}");
+        // Each of the two moves leaves a route on the wrong port.
+        assert_eq!(outcome.status, i32::from(arguments.contains(&"--move")), "{outcome:?}");
         let text = outcome.stdout;
         assert_golden(&repository("fixtures/platform/reports").join(name), Some(&text));
         assert!(

@@ -75,7 +75,7 @@ fn case(code: Code, on: bool) -> Job {
             let routes = app("tenant-acme", "shop.acme.example.org");
             let live = crate::issued(&crate::render(&job(&routes).tenant("tenant-acme"))) + &routes;
             let moved = with_state(&routes, &live).set(DNS01);
-            if on == (code == Code::MoveWaits) { moved.wait_for_certificates() } else { moved }
+            if on == (code == Code::MoveWaits) { moved } else { moved.without_waiting() }
         }
         "setting-dropped" => {
             let id = "tenant-acme/cozystack-gateway-tls, labels: {cozystack.io/managed-by: tenantgate}";

@@ -10,7 +10,11 @@ pub fn check(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
     let ends_tls_for_wildcard = |listener: &Listener| {
         listener.certificate.is_some() && listener.hostname.as_ref().is_some_and(Hostname::is_wildcard)
     };
-    if is_rejected && design.listeners.iter().any(ends_tls_for_wildcard) && !design.passthrough.is_empty() {
+    // A move away from the wildcard keeps that listener for a while, and must not be refused for it.
+    if is_rejected
+        && design.final_listeners().iter().any(ends_tls_for_wildcard)
+        && !design.passthrough.is_empty()
+    {
         let (class, gateway, wildcard) =
             (quote(&design.class.name), design.request.id(), design.apex.wildcard());
         let names = join_some(design.passthrough.iter().map(|(_, hostname)| hostname));

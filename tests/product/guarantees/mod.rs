@@ -1,9 +1,11 @@
 //! Guarantees, on seeded random platforms.
 
 mod agreement;
+mod everyday;
 mod long_list;
 mod moves;
 mod neighbours;
+mod no_options;
 mod shared_release;
 mod simulation;
 mod slips;

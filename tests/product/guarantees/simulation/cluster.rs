@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value as Json, json};
 use tenantgate::{Error, Finding, Job, Rendered};
 
+use super::applications::object;
 use super::serving::{Site, operators_names};
-use super::values::{Mode, OPERATORS_SECRET, Values, https_port, lies_within};
+use super::values::{CLASSES, Mode, OPERATORS_SECRET, Values, https_port, lies_within};
 use super::{items, namespace_of, text};
 use crate::source;
 use crate::support::build::tls_secret;
@@ -45,10 +46,13 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// A cluster before the first install: the Namespaces, and the operator's wildcard Secret.
+    /// A cluster before the first install: the Namespaces, the classes, and the operator's wildcard Secret.
     pub fn prepared_for(values: &Values) -> Self {
         let mut cluster = Self::default();
         values.namespaces().into_iter().for_each(|namespace| cluster.create(namespace));
+        for class in CLASSES {
+            cluster.create(object("GatewayClass", "", class, json!({"controllerName": "example.org/any"})));
+        }
         cluster.with_operators_secret(values)
     }
 
@@ -150,13 +154,16 @@ impl Cluster {
         Ok(self.with_release(values, &self.render(values, guards)?))
     }
 
-    /// The rendered objects take the place of the release's, and the rest of those are pruned.
     pub fn with_release(&self, values: &Values, rendered: &Rendered) -> Self {
+        Self { live_values: Some(values.clone()), ..self.with_applied(objects(&rendered.manifests)) }
+    }
+
+    /// These objects take the place of the release's, and the rest of those are pruned.
+    pub fn with_applied(&self, applied: Vec<Json>) -> Self {
         let mut next = self.without_release();
-        next.live_values = Some(values.clone());
         next.former_names =
             self.all("Gateway").map(|gateway| (id(gateway), operators_names(gateway))).collect();
-        for mut object in objects(&rendered.manifests) {
+        for mut object in applied {
             annotate_as_the_releases(&mut object);
             next.release.insert(id(&object));
             if let Some(live) = self.objects.get(&id(&object)).filter(|live| live["status"].is_object()) {

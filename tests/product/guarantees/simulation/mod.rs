@@ -4,6 +4,7 @@
 
 pub mod applications;
 pub mod cluster;
+pub mod deployment;
 pub mod seeds;
 pub mod serving;
 pub mod upgrade;

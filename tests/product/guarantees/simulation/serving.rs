@@ -39,6 +39,10 @@ pub struct Way {
     pub is_secure: bool,
     /// Whether the listener is for HTTPS and has no hostname. Only one written by hand is like that.
     pub takes_any_name: bool,
+    /// The name of its listener.
+    pub listener: String,
+    /// The [`id`] of each policy that applies.
+    pub policies: BTreeSet<String>,
 }
 
 pub struct Served(pub BTreeMap<Site, Way>);
@@ -47,7 +51,13 @@ impl Served {
     /// Sends a request for each name of each route. A route with a wildcard, or without hostnames,
     /// also gets one for each of `other_names` that it matches.
     pub fn by(cluster: &Cluster, other_names: &BTreeSet<String>) -> Self {
-        let gateways: Vec<_> = cluster.all("Gateway").map(|gateway| listeners(cluster, gateway)).collect();
+        let is_run = |gateway: &&Json| {
+            cluster
+                .objects
+                .contains_key(&format!("GatewayClass /{}", text(&gateway["spec"]["gatewayClassName"])))
+        };
+        let gateways: Vec<_> =
+            cluster.all("Gateway").filter(is_run).map(|gateway| listeners(cluster, gateway)).collect();
         let mut served = BTreeMap::new();
         for route in cluster.routes() {
             for name in names_to_try(route, other_names) {
@@ -126,9 +136,30 @@ fn ways_in(cluster: &Cluster, listeners: &[Listener], route: &Json, name: &str) 
         let is_at_edge = listener.gateway["spec"]["gatewayClassName"] == EDGE_CLASS;
         let is_on_a_set = listener.parent["kind"] == "ListenerSet";
         let is_secure = protocol != "HTTP" || is_at_edge;
-        ways.push(Way { gateway: id(listener.gateway), is_at_edge, is_on_a_set, is_secure, takes_any_name });
+        ways.push(Way {
+            gateway: id(listener.gateway),
+            is_at_edge,
+            is_on_a_set,
+            is_secure,
+            takes_any_name,
+            listener: text(&listener.spec["name"]).to_owned(),
+            policies: policies(cluster, listener, route),
+        });
     }
     ways
+}
+
+/// Those for the route, for its listener, for that listener's parent, and for the Gateway.
+fn policies(cluster: &Cluster, listener: &Listener, route: &Json) -> BTreeSet<String> {
+    let applies = |policy: &&Json| {
+        items(&policy["spec"]["targetRefs"]).iter().any(|target| match target.get("sectionName") {
+            Some(section) => refers_to(target, policy, listener.parent) && *section == listener.spec["name"],
+            None => [route, listener.parent, listener.gateway]
+                .iter()
+                .any(|object| refers_to(target, policy, object)),
+        })
+    };
+    cluster.all("SecurityPolicy").filter(applies).map(id).collect()
 }
 
 fn attaches(cluster: &Cluster, route: &Json, listener: &Listener) -> bool {
@@ -206,7 +237,7 @@ pub fn operators_names(gateway: &Json) -> Vec<String> {
 }
 
 /// A wildcard of Gateway API spans any number of labels, and no hostname at all matches every name.
-fn matches(hostname: &str, name: &str) -> bool {
+pub fn matches(hostname: &str, name: &str) -> bool {
     match hostname.strip_prefix('*') {
         Some(suffix) => name.ends_with(suffix),
         None => hostname.is_empty() || hostname == name,

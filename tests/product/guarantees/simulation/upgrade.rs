@@ -129,7 +129,10 @@ impl Upgrade<'_> {
     /// Each route that `route-detached` names would really lose a site. Any other error refuses a
     /// first install of these values too.
     fn check_the_refusal(&self, errors: &[Finding], tally: &mut Tally) -> Result<(), Fault> {
-        if let Some(other) = errors.iter().find(|error| error.code != Code::RouteDetached) {
+        let is_of_a_site = |error: &&Finding| {
+            [Code::RouteDetached, Code::CertificateNotIssued, Code::PlaintextRoute].contains(&error.code)
+        };
+        if let Some(other) = errors.iter().find(|error| !is_of_a_site(error)) {
             tally.count("refused for its values");
             return match self.live.without_release().render(self.values, self.guards) {
                 Ok(_) => Err(self.fault(format!("only the upgrade is refused: {other}"))),
@@ -139,12 +142,37 @@ impl Upgrade<'_> {
         tally.count("refused");
         let at_stake = self.sites_at_stake()?;
         for error in errors {
-            if !at_stake.iter().any(|site| error.message.contains(site.route.split(' ').next_back().unwrap()))
-            {
+            let is_named = |site: &Site| error.message.contains(site.route.split(' ').next_back().unwrap());
+            let is_needed = match error.code {
+                Code::RouteDetached => at_stake.iter().any(is_named),
+                Code::PlaintextRoute => self.falls_to_plain_text()?.iter().any(is_named),
+                _ => self.moves_onto_no_certificate()?,
+            };
+            if !is_needed {
                 return Err(self.fault(format!("the refusal is needless: {error}")));
             }
         }
         Ok(())
+    }
+
+    fn falls_to_plain_text(&self) -> Result<Vec<Site>, Fault> {
+        let (mut secure, in_the_end) = (self.served(self.live).0, self.served(&self.finished(self.live)?));
+        secure
+            .retain(|site, way| way.is_secure && in_the_end.0.get(site).is_some_and(|next| !next.is_secure));
+        Ok(secure.into_keys().collect())
+    }
+
+    /// Whether a site goes to another Gateway, and is down until a certificate there is issued.
+    fn moves_onto_no_certificate(&self) -> Result<bool, Fault> {
+        let forced = self.forced(self.live, Guards { denies_detaching: false, ..self.guards })?;
+        let (at_once, in_the_end) =
+            (self.served(&forced.as_its_certificates_say()), self.served(&self.finished(self.live)?));
+        let now = self.served(&self.live.as_its_certificates_say()).0;
+        Ok(now.iter().any(|(site, way)| {
+            in_the_end.keeps(site, way)
+                && in_the_end.0[site].gateway != way.gateway
+                && !at_once.keeps(site, way)
+        }))
     }
 
     /// The sites that a refusal may be about.

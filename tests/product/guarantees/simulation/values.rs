@@ -13,7 +13,7 @@ pub const EDGE_CLASS: &str = "edge-tunnel";
 pub const OPERATORS_SECRET: &str = "wildcard-tls";
 /// A namespace that is no tenant's, and may be attached to the root's Gateway.
 pub const ATTACHED: &str = "site";
-const CLASSES: [&str; 6] = ["envoy", "envoy", "envoy", "cilium", "traefik", EDGE_CLASS];
+pub const CLASSES: [&str; 6] = ["envoy", "envoy", "envoy", "cilium", "traefik", EDGE_CLASS];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -291,7 +291,8 @@ impl Values {
     }
 
     fn declared_name(&self, tenant: &Tenant) -> Option<String> {
-        tenant.declares_a_name.then(|| format!("www.{}", self.apex(tenant)))
+        (tenant.declares_a_name && self.gateway_owner(tenant).is_some())
+            .then(|| format!("www.{}", self.apex(tenant)))
     }
 
     /// The fields that a Tenant and an entry of the registry have in common.
