@@ -364,7 +364,7 @@ pub struct ClusterOptions {
     #[arg(long, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,
     /// Fail if the whole snapshot takes longer, such as 30s or 2m; a bare number is seconds
-    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = parse_time)]
     pub timeout: Option<Duration>,
 }
 

@@ -11,6 +11,8 @@ use anyhow::{Context, Result};
 use crate::findings::{Error, Finding};
 use crate::report::Unread;
 use crate::report::formats::{self, Page, Terminal};
+use crate::report::mask::Mask;
+use crate::report::masked::Masked;
 use crate::text::{printable, without_ci_commands};
 
 /// A render prints every error and this many warnings; `check` and `--report` give the rest.
@@ -49,6 +51,8 @@ pub struct Console<'a> {
     pub err: &'a mut dyn Write,
     pub out_terminal: Terminal,
     pub err_terminal: Terminal,
+    /// Hides the values that came from a Secret. All that goes to stderr passes through it.
+    pub mask: Mask,
 }
 
 impl Console<'_> {
@@ -65,13 +69,14 @@ impl Console<'_> {
     }
 
     pub fn note(&mut self, text: &str) {
-        self.complain(&without_ci_commands(&format!("{}\n", printable(text))));
+        let text = text.to_owned().masked(&self.mask);
+        self.complain(&without_ci_commands(&format!("{}\n", printable(&text))));
     }
 
     /// Says what was not read, and which option would read it.
     pub fn unread(&mut self, causes: &[Unread]) {
         let mut page = Page::new(self.err_terminal);
-        formats::unread(&mut page, causes);
+        formats::unread(&mut page, &causes.to_vec().masked(&self.mask));
         self.complain(&page.finish());
     }
 
@@ -85,7 +90,7 @@ impl Console<'_> {
         while warnings < MOST_WARNINGS
             && let Some(finding) = findings.next()
         {
-            formats::findings(&mut page, [finding.borrow()]);
+            formats::findings(&mut page, [&finding.borrow().clone().masked(&self.mask)]);
             if finding.borrow().is_error() { errors += 1 } else { warnings += 1 }
         }
         formats::counts(&mut page, errors, total - errors);

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 
 use super::console::Console;
 use crate::pipeline::Source;
-use crate::system::files::{TEMPORARY_PREFIX, lock_folder, write_atomically};
+use crate::system::files::{is_partial, lock_folder, write_atomically};
 use crate::targets::folder::{HEADER, Layout, REGISTERED};
 use crate::targets::render::Outcome;
 
@@ -50,7 +50,7 @@ pub fn fill(folder: &Path, outcome: &Outcome, console: &mut Console) -> Result<(
         let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
         let is_gone =
             name.strip_suffix(".yaml").is_some_and(|namespace| layout.is_gone(namespace)) && is_ours(&path);
-        if is_gone || name.starts_with(TEMPORARY_PREFIX) && path.is_file() {
+        if is_gone || is_partial(name) && path.is_file() {
             fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
             let why =
                 if is_gone { "its tenant has no Gateway any more" } else { "an interrupted run left it" };

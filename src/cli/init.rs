@@ -27,7 +27,17 @@ pub fn init(options: InitOptions, console: &mut Console) -> Result<Status> {
     console.findings(description.errors.iter());
     console.unread(&description.unread);
     match description.values {
-        Some(values) => console.deliver(|out| out.write_all(values.as_bytes()))?,
+        Some(values) => {
+            // The values are meant for git, where a Secret's value must not end up unnoticed.
+            let masked = console.mask.applied_to(&values);
+            console.deliver(|out| out.write_all(masked.as_ref().unwrap_or(&values).as_bytes()))?;
+            if masked.is_some() {
+                console.note(
+                    "error: the values have MASKED-… in place of what came from a Secret; fill that in, or pass it with --var",
+                );
+                return Ok(Status::Refused);
+            }
+        }
         None if description.errors.is_empty() => {
             bail!(
                 "no Gateway was found; to start a new platform, run init with --host and --class, and without --from"

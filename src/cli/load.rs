@@ -1,6 +1,6 @@
 //! From options, the environment and the file system to a [`Job`].
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
@@ -38,8 +38,17 @@ pub struct Loader {
     tree: Tree,
     /// Under `--base`, the side that is not being read. A path need only exist on one of the two.
     other_side: Option<Tree>,
-    /// Under `--base`, what both sides get from stdin.
-    stdin: Option<Vec<u8>>,
+    /// Under `--base`, what both sides get from stdin and from other pipes, which can be read only once.
+    piped: BTreeMap<PathBuf, Vec<u8>>,
+    files_read: Vec<PathBuf>,
+}
+
+pub fn values_paths(options: &ValuesOptions) -> Vec<PathBuf> {
+    or_from_environment(&options.values, "TENANTGATE_VALUES")
+}
+
+pub fn state_paths(options: &JobOptions) -> Vec<PathBuf> {
+    or_from_environment(&options.state, "TENANTGATE_STATE")
 }
 
 /// Wrappers around Helm tend to drop arguments, hence the environment.
@@ -90,8 +99,27 @@ impl Loader {
             .extend(paths.into_iter().filter_map(|path| fs::canonicalize(self.tree.locate(path)).ok()));
     }
 
+    /// Fails if one of the files of `--output-dir`, which a render replaces or removes, has been read in another role.
+    pub fn require_unread(&self, output: &[Source]) -> Result<()> {
+        let real =
+            |path: &Path| fs::canonicalize(if path == "-" { "/dev/stdin".as_ref() } else { path }).ok();
+        let output: BTreeSet<PathBuf> =
+            output.iter().filter_map(|file| real(file.as_file(0).name.as_ref())).collect();
+        if output.is_empty() {
+            return Ok(());
+        }
+        match self.files_read.iter().filter_map(|path| real(path)).find(|file| output.contains(file)) {
+            Some(file) => bail!(
+                "--output-dir would replace {}, which this command also reads; do not pass the folder's files as \
+                 input, values or state, since they count as live anyway",
+                file.display()
+            ),
+            None => Ok(()),
+        }
+    }
+
     pub fn values(&mut self, options: &ValuesOptions) -> Result<Job> {
-        let mut paths = or_from_environment(&options.values, "TENANTGATE_VALUES");
+        let mut paths = values_paths(options);
         paths.retain(|path| !self.is_only_on_other_side(path));
         self.set_aside(&paths);
         let mut job = options.set.iter().fold(Job::new(), Job::set);
@@ -107,7 +135,7 @@ impl Loader {
         input_is_optional: bool,
         console: &mut Console,
     ) -> Result<Job> {
-        let state = or_from_environment(&options.state, "TENANTGATE_STATE");
+        let state = state_paths(options);
         let reads_stdin = inputs.paths.is_empty() && !io::stdin().is_terminal();
         let mut job = self.values(&options.values)?.emit(options.emit);
         job.ends_process = true;
@@ -146,7 +174,7 @@ impl Loader {
             paths.filter(|path| !self.is_only_on_other_side(path)).map(|path| self.tree.find(path)),
         );
         let is_empty = if self.expander.is_some() {
-            self.expand(&named, job, &inputs.exclude)?
+            self.expand(&named, job, &inputs.exclude, console)?
         } else {
             for found in &named {
                 job.inputs.extend(self.manifests(found, &inputs.exclude, &mut job.gaps)?);
@@ -171,7 +199,13 @@ impl Loader {
     }
 
     /// Returns whether there was nothing to read.
-    fn expand(&mut self, named: &[Found], job: &mut Job, excluded: &[Pattern]) -> Result<bool> {
+    fn expand(
+        &mut self,
+        named: &[Found],
+        job: &mut Job,
+        excluded: &[Pattern],
+        console: &mut Console,
+    ) -> Result<bool> {
         let first = named.first().filter(|found| found.name != Path::new("-")).cloned();
         let first = first.unwrap_or_else(|| self.tree.find(".".as_ref()));
         let mut all =
@@ -190,7 +224,7 @@ impl Loader {
         }
         let (has_kustomizations, tree) = (!all.kustomizations.is_empty(), self.tree.clone());
         if let Some(mut expander) = self.expander.take() {
-            expander.expand(all, |file| self.read_if_manifest(file), job, &tree)?;
+            console.mask = expander.expand(all, |file| self.read_if_manifest(file), job, &tree)?;
             self.expander = Some(expander);
         }
         Ok(job.inputs.is_empty() && !has_kustomizations)
@@ -278,20 +312,25 @@ impl Loader {
     pub fn bytes(&mut self, path: &Path) -> Result<Vec<u8>> {
         let room = INPUT_LIMIT - self.bytes_read;
         let mut bytes = Vec::new();
-        if path != "-" {
+        let is_stdin = path == "-";
+        if is_stdin && std::mem::replace(&mut self.has_read_stdin, true) {
+            bail!("it is needed twice; name a file for one of the two");
+        }
+        if let Some(earlier) = self.piped.get(path) {
+            bytes.clone_from(earlier);
+        } else if is_stdin {
+            io::stdin().lock().take(room as u64 + 1).read_to_end(&mut bytes)?;
+        } else {
             let file = fs::File::open(path)?;
             bytes.reserve_exact(
                 usize::try_from(file.metadata()?.len()).map_or(room, |length| length.min(room)) + 1,
             );
             file.take(room as u64 + 1).read_to_end(&mut bytes)?;
-        } else if std::mem::replace(&mut self.has_read_stdin, true) {
-            bail!("it is needed twice; name a file for one of the two");
-        } else if let Some(earlier) = self.stdin.take() {
-            bytes = earlier;
-        } else {
-            io::stdin().lock().take(room as u64 + 1).read_to_end(&mut bytes)?;
-            self.stdin = self.other_side.as_ref().map(|_| bytes.clone());
         }
+        if self.other_side.is_some() && (is_stdin || !path.is_file()) {
+            self.piped.insert(path.into(), bytes.clone());
+        }
+        self.files_read.push(path.into());
         if bytes.len() > room {
             bail!(OVER_THE_LIMIT);
         }

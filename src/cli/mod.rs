@@ -2,6 +2,7 @@
 
 mod args;
 mod console;
+mod earlier_side;
 mod expand;
 mod flux;
 mod folder;
@@ -25,8 +26,10 @@ use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command, Inputs, PluginCommand};
 use self::console::{Console, Status};
+use self::report_file::{remove_stale_report, with_fresh_report};
 use crate::platform;
 use crate::report::formats;
+use crate::report::mask::Mask;
 use crate::targets::helm_plugin::ENTRY_ARGUMENT;
 
 /// Runs the command line of this process.
@@ -36,11 +39,12 @@ pub fn main() -> ExitCode {
         arguments.remove(1);
         return plugin::serve(arguments).into();
     }
-    let command = command_of(Cli::try_parse_from(&arguments).unwrap_or_else(|error| with_hint(error).exit()));
+    let command = parse(&arguments).unwrap_or_else(|error| with_hint(error).exit());
     let (out_terminal, err_terminal) = (console::terminal(io::stdout()), console::terminal(io::stderr()));
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    let mut console = Console { out: &mut out, err: &mut io::stderr(), out_terminal, err_terminal };
-    let result = run(command, &mut console);
+    let mut console =
+        Console { out: &mut out, err: &mut io::stderr(), out_terminal, err_terminal, mask: Mask::default() };
+    let result = with_fresh_report(command, |command| run(command, &mut console));
     if result.as_ref().is_err_and(|error| error.is::<load::NoInput>()) {
         let mut cli = Cli::command();
         cli.build();
@@ -63,8 +67,14 @@ fn with_hint(mut error: clap::Error) -> clap::Error {
     error
 }
 
-fn command_of(cli: Cli) -> Command {
-    cli.command.unwrap_or(Command::Render { inputs: Inputs::default(), options: cli.render })
+fn parse(arguments: &[OsString]) -> Result<Command, clap::Error> {
+    let cli = Cli::try_parse_from(arguments).inspect_err(|error| {
+        // `--help` comes as an error too.
+        if error.use_stderr() {
+            remove_stale_report(arguments);
+        }
+    })?;
+    Ok(cli.command.unwrap_or(Command::Render { inputs: Inputs::default(), options: cli.render }))
 }
 
 fn run(command: Command, console: &mut Console) -> Result<Status> {

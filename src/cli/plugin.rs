@@ -4,14 +4,17 @@ use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use clap::Parser;
 
-use super::args::{Cli, Command};
+use super::args::Command;
 use super::console::{Console, Status};
+use super::report_file::with_fresh_report;
 use crate::report::formats::Terminal;
+use crate::report::mask::Mask;
 use crate::system::files::write_atomically;
+use crate::system::program::{self, Stdin};
 use crate::targets::helm_plugin::{self, EMPTY_OUTPUT, ENTRY_ARGUMENT, NAME};
 
 const MANIFEST: &str = "plugin.yaml";
@@ -19,13 +22,20 @@ const MANIFEST: &str = "plugin.yaml";
 /// Renders, and answers any failure with a document that makes Helm fail and show it.
 pub fn serve(arguments: Vec<OsString>) -> Status {
     let (mut out, mut err) = (Vec::new(), Vec::new());
-    let mut console =
-        Console { out: &mut out, err: &mut err, out_terminal: Terminal::NONE, err_terminal: Terminal::NONE };
-    let result = match Cli::try_parse_from(arguments).map(super::command_of) {
-        Ok(Command::Render { inputs, options }) if options.output_dir.is_none() => {
-            super::render::render(&inputs, &options, &mut console)
-        }
-        Ok(_) => Err(anyhow!("as a post-renderer it only renders, to stdout")),
+    let mut console = Console {
+        out: &mut out,
+        err: &mut err,
+        out_terminal: Terminal::NONE,
+        err_terminal: Terminal::NONE,
+        mask: Mask::default(),
+    };
+    let result = match super::parse(&arguments) {
+        Ok(command) => with_fresh_report(command, |command| match command {
+            Command::Render { inputs, options } if options.output_dir.is_none() => {
+                super::render::render(&inputs, &options, &mut console)
+            }
+            _ => Err(anyhow!("as a post-renderer it only renders, to stdout")),
+        }),
         Err(usage) => Err(anyhow!(
             "{}",
             usage.to_string().trim_start_matches("error: ").lines().next().unwrap_or_default()
@@ -92,8 +102,10 @@ fn remove_if_there(path: &Path) -> Result<()> {
 /// Our folder among Helm's plugins. It is an error if it holds another plugin.
 fn plugin_folder() -> Result<PathBuf> {
     let ask_helm = || {
-        let output = std::process::Command::new("helm").args(["env", "HELM_PLUGINS"]).output().ok()?;
-        output.status.success().then(|| OsString::from(String::from_utf8_lossy(&output.stdout).trim()))
+        let mut helm = std::process::Command::new("helm");
+        let answer =
+            program::run(helm.args(["env", "HELM_PLUGINS"]), Stdin::Given(&[]), Duration::from_mins(1));
+        Some(OsString::from(String::from_utf8_lossy(&answer.ok()?.ok()?).trim()))
     };
     let list = std::env::var_os("HELM_PLUGINS")
         .filter(|list| !list.is_empty())

@@ -17,6 +17,7 @@ pub fn render(inputs: &Inputs, options: &RenderOptions, console: &mut Console) -
     job.tenant.clone_from(&options.tenant);
     if let Some(path) = &options.output_dir {
         (job.writes_folder, job.earlier_output) = (true, folder::earlier_output(path)?);
+        loader.require_unread(&job.earlier_output)?;
     }
     let report = options.job.report.as_deref();
     let finish = |outcome: Outcome| {

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::args::{ChangeOptions, CheckFormat, ExplainFormat, Format, ReportOptions, ValuesOptions};
 use super::console::{Console, Status};
+use super::earlier_side;
 use super::load::Loader;
 use super::report_file::{reported, write_report};
 use crate::cluster::PolicyAction;
@@ -15,12 +16,13 @@ use crate::policy::cel;
 use crate::report;
 use crate::report::formats::template::{self, Escape};
 use crate::report::formats::{self, Detail, Page, rules};
+use crate::report::masked::Masked;
 use crate::repository::{Use, git};
 use crate::yaml::to_documents;
 
 pub fn check(options: &ReportOptions, output: CheckFormat, console: &mut Console) -> Result<Status> {
     let job = job(options, &mut loader(options, Use::Report)?, console)?;
-    let report = reported(options.job.report.as_deref(), report::check(&job))?;
+    let report = masked(report::check(&job), options, console)?;
     let form = match output {
         CheckFormat::Text => Form::Text(&|page| {
             formats::findings(page, &report.findings);
@@ -43,7 +45,7 @@ pub fn explain(
     console: &mut Console,
 ) -> Result<Status> {
     let job = job(options, &mut loader(options, Use::Report)?, console)?;
-    let report = reported(options.job.report.as_deref(), report::explain::explain(&job, host))?;
+    let report = masked(report::explain::explain(&job, host), options, console)?;
     let detail = if options.tenant.is_some() { Detail::Full } else { Detail::Table };
     let form = match output {
         ExplainFormat::Text => Form::Text(&|page| formats::explanation(page, &report, detail)),
@@ -67,13 +69,14 @@ pub fn plan(
 ) -> Result<Status> {
     let mut loader = loader(options, if change.base.is_some() { Use::Comparison } else { Use::Report })?;
     let report = match &change.base {
-        Some(base) => {
-            let (tree, _copy) = git::base(base, options.repository.timeout)?;
-            loader.start_at(tree);
+        Some(name) => {
+            let base = git::base(name, &options.inputs.paths, options.repository.timeout)?;
+            loader.start_at(base.tree.clone());
             let before =
-                job(options, &mut loader, console).with_context(|| format!("at {}", base.display()))?;
+                job(options, &mut loader, console).with_context(|| format!("at {}", name.display()))?;
             loader.change_sides();
             let after = job(options, &mut loader, console)?;
+            earlier_side::require(&base, options, [&before, &after], console)?;
             report::plan::plan_between(&before, &after)
         }
         None => {
@@ -82,7 +85,7 @@ pub fn plan(
             report::plan::plan(&job(options, &mut loader, console)?, &overlay)
         }
     };
-    let report = reported(options.job.report.as_deref(), report)?;
+    let report = masked(report, options, console)?;
     let form = match output {
         Format::Text => Form::Text(&|page| formats::plan(page, &report)),
         Format::Json => Form::Json,
@@ -157,6 +160,16 @@ fn job(options: &ReportOptions, loader: &mut Loader, console: &mut Console) -> R
     }
     job.tenant.clone_from(&options.tenant);
     Ok(job)
+}
+
+/// The report without the values that came from a Secret. Every format is made from this.
+fn masked<R: Masked>(result: Result<R, Error>, options: &ReportOptions, console: &Console) -> Result<R> {
+    let result = match result {
+        Ok(report) => Ok(report.masked(&console.mask)),
+        Err(Error::Refused(findings)) => Err(Error::Refused(findings.masked(&console.mask))),
+        Err(other) => Err(other),
+    };
+    reported(options.job.report.as_deref(), result)
 }
 
 enum Form<'a> {

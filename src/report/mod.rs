@@ -4,6 +4,10 @@ mod check;
 pub mod explain;
 #[cfg(feature = "cli")]
 pub mod formats;
+#[cfg(feature = "cli")]
+pub mod mask;
+#[cfg(feature = "cli")]
+pub mod masked;
 pub mod plan;
 mod unread;
 

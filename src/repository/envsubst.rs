@@ -3,6 +3,7 @@
 //! `$name` is left alone, and `$$` is one dollar sign.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use glob::Pattern;
 
@@ -29,22 +30,26 @@ pub struct BadExpression;
 #[derive(Debug, Default)]
 pub struct Substituted {
     pub text: String,
-    /// The variables whose values went into the text.
-    pub used: BTreeSet<String>,
+    /// Where the result of each expression stands in the text, and the variables whose values went into it.
+    pub replaced: Vec<(Range<usize>, BTreeSet<String>)>,
     pub unknown: BTreeSet<String>,
     /// Those that are unset and have no default. They became empty text.
     pub unset: BTreeSet<String>,
 }
 
 pub fn substitute<'v>(text: &str, lookup: &dyn Fn(&str) -> Lookup<'v>) -> Result<Substituted, BadExpression> {
-    let mut cursor = Cursor { rest: text, lookup, found: Substituted::default(), depth: 0 };
+    let mut cursor = Cursor::new(text, lookup);
     let mut out = String::with_capacity(text.len());
     while let Some((plain, _)) = cursor.rest.split_once('$') {
         out += plain;
         cursor.rest = &cursor.rest[plain.len()..];
         let start = cursor.rest;
         if cursor.eat("${") {
-            let value = cursor.expression()?;
+            let (value, used) = (cursor.expression()?, std::mem::take(&mut cursor.used));
+            cursor
+                .found
+                .replaced
+                .extend(value.as_ref().map(|value| (out.len()..out.len() + value.len(), used)));
             out += value.as_deref().unwrap_or(&start[..start.len() - cursor.rest.len()]);
         } else if cursor.eat("$$") || cursor.eat("$") {
             out.push('$');
@@ -61,7 +66,7 @@ pub fn with_given(text: &str, given: &BTreeMap<String, String>) -> String {
     while let Some((plain, after)) = rest.split_once("${") {
         out += plain;
         let line = after.lines().next().unwrap_or_default();
-        let mut cursor = Cursor { rest: line, lookup: &lookup, found: Substituted::default(), depth: 0 };
+        let mut cursor = Cursor::new(line, &lookup);
         match cursor.expression() {
             Ok(Some(value)) if !plain.ends_with('$') => {
                 out += &value;
@@ -80,10 +85,16 @@ struct Cursor<'t, 'l, 'v> {
     rest: &'t str,
     lookup: &'l dyn Fn(&str) -> Lookup<'v>,
     found: Substituted,
+    /// The variables whose values have gone into the present expression.
+    used: BTreeSet<String>,
     depth: usize,
 }
 
-impl Cursor<'_, '_, '_> {
+impl<'t, 'l, 'v> Cursor<'t, 'l, 'v> {
+    fn new(text: &'t str, lookup: &'l dyn Fn(&str) -> Lookup<'v>) -> Self {
+        Self { rest: text, lookup, found: Substituted::default(), used: BTreeSet::new(), depth: 0 }
+    }
+
     fn eat(&mut self, token: &str) -> bool {
         self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
     }
@@ -118,7 +129,7 @@ impl Cursor<'_, '_, '_> {
                 ""
             }
             Lookup::Set(value) => {
-                self.found.used.insert(name.into());
+                self.used.insert(name.into());
                 value
             }
         };

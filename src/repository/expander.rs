@@ -9,10 +9,12 @@ use super::builds::Builds;
 use super::catalog::Catalog;
 use super::expansion::{NamedFolders, Outcome, Side, objects_of, settle};
 use super::flux::{self, Flux};
+use super::masking::mask_for;
 use super::settings::{Settings, Use};
 use super::sources::Places;
 use super::tree::{Found, Tree};
 use crate::pipeline::{Job, Skipped, Source};
+use crate::report::mask::Mask;
 
 /// Remembers what it has built, so that both sides of a plan share what is unchanged.
 pub struct Expander {
@@ -28,13 +30,15 @@ impl Expander {
 
     /// Adds `named`, and all that its units make, to the job. A second call is the later side of a plan.
     /// `read` gives a file of a named folder, unless that holds no manifests.
+    ///
+    /// Returns the mask for the values that came from a Secret, on either side.
     pub fn expand(
         &mut self,
         named: NamedFolders,
         read: impl FnMut(&Found) -> Result<Result<Source, Skipped>>,
         job: &mut Job,
         tree: &Tree,
-    ) -> Result<()> {
+    ) -> Result<Mask> {
         let settings = self.builds.settings.clone();
         let lacks_folder =
             |(_, folder): &&(String, PathBuf)| !folder.is_dir() && !tree.locate(folder).is_dir();
@@ -59,8 +63,9 @@ impl Expander {
             bail!("{failure}");
         }
         outcome.add_to(job)?;
+        let mask = mask_for(&Vec::from_iter(self.before.iter().chain([&outcome]).flat_map(Outcome::made)))?;
         self.before = Some(outcome);
-        Ok(())
+        Ok(mask)
     }
 }
 

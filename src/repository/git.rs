@@ -17,8 +17,20 @@ use crate::text::quote;
 const SUBMODULE: &str = "160000";
 const SYMBOLIC_LINK: &str = "120000";
 
-/// The copy lasts as long as the folder that is returned with it.
-pub fn base(name: &OsStr, timeout: Duration) -> Result<(Tree, Option<Scratch>)> {
+pub struct Base {
+    pub tree: Tree,
+    /// Holds the files of a revision, which last as long as it does.
+    copy: Option<Scratch>,
+}
+
+impl Base {
+    pub fn is_folder(&self) -> bool {
+        self.copy.is_none()
+    }
+}
+
+/// `inputs` are the paths of the command line.
+pub fn base(name: &OsStr, inputs: &[PathBuf], timeout: Duration) -> Result<Base> {
     let (here, shown) = (Git { folder: ".".into(), timeout }, quote(&name.to_string_lossy()));
     if Path::new(name).is_dir() {
         if matches!(here.commit(name), Ok(Some(_))) {
@@ -28,7 +40,7 @@ pub fn base(name: &OsStr, timeout: Duration) -> Result<(Tree, Option<Scratch>)> 
                  {name}~0 for the revision"
             );
         }
-        return Ok((Tree { moved: Some((std::env::current_dir()?, fs::canonicalize(name)?)) }, None));
+        return Ok(Base { tree: in_folder(&fs::canonicalize(name)?, inputs)?, copy: None });
     }
     let top = here
         .answer(&here.command(["rev-parse", "--show-toplevel"]))?
@@ -42,7 +54,28 @@ pub fn base(name: &OsStr, timeout: Duration) -> Result<(Tree, Option<Scratch>)> 
     Git { folder: top, timeout }
         .copy_out(&commit, &copy, &scratch.path("index"), &tree)
         .with_context(|| format!("cannot read {shown} from git"))?;
-    Ok((tree, Some(scratch)))
+    Ok(Base { tree, copy: Some(scratch) })
+}
+
+/// `folder` is the earlier version of the working directory. If it lacks the inputs there, it may be the earlier
+/// version of the repository around an absolute one.
+fn in_folder(folder: &Path, inputs: &[PathBuf]) -> Result<Tree> {
+    let in_place_of = |present: PathBuf| Tree { moved: Some((present, folder.into())) };
+    let has_an_input =
+        |tree: &Tree| inputs.iter().any(|input| tree.leads_elsewhere(input) && tree.locate(input).exists());
+    let of_working_directory = in_place_of(std::env::current_dir()?);
+    if has_an_input(&of_working_directory) {
+        return Ok(of_working_directory);
+    }
+    let absolute =
+        inputs.iter().filter(|input| input.is_absolute()).filter_map(|input| fs::canonicalize(input).ok());
+    let tops = absolute.filter_map(|input| Some(input.ancestors().find(|above| is_top(above))?.to_owned()));
+    Ok(tops.map(in_place_of).find(has_an_input).unwrap_or(of_working_directory))
+}
+
+/// Whether `folder` is the top of a git working tree, or of a repository in Flux's usual layout.
+fn is_top(folder: &Path) -> bool {
+    folder.join(".git").exists() || folder.join("clusters").is_dir()
 }
 
 /// A repository, or one of its submodules.

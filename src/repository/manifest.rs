@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::obstacle::Obstacle;
+use super::secrets::Secrets;
 use crate::findings::Error;
 use crate::kubernetes::{Kind, variables};
 use crate::pipeline::Source;
@@ -49,8 +50,8 @@ pub struct Manifest {
     pub position: Option<Position>,
     /// The variables that are still in the text, because their values are unknown.
     pub unknown: BTreeSet<String>,
-    /// A value from a Secret was put into it, so a program's complaint about it must not be shown.
-    pub has_secret: bool,
+    /// The values from a Secret that may have been put into it.
+    pub secrets: Secrets,
 }
 
 pub type Manifests = Arc<[Manifest]>;
@@ -58,7 +59,7 @@ pub type Manifests = Arc<[Manifest]>;
 /// Where it is written does not count.
 impl Hash for Manifest {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (&self.text, &self.unknown, self.has_secret).hash(hasher);
+        (&self.text, &self.unknown, &self.secrets).hash(hasher);
     }
 }
 
@@ -89,7 +90,13 @@ impl Manifest {
     }
 
     pub fn new(text: &str, node: Node) -> Self {
-        Self { text: text.into(), node, position: None, unknown: BTreeSet::new(), has_secret: false }
+        Self {
+            text: text.into(),
+            node,
+            position: None,
+            unknown: BTreeSet::new(),
+            secrets: Secrets::default(),
+        }
     }
 
     /// The same object with another text.

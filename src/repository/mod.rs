@@ -16,7 +16,11 @@ mod reference;
 
 mod obstacle;
 
+mod secrets;
+
 mod manifest;
+
+mod masking;
 
 mod catalog;
 

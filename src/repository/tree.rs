@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use crate::system::files::is_same_file;
+
 /// A file or folder: where it is, and what the command line would call it.
 #[derive(Clone, Debug, Hash)]
 pub struct Found {
@@ -42,6 +44,12 @@ impl Tree {
             // What lies outside is the same on both sides.
             Err(_) => path.into(),
         }
+    }
+
+    /// Whether `path` stands for another file or folder here than in the working tree. A link may lead to the same.
+    pub fn leads_elsewhere(&self, path: &Path) -> bool {
+        let here = self.locate(path);
+        here != path && !is_same_file(&here, path)
     }
 
     /// The folders from the top of the repository down to `input`, by their real paths. Nothing that the

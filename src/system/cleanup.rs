@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
+#[cfg(unix)]
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use subprocess::{Exec, Job, Process};
 
 struct Leftovers {
@@ -37,8 +39,9 @@ fn watched_leftovers() -> io::Result<MutexGuard<'static, Leftovers>> {
 
 #[cfg(unix)]
 fn watch_for_signals() -> io::Result<()> {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM])?;
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(|&signal| !is_ignored(signal));
+    let mut signals = signal_hook::iterator::Signals::new(fatal)?;
     let watch = move || {
         let Some(signal) = signals.forever().next() else { return };
         let leftovers = leftovers();
@@ -52,11 +55,42 @@ fn watch_for_signals() -> io::Result<()> {
     std::thread::Builder::new().spawn(watch).map(drop)
 }
 
-/// Ends `program`, and the process group that it leads, if it leads one. Both fail only if nothing is left to end.
+/// Whether whoever started us has made us ignore `signal`, as `nohup` does. Only Linux tells that to safe code.
+#[cfg(unix)]
+fn is_ignored(signal: i32) -> bool {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let bits =
+        status.lines().find_map(|line| u128::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    bits.is_some_and(|bits| (bits >> (signal - 1)) & 1 == 1)
+}
+
+/// Ends `program` and what it has started. Each step fails only if nothing is left to end.
 fn end(program: &Process) {
     #[cfg(unix)]
-    let _ = subprocess::unix::ProcessExt::send_signal_group(program, signal_hook::consts::SIGKILL);
+    if let Some(id) = i32::try_from(program.pid()).ok().and_then(Pid::from_raw) {
+        // A program that may prompt leads no group. The group of any other may outlive its leader.
+        if program.exit_status().is_none() {
+            end_with_descendants(id);
+        }
+        let _ = kill_process_group(id, Signal::KILL);
+    }
     let _ = program.kill();
+}
+
+/// Only Linux lists the children of a process.
+#[cfg(unix)]
+fn end_with_descendants(id: Pid) {
+    // A stopped process starts no further children, and keeps those that it has.
+    let _ = kill_process(id, Signal::STOP);
+    for thread in fs::read_dir(format!("/proc/{}/task", id.as_raw_nonzero())).into_iter().flatten().flatten()
+    {
+        let children = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
+        children
+            .split(' ')
+            .filter_map(|child| Pid::from_raw(child.parse().ok()?))
+            .for_each(end_with_descendants);
+    }
+    let _ = kill_process(id, Signal::KILL);
 }
 
 /// Lets `work` finish before a signal ends the process.

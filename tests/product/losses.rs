@@ -106,7 +106,7 @@ fn a_folder_is_not_emptied_by_input_without_tenants_and_each_removal_is_named() 
         |input: String| with_values(&["--output-dir", &folder.path("out"), "--retire", "*"], input);
     to_folder(acme() + &tenant("tenant-root/beta", "gateway: true")).ok();
     to_folder(object("v1", "ConfigMap", "c", "")).fails(2, "the input holds no tenant");
-    folder.write("out/.tenantgate-abc123", "half");
+    folder.write("out/.tenantgate-abc123.partial", "half");
     let outcome = to_folder(acme());
     assert!(outcome.stderr.contains("tenant-beta.yaml: its tenant has no Gateway"), "{outcome:?}");
     assert_eq!(std::fs::read_dir(folder.path("out")).unwrap().count(), 1);

@@ -4,7 +4,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use crate::support::build::object;
@@ -28,6 +28,36 @@ fn expansion(folder: &Folder, helm: &str) -> Command {
     expand
 }
 
+/// Starts `program` through `env`, whose `option` says which signals it ignores. It writes no core file.
+fn started(program: &Command, option: &str) -> Child {
+    let mut shell = command("sh");
+    shell
+        .args(["-c", "ulimit -c 0; exec \"$@\"", "-", "env", option])
+        .arg(program.get_program())
+        .args(program.get_args());
+    shell.envs(program.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    shell
+        .current_dir(program.get_current_dir().unwrap())
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap()
+}
+
+fn send(signal: i32, program: &Child) {
+    run(command("sh").args(["-c", &format!("kill -{signal} {}", program.id())]), "").ok();
+}
+
+/// `snapshot`, with a script for kubectl.
+fn snapshot(folder: &Folder, kubectl: &str) -> Command {
+    let expansion = expansion(folder, kubectl);
+    std::fs::rename(folder.path("bin/helm"), folder.path("bin/kubectl")).unwrap();
+    let mut snapshot = command(PROGRAM);
+    snapshot.envs(expansion.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    snapshot.current_dir(folder.path("")).arg("snapshot");
+    snapshot
+}
+
 #[track_caller]
 fn wait_until(is_done: impl Fn() -> bool) {
     assert!((0..3000).any(|_| {
@@ -45,16 +75,16 @@ fn assert_nothing_is_left(folder: &Folder) {
 
 #[test]
 fn a_signal_ends_the_children_and_removes_the_files_which_held_no_secret() {
-    for signal in [2, 15] {
+    for signal in [1, 2, 3, 15] {
         let folder = Folder::new();
-        let mut running = expansion(&folder, HANGS).spawn().unwrap();
+        let mut running = started(&expansion(&folder, HANGS), "--default-signal");
         wait_until(|| std::fs::exists(folder.path("child")).unwrap());
         let scratch = std::fs::read_dir(folder.path("tmp")).unwrap().next().unwrap().unwrap();
         assert_eq!(scratch.metadata().unwrap().permissions().mode() & 0o777, 0o700);
         assert!(folder.read("stdin").contains("S3CRET"));
         assert_eq!(run(command("grep").args(["-r", "S3CRET", &folder.path("tmp")]), "").status, 1);
 
-        run(command("sh").args(["-c", &format!("kill -{signal} {}", running.id())]), "").ok();
+        send(signal, &running);
         assert_eq!(running.wait().unwrap().signal(), Some(signal));
         assert_nothing_is_left(&folder);
     }
@@ -83,4 +113,48 @@ fn a_timeout_beyond_the_clock_is_no_limit() {
             .ok()
             .contains("name: made")
     );
+}
+
+#[test]
+fn a_signal_that_is_ignored_stays_ignored() {
+    let folder = Folder::new();
+    let helm = "touch \"$SEEN/started\"; until [ -e \"$SEEN/go\" ]; do sleep 0.05; done";
+    let mut running = started(&expansion(&folder, helm), "--ignore-signal=HUP,INT");
+    wait_until(|| std::fs::exists(folder.path("started")).unwrap());
+    send(1, &running);
+    send(2, &running);
+    folder.write("go", "");
+    assert_eq!(running.wait().unwrap().code(), Some(0));
+}
+
+#[test]
+fn a_program_that_prints_without_end_is_status_2() {
+    for stream in [1, 2] {
+        let folder = Folder::new();
+        let helm = format!("sleep 600 & echo $! >\"$SEEN/child\"; yes >&{stream}");
+        run(&mut expansion(&folder, &helm), "").fails(2, "what helm prints is over the limit of 256 MiB");
+        assert_nothing_is_left(&folder);
+    }
+}
+
+#[test]
+fn a_child_does_not_outlive_a_program_that_succeeds() {
+    let folder = Folder::new();
+    run(&mut expansion(&folder, "sleep 600 >&- 2>&- & echo $! >\"$SEEN/child\""), "").ok();
+    assert_nothing_is_left(&folder);
+}
+
+#[test]
+fn kubectl_ends_with_its_auth_plugin() {
+    let folder = Folder::new();
+    let mut running = started(&snapshot(&folder, HANGS), "--default-signal");
+    wait_until(|| std::fs::exists(folder.path("child")).unwrap());
+    send(15, &running);
+    assert_eq!(running.wait().unwrap().signal(), Some(15));
+    assert_nothing_is_left(&folder);
+
+    let folder = Folder::new();
+    run(snapshot(&folder, HANGS).args(["--timeout", "3s"]), "")
+        .fails(2, "kubectl gave no answer within --timeout");
+    assert_nothing_is_left(&folder);
 }

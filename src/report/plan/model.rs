@@ -74,7 +74,7 @@ pub struct ObjectChange {
     pub listeners: Vec<String>,
     /// Whether it is a Secret that outlives its Certificate, and that nothing uses.
     #[serde(skip)]
-    pub(super) is_left_over: bool,
+    pub(crate) is_left_over: bool,
 }
 
 /// One tenant in a plan.

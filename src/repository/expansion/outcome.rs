@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -10,14 +9,14 @@ use crate::findings::{Draft, Scope};
 use crate::pipeline::{Fingerprint, Job, Skipped, Source};
 use crate::repository::builds::Output;
 use crate::repository::catalog::Catalog;
-use crate::repository::manifest::Position;
+use crate::repository::manifest::{Manifest, Position};
 use crate::repository::unit::Choice;
 
 pub enum Input {
     AsWritten(Source),
     /// One of a unit's objects. `is_final` if no `${…}` in it will be replaced any more.
     Made {
-        text: Arc<str>,
+        manifest: Manifest,
         position: Position,
         is_final: bool,
     },
@@ -43,12 +42,20 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// The objects that the units have made.
+    pub fn made(&self) -> impl Iterator<Item = &Manifest> {
+        self.inputs.iter().filter_map(|input| match input {
+            Input::Made { manifest, .. } => Some(manifest),
+            Input::AsWritten(_) => None,
+        })
+    }
+
     pub fn add_to(&self, job: &mut Job) -> Result<()> {
         for input in &self.inputs {
             job.inputs.push(match input {
                 Input::AsWritten(source) => source.clone(),
-                Input::Made { text, position, is_final } => {
-                    let mut source = position.source(text)?;
+                Input::Made { manifest, position, is_final } => {
+                    let mut source = position.source(&manifest.text)?;
                     source.is_final = *is_final;
                     source
                 }

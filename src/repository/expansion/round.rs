@@ -149,9 +149,10 @@ impl<'r, 'a> Round<'r, 'a> {
             return Ok(());
         }
         if self.above.len() >= DEEPEST || self.followed.len() >= MOST_UNITS {
+            // The unit's name may hold a value from a Secret, and there is no mask yet.
+            let Position { file, line } = &subject.position;
             bail!(
-                "{} is over the limit: Kustomizations and HelmReleases may nest {DEEPEST} deep, and number {MOST_UNITS}",
-                subject.name
+                "{file}:{line} is over the limit: Kustomizations and HelmReleases may nest {DEEPEST} deep, and number {MOST_UNITS}"
             );
         }
         self.warn_if_written_twice(subject);
@@ -228,7 +229,7 @@ impl<'r, 'a> Round<'r, 'a> {
             if !is_excluded(Path::new(&*position.file), &self.side.builds.settings.excluded) {
                 let is_final = self.are_variables_settled() && manifest.unknown.is_empty();
                 self.found.inputs.push(Input::Made {
-                    text: manifest.text.clone(),
+                    manifest: manifest.clone(),
                     position: position.clone(),
                     is_final,
                 });

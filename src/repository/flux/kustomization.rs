@@ -75,19 +75,20 @@ fn overlay(spec: &Node, folder: &Folder) -> Overlay {
 /// kustomize may fail for a variable in a patch, where Flux would not, and its message may quote a variable's value.
 fn cause_of_failure(object: &Manifest) -> Option<Obstacle> {
     let hidden = "kustomize fails on it, and its message is not shown since a variable came from a Secret";
-    object.require_known(&["patches", "images"]).err().or(object.has_secret.then(|| Obstacle::fails(hidden)))
+    let has_secret = !object.secrets.is_empty();
+    object.require_known(&["patches", "images"]).err().or(has_secret.then(|| Obstacle::fails(hidden)))
 }
 
 /// Replaces the variables, and adds the metadata.
 fn post_build(object: &Manifest, id: Reference, variables: Variables, purpose: Use) -> Finish {
-    let (common, has_secret) = (object.spec().get("commonMetadata").to_json(), object.has_secret);
-    let key = Fingerprint::of_value(&(&id, &variables, &common, has_secret));
+    let (common, secrets) = (object.spec().get("commonMetadata").to_json(), object.secrets.clone());
+    let key = Fingerprint::of_value(&(&id, &variables, &common, &secrets));
     let labels = json!({ "kustomize.toolkit.fluxcd.io/name": id.name, "kustomize.toolkit.fluxcd.io/namespace": id.namespace });
     let apply = move |built: &[Manifest]| {
         let (mut manifests, mut unset) = (Vec::new(), BTreeSet::new());
         for manifest in built {
             let mut manifest = variables.applied_to(manifest, &mut unset)?.with_common(&common)?;
-            manifest.has_secret |= has_secret;
+            manifest.secrets.add_all(&secrets);
             // Flux labels everything that it applies. That matters only where a listener's selector can see it.
             if purpose != Use::Printing && Kind::of(manifest.head()) == Some(Kind::Namespace) {
                 manifest = manifest.with_metadata("labels", &labels)?;

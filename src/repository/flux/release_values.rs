@@ -18,7 +18,7 @@ pub fn gather(release: &Manifest, catalog: &Catalog) -> Result<Values, Obstacle>
     if is_encrypted(&inline.to_string()) {
         return Err(Obstacle::new(Cause::ValuesElsewhere, "its own values are encrypted"));
     }
-    let (mut values, mut has_secret) = (json!({}), release.has_secret);
+    let (mut values, mut secrets) = (json!({}), release.secrets.clone());
     let mut integers = Vec::new();
     for (reference, holder, item) in catalog.named_in(release, "valuesFrom") {
         let (key, is_optional) =
@@ -42,8 +42,11 @@ pub fn gather(release: &Manifest, catalog: &Catalog) -> Result<Values, Obstacle>
                 )));
             }
         };
-        let is_secret = holder.has_secret || reference.kind == "Secret";
-        has_secret |= is_secret;
+        let is_secret = reference.kind == "Secret" || holder.secrets.occur_in(&text);
+        secrets.add_all(&holder.secrets);
+        if reference.kind == "Secret" {
+            secrets.add_text(&text);
+        }
         let shown = format!("the key {} of {reference}", quote(key));
         let Some(path) = stated(item, "targetPath") else {
             values = merged(values, &read_values(text.as_bytes(), &shown)?);
@@ -61,6 +64,9 @@ pub fn gather(release: &Manifest, catalog: &Catalog) -> Result<Values, Obstacle>
                 assign(&mut inline, assignment);
             }
             assign(&mut values, assignment);
+            if is_secret {
+                secrets.add_values(&assignment.value.to_json());
+            }
         }
         // A `targetPath` gives an integer, which a values file cannot.
         if text.parse::<i64>().is_ok() && !is_secret {
@@ -77,7 +83,7 @@ pub fn gather(release: &Manifest, catalog: &Catalog) -> Result<Values, Obstacle>
     };
     integers.retain(|(assignment, _)| has_won(assignment));
     let integers = integers.into_iter().map(|(_, written)| written).collect();
-    Ok(Values { merged, integers, has_secret })
+    Ok(Values { merged, integers, secrets })
 }
 
 /// Flux hands `path=text` to the parser of Helm's `--set`, or of `--set-string` if the text is quoted.

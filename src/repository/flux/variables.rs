@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::kubernetes::variables::names_in;
 use crate::pipeline::Fingerprint;
 use crate::repository::catalog::{Catalog, data_of};
-use crate::repository::envsubst::{Lookup, substitute};
+use crate::repository::envsubst::{Lookup, Substituted, substitute};
 use crate::repository::manifest::{Manifest, is_true, stated};
 use crate::repository::obstacle::Obstacle;
+use crate::repository::secrets::{SHORTEST_UNMISTAKABLE, Secrets, word_around};
 use crate::text::quote;
 
 /// As a label or an annotation with the value `disabled`, it keeps an object as it is written.
@@ -76,7 +77,9 @@ impl Variables {
         }
         let known = text.filter(|text| names_in(text).all(|inner| !holder.unknown.contains(inner)));
         let value = match known.map(|text| text.replace('\n', "")) {
-            Some(text) if holder.has_secret || holder.head().kind == "Secret" => Value::FromSecret(text),
+            Some(text) if holder.head().kind == "Secret" || holder.secrets.occur_in(&text) => {
+                Value::FromSecret(text)
+            }
             Some(text) => Value::Plain(text),
             None => Value::Unknown,
         };
@@ -118,9 +121,21 @@ impl Variables {
         let replaced = manifest
             .with_text(&result.text)
             .map_err(|_| fails("is not valid YAML once its variables are replaced"))?;
-        let has_secret =
-            result.used.iter().any(|name| matches!(self.values.get(name), Some(Value::FromSecret(_))));
+        let secrets = self.secrets_in(&result);
         unset.extend(result.unset);
-        Ok(Manifest { unknown: result.unknown, has_secret, ..replaced })
+        Ok(Manifest { unknown: result.unknown, secrets, ..replaced })
+    }
+
+    /// What the variables from a Secret have become, as by `${NAME^^}` or `${NAME:0:8}`.
+    fn secrets_in(&self, result: &Substituted) -> Secrets {
+        let is_secret = |name: &String| matches!(self.values.get(name), Some(Value::FromSecret(_)));
+        let mut secrets = Secrets::default();
+        for (place, _) in result.replaced.iter().filter(|(_, names)| names.iter().any(is_secret)) {
+            // A short value is recognised only as a whole word, so `v${PIN}` counts as one value.
+            let is_short = place.len() < SHORTEST_UNMISTAKABLE;
+            let place = if is_short { word_around(&result.text, place.clone()) } else { place.clone() };
+            secrets.add_text(&result.text[place]);
+        }
+        secrets
     }
 }

@@ -16,6 +16,7 @@ use crate::repository::hosts::Hosts;
 use crate::repository::kustomize::Patches;
 use crate::repository::manifest::{Manifest, stated};
 use crate::repository::obstacle::{Failure, Obstacle};
+use crate::repository::secrets::Secrets;
 use crate::system::cleanup::Scratch;
 use crate::system::program::{self, Stdin};
 
@@ -39,8 +40,8 @@ pub struct Values {
     /// Assignments for `--set`, since Helm reads each number of a values file as a float. A Secret's must not be
     /// here, since any user can see a command line.
     pub integers: Vec<String>,
-    /// Helm's complaints may then quote key material.
-    pub has_secret: bool,
+    /// Those that came from a Secret. A chart can put one into its complaint in any form, which no mask would find.
+    pub secrets: Secrets,
 }
 
 /// Everything that the objects of one release depend on.
@@ -95,7 +96,7 @@ impl Render {
     fn failure(&self, why: &str) -> Failure {
         const HIDDEN: &str = "it fails, and the message is not shown since its values hold a Secret";
         let help = "mend the chart or its values; if the chart only asks for a kind or a version of the cluster, pass --api-versions or --kube-version";
-        Obstacle::fails(if self.release.values.has_secret { HIDDEN } else { why }).help(help).into()
+        Obstacle::fails(if self.release.values.secrets.is_empty() { why } else { HIDDEN }).help(help).into()
     }
 
     /// Helm installs the `crds` folder as it is.
@@ -108,7 +109,7 @@ impl Render {
 
     /// With the release's namespace, as the API server would store it.
     fn installed(&self, manifest: Manifest) -> Result<Manifest, Obstacle> {
-        let manifest = Manifest { has_secret: self.release.values.has_secret, ..manifest };
+        let manifest = Manifest { secrets: self.release.values.secrets.clone(), ..manifest };
         if stated(&manifest.node, "metadata.namespace").is_some() || !is_namespaced(manifest.head()) {
             return Ok(manifest);
         }

@@ -8,3 +8,4 @@ mod platform;
 mod pulling;
 mod recipes;
 mod repository;
+mod secrets;

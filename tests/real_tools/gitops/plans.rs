@@ -232,3 +232,19 @@ fn a_link_leads_into_the_base_and_an_ambiguous_base_is_refused() {
         .fails(2, "write ./main for the folder, or main~0");
     assert_eq!(flips(&repo.report(0, "plan --base main~0 cluster")).len(), 1);
 }
+
+#[test]
+fn a_tree_outside_the_repository_is_not_compared_with_itself() {
+    let (repo, other) = (shop(4), shop(4));
+    let outside = other.folder.path("cluster");
+    repo.shell(&format!("ln -s {outside} linked")).ok();
+    repo.commit();
+    for input in [outside.as_str(), "linked", "<cluster/all.yaml", "<(cat cluster/all.yaml)"] {
+        repo.shell(&format!("tenantgate plan --base HEAD {input}")).fails(2, "no input has an earlier side");
+    }
+
+    repo.shell("rm apps/route.yaml; touch apps/.keep; ln -s $PWD ~/link").ok();
+    for inputs in ["$PWD/cluster $PWD/apps", "~/link/cluster ~/link/apps"] {
+        assert_eq!(flips(&repo.report(0, &format!("plan --base HEAD {inputs}"))), ["shop Accepted null"]);
+    }
+}
