@@ -8,6 +8,7 @@ mod applications;
 mod authority;
 mod cluster;
 mod flux;
+mod full_gateway;
 mod getting_started;
 mod gitops;
 mod guard;
