@@ -39,9 +39,10 @@ impl<T: Masked> Masked for Vec<T> {
 impl Masked for Finding {
     fn hide(&mut self, mask: &Mask) {
         // The names of files and templates are the repository's own, and tools follow them.
-        let Self { code, tenant, message, help, excerpt, .. } = self;
+        let Self { code, tenant, message, help, hostnames, excerpt, .. } = self;
         tenant.hide(mask);
         message.hide(mask);
+        hostnames.hide(mask);
         if help != code.help() {
             help.hide(mask);
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value as Json, json};
 
 use crate::cluster::Cluster;
-use crate::support::build::route;
+use crate::support::build::{CERT_MANAGER, object, route};
 use crate::support::{Folder, objects};
 use crate::tools::Helm;
 
@@ -66,6 +66,7 @@ fn the_notes_name_what_gets_no_listener() {
         "outsider",
         "tenant-root",
     ])));
+    cluster.apply(&object(CERT_MANAGER, "ClusterIssuer", "ca", "spec: {selfSigned: {}}"));
 
     // These ask for no listener: another port, another listener, a wildcard, another's name, and no member.
     let idle = [
@@ -104,6 +105,15 @@ fn the_notes_name_what_gets_no_listener() {
 
     let first = left_out(&helm_3, &values, "");
     assert!(first.len() == 17 && first.contains("team-80 www.team-80.example.org"), "{first:?}");
+
+    // The command that the notes advise.
+    let folder = Folder::new();
+    let check = ["check", "-f", &folder.write("values.yaml", values.to_string()), "--state", "-"];
+    let checked = cluster.tenantgate(&check, &cluster.tenantgate(&["snapshot"], "").ok());
+    assert!(
+        checked.status == 1 && checked.stdout.contains("error[hostname-unpublished]: HTTPRoute team-80/www"),
+        "{checked:#?}"
+    );
 
     // A name that is served keeps its listener, although a new one sorts before it.
     cluster.apply(&site("team-1", "a"));
