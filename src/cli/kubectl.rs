@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use serde_json::Value as Json;
 
 use super::args::ClusterOptions;
 use super::console::{Console, Status};
-use crate::kubernetes::Kind;
+use crate::kubernetes::{Kind, Time};
 use crate::system::program::{self, Stdin};
 use crate::system::progress;
-use crate::targets::snapshot::{self, Listing, Resource};
+use crate::targets::snapshot::{self, Listing, POLICY_LABEL, Policies, PolicyKind, Resource, in_plural};
 
 pub fn snapshot(options: &ClusterOptions, console: &mut Console) -> Result<Status> {
     let kubectl = Kubectl { options, started: Instant::now() };
@@ -23,6 +23,9 @@ pub fn snapshot(options: &ClusterOptions, console: &mut Console) -> Result<Statu
         Ok(groups) => groups,
         Err(reason) => bail!("cannot reach the cluster: {reason}"),
     };
+    // Taken first, so that nothing seems older than it was when it was listed.
+    let taken_at =
+        Time::from_unix_duration(UNIX_EPOCH.elapsed()?).map_err(|_| anyhow!("the clock is wrong"))?;
     let mut listings = Vec::new();
     for resource in &snapshot::resources() {
         progress.set_message(format!("listing {}...", resource.kind.plural()));
@@ -39,6 +42,8 @@ pub fn snapshot(options: &ClusterOptions, console: &mut Console) -> Result<Statu
             secret_names.insert(name);
         }
     }
+    progress.set_message("listing policies...");
+    let policies = kubectl.policies()?;
     drop(progress);
     if let Some(gap) = snapshot::fatal_gap(&listings) {
         bail!(gap);
@@ -47,13 +52,18 @@ pub fn snapshot(options: &ClusterOptions, console: &mut Console) -> Result<Statu
         match listing {
             Listing::Listed(_) => {}
             Listing::NotServed => console.note(&format!("note: the cluster does not serve {kind}; skipped")),
-            Listing::Unreadable(reason) => console
-                .note(&format!("warning: cannot list {kind}s, so they are recorded as unknown: {reason}")),
+            Listing::Unreadable(reason) => console.note(&cannot_list(&in_plural(*kind), reason)),
         }
     }
-    console
-        .deliver(|out| out.write_all(snapshot::to_yaml(listings, &secret_names).as_bytes()))
-        .map(|()| Status::Fine)
+    for (PolicyKind { kind, .. }, reason) in &policies.unreadable {
+        console.note(&cannot_list(&format!("the policies of the kind {kind}"), reason));
+    }
+    let text = snapshot::to_yaml(listings, &policies, &secret_names, taken_at);
+    console.deliver(|out| out.write_all(text.as_bytes())).map(|()| Status::Fine)
+}
+
+fn cannot_list(what: &str, reason: &str) -> String {
+    format!("warning: cannot list {what}, so they are recorded as unknown: {reason}")
 }
 
 struct Kubectl<'a> {
@@ -65,7 +75,7 @@ struct Kubectl<'a> {
 type Answer = Result<Json, String>;
 
 impl Kubectl<'_> {
-    fn get(&self, arguments: &[&str]) -> Result<Answer> {
+    fn command(&self) -> Command {
         let mut command = Command::new("kubectl");
         if let Some(context) = &self.options.context {
             command.arg("--context").arg(context);
@@ -73,25 +83,73 @@ impl Kubectl<'_> {
         if let Some(kubeconfig) = &self.options.kubeconfig {
             command.arg("--kubeconfig").arg(kubeconfig);
         }
-        let time_left = self.options.timeout.unwrap_or(Duration::MAX).saturating_sub(self.started.elapsed());
+        command
+    }
+
+    fn time_left(&self) -> Duration {
+        self.options.timeout.unwrap_or(Duration::MAX).saturating_sub(self.started.elapsed())
+    }
+
+    fn get(&self, arguments: &[&str]) -> Result<Answer> {
         // An auth plugin may prompt.
-        let answer = program::run(command.arg("get").args(arguments), Stdin::Terminal, time_left)?;
+        let answer =
+            program::run(self.command().arg("get").args(arguments), Stdin::Terminal, self.time_left())?;
         Ok(answer.and_then(|json| {
             serde_json::from_slice(&json).map_err(|_| "kubectl's answer is not JSON".into())
+        }))
+    }
+
+    /// The objects of all namespaces, or kubectl's reason for having none.
+    fn items(&self, resources: &str, selector: Option<&str>) -> Result<Result<Vec<Json>, String>> {
+        let mut arguments = vec![resources, "--all-namespaces", "--output=json"];
+        arguments.extend(selector);
+        Ok(self.get(&arguments)?.and_then(|mut list| match list.get_mut("items").map(Json::take) {
+            Some(Json::Array(items)) => Ok(items),
+            _ => Err("kubectl's answer is not a list".into()),
         }))
     }
 
     fn list(&self, resource: &Resource, groups: &Json) -> Result<Listing> {
         let (plural, group) = (resource.kind.plural(), resource.kind.group());
         let name = if group.is_empty() { plural } else { format!("{plural}.{group}") };
-        let mut arguments = vec![name.as_str(), "--all-namespaces", "--output=json"];
-        arguments.extend(resource.selector.as_deref());
-        Ok(match self.get(&arguments)?.map(|mut list| list.get_mut("items").map(Json::take)) {
-            Ok(Some(Json::Array(items))) => Listing::Listed(items),
-            Ok(_) => Listing::Unreadable("kubectl's answer is not a list".into()),
+        Ok(match self.items(&name, resource.selector.as_deref())? {
+            Ok(items) => Listing::Listed(items),
             Err(_) if !group.is_empty() && self.is_absent(resource, groups)? => Listing::NotServed,
             Err(reason) => Listing::Unreadable(reason),
         })
+    }
+
+    /// One call lists all kinds. Only if that fails is each kind asked for on its own.
+    fn policies(&self) -> Result<Policies> {
+        let (kinds, mut policies) = (self.policy_kinds()?, Policies::default());
+        if kinds.is_empty() {
+            return Ok(policies);
+        }
+        let all = Vec::from_iter(kinds.iter().map(|one| one.resource.as_str())).join(",");
+        if let Ok(listed) = self.items(&all, None)? {
+            return Ok(Policies { listed, ..policies });
+        }
+        for kind in kinds {
+            match self.items(&kind.resource, None)? {
+                Ok(listed) => policies.listed.extend(listed),
+                Err(reason) => policies.unreadable.push((kind, reason)),
+            }
+        }
+        Ok(policies)
+    }
+
+    fn policy_kinds(&self) -> Result<BTreeSet<PolicyKind>> {
+        let arguments = ["api-resources", "--namespaced=true", "--verbs=list", "--no-headers"];
+        // While an aggregated API is down, kubectl fails and still prints the other kinds. Policies are
+        // CRDs, which the API server serves itself.
+        let answer = program::capture(self.command().args(arguments), Stdin::Terminal, self.time_left())?;
+        if answer.stdout.is_empty() && !answer.exit_status.success() {
+            let reason = String::from_utf8_lossy(&answer.stderr);
+            bail!("cannot find out which kinds of policy the cluster serves: {:.1500}", reason.trim());
+        }
+        let labelled = format!("--selector={POLICY_LABEL}");
+        let crds = self.items("customresourcedefinitions.apiextensions.k8s.io", Some(&labelled))?;
+        Ok(snapshot::policy_kinds(&String::from_utf8_lossy(&answer.stdout), &crds.unwrap_or_default()))
     }
 
     /// kubectl also says "no such type" while an aggregated API is down, so discovery must confirm it.

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::object::{Object, Origin};
 use super::specs::{ClusterValuesSpec, SnapshotSpec};
-use crate::kubernetes::{Kind, ROUTE_KINDS};
+use crate::kubernetes::{Kind, ROUTE_KINDS, Time};
 use crate::platform::ROOT_NAMESPACE;
 use crate::yaml::Located;
 
@@ -231,6 +231,11 @@ impl<'o> Inventory<'o> {
     pub fn inputs(&self) -> impl Iterator<Item = &'o Object> {
         let firsts = self.objects.iter().copied().filter(|object| object.is_input());
         firsts.chain(self.duplicates.iter().map(|(duplicate, _)| *duplicate))
+    }
+
+    /// When the snapshot was taken. Every judgement about time uses this, and never the clock.
+    pub fn taken_at(&self) -> Option<Time> {
+        self.of_kind(Kind::Snapshot).iter().filter_map(|object| object.body.snapshot()?.taken_at).max()
     }
 
     fn snapshot_says(&self, list: fn(&SnapshotSpec) -> &[Located], name: &str) -> bool {

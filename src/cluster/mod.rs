@@ -17,6 +17,7 @@ mod requests;
 mod route;
 pub mod rules;
 pub mod specs;
+mod tls_secret;
 mod tree;
 mod tree_builder;
 
@@ -30,11 +31,12 @@ pub use object::{Content, Object, Origin};
 pub use other_kinds::OtherKinds;
 pub use own_ports::OwnPort;
 pub use policies::{Aim, Choice, Policies, Policy, PolicyId};
-pub use readiness::{CertificateStatus, Condition, Readiness};
+pub use readiness::{Condition, Holdup, Readiness, Status, acme_error};
 pub use request::{AttachBy, Class, Request};
 pub use requests::{Purpose, Requests, TenantWithoutGateway};
 pub use route::{MOST_PARENTS, ParentRef, Role, Route, RouteSpec};
 pub use specs::PolicyAction;
+pub use tls_secret::{CERTIFICATE_KEY, Leaf};
 pub use tree::{Tenant, Tree};
 
 use crate::findings::{Code, Draft, Scope};

@@ -1,9 +1,11 @@
 //! What an object asks an issuer to sign: a Certificate, or a Gateway or ListenerSet through
 //! cert-manager's gateway-shim.
 
+use serde_json::Value as Json;
+
 use super::object::Object;
 use super::specs::{CertificateSpec, WrittenIssuerRef};
-use crate::kubernetes::Kind;
+use crate::kubernetes::{Kind, withheld};
 use crate::platform::Platform;
 use crate::policy::{IssuerId, shim};
 use crate::yaml::Located;
@@ -30,6 +32,19 @@ impl Object {
     /// The name of the Secret that this Certificate writes.
     pub fn written_secret(&self) -> Option<&str> {
         self.body.certificate()?.secret_name.text()
+    }
+
+    /// The spec with which a waiting move writes this live Certificate or Issuer out again. If a snapshot withholds
+    /// a part of a Certificate's field, the field is taken from `certificateSpec`, where it came from.
+    pub fn kept_spec(&self, platform: &Platform) -> Json {
+        let mut spec = self.content.whole().map(|whole| whole.get("spec").to_json()).unwrap_or_default();
+        for (key, value) in spec.as_object_mut().into_iter().flatten() {
+            let stated = platform.certificates.spec.get(key);
+            if self.kind == Kind::Certificate && withheld::is_in(value) && !stated.is_null() {
+                *value = stated.to_json();
+            }
+        }
+        spec
     }
 
     /// Whether gateway-shim made this Certificate.

@@ -3,11 +3,12 @@
 //! A class is a plain [`Node`] here, since its wrong types have findings of their own.
 
 use super::route::WrittenParentRef;
+use super::tls_secret::LazyLeaf;
 use crate::fields::{Field, Form, Map, Port, Reader, SAME_MAP, Stated, Text, Unchecked, fields};
 use crate::findings::{Denial, Leniency};
-use crate::kubernetes::{Kind, Protocol, annotations};
+use crate::kubernetes::{Kind, Protocol, Time, annotations};
 use crate::platform::CarriedValues;
-use crate::yaml::{Located, Node};
+use crate::yaml::{Entry, Located, Node};
 
 /// The field by which a Gateway admits ListenerSets.
 pub const ALLOWED_LISTENERS: &str = "allowedListeners";
@@ -220,6 +221,7 @@ fields! {
         of_type: Stated = "type",
         data: Map = "data",
         string_data: Map = "stringData",
+        certificate: LazyLeaf = SAME_MAP,
     }
 
     pub struct HelmReleaseSpec {
@@ -253,10 +255,12 @@ fields! {
 
     pub struct SnapshotSpec {
         written: Node = SAME_MAP,
-        /// How many objects follow. Version 1 did not say.
+        /// How many objects follow the policies. Version 1 did not say.
         objects: Option<usize> = "objects",
         /// How many of those are Services. A render does not read them.
         services: usize = "services",
+        /// Versions 1 to 3 did not say.
+        taken_at: Option<Time> = "takenAt",
         /// Besides the TLS Secrets, those of these names were listed.
         secret_names: Vec<Located> = "secretNames",
         listed: Vec<Located> = "listed",
@@ -295,8 +299,10 @@ impl Secret {
         self.of_type.text() == Some("kubernetes.io/tls")
     }
 
+    /// Whether it holds more than certificates. A copy of a Secret without its key would serve nothing.
     pub fn has_data(&self) -> bool {
-        [&self.data, &self.string_data].iter().any(|map| !map.0.entries().is_empty())
+        let may_be_the_key = |entry: &Entry| !entry.key.ends_with(".crt") && entry.node.stated().is_some();
+        [&self.data, &self.string_data].iter().any(|map| map.0.entries().iter().any(may_be_the_key))
     }
 }
 

@@ -95,6 +95,7 @@ pub fn decide<'a>(cx: Context<'a>) -> Result<Decision<'a>, Box<Entry>> {
     // A move waits for a Secret unless the output copies it, so this comes after the copies.
     // It changes the listeners, so it comes before the routes attach.
     moves::protect_live_sites(cx, &live, &mut decision, &mut drafts);
+    refusals::check_withheld_values(cx, &decision, &mut drafts);
 
     // Routes attach by the new labels, and only to Gateways that are not refused.
     decision.after = after_render::after_every_render(cx, &decision);

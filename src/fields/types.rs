@@ -5,6 +5,7 @@ use std::ops::Deref;
 use serde_json::{Value as Json, json};
 
 use super::{Field, Reader};
+use crate::kubernetes::Time;
 use crate::yaml::{Located, Node, Value};
 
 /// A string, empty ones included.
@@ -80,6 +81,13 @@ impl Field for usize {
 
     fn schema() -> Json {
         json!({ "type": "integer", "minimum": 0 })
+    }
+}
+
+impl Field for Time {
+    fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
+        let time = node.as_str().and_then(|text| text.parse().ok());
+        time.or_else(|| reader.wrong(node, "a time", "write it in UTC, as in 2026-01-31T12:00:00Z"))
     }
 }
 

@@ -137,7 +137,7 @@ catalogue! {
         "The Gateway is rendered with the child's domain, but Cozystack's admission policy refuses such a Gateway. Under isolation the domain gets no listener, and this is an error for an object in the input. A domain from the registry is never reported.",
         "give the child its own Gateway, or a host under its ancestor's";
     Fault HostnameNotCovered "hostname-not-covered" "The certificate does not cover a hostname",
-        "Clients get a TLS error. A listener for `*.example.org` matches `a.b.example.org`, but a certificate for `*.example.org` does not. tenantgate learns a certificate's names from the Certificate that writes its Secret, or from gateway-shim annotations. If no Certificate writes the operator's wildcard Secret, that Secret is assumed to hold the names that dns01 would order.",
+        "Clients get a TLS error. A listener for `*.example.org` matches `a.b.example.org`, but a certificate for `*.example.org` does not. tenantgate learns a certificate's names from the Certificate that writes its Secret, from gateway-shim annotations, or else from the Secret itself. If none of these shows what the operator's wildcard Secret holds, it is assumed to hold the names that dns01 would order, and the finding is only a warning.",
         "add the name to the certificate, or serve a name that the certificate covers";
     Harm PlaintextRoute "plaintext-route" "A route is also served over plain HTTP",
         "A route that names neither a listener nor a port attaches to the HTTP listener too, and can outrank the redirect to HTTPS there. On a Gateway that tenantgate writes, every such route is reported, since on Traefik even a route without hostnames wins if its path is longer. A redirect, an ACME challenge and a route that names the HTTP listener are never reported. A render is refused if it prints the route.",
@@ -158,7 +158,7 @@ catalogue! {
         "Its HTTP-01 challenges attach to nothing, so its certificates stop being issued.",
         "correct or remove the sectionName, or label the ClusterIssuer cozystack.io/managed-by: tenantgate to have it derived";
     Fault WildcardSecretMissing "wildcard-secret-missing" "The wildcard Secret does not exist",
-        "The HTTPS listeners that refer to it cannot serve. This is reported only with a snapshot that listed Secrets.",
+        "The HTTPS listeners that refer to it cannot serve. A snapshot that listed Secrets shows that the Secret or a tenant's copy of it is missing. The output of `--output-dir` and `--tenant` holds no copy, so there it is also a warning if nothing is known to make one.",
         "create a Secret of type kubernetes.io/tls with that name";
     Warning LeftoverSecret "leftover-secret" "A TLS Secret is no longer used",
         "Secrets outlive their Certificates, so a private key stays behind after a change of mode. Keeping it saves an order if the tenant moves back.",
@@ -262,6 +262,12 @@ catalogue! {
     Harm CertificateConflict "certificate-conflict" "Two Certificates write one Secret",
         "Only one of them can be in the Secret, and the other's names are not served. A Gateway with the annotation `cert-manager.io/issuer` or `cert-manager.io/cluster-issuer` counts too, since cert-manager's gateway-shim makes a Certificate for each of its Secrets. It must not do so for a Secret that tenantgate orders, or for the operator's wildcard Secret.",
         "give one of them another secretName, or remove it";
+    Fault CertificateNotReady "certificate-not-ready" "A certificate that a listener uses cannot be issued or renewed",
+        "Clients get a TLS error, at the latest when the present certificate expires. The Certificate's status shows one of these: an attempt failed; its issuer is not ready; an issuance has lasted over an hour; a renewal is over an hour late; or it is not ready and nothing is being issued. An issuance that is merely under way is only a warning. So is the failure of a Certificate whose names or issuer the input changes.",
+        "mend the cause that `kubectl describe` shows for the Certificate";
+    Fault CertificateExpiring "certificate-expiring" "A certificate that a listener uses has expired, or is going to",
+        "The certificate has expired, is not valid yet, or has less than a sixth of its life left while no renewal is on schedule. Dates are compared with the time at which the snapshot was taken. Two earlier signs are only warnings: nothing is known to renew the certificate, or a copy of the wildcard Secret holds another certificate than the original.",
+        "renew the certificate";
     Harm RedirectLoop "redirect-loop" "A redirect leads back to the same rule",
         "A browser gives up with \"too many redirects\". Usually a redirect to HTTPS attaches to the HTTPS listener too. A redirect that depends on a header or a regular expression is not followed.",
         "make the redirect apply only to requests that it changes";
@@ -294,8 +300,15 @@ impl Code {
     /// Whether it comes from following a request to its end.
     pub(crate) fn is_of_a_request(self) -> bool {
         use Code::*;
-        let of_tls =
-            [SecretMissing, HostnameNotCovered, IssuerMissing, CertificateNotIssuable, CertificateConflict];
+        let of_tls = [
+            SecretMissing,
+            HostnameNotCovered,
+            IssuerMissing,
+            CertificateNotIssuable,
+            CertificateConflict,
+            CertificateNotReady,
+            CertificateExpiring,
+        ];
         let of_routes = [RefNotPermitted, BackendMissing, RedirectLoop, PlaintextRoute, RouteShadowed];
         of_tls.contains(&self) || of_routes.contains(&self) || self == ConnectionReuse
     }

@@ -1,6 +1,7 @@
 //! `init --from`: values that describe hand-written Gateways, so that rendering them changes nothing.
 
 use super::choices::Choices;
+use super::gateway_entry::withheld_setting;
 use super::layout::Layout;
 use super::left_out::{left_out, why_not_taken_over};
 use super::values_file::values_file;
@@ -9,6 +10,7 @@ use crate::findings::{Draft, Error, Finding};
 use crate::kubernetes::Kind;
 use crate::pipeline::{Evaluation, Job, Source, Task, evaluate};
 use crate::report::{self, Unread};
+use crate::text::quote;
 
 /// What a finding calls the values, which are in no file yet.
 const VALUES_NAME: &str = "<the printed values>";
@@ -46,12 +48,27 @@ fn describable_gateways<'a>(evaluation: &Evaluation<'a>, choices: &Choices) -> (
     let hooks = cluster.inventory.hooks.iter().filter(|hook| hook.kind == Kind::Gateway);
     let (mut described, mut errors) = (Vec::new(), Vec::new());
     for &gateway in cluster.inventory.of_kind(Kind::Gateway).iter().chain(hooks) {
-        match why_not_taken_over(evaluation, gateway).or_else(|| why_refused(gateway, choices)) {
+        match why_not_taken_over(evaluation, gateway)
+            .or_else(|| why_incomplete(gateway))
+            .or_else(|| why_refused(gateway, choices))
+        {
             Some(error) => errors.push(error),
             None => described.push(gateway),
         }
     }
     (described, errors)
+}
+
+fn why_incomplete(gateway: &Object) -> Option<Draft> {
+    let field = withheld_setting(gateway)?;
+    let error =
+        left_out(gateway, format_args!("the snapshot withholds its {}, which may be secret", quote(&field)));
+    let command = "kubectl get namespaces,gateways,httproutes -A -o yaml | tenantgate init --from -";
+    Some(
+        error
+            .help("read the objects themselves, and look through the values for secrets")
+            .command(command.into()),
+    )
 }
 
 /// Renders the values for this Gateway alone, so that the rules for stated Gateways need no second copy here.

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value as Json, json};
 
 use crate::cluster::Object;
-use crate::kubernetes::{Kind, Protocol, annotations};
+use crate::kubernetes::{Kind, Protocol, annotations, withheld};
 use crate::manifests::without_nulls;
 use crate::platform::Ports;
 use crate::yaml::Node;
@@ -66,6 +66,11 @@ pub fn gateway_entry(gateway: &Object, default_class: &str, ports: Ports) -> Jso
     entry["listeners"] = listeners.into();
     remove_empty(&mut entry);
     entry
+}
+
+/// The first setting of its entry that a snapshot has withheld.
+pub fn withheld_setting(gateway: &Object) -> Option<String> {
+    withheld::first_in(&gateway_entry(gateway, "", Ports::STANDARD))
 }
 
 /// A default of the values can differ from Gateway API's. Gateway API's is then written out.

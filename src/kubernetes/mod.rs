@@ -10,7 +10,9 @@ mod listener;
 mod route_kinds;
 mod selector;
 pub mod syntax;
+mod time;
 pub mod variables;
+pub mod withheld;
 
 pub use certificate::{Certificate, CertificateSource, IssuerRef};
 pub use controllers::Controller;
@@ -19,3 +21,4 @@ pub use kind::Kind;
 pub use listener::{Clash, Listener, OtherFields, ParentId, ParentKind, Protocol, Socket};
 pub use route_kinds::{ROUTE_KINDS, RouteKind};
 pub use selector::{Operator, Requirement, Selector};
+pub use time::{Time, Validity, time_between};

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
-use super::metadata::others_in;
+use super::metadata::{others_in, without_nulls};
 use super::references::{Reference, Under};
 use crate::cluster::Object;
 use crate::decide::{Design, OwnIssuer, names};
@@ -85,9 +85,9 @@ impl<'a> CertificateSpec<'a> {
 
 /// The spec of a live Certificate or Issuer. The API server sorts the keys, so those of a Certificate are
 /// put back into our order. A rendered file then shows no change where there is none.
-pub fn live_spec(live: &Object) -> Json {
-    let Some(spec) = live.content.whole().map(|whole| whole.get("spec")) else { return Json::Null };
-    let mut fields = Vec::from_iter(others_in(spec, |_| false));
+pub fn live_spec(platform: &Platform, live: &Object) -> Json {
+    let Json::Object(spec) = without_nulls(live.kept_spec(platform)) else { return Json::Null };
+    let mut fields = Vec::from_iter(spec);
     let order = Certificate::FIELDS;
     fields.sort_by_key(|(key, _)| order.iter().position(|known| known == key).unwrap_or(order.len()));
     fields.into_iter().collect()

@@ -8,7 +8,7 @@ use serde_json::{Map, Value as Json, json};
 use crate::cluster::Object;
 use crate::cluster::specs::ALLOWED_LISTENERS;
 use crate::decide::{BroughtSet, Design, Wanted};
-use crate::kubernetes::{Kind, annotations, labels};
+use crate::kubernetes::{Kind, annotations, labels, withheld};
 use crate::platform::{Platform, StatedMetadata};
 use crate::text::Str;
 use crate::yaml::{Entry, Located, Node};
@@ -16,7 +16,7 @@ use crate::yaml::{Entry, Located, Node};
 const INFRASTRUCTURE: &str = "infrastructure";
 
 /// The metadata that only the API server writes.
-pub const SERVER_SET: [&str; 8] = [
+const SERVER_SET: [&str; 8] = [
     "uid",
     "resourceVersion",
     "generation",
@@ -258,7 +258,9 @@ pub(super) fn others_in(map: &Node, is_settled: impl Fn(&str) -> bool) -> Map<St
 }
 
 fn overlay<'a>(old: &'a Node, ours: Vec<Setting<'a>>) -> BTreeMap<&'a str, Json> {
-    let foreign = old.entries().iter().filter(|entry| !entry.node.is_null());
+    // An entry that a snapshot withholds is someone else's, and applying the output leaves it in place.
+    let is_known = |entry: &&Entry| !entry.node.is_null() && entry.node.as_str() != Some(withheld::MARK);
+    let foreign = old.entries().iter().filter(is_known);
     let mut all: BTreeMap<&str, Json> =
         foreign.map(|entry| (entry.key.as_str(), entry.node.to_json())).collect();
     for (key, value) in ours {

@@ -18,7 +18,7 @@ use serde_json::Value as Json;
 pub use admission::admission;
 pub use amendment::{Amendment, amended, amendments};
 pub use listener_set::parent_refs;
-pub use metadata::{SERVER_SET, fill_in_address_types, without_nulls};
+pub use metadata::{fill_in_address_types, without_nulls};
 pub use references::head;
 pub use replica::replica;
 
@@ -135,7 +135,7 @@ pub fn derive<'a>(
                     hostnames,
                 )),
                 Wanted::Grant { secrets, .. } => Spec::Other(grant::grant_spec(own, &secrets)),
-                Wanted::Kept(live) => Spec::Other(acme::live_spec(live)),
+                Wanted::Kept(live) => Spec::Other(acme::live_spec(platform, live)),
             };
             add(kind, metadata, spec);
         }

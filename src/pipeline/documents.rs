@@ -279,6 +279,9 @@ impl<'a> Documents<'a> {
         if reads_releases {
             snapshots::check_whole(file, &read.items, is_report)?;
         }
+        if origin == Origin::Input && matches!(self.task, Task::Render) && self.purpose() == Purpose::Stream {
+            snapshots::check_not_passed_on(file, &read.items)?;
+        }
         append(&mut self.objects, read.items);
         Ok(read.documents)
     }

@@ -1,4 +1,5 @@
-//! A state that is empty or cut short would read as "there are no routes", so it is refused.
+//! A state that is empty or cut short would read as "there are no routes", so it is refused. So is a snapshot
+//! where whole objects are needed.
 
 use crate::cluster::Object;
 use crate::kubernetes::Kind;
@@ -21,7 +22,7 @@ pub fn check_not_empty(file: File, documents: usize) -> Result<(), Unreadable> {
 }
 
 /// `objects` are all of the file that are of a kind which a snapshot holds, with or without the Services.
-/// Those come first in a snapshot, so one that is cut short always lacks some other object too.
+/// The policies and the Services come first in a snapshot, so one that is cut short always lacks some other object too.
 pub fn check_whole(file: File, objects: &[Object], has_services: bool) -> Result<(), Unreadable> {
     let parts = objects.chunk_by(|_, next| next.kind != Kind::Snapshot);
     for (opening, following) in parts.filter_map(<[_]>::split_first) {
@@ -40,4 +41,13 @@ pub fn check_whole(file: File, objects: &[Object], has_services: bool) -> Result
         }
     }
     Ok(())
+}
+
+/// A render passes the objects of its input on. Applying a snapshot's would replace their settings with marks.
+pub fn check_not_passed_on(file: File, objects: &[Object]) -> Result<(), Unreadable> {
+    let withholds = |object: &&Object| object.body.snapshot().is_some_and(|spec| spec.taken_at.is_some());
+    let Some(opening) = objects.iter().find(withholds) else { return Ok(()) };
+    let reason =
+        "a snapshot holds only parts of the objects, which must not be applied; pass it with --state";
+    Err(file.unreadable(opening.at.start as usize, reason))
 }

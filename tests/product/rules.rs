@@ -282,6 +282,8 @@ fn each_code_is_raised_by_its_case_and_not_by_the_near_one() {
         Code::IssuerMissing,
         Code::CertificateNotIssuable,
         Code::CertificateConflict,
+        Code::CertificateNotReady,
+        Code::CertificateExpiring,
         Code::RedirectLoop,
         Code::ConnectionReuse,
     ];

@@ -2,11 +2,12 @@
 
 use serde_json::json;
 
+use crate::authority::Authority;
 use crate::cluster::{Cluster, eventually};
 use crate::requests::routes::port_route_to;
 use crate::support::build::*;
-use crate::support::{Folder, PROGRAM, command, id, objects, run};
-use crate::tools::{bin, on_terminal};
+use crate::support::{Folder, PROGRAM, command, each, id, objects, repository, run};
+use crate::tools::{bin, crds, on_terminal};
 
 /// Lets the user `limited` read these resources, and no others.
 pub fn grant(cluster: &Cluster, resources: &str) {
@@ -52,7 +53,9 @@ fn a_snapshot_holds_what_is_read_and_nothing_secret() {
         TenantGateway tenant-acme/cozystack, \
         Secret tenant-acme/a, Secret tenant-acme/cloudflare-api-token-secret, Secret tenant-acme/z, HelmRelease tenant-acme/gateway";
     assert_eq!(ids.join(", "), expected);
-    assert_eq!(cluster.tenantgate(&["snapshot"], "").ok(), snapshot);
+    let timeless =
+        |text: &str| String::from_iter(text.split_inclusive('\n').filter(|line| !line.contains("takenAt")));
+    assert_eq!(timeless(&cluster.tenantgate(&["snapshot"], "").ok()), timeless(&snapshot));
     let folder = Folder::new();
     let values = folder.write("values.yaml", VALUES);
     for cut in [snapshot.len() / 2, snapshot.trim_end().rfind('\n').unwrap()] {
@@ -78,6 +81,7 @@ fn a_snapshot_holds_what_is_read_and_nothing_secret() {
     grant(&cluster, "namespaces, tenants, tlsroutes, httproutes");
     let partial = cluster.tenantgate(&["snapshot", "--context", "limited"], "");
     assert!(partial.stderr.contains("cannot list TenantGateways"), "{partial:?}");
+    assert!(partial.stderr.contains("cannot list GatewayClasses,"), "{partial:?}");
     let replica = tls_secret("tenant-acme/wildcard-tls, labels: {cozystack.io/wildcard-secret-copy: 'true'}");
     let keeps_replica = |snapshot: &str| {
         let arguments = [
@@ -95,6 +99,125 @@ fn a_snapshot_holds_what_is_read_and_nothing_secret() {
             .contains(KEY)
     };
     assert!(keeps_replica(&partial.ok()) && !keeps_replica(&snapshot));
+}
+
+/// A route of the Gateway `pay/front` that takes the requests with this header.
+fn route_by_header(name: &str, value: &str) -> String {
+    let matches =
+        format!("headers: [{{name: x-key, value: {value}}}], queryParams: [{{name: k, value: MADEUP}}]");
+    let filter = "{type: ResponseHeaderModifier, responseHeaderModifier: {add: [{name: a, value: MADEUP}]}}";
+    let rule =
+        format!("{{matches: [{{{matches}}}], backendRefs: [{{name: api, port: 80, filters: [{filter}]}}]}}");
+    let id = format!("pay/{name}, labels: {{tier: web, api-token: MADEUP}}, annotations: {{note: MADEUP}}");
+    object(
+        GATEWAY_API,
+        "HTTPRoute",
+        &id,
+        &format!("spec: {{parentRefs: [{{name: front}}], hostnames: [b.example.org], rules: [{rule}]}}"),
+    )
+}
+
+#[test]
+fn a_snapshot_holds_no_password_token_or_header_value() {
+    let (cluster, bought) = (Cluster::plain(), Authority::new().sign(&["*.example.org"]));
+    cluster.apply(&std::fs::read_to_string(repository("fixtures/certificates/secret-values.yaml")).unwrap());
+    let listener = "{name: https, port: 443, protocol: HTTPS, tls: {certificateRefs: [{name: bought}], options: {example.org/password: MADEUP}}}";
+    let gateway = format!(
+        "spec: {{gatewayClassName: c, infrastructure: {{annotations: {{a: MADEUP}}}}, listeners: [{listener}]}}"
+    );
+    let solvers = "{dns01: {webhook: {groupName: g, solverName: s, config: {pin: 918273645, a: MADEUP}}}}, \
+        {http01: {ingress: {podTemplate: {metadata: {annotations: {a: MADEUP}}}}}}";
+    let acme = format!(
+        "spec: {{acme: {{server: 'https://ca.invalid/MADEUP', privateKeySecretRef: {{name: a}}, solvers: [{solvers}]}}}}"
+    );
+    let manifests = [
+        object("v1", "Namespace", "other, annotations: {hook: MADEUP}", ""),
+        object("v1", "Service", "pay/api, labels: {a: MADEUP}", "spec: {ports: [{port: 80}]}"),
+        object(GATEWAY_API, "Gateway", "pay/front, annotations: {example.org/hook: MADEUP}", &gateway),
+        object(CERT_MANAGER, "ClusterIssuer", "ca, labels: {a: MADEUP}", &acme),
+        bought.secret("pay/bought, annotations: {a: MADEUP}"),
+        route_by_header("a", "MADEUP-1"),
+        route_by_header("b", "MADEUP-2"),
+        route_by_header("c", "MADEUP-2"),
+    ];
+    cluster.apply(&manifests.concat());
+    let snapshot = cluster.tenantgate(&["snapshot"], "").ok();
+    // The last two are how "MADEUP" and a PEM block start in base64.
+    for unwanted in ["MADEUP", "918273645", "BEGIN", "TUFERVVQ", "LS0tLS1"] {
+        assert!(!snapshot.contains(unwanted), "{unwanted} in {snapshot}");
+    }
+    let object = |wanted: &str| objects(&snapshot).into_iter().find(|one| id(one) == wanted).unwrap();
+    assert_eq!(object("Secret pay/bought")["status"]["dnsNames"], json!(["*.example.org"]));
+    assert_eq!(object("HTTPRoute pay/a")["metadata"]["labels"]["tier"], "web");
+
+    let report = objects(&cluster.tenantgate(&["check", "-o", "json"], &snapshot).stdout).remove(0);
+    let findings = report["findings"].as_array().unwrap();
+    assert_eq!(each(&report["findings"], "code"), ["route-shadowed", "certificate-expiring"], "{report}");
+    assert!(["pay/b", "pay/c"].iter().all(|route| findings[0]["message"].as_str().unwrap().contains(route)));
+
+    let init = cluster.tenantgate(&["init", "--from", "-"], &snapshot);
+    assert!(
+        init.status != 0 && init.stderr.contains("withholds") && !init.stdout.contains("withheld"),
+        "{init:?}"
+    );
+    let whole = cluster.kubectl("get namespaces,gateways,httproutes -A -o yaml", "").ok();
+    assert!(cluster.tenantgate(&["init", "--from", "-"], &whole).stdout.contains("example.org/hook: MADEUP"));
+}
+
+#[test]
+fn of_a_policy_only_its_references_are_kept() {
+    let (cluster, folder) = (Cluster::plain(), Folder::new());
+    let labelled = "spec: {group: example.org, scope: Namespaced, names: {kind: Limit, plural: limits}, versions: [{name: v1, \
+        served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}";
+    let id_of_crd = "limits.example.org, labels: {gateway.networking.k8s.io/policy: Direct}";
+    let labelled = folder.write(
+        "crd.yaml",
+        object("apiextensions.k8s.io/v1", "CustomResourceDefinition", id_of_crd, labelled),
+    );
+    cluster.create_crds(&[
+        crds("envoy-gateway").join("gateway.envoyproxy.io_securitypolicies.yaml"),
+        labelled.into(),
+    ]);
+    let target = json!({ "group": "gateway.networking.k8s.io", "kind": "Gateway", "name": "front", "sectionName": "https" });
+    let rule = "{action: Allow, principal: {headers: [{name: x-key, values: [MADEUP]}]}}";
+    let manifests = [
+        object(
+            "gateway.envoyproxy.io/v1alpha1",
+            "SecurityPolicy",
+            "default/admin, labels: {a: b}, annotations: {meta.helm.sh/release-name: r, a: MADEUP}",
+            &format!("spec: {{targetRefs: [{target}], authorization: {{rules: [{rule}]}}}}"),
+        ),
+        object(
+            "example.org/v1",
+            "Limit",
+            "default/attached",
+            &format!("spec: {{targetRef: {target}, a: MADEUP}}"),
+        ),
+        object("example.org/v1", "Limit", "default/loose", "spec: {a: MADEUP}"),
+    ];
+    cluster.apply(&manifests.concat());
+    let snapshot = cluster.tenantgate(&["snapshot"], "").ok();
+    let all = objects(&snapshot);
+    assert_eq!(id(&all[1]), "Limit default/attached");
+    let expected = json!({
+        "apiVersion": "gateway.envoyproxy.io/v1alpha1",
+        "kind": "SecurityPolicy",
+        "metadata": { "name": "admin", "namespace": "default", "annotations": { "meta.helm.sh/release-name": "r" } },
+        "spec": { "targetRefs": [target] },
+    });
+    assert_eq!(all[2], expected);
+    assert!(!snapshot.contains("MADEUP") && all[0]["spec"]["unreadablePolicies"] == json!([]));
+    cluster.tenantgate(&["check"], &snapshot).ok();
+    for cut in [snapshot.find("  targetRefs").unwrap(), snapshot.trim_end().rfind("---").unwrap()] {
+        cluster.tenantgate(&["check"], &snapshot[..cut]).fails(2, "cut short");
+    }
+
+    grant(&cluster, "namespaces, tlsroutes, httproutes, backendtlspolicies");
+    let partial = cluster.tenantgate(&["snapshot", "--context", "limited"], "");
+    assert!(partial.stderr.contains("cannot list the policies of the kind SecurityPolicy"), "{partial:?}");
+    let unreadable = objects(&partial.ok())[0]["spec"]["unreadablePolicies"].take();
+    assert!(unreadable.as_array().unwrap().contains(&json!("SecurityPolicy")), "{unreadable}");
+    assert!(!unreadable.as_array().unwrap().contains(&json!("BackendTLSPolicy")), "{unreadable}");
 }
 
 #[test]

@@ -73,13 +73,12 @@ impl Writer {
 
     fn gateway(&mut self, (namespace, name): (&str, &str)) -> Json {
         let annotations = json!({
-            "example.org/note": self.maybe_one_of(&TEXTS),
+            "external-dns.alpha.kubernetes.io/target": self.maybe_one_of(&TEXTS),
             "cert-manager.io/cluster-issuer": self.maybe("letsencrypt"),
             "cert-manager.io/alt-names": self.maybe("alt.example,shop.example.org"),
         });
         let addresses = json!([{ "type": self.maybe("IPAddress"), "value": "2001:db8::1" }, { "type": "Hostname", "value": "lb.example" }]);
-        let infrastructure =
-            json!({ "annotations": { "example.org/lb": self.pick(&TEXTS) }, "labels": { "size": "1" } });
+        let infrastructure = json!({ "annotations": { "service.beta.kubernetes.io/lb": self.pick(&TEXTS) }, "labels": { "size": "1" } });
         json!({
             "apiVersion": GATEWAY_API,
             "kind": "Gateway",

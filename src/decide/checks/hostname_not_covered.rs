@@ -34,6 +34,12 @@ pub fn check(routing: &Routing, drafts: &mut Vec<Draft>) {
 }
 
 fn advised(coverage: &Coverage, name: &Hostname, draft: Draft) -> Draft {
+    if let Some((secret, _)) = coverage.contents.first() {
+        return draft.help(format!(
+            "put a certificate that also has {name} into the {secret}, or serve a name that the present one covers"
+        ));
+    }
+    let draft = draft.only_warns_if(coverage.is_listed(name).is_none());
     match coverage.orders.first().map(|order| (order, order.by)) {
         Some((order, Orderer::Certificate(_))) => {
             draft.help(format!("add {name} to the dnsNames of {order}"))

@@ -6,6 +6,7 @@
 mod acme_rate_limit;
 mod backend_missing;
 mod certificate_conflict;
+mod certificate_health;
 mod certificate_not_issuable;
 mod certificate_not_issued;
 mod challenge_not_admitted;
@@ -104,6 +105,7 @@ const CHECKS: &[Check] = &[
     EachEntryPoint(listener_conflict::check),
     EachEntryPoint(ref_not_permitted::check_secrets),
     EachEntryPoint(secret_missing::check),
+    EachEntryPoint(certificate_health::check),
     EachEntryPoint(certificate_conflict::check_shim_on_ours),
     EachEntryPoint(hostname_not_covered::check),
     EachEntryPoint(connection_reuse::check),
@@ -113,6 +115,7 @@ const CHECKS: &[Check] = &[
     EachCertificate(issuer_missing::check),
     EachCertificate(certificate_not_issuable::check),
     EachCertificate(certificate_conflict::check),
+    EachCertificate(certificate_health::check_awaited),
 ];
 
 /// `found` holds the findings of the earlier steps.

@@ -23,6 +23,10 @@ pub fn check(routing: &Routing, drafts: &mut Vec<Draft>) {
                     );
                     continue;
                 }
+                SecretState::CopyNotMade => {
+                    drafts.push(held.parent.about(copy_not_made(routing.serving, secret)));
+                    continue;
+                }
                 SecretState::Found | SecretState::Unknown => continue,
             };
             let draft = Draft::new(Code::SecretMissing, secret.at, message);
@@ -45,7 +49,22 @@ fn wildcard_missing(serving: &Serving, SecretRef { namespace, name, at }: Secret
     let message =
         format!("{namespace} has no copy of the wildcard Secret {name}, so its HTTPS listeners cannot serve");
     let help = format!(
-        "copy it from {publisher}, or put it into the input with its data to have the copies written"
+        "copy it from {publisher}, or put it into the input with its data to have the copies written; \
+         with `tenantgate.shareWildcard: grant`, no copy is needed"
     );
     Draft::new(Code::WildcardSecretMissing, at, message).help(help)
+}
+
+fn copy_not_made(serving: &Serving, secret: SecretRef) -> Draft {
+    let message = format!(
+        "the HTTPS listeners in {} need a copy of the wildcard Secret {}; this output holds none, and nothing is \
+         known to make one",
+        secret.namespace, secret.name
+    );
+    let help = format!(
+        "set `tenantgate.shareWildcard: grant`, so that they use the Secret in {}; or make the copy yourself, and \
+         show it with --state",
+        serving.cx().platform.publishing.namespace
+    );
+    Draft::new(Code::WildcardSecretMissing, secret.at, message).help(help).only_warns_if(true)
 }

@@ -7,6 +7,7 @@ mod hostname_rule;
 mod object_errors;
 mod unmanaged_classes;
 mod values_missing;
+mod withheld_values;
 
 pub use ancestors::hold_back_ancestors;
 pub use fitted_routes::stop_releases_of_fitted_routes;
@@ -15,3 +16,4 @@ pub use hostname_rule::enforce_hostname_rule;
 pub use object_errors::raise_object_errors;
 pub use unmanaged_classes::check_unmanaged_classes;
 pub use values_missing::values_missing;
+pub use withheld_values::check_withheld_values;

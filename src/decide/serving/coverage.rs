@@ -8,6 +8,7 @@ use super::entry_point::EntryPoint;
 use super::model::Serving;
 use super::orders::Order;
 use super::parent::HeldListener;
+use crate::cluster::{Leaf, Object};
 use crate::kubernetes::Hostname;
 use crate::text::join_some;
 
@@ -16,20 +17,26 @@ pub struct Coverage<'a> {
     pub held: HeldListener<'a>,
     /// What is known to write the listener's Secrets.
     pub orders: Vec<Order<'a>>,
-    /// Whether those tell the names of every one of its Secrets.
+    /// The Secrets that nothing is known to write, each with the certificate that it holds.
+    pub contents: Vec<(&'a Object, &'a Leaf)>,
+    /// Whether those two tell the names of every one of its Secrets.
     is_complete: bool,
 }
 
 impl<'a> Serving<'a> {
     pub fn coverage(&'a self, entry: &'a EntryPoint<'a>, held: HeldListener<'a>) -> Coverage<'a> {
-        let (mut orders, secrets) = (Vec::new(), held.secrets());
+        let (mut orders, mut contents, secrets) = (Vec::new(), Vec::new(), held.secrets());
         let mut is_complete = !secrets.is_empty();
         for secret in secrets {
             let writers = self.writers_of(held, secret);
-            is_complete &= writers.iter().any(|order| !order.names.is_empty());
+            if writers.iter().all(|order| order.names.is_empty()) {
+                let content = self.certificate_in(secret);
+                is_complete &= content.is_some();
+                contents.extend(content);
+            }
             orders.extend(writers);
         }
-        Coverage { entry, held, orders, is_complete }
+        Coverage { entry, held, orders, contents, is_complete }
     }
 
     /// The names that a route gets requests for on one listener. With a wildcard or with no hostnames, it also
@@ -50,16 +57,16 @@ impl<'a> Serving<'a> {
 }
 
 impl Coverage<'_> {
-    /// None if the listener has no certificate, or if nothing tells. We cannot see into the operator's wildcard
-    /// Secret, so on a derived listener it is taken to hold what is [likely](Self::is_likely).
+    /// None if the listener has no certificate, or if nothing tells. If the operator's wildcard Secret was not
+    /// seen, then on a derived listener it is taken to hold what is [likely](Self::is_likely).
     pub fn covers(&self, name: &Hostname) -> Option<bool> {
         let is_assumed = || self.held.has_our_certificate().then(|| self.is_likely(name));
         self.is_listed(name).or_else(is_assumed)
     }
 
-    /// None unless Certificates tell.
+    /// None unless Certificates or the Secrets themselves tell.
     pub fn is_listed(&self, name: &Hostname) -> Option<bool> {
-        let is_covered = self.orders.iter().any(|order| order.covers(name));
+        let is_covered = self.names().any(|listed| listed.covers(name));
         (is_covered || self.is_complete).then_some(is_covered)
     }
 
@@ -87,18 +94,27 @@ impl Coverage<'_> {
     }
 
     fn names(&self) -> impl Iterator<Item = &Hostname> {
-        self.orders.iter().flat_map(|order| order.names.iter())
+        let ordered = self.orders.iter().flat_map(|order| order.names.iter());
+        ordered.chain(self.contents.iter().flat_map(|(_, leaf)| &leaf.names))
     }
 }
 
 /// The end of a sentence that says why a name is not covered.
 impl fmt::Display for Coverage<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.orders.first() {
-            Some(order) => write!(f, "{order} is only for {}", join_some(self.names()))?,
-            None => write!(f, "its certificate is taken to be a wildcard")?,
+        let names = join_some(self.names());
+        match (self.contents.first(), self.orders.first()) {
+            (Some((secret, _)), _) if names.is_empty() => {
+                return write!(
+                    f,
+                    "the certificate in the {secret} lists no DNS name; clients ignore its common name"
+                );
+            }
+            (Some((secret, _)), _) => write!(f, "the certificate in the {secret} is only for {names}")?,
+            (None, Some(order)) => write!(f, "{order} is only for {names}")?,
+            (None, None) => write!(f, "its certificate is taken to be a wildcard")?,
         }
-        if self.orders.is_empty() || self.names().any(Hostname::is_wildcard) {
+        if names.is_empty() || self.names().any(Hostname::is_wildcard) {
             write!(f, "; in a certificate, `*` covers only one label")?;
         }
         Ok(())

@@ -145,7 +145,7 @@ impl<'a> Order<'a> {
         }
     }
 
-    fn of_certificate(certificate: &'a Object) -> Option<Self> {
+    pub(super) fn of_certificate(certificate: &'a Object) -> Option<Self> {
         let spec = certificate.body.certificate()?;
         let (group, kind) = (spec.issuer.group.text(), spec.issuer.kind.text());
         let issuer = spec.issuer.name.get().map(|name| IssuerRef::written(group, kind, name));

@@ -7,7 +7,8 @@ use super::orders::{Order, Orderer};
 use super::parent::{HeldListener, SecretRef};
 use super::solvers::{NoSolver, Solver};
 use super::world::Presence;
-use crate::cluster::Object;
+use crate::cluster::{Leaf, Object};
+use crate::decide::{Emit, Purpose};
 use crate::kubernetes::{Hostname, Kind};
 
 pub enum SecretState<'a> {
@@ -16,6 +17,8 @@ pub enum SecretState<'a> {
     Missing,
     /// It is the operator's wildcard Secret or a copy of that, and a snapshot shows that it is missing.
     WildcardMissing,
+    /// It is a copy of the wildcard Secret that this output does not hold, and that nothing is known to make.
+    CopyNotMade,
     /// The change under a plan removes this Certificate, which wrote it.
     LosesWriter(&'a Object),
     Unknown,
@@ -50,6 +53,14 @@ impl<'a> Serving<'a> {
         if matches!(presence, Presence::Present(_)) || world.is_copied(namespace, name) || is_ordered() {
             return SecretState::Found;
         }
+        let is_for_own_file =
+            cx.purpose == Purpose::Tenants && cx.emit == Emit::Objects && held.parent.design().is_some();
+        if is_for_own_file
+            && self.original_of(secret).is_some()
+            && !cx.other_kinds.makes_secret(namespace, name)
+        {
+            return SecretState::CopyNotMade;
+        }
         let may_be_ordered =
             !self.written_orders("", name).is_empty() || cx.left_out.contains(&Kind::Certificate);
         let fault = match presence {
@@ -65,14 +76,51 @@ impl<'a> Serving<'a> {
         }
     }
 
-    /// Whether a snapshot shows that this namespace lacks the operator's wildcard Secret, and it gets no copy.
-    pub fn lacks_wildcard(&self, namespace: &str) -> bool {
+    /// Whether a snapshot shows that this namespace lacks the operator's wildcard Secret, and nothing puts it there.
+    pub fn lacks_wildcard(&'a self, namespace: &str) -> bool {
         let cx = self.cx();
         let is_absent = |name| {
-            self.world.get(Kind::Secret, namespace, name).is_none() && !self.world.is_copied(namespace, name)
+            self.world.get(Kind::Secret, namespace, name).is_none()
+                && !self.world.is_copied(namespace, name)
+                && self.written_orders(namespace, name).is_empty()
+                && !cx.other_kinds.makes_secret(namespace, name)
         };
         cx.cluster.inventory.is_complete(Kind::Secret)
             && cx.platform.certificates.wildcard_name().is_some_and(is_absent)
+    }
+
+    /// The certificate that a listener finds in this Secret, with the Secret that it was read from. For a copy of the
+    /// wildcard Secret that is the original, if the render writes the copy or nothing is known of the copy.
+    pub fn certificate_in(&self, secret: SecretRef<'a>) -> Option<(&'a Object, &'a Leaf)> {
+        let of_original = || self.read_certificate(self.original_of(secret)?);
+        if self.world.is_copied(secret.namespace, secret.name) {
+            return of_original();
+        }
+        self.read_certificate(secret).or_else(of_original)
+    }
+
+    /// The wildcard Secret, if `secret` is a copy of it and holds another certificate.
+    pub(super) fn other_original(&self, secret: SecretRef<'a>, content: &Leaf) -> Option<&'a Object> {
+        let (original, leaf) = self.read_certificate(self.original_of(secret)?)?;
+        (leaf.fingerprint != content.fingerprint).then_some(original)
+    }
+
+    /// None unless `secret` has the place of a copy of the operator's wildcard Secret.
+    fn original_of(&self, secret: SecretRef<'a>) -> Option<SecretRef<'a>> {
+        let platform = self.cx().platform;
+        let is_copy = platform.certificates.wildcard_name() == Some(secret.name)
+            && !platform.is_publisher(secret.namespace);
+        is_copy.then_some(SecretRef { namespace: &platform.publishing.namespace, ..secret })
+    }
+
+    /// If the input's Secret is encrypted or a placeholder, the live one tells what it holds.
+    fn read_certificate(
+        &self,
+        SecretRef { namespace, name, .. }: SecretRef,
+    ) -> Option<(&'a Object, &'a Leaf)> {
+        let read = |secret: &'a Object| Some((secret, secret.body.secret()?.certificate.get()?));
+        let live = || self.cx().cluster.inventory.live(Kind::Secret, namespace, name);
+        self.world.get(Kind::Secret, namespace, name).and_then(read).or_else(|| live().and_then(read))
     }
 
     /// The Certificate that wrote the Secret before the change under a plan.

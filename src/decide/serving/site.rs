@@ -9,6 +9,7 @@ use super::grants::Reference;
 use super::issuers::Signer;
 use super::orders::{Order, Orderer};
 use super::parent::{HeldListener, SecretRef};
+use super::renewal::Concern;
 use super::routing::{Routing, shared_secret};
 use super::secrets::SecretState;
 use super::served_names::ServedName;
@@ -122,11 +123,16 @@ impl<'a> Site<'a> {
         if routes.is_empty() {
             return Health::NoRoute;
         }
-        let of_secrets = self.on.secrets().into_iter().map(|secret| self.of_secret(secret));
         let of_routes = routes.iter().map(|attachment| self.of_route(attachment));
         Health::of_all(
-            [self.of_listener()].into_iter().chain(of_secrets).chain([self.of_coverage()]).chain(of_routes),
+            [self.of_listener(), self.of_certificates(), self.of_coverage()].into_iter().chain(of_routes),
         )
+    }
+
+    /// The part of its health that is the same for every name on its listener: whether that has valid certificates,
+    /// and will go on having them.
+    pub fn of_certificates(self) -> Health {
+        Health::of_all(self.on.secrets().into_iter().map(|secret| self.of_secret(secret)))
     }
 
     /// A fault whose finding is silenced is none that we can be sure of: the operator knows better.
@@ -165,12 +171,26 @@ impl<'a> Site<'a> {
         }
         let of_secret = match serving.secret_state(self.on, secret) {
             SecretState::Found => Health::Works,
-            SecretState::Unknown => Health::Unknown,
+            SecretState::Unknown | SecretState::CopyNotMade => Health::Unknown,
             SecretState::Missing | SecretState::LosesWriter(_) => self.fails(Code::SecretMissing),
             SecretState::WildcardMissing => self.fails(Code::WildcardSecretMissing),
         };
         let of_orders = serving.writers_of(self.on, secret).into_iter().map(|order| self.of_order(&order));
-        Health::of_all([of_secret].into_iter().chain(of_orders))
+        let of_concerns =
+            serving.concerns(self.on, secret).into_iter().map(|concern| self.of_concern(&concern));
+        Health::of_all([of_secret].into_iter().chain(of_orders).chain(of_concerns))
+    }
+
+    fn of_concern(self, concern: &Concern) -> Health {
+        let is_silenced =
+            self.routing.serving.cx().strictness.silences(concern.code(), concern.is_allowed_there);
+        if concern.is_certain() && !is_silenced {
+            self.fails(concern.code())
+        } else if concern.leaves_it_valid() {
+            Health::Works
+        } else {
+            Health::Unknown
+        }
     }
 
     fn of_order(self, order: &Order<'a>) -> Health {

@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::cluster::{Cluster, Object, Request};
-use crate::decide::{Context, Reading};
+use crate::decide::{Context, Purpose, Reading};
 use crate::kubernetes::{Kind, ParentId, Selector, labels};
 
 pub struct World<'a> {
@@ -94,9 +94,10 @@ impl<'a> World<'a> {
         self.cx.reading == Reading::AllInput && !self.cx.cluster.inventory.is_unreadable(kind)
     }
 
-    /// Whether the render copies the operator's wildcard Secret to this very place.
+    /// Whether the render copies the operator's wildcard Secret to this very place. A tenant's own file holds no copy.
     pub fn is_copied(&self, namespace: &str, secret: &str) -> bool {
         self.cx.platform.certificates.wildcard_name() == Some(secret)
+            && self.cx.purpose != Purpose::Tenants
             && self.changes.as_ref().is_some_and(|changes| changes.copies.contains(namespace))
     }
 

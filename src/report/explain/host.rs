@@ -105,15 +105,17 @@ fn presented<'a>(
     held: HeldListener<'a>,
     host: &Hostname,
 ) -> Option<(&'a str, Option<Order<'a>>)> {
-    let with_writer = |secret: SecretRef<'a>| {
-        let writers = serving.writers_of(held, secret);
-        (secret.name, writers.into_iter().min_by_key(|order| !order.covers(host)))
+    let ranked = |secret: SecretRef<'a>| {
+        let order = serving.writers_of(held, secret).into_iter().min_by_key(|order| !order.covers(host));
+        let by_content = || serving.certificate_in(secret).map(|(_, leaf)| leaf.covers(host));
+        let rank = match order.as_ref().map(|order| order.covers(host)).or_else(by_content) {
+            Some(true) => 0,
+            None => 1,
+            Some(false) => 2,
+        };
+        (rank, (secret.name, order))
     };
-    held.secrets().into_iter().map(with_writer).min_by_key(|(_, order)| match order {
-        Some(order) if order.covers(host) => 0,
-        None => 1,
-        Some(_) => 2,
-    })
+    held.secrets().into_iter().map(ranked).min_by_key(|(rank, _)| *rank).map(|(_, presented)| presented)
 }
 
 fn issuance<'a>(serving: &'a Serving<'a>, order: &Order<'a>, host: &Hostname) -> Issuance {

@@ -69,7 +69,8 @@ pub struct Ready {
     /// `True`, `False` or `Unknown`.
     pub status: &'static str,
     /// `Ready`, `GatewayNotAccepted`, `GatewayClassUnsupported`, `IssuerMissing`, `CertificateNotIssuable`,
-    /// `Refused`, `NoGateway` or `NoGatewayClasses`.
+    /// `CertificateNotReady`, `CertificatePending`, `CertificateExpiring`, `CertificateConflict`, `SecretMissing`,
+    /// `RefNotPermitted`, `Refused`, `NoGateway` or `NoGatewayClasses`.
     pub reason: &'static str,
 }
 

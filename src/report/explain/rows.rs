@@ -6,8 +6,12 @@ use compact_str::ToCompactString;
 
 use super::model::{Certificate, Listener, Live, ParentRef, Ready, Route, Tenant, Why};
 use crate::cluster;
-use crate::decide::serving::{Orderer, Parent, Reason, RouteOnParent, Serving, Signer, Verdict};
+use crate::decide::serving::{
+    Concern, Health, HeldListener, Orderer, Parent, Reason, RouteOnParent, Routing, Serving, Signer, Site,
+    Verdict,
+};
 use crate::decide::{CertMode, DecidedGateway, Decision, Issuer, OwnIssuer, unready_reason};
+use crate::findings::Code;
 use crate::kubernetes::{self, Hostname, Kind, ParentId};
 use crate::pipeline::Evaluation;
 use crate::platform::{Paths, Platform};
@@ -22,7 +26,7 @@ pub fn tenants(evaluation: &Evaluation) -> Vec<Tenant> {
     landings(evaluation).into_iter().map(row).collect()
 }
 
-/// Our Gateways with a Certificate that cannot be issued, each with the reason.
+/// Our Gateways that lack a valid certificate or will lose one, each with the reason.
 fn unissued_gateways<'a>(serving: &'a Serving<'a>) -> HashMap<ParentId<'a>, &'static str> {
     let mut reasons = HashMap::new();
     for order in serving.orders() {
@@ -33,7 +37,32 @@ fn unissued_gateways<'a>(serving: &'a Serving<'a>) -> HashMap<ParentId<'a>, &'st
             reasons.insert(parent.id, "CertificateNotIssuable");
         }
     }
+    for entry in serving.entry_points().filter(|entry| entry.gateway().is_some_and(Parent::is_derived)) {
+        if let Some(reason) = why_certificates_fail(&Routing::new(serving, entry)) {
+            reasons.entry(entry.id).or_insert(reason);
+        }
+    }
     reasons
+}
+
+fn why_certificates_fail(routing: &Routing) -> Option<&'static str> {
+    let failure = |on| match (Site { routing, on, name: None }).of_certificates() {
+        Health::Fails(Code::CertificateNotReady) => Some("CertificateNotReady"),
+        Health::Fails(Code::CertificateExpiring) => Some("CertificateExpiring"),
+        Health::Fails(Code::IssuerMissing) => Some("IssuerMissing"),
+        Health::Fails(Code::CertificateNotIssuable) => Some("CertificateNotIssuable"),
+        Health::Fails(Code::CertificateConflict) => Some("CertificateConflict"),
+        Health::Fails(Code::RefNotPermitted) => Some("RefNotPermitted"),
+        Health::Fails(_) => Some("SecretMissing"),
+        _ => None,
+    };
+    let is_pending = |held: HeldListener| {
+        held.secrets()
+            .into_iter()
+            .any(|secret| routing.serving.concerns(held, secret).iter().any(Concern::is_under_way))
+    };
+    let listeners = || routing.entry.listeners();
+    listeners().find_map(failure).or_else(|| listeners().any(is_pending).then_some("CertificatePending"))
 }
 
 /// Each tenant with each Gateway of its own, or else with the one that it inherits.

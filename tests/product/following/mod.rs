@@ -7,6 +7,7 @@ mod controllers;
 mod issuers;
 mod ports;
 mod redirects;
+mod renewal;
 mod reports;
 mod rivals;
 mod sites;

@@ -4,6 +4,7 @@ mod issuers;
 mod parent_refs;
 mod ports;
 mod random_cluster;
+mod renewal;
 mod requests;
 mod verdicts;
 

@@ -1,14 +1,17 @@
 //! What a snapshot asks a cluster for, and what of the answer it keeps.
 
+mod kept;
+mod metadata;
+mod policies;
+
 use std::collections::BTreeSet;
 
 use serde_json::{Map, Value as Json, json};
 
-use crate::cluster::specs::{ClassChoice, GatewayClassStatus, ServicePort, ServiceSpec};
-use crate::cluster::{CertificateStatus, Condition};
-use crate::fields::Field;
-use crate::kubernetes::{Kind, ROUTE_KINDS, annotations, labels, syntax};
-use crate::manifests::{SERVER_SET, head};
+use self::kept::Pruner;
+pub use self::policies::{POLICY_LABEL, Policies, PolicyKind, policy_kinds};
+use crate::kubernetes::{Kind, ROUTE_KINDS, Time, annotations, labels, syntax};
+use crate::manifests::head;
 use crate::platform::Provider;
 use crate::yaml::to_document;
 
@@ -118,13 +121,26 @@ pub fn fatal_gap(listings: &[(Kind, Listing)]) -> Option<String> {
             if kind.as_route().is_some_and(|route| route.is_in_cozystack)
                 || *kind == Kind::Namespace && !knows_tenants =>
         {
-            Some(format!("cannot list {kind}s, and a render without them would drop listeners: {reason}"))
+            let kinds = in_plural(*kind);
+            Some(format!("cannot list {kinds}, and a render without them would drop listeners: {reason}"))
         }
         _ => None,
     })
 }
 
-pub fn to_yaml(listings: Vec<(Kind, Listing)>, secret_names: &BTreeSet<String>) -> String {
+/// As in "GatewayClasses".
+pub fn in_plural(kind: Kind) -> String {
+    // The API server's plural is in lower case, and may change the name's last letter.
+    let stem = kind.name().len() - 1;
+    format!("{}{}", &kind.name()[..stem], &kind.plural()[stem..])
+}
+
+pub fn to_yaml(
+    listings: Vec<(Kind, Listing)>,
+    policies: &Policies,
+    secret_names: &BTreeSet<String>,
+    taken_at: Time,
+) -> String {
     let count =
         |(_, listing): &(Kind, Listing)| if let Listing::Listed(items) = listing { items.len() } else { 0 };
     let mut left: usize = listings.iter().map(count).sum();
@@ -136,19 +152,24 @@ pub fn to_yaml(listings: Vec<(Kind, Listing)>, secret_names: &BTreeSet<String>) 
     opening["spec"] = json!({
         "objects": left,
         "services": items_of(&listings, Kind::Service).count(),
+        "takenAt": taken_at.to_string(),
         "listed": kinds(|listing| matches!(listing, Listing::Listed(_))),
         "notServed": kinds(|listing| matches!(listing, Listing::NotServed)),
         "unreadable": kinds(|listing| matches!(listing, Listing::Unreadable(_))),
+        "unreadablePolicies": BTreeSet::from_iter(policies.unreadable.iter().map(|(one, _)| &one.kind)),
         "secretNames": secret_names,
     });
     let mut text = String::new();
     to_document(&mut text, &opening);
+    // The policies are not counted, so they come first: a cut among them also takes the counted objects.
+    let mut references = Vec::from_iter(policies.listed.iter().filter_map(policies::references_of));
+    references.sort_by_cached_key(|policy| (policy["kind"].to_string(), place(policy)));
+    references.iter().for_each(|policy| to_document(&mut text, policy));
+    let mut pruner = Pruner::default();
     for (kind, listing) in listings {
         let Listing::Listed(mut items) = listing else { continue };
-        items.sort_by_cached_key(|item| {
-            ["namespace", "name"].map(|key| item["metadata"][key].as_str().map(str::to_owned))
-        });
-        for mut object in items.iter().map(|item| pruned(kind, item)) {
+        items.sort_by_cached_key(place);
+        for mut object in items.iter().map(|item| pruner.pruned(kind, item)) {
             left -= 1;
             // The last object ends with its kind, so that it does not count unless it is whole.
             if let Some(last) = object.as_object_mut().filter(|_| left == 0) {
@@ -161,80 +182,6 @@ pub fn to_yaml(listings: Vec<(Kind, Listing)>, secret_names: &BTreeSet<String>) 
     text
 }
 
-/// Secrets, Services and HelmReleases are rebuilt from the few fields that are read, since any other may be secret.
-fn pruned(kind: Kind, item: &Json) -> Json {
-    let mut object = head(kind);
-    if let Some(version) = item["apiVersion"].as_str() {
-        object["apiVersion"] = version.into();
-    }
-    object["metadata"] = metadata(kind, &item["metadata"]).into();
-    let (field, mut value) = match kind {
-        Kind::Namespace => return object,
-        Kind::Secret => ("type", item["type"].clone()),
-        Kind::Service => ("spec", read_with_list::<ServiceSpec, ServicePort>(&item["spec"], "ports").into()),
-        Kind::HelmRelease => ("spec", json!({ "values": read_by::<ClassChoice>(&item["spec"]["values"]) })),
-        _ => ("spec", item["spec"].clone()),
-    };
-    // A DNS webhook's configuration is free-form, and often holds an API key.
-    for solver in value.pointer_mut("/acme/solvers").and_then(Json::as_array_mut).into_iter().flatten() {
-        if let Some(webhook) = solver.pointer_mut("/dns01/webhook").and_then(Json::as_object_mut) {
-            webhook.shift_remove("config");
-        }
-    }
-    if !value.is_null() {
-        object[field] = value;
-    }
-    let status = match kind {
-        Kind::GatewayClass => read_by::<GatewayClassStatus>(&item["status"]),
-        // Without the conditions' messages, in which an issuer may quote anything.
-        Kind::Certificate => read_with_list::<CertificateStatus, Condition>(&item["status"], "conditions"),
-        _ => Map::new(),
-    };
-    if !status.is_empty() {
-        object["status"] = status.into();
-    }
-    object
-}
-
-/// The entries of `map` that `Fields` reads.
-fn read_by<Fields: Field>(map: &Json) -> Map<String, Json> {
-    only(map, |key| Fields::keys().contains(&key))
-}
-
-/// The same, and of each item under `list`, the entries that `Item` reads.
-fn read_with_list<Fields: Field, Item: Field>(map: &Json, list: &str) -> Map<String, Json> {
-    let mut kept = read_by::<Fields>(map);
-    for item in kept.get_mut(list).and_then(Json::as_array_mut).into_iter().flatten() {
-        *item = read_by::<Item>(item).into();
-    }
-    kept
-}
-
-fn metadata(kind: Kind, written: &Json) -> Map<String, Json> {
-    if kind == Kind::Service {
-        return only(written, |key| ["name", "namespace"].contains(&key));
-    }
-    // Of two ListenerSets or two routes that conflict, the older wins.
-    let is_age = |key: &str| (kind == Kind::ListenerSet || kind.is_route()) && key == "creationTimestamp";
-    // A Certificate's condition says which generation it speaks of.
-    let is_generation = |key: &str| kind == Kind::Certificate && key == "generation";
-    let mut metadata = only(written, |key| {
-        is_age(key) || is_generation(key) || !SERVER_SET.contains(&key) && key != "annotations"
-    });
-    // Left on, the hook annotation would make the other commands pass a live object by.
-    let annotations = only(&written["annotations"], |key| match kind {
-        Kind::Secret | Kind::HelmRelease | Kind::Issuer | Kind::ClusterIssuer => {
-            key == annotations::ALLOW || key.starts_with("meta.helm.sh/")
-        }
-        _ => key != annotations::LAST_APPLIED && key != annotations::HELM_HOOK,
-    });
-    if !annotations.is_empty() {
-        metadata.insert("annotations".into(), annotations.into());
-    }
-    metadata
-}
-
-fn only(map: &Json, keep: impl Fn(&str) -> bool) -> Map<String, Json> {
-    let kept = map.as_object().into_iter().flatten().filter(|(key, _)| keep(key));
-    kept.map(|(key, value)| (key.clone(), value.clone())).collect()
+fn place(item: &Json) -> [Option<String>; 2] {
+    ["namespace", "name"].map(|key| item["metadata"][key].as_str().map(str::to_owned))
 }
