@@ -153,3 +153,16 @@ fn a_kind_of_route_is_listed_only_if_a_listener_can_carry_it() {
         }
     }
 }
+
+/// A variable that is left over from staging must not decide what production gets.
+#[test]
+fn values_from_the_environment_do_not_replace_the_charts_in_silence() {
+    let cluster = Cluster::plain();
+    let platform = Platform::new(&cluster, 4);
+    platform.configure("tenantgate.issuerRef.name=staging");
+    let before = versions(&cluster);
+    let upgrade = "helm upgrade platform charts/platform --reuse-values --set tenantgate.issuerRef.name=production \
+        --post-renderer tenantgate";
+    platform.shell("default", upgrade).fails(1, "error[values-ignored]");
+    assert_eq!(versions(&cluster), before);
+}

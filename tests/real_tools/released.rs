@@ -51,15 +51,15 @@ fn the_released_chart_values_give_the_same_objects() {
 fn protect_live_routes_still_decides_whether_a_detached_route_is_an_error() {
     let helm = Helm::new(3, None);
     for chart in ["platform", "tenant-gateway"] {
-        let is_denied = |options: &str| {
+        let only_warns = |options: &str| {
             let all = objects(
                 &helm.run(&format!("template r charts/{chart} -f {}/values.yaml {options}", V2.folder)).ok(),
             );
-            let carrier = json!({ "kind": "ClusterValues", "spec": { "deny": ["route-detached"] } });
+            let carrier = json!({ "kind": "ClusterValues", "spec": { "warn": ["route-detached"] } });
             all.iter().any(|object| still_holds(&carrier, object))
         };
         let turned_off = format!("-f {}/{chart}-chart-values.yaml", V2.folder);
-        assert_eq!([is_denied(""), is_denied(&turned_off)], [true, false], "{chart}");
+        assert_eq!([only_warns(""), only_warns(&turned_off)], [false, true], "{chart}");
     }
 }
 

@@ -128,7 +128,7 @@ fn a_common_value_garbles_nothing() {
         "apps/all.yaml",
         routes.map(|(name, host)| web_route(&format!("x/'{name}'"), &format!("{host}.example.net"))).concat(),
     );
-    let report = repo.report(1, "explain --expand cluster --deny route-not-accepted");
+    let report = repo.report(1, "explain --expand cluster");
     assert_eq!(each(&report["routes"], "name"), ["MASKED-1", "web-api", "website"]);
     assert_eq!(report["findings"][0]["file"], json!("apps/all.yaml"));
 }

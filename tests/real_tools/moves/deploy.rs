@@ -4,19 +4,12 @@ use serde_json::Value as Json;
 
 use crate::cluster::Cluster;
 use crate::flux::{Flux, assert_ready};
-use crate::support::{Folder, objects};
+use crate::support::{Folder, Outcome, objects};
 use crate::tools::Helm;
 
 /// tenant-acme owns a Gateway, which tenant-acme-shop inherits. The operator's wildcard Secret is in
 /// tenant-root, so the Gateway needs a copy or a grant.
-const VALUES: &str = "
-gateway: {className: proxy, attachedNamespaces: []}
-publishing: {host: example.org}
-tenantgate:
-  tenants:
-    tenant-acme: {host: acme.example.org, gateway: true}
-    tenant-acme-shop: {host: shop.acme.example.org, parent: tenant-acme}
-";
+const VALUES: &str = include_str!("../../../fixtures/released/v3/defaults/values.yaml");
 
 /// In each method, `set` is a `--set` that goes on top of [`VALUES`].
 pub trait Deploy {
@@ -28,6 +21,23 @@ pub trait Deploy {
 
     /// Removes what was deployed.
     fn remove(&self);
+}
+
+/// A way to deploy that keeps its earlier output, and reports its findings.
+pub trait Upgrade: Deploy {
+    /// Tries to deploy, which must be refused. Returns the findings that are errors.
+    fn refusal(&self, set: &str) -> Vec<Json>;
+
+    /// Deploys these objects as they are, in place of a render.
+    fn start_from(&self, rendered: &str);
+}
+
+fn findings_in(folder: &Folder) -> Vec<Json> {
+    objects(&folder.read("report.json"))[0]["findings"].as_array().unwrap().clone()
+}
+
+fn errors_in(folder: &Folder) -> Vec<Json> {
+    findings_in(folder).into_iter().filter(|finding| finding["severity"] == "error").collect()
 }
 
 /// A release of one of our charts, which looks the cluster up by itself.
@@ -49,29 +59,32 @@ impl Chart {
 
     /// The findings of the last render.
     pub fn findings(&self) -> Vec<Json> {
-        objects(&self.folder.read("report.json"))[0]["findings"].as_array().unwrap().clone()
+        findings_in(&self.folder)
     }
 
-    /// Returns the manifest that Helm stores for the revision.
-    fn upgrade(&self, set: &str, more: &str) -> String {
+    fn upgrade(&self, set: &str, more: &str) -> Outcome {
         let Self { chart, namespace, .. } = self;
         let (values, report) = (self.folder.write("values.yaml", VALUES), self.folder.path("report.json"));
-        let outcome = self.helm.run(&format!(
+        self.helm.run(&format!(
             "upgrade --install {chart} charts/{chart} -n {namespace} -f {values} --set {set} -o json \
              --post-renderer tenantgate --post-renderer-args=--report={report} {more}"
-        ));
-        let release: Json = serde_json::from_str(&outcome.ok()).unwrap();
-        release["manifest"].as_str().unwrap().into()
+        ))
     }
+}
+
+/// The manifest that Helm stores for the revision.
+fn manifest(upgrade: Outcome) -> String {
+    let release: Json = serde_json::from_str(&upgrade.ok()).unwrap();
+    release["manifest"].as_str().unwrap().into()
 }
 
 impl Deploy for Chart {
     fn preview(&self, set: &str) -> String {
-        self.upgrade(set, "--dry-run=server")
+        manifest(self.upgrade(set, "--dry-run=server"))
     }
 
     fn deploy(&self, set: &str) -> String {
-        self.upgrade(set, "")
+        manifest(self.upgrade(set, ""))
     }
 
     fn remove(&self) {
@@ -79,11 +92,25 @@ impl Deploy for Chart {
     }
 }
 
-/// Takes a snapshot, and returns the options that make a command wait for the certificates in it.
-fn waiting_options(cluster: &Cluster, folder: &Folder, set: &str) -> Vec<String> {
+impl Upgrade for Chart {
+    fn refusal(&self, set: &str) -> Vec<Json> {
+        self.upgrade(set, "").fails(1, "error[");
+        errors_in(&self.folder)
+    }
+
+    fn start_from(&self, rendered: &str) {
+        let chart = Folder::new();
+        chart.write("Chart.yaml", "{apiVersion: v2, name: earlier, version: 0.1.0}");
+        chart.write("templates/objects.yaml", rendered);
+        self.helm.run(&format!("install {} {} -n {}", self.chart, chart.path(""), self.namespace)).ok();
+    }
+}
+
+/// Takes a snapshot, and returns the options that give a command the values and that state.
+fn inputs(cluster: &Cluster, folder: &Folder, set: &str) -> Vec<String> {
     let values = folder.write("values.yaml", VALUES);
     let state = folder.write("snapshot.yaml", cluster.tenantgate(&["snapshot"], "").ok());
-    ["-f", &values, "--set", set, "--state", &state, "--wait-for-certificates"].map(str::to_owned).into()
+    ["-f", &values, "--set", set, "--state", &state].map(str::to_owned).into()
 }
 
 /// `render --output-dir`, and a `kubectl apply` that prunes as a Flux Kustomization would.
@@ -97,30 +124,52 @@ impl<'a> RenderedFolder<'a> {
         Self { cluster, folder: Folder::new() }
     }
 
-    fn render(&self, set: &str, output: &str) -> String {
-        let options = waiting_options(self.cluster, &self.folder, set);
-        let mut arguments = vec!["render", "--output-dir", output];
+    fn render(&self, set: &str, output: &Folder) -> Outcome {
+        let options = inputs(self.cluster, &self.folder, set);
+        let (output, report) = (output.path("gateways"), self.folder.path("report.json"));
+        let mut arguments = vec!["render", "--output-dir", &output, "--report", &report];
         arguments.extend(options.iter().map(String::as_str));
-        self.cluster.tenantgate(&arguments, "").ok();
-        std::fs::read_to_string(format!("{output}/tenant-acme.yaml")).unwrap()
-    }
-}
-
-impl Deploy for RenderedFolder<'_> {
-    fn preview(&self, set: &str) -> String {
-        self.render(set, &Folder::new().path("gateways"))
+        self.cluster.tenantgate(&arguments, "")
     }
 
-    fn deploy(&self, set: &str) -> String {
-        let rendered = self.render(set, &self.folder.path("gateways"));
+    fn apply(&self) -> String {
+        let rendered = self.folder.read(TENANTS_FILE);
         let prune =
             "--prune -l cozystack.io/managed-by=tenantgate --prune-allowlist=cert-manager.io/v1/Certificate";
         self.cluster.kubectl(&format!("apply -f - {prune}"), &rendered).ok();
         rendered
     }
+}
+
+const TENANTS_FILE: &str = "gateways/tenant-acme.yaml";
+
+impl Upgrade for RenderedFolder<'_> {
+    fn refusal(&self, set: &str) -> Vec<Json> {
+        self.render(set, &self.folder).fails(1, "error[");
+        errors_in(&self.folder)
+    }
+
+    fn start_from(&self, rendered: &str) {
+        self.folder.write(TENANTS_FILE, rendered);
+        self.apply();
+    }
+}
+
+impl Deploy for RenderedFolder<'_> {
+    fn preview(&self, set: &str) -> String {
+        let empty = Folder::new();
+        self.render(set, &empty).ok();
+        empty.read(TENANTS_FILE)
+    }
+
+    fn deploy(&self, set: &str) -> String {
+        self.render(set, &self.folder).ok();
+        self.apply()
+    }
 
     fn remove(&self) {
         self.cluster.kubectl(&format!("delete -f {}", self.folder.path("gateways")), "").ok();
+        std::fs::remove_file(self.folder.path(TENANTS_FILE)).unwrap();
     }
 }
 
@@ -139,7 +188,7 @@ impl<'a> FluxRelease<'a> {
 
 impl Deploy for FluxRelease<'_> {
     fn preview(&self, set: &str) -> String {
-        let options = waiting_options(self.cluster, &self.folder, set);
+        let options = inputs(self.cluster, &self.folder, set);
         let options = Vec::from_iter(options.iter().map(String::as_str));
         let chart_values = serde_json::json!({ "apex": "acme.example.org" });
         self.flux.compile("tenant-gateway", "tenant-acme", [&chart_values; 2], &options)

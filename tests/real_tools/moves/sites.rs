@@ -27,7 +27,9 @@ pub struct Mode {
 pub struct Sites<'a> {
     pub stack: &'a Stack,
     pub issuer: CaIssuer<'a>,
-    wildcard: KeyPair,
+    pub wildcard: KeyPair,
+    /// Each URL, with the answer that it must get all through a move.
+    pub answers: Vec<(&'static str, Answer)>,
 }
 
 impl<'a> Sites<'a> {
@@ -35,8 +37,12 @@ impl<'a> Sites<'a> {
     pub fn new(stack: &'a Stack) -> Self {
         stack.cluster.add_namespaces(&["tenant-root", "tenant-acme", "tenant-acme-shop"]);
         stack.cluster.apply(&SITES.map(|(id, url)| site_route(id, url)).concat());
-        let sites =
-            Self { stack, issuer: CaIssuer::paused(stack), wildcard: stack.authority.sign(&WILDCARD_NAMES) };
+        let sites = Self {
+            stack,
+            issuer: CaIssuer::paused(stack),
+            wildcard: stack.authority.sign(&WILDCARD_NAMES),
+            answers: SITES.map(|(id, url)| (url, Answer::route(id))).into(),
+        };
         sites.create_wildcard_secret();
         sites
     }
@@ -67,11 +73,10 @@ impl<'a> Sites<'a> {
         self.issuer.pause();
     }
 
-    /// Requests every site all through `change`, and fails if one request is lost.
+    /// Requests every site all through `change`, and fails if one request gets another answer.
     #[track_caller]
     pub fn stay_up_during(&self, what: &str, change: impl FnOnce()) {
-        let sites = SITES.map(|(id, url)| (url, Answer::route(id)));
-        let report = self.stack.requests_during(&sites, change);
+        let report = self.stack.requests_during(&self.answers, change);
         println!("{what}: {report}");
         assert_eq!(report.failed(), 0, "{what}: {report}");
     }

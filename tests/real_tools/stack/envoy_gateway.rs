@@ -30,6 +30,7 @@ pub fn start(cluster: &Cluster, folder: &Folder) -> Server {
         "gatewayapi-crds.yaml",
         "gateway.envoyproxy.io_envoyproxies.yaml",
         "gateway.envoyproxy.io_clienttrafficpolicies.yaml",
+        "gateway.envoyproxy.io_securitypolicies.yaml",
     ];
     cluster.create_crds(&needed.map(|file| crds("envoy-gateway").join(file)));
     cluster.add_namespaces(&[NAMESPACE]);
