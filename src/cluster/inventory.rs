@@ -29,6 +29,8 @@ pub struct Inventory<'o> {
     missing: HashSet<(Kind, &'o str, &'o str)>,
     /// The kinds that a carrier of the input has listed in full.
     listed_by_carriers: HashSet<Kind>,
+    /// When a carrier of the input looked the cluster up.
+    looked_up_at: Option<Time>,
 }
 
 fn identity(object: &Object) -> (Kind, &str, &str) {
@@ -85,6 +87,7 @@ impl<'o> Inventory<'o> {
 
     fn add_carrier(&mut self, spec: &'o ClusterValuesSpec) {
         self.releases.extend(spec.release.text().zip(spec.carried.namespace.text()));
+        self.looked_up_at = self.looked_up_at.max(spec.taken_at);
         self.listed_by_carriers.extend(spec.listed.iter().filter_map(|kind| Kind::named(&kind.value)));
         for (kind, ids) in
             [(Kind::Secret, &spec.missing_secrets), (Kind::ReferenceGrant, &spec.missing_grants)]
@@ -233,14 +236,18 @@ impl<'o> Inventory<'o> {
         firsts.chain(self.duplicates.iter().map(|(duplicate, _)| *duplicate))
     }
 
-    /// When the snapshot was taken. Every judgement about time uses this, and never the clock.
+    /// When the state was taken. Every judgement about time uses this, and never the clock.
     pub fn taken_at(&self) -> Option<Time> {
-        self.of_kind(Kind::Snapshot).iter().filter_map(|object| object.body.snapshot()?.taken_at).max()
+        self.snapshots().filter_map(|(_, snapshot)| snapshot.taken_at).chain(self.looked_up_at).max()
+    }
+
+    /// The first document of each snapshot.
+    pub fn snapshots(&self) -> impl Iterator<Item = (&'o Object, &'o SnapshotSpec)> {
+        self.of_kind(Kind::Snapshot).iter().filter_map(|object| Some((*object, object.body.snapshot()?)))
     }
 
     fn snapshot_says(&self, list: fn(&SnapshotSpec) -> &[Located], name: &str) -> bool {
-        let snapshots = self.of_kind(Kind::Snapshot).iter().filter_map(|object| object.body.snapshot());
-        snapshots.flat_map(list).any(|listed| listed.value == name)
+        self.snapshots().flat_map(|(_, snapshot)| list(snapshot)).any(|listed| listed.value == name)
     }
 
     /// Whether a Secret of this name, of whatever type, is known not to exist unless it is here.

@@ -241,6 +241,8 @@ fields! {
         warn: Vec<Text<Leniency>> = "warn",
         /// As `--wait-for-certificates`.
         waits: Option<bool> = "waitForCertificates",
+        /// When `state` was looked up.
+        taken_at: Option<Time> = "takenAt",
         /// The kinds of which `state` has every object that matters.
         listed: Vec<Located> = "listed",
         /// The Secrets that the chart looked for and did not find, each as `namespace/name`.
@@ -266,6 +268,7 @@ fields! {
         listed: Vec<Located> = "listed",
         not_served: Vec<Located> = "notServed",
         unreadable: Vec<Located> = "unreadable",
+        unreadable_policies: Vec<Located> = "unreadablePolicies",
     }
 }
 

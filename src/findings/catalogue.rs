@@ -265,8 +265,8 @@ catalogue! {
     Fault CertificateNotReady "certificate-not-ready" "A certificate that a listener uses cannot be issued or renewed",
         "Clients get a TLS error, at the latest when the present certificate expires. The Certificate's status shows one of these: an attempt failed; its issuer is not ready; an issuance has lasted over an hour; a renewal is over an hour late; or it is not ready and nothing is being issued. An issuance that is merely under way is only a warning. So is the failure of a Certificate whose names or issuer the input changes.",
         "mend the cause that `kubectl describe` shows for the Certificate";
-    Fault CertificateExpiring "certificate-expiring" "A certificate that a listener uses has expired, or is going to",
-        "The certificate has expired, is not valid yet, or has less than a sixth of its life left while no renewal is on schedule. Dates are compared with the time at which the snapshot was taken. Two earlier signs are only warnings: nothing is known to renew the certificate, or a copy of the wildcard Secret holds another certificate than the original.",
+    Harm CertificateExpiring "certificate-expiring" "A certificate that a listener uses has expired, or is going to",
+        "The certificate has expired, is not valid yet, or has less than a sixth of its life left while no renewal is on schedule. Dates are compared with the time at which the state was taken. A render is refused only if it would move a working site onto such a certificate. Two earlier signs are only warnings: nothing is known to renew the certificate, or a copy of the wildcard Secret holds another certificate than the original.",
         "renew the certificate";
     Harm RedirectLoop "redirect-loop" "A redirect leads back to the same rule",
         "A browser gives up with \"too many redirects\". Usually a redirect to HTTPS attaches to the HTTPS listener too. A redirect that depends on a header or a regular expression is not followed.",

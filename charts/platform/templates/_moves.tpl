@@ -298,8 +298,9 @@ a listener of the live Gateways, or of their ListenerSets, can carry it, so that
 {{- end }}
 {{- end }}
 
-{{- /* The carrier's lists of what the lookups did not find, and of the kinds that they listed, from a dict of those lists' keys. */}}
+{{- /* The carrier's fields on the lookups: their time, what they did not find, and the kinds that they listed. It takes a dict of those lists' keys. */}}
 {{- define "tenantgate.missing" }}
+takenAt: {{ dateInZone "2006-01-02T15:04:05Z" now "UTC" | quote }}
 {{- range $key, $ids := . }}
 {{- with $ids }}
 {{ $key }}: {{ keys . | sortAlpha | toJson }}

@@ -29,6 +29,7 @@ mod name_not_issuable;
 mod no_hostnames;
 mod passthrough_overlaps_wildcard;
 mod plaintext_route;
+mod policies_unseen;
 mod policy_detached;
 mod publishing_gateway;
 mod redirect_loop;
@@ -76,6 +77,7 @@ const CHECKS: &[Check] = &[
     AnyCluster(hostname_unpublished::check_on_other_parents),
     AnyCluster(route_detached::check),
     AnyCluster(policy_detached::check),
+    AnyCluster(policies_unseen::check),
     AnyCluster(unseen_losses::check),
     AnyCluster(certificate_not_issued::check),
     AnyCluster(ref_not_permitted::check_backends),

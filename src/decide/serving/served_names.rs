@@ -77,14 +77,20 @@ impl<'a> Serving<'a> {
             .collect()
     }
 
-    /// Of "every name", only those in its own domains are a tenant's to lose.
+    /// Of "every name", only those in its own domains are a tenant's to lose. A wildcard can hold those domains too.
     fn as_own_names(&self, route: &Object, name: Option<&Hostname>) -> Vec<Option<Hostname>> {
         let domains = self.cx().cluster.rights.anywhere().domains(&route.namespace);
-        match domains.filter(|domains| name.is_none() && route.kind.has_hostnames() && !domains.is_empty()) {
-            Some(domains) => {
-                domains.outermost().flat_map(|one| [Some(one.clone()), Some(one.wildcard())]).collect()
+        let Some(domains) = domains.filter(|domains| route.kind.has_hostnames() && !domains.is_empty())
+        else {
+            return vec![name.cloned()];
+        };
+        let own = domains.outermost().flat_map(|one| [one.clone(), one.wildcard()]);
+        match name {
+            None => own.map(Some).collect(),
+            Some(name) if name.is_wildcard() => {
+                own.filter(|one| name.matches(one)).chain([name.clone()]).map(Some).collect()
             }
-            None => vec![name.cloned()],
+            Some(name) => vec![Some(name.clone())],
         }
     }
 

@@ -241,7 +241,20 @@ fn a_bought_wildcard_is_assumed_to_cover_a_name_only_if_it_was_not_seen() {
     let served =
         issued(&render(&platform(&www).input(source("registry.yaml", ASKS)))) + &secret("edge/star", STAR);
     let moved = on_copies("").input(source("registry.yaml", ASKS)).state(source("state.yaml", &served));
-    assert_eq!(refusal(&moved.deny(tenantgate::Code::RouteDetached)), ["route-detached"]);
+    assert_eq!(refusal(&moved), ["route-detached"]);
+}
+
+#[test]
+fn a_working_site_is_not_moved_onto_a_certificate_that_has_expired() {
+    let www = site("pay.corp.example");
+    let served = issued(&render(&platform(&www).input(source("registry.yaml", ASKS))));
+    let moved = |time: &str| {
+        let asks = edit(ASKS, "registry: true", &format!("registry: true, takenAt: '{time}T00:00:00Z'"));
+        let input = format!("{}---\n{asks}\n", with_key(&secret("edge/star", STAR)));
+        on_copies("").input(source("registry.yaml", &input)).state(source("state.yaml", &served))
+    };
+    assert_eq!(refusal(&moved("2026-06-01")), [""; 0]);
+    assert_eq!(refusal(&moved("2027-06-01")), [EXPIRING]);
 }
 
 /// It asks for the Gateways of the registry.

@@ -82,11 +82,10 @@ fn listeners(cluster: &Cluster) -> Vec<Json> {
 }
 
 fn close_by_listener(cluster: &Cluster) {
-    let is_closed =
-        |listener: &Json| CLOSED.contains(&&*format!("https://{}/", listener["hostname"].as_str().unwrap_or("")));
-    let target = |listener: Json| {
-        json!({ "group": "gateway.networking.k8s.io", "kind": "Gateway", "name": "cozystack", "sectionName": listener["name"] })
+    let is_closed = |listener: &Json| {
+        CLOSED.contains(&&*format!("https://{}/", listener["hostname"].as_str().unwrap_or("")))
     };
+    let target = |listener: Json| json!({ "group": "gateway.networking.k8s.io", "kind": "Gateway", "name": "cozystack", "sectionName": listener["name"] });
     write_policy(cluster, listeners(cluster).into_iter().filter(is_closed).map(target).collect());
 }
 
@@ -105,7 +104,8 @@ fn targets(cluster: &Cluster) -> Vec<Json> {
 /// It admits only addresses that the test's client does not have.
 fn write_policy(cluster: &Cluster, targets: Vec<Json>) {
     let office = json!({ "action": "Allow", "principal": { "clientCIDRs": ["203.0.113.0/24"] } });
-    let spec = json!({ "targetRefs": targets, "authorization": { "defaultAction": "Deny", "rules": [office] } });
+    let spec =
+        json!({ "targetRefs": targets, "authorization": { "defaultAction": "Deny", "rules": [office] } });
     let id = "tenant-acme/office-only";
     cluster.apply(&object("gateway.envoyproxy.io/v1alpha1", "SecurityPolicy", id, &format!("spec: {spec}")));
 }
