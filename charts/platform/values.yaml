@@ -17,7 +17,9 @@ publishing: {}
 # Render the registered tenants' Namespaces. If one exists already, Helm needs --take-ownership.
 createNamespaces: false
 
-# Deny, Warn or Audit adds the admission policies of `tenantgate policy`.
+# What the admission policies of `tenantgate policy` do: Deny, Warn or Audit. None leaves them
+# out. Left empty, they deny if a Gateway derives listeners under isolation, and the cluster
+# serves ValidatingAdmissionPolicies.
 admissionPolicy: ""
 
 # Render two ClusterIssuers for Let's Encrypt. Left out, they are rendered unless

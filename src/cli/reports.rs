@@ -121,7 +121,7 @@ pub fn policy(options: &ValuesOptions, action: PolicyAction, console: &mut Conso
         if let Some(error) = cel::too_large(evaluation.cx.platform) {
             return Err(Error::Refused(evaluation.finish([&error])));
         }
-        Ok(to_documents(&manifests::admission(evaluation.cx.platform, evaluation.cx.cluster, action, None)))
+        Ok(to_documents(&manifests::admission(evaluation.cx, action, None)))
     })?;
     console.deliver(|out| out.write_all(text.as_bytes())).map(|()| Status::Fine)
 }

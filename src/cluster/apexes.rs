@@ -1,4 +1,4 @@
-//! Whether each tenant has a right to its domains. Under `isolation`, one that has none
+//! Whether each tenant has a right to its domains. Under isolation, one that has none
 //! is refused if it is in the input, and earns nothing in any case.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -24,6 +24,12 @@ struct Claim<'a, 'o> {
     domain: Located<Hostname>,
 }
 
+impl Claim<'_, '_> {
+    fn is_registered(&self) -> bool {
+        self.author.entry().is_some()
+    }
+}
+
 pub struct Judge<'a, 'o> {
     pub inventory: &'a Inventory<'o>,
     pub requests: &'a Requests<'o>,
@@ -36,14 +42,15 @@ impl<'a, 'o> Judge<'a, 'o> {
     pub fn judge(&self, drafts: &mut Vec<Draft>) -> HashSet<Str> {
         let claims: Vec<Claim> = self.tenants.values().flat_map(|tenant| self.claims_of(tenant)).collect();
         let (mut disowned, renders_anything) = (HashSet::new(), self.requests.renders_anything());
-        let mut raise = |claim: &Claim, draft: Draft, is_offender: bool| {
+        let mut raise = |claim: &Claim, draft: Draft, is_enforced: bool| {
             let (author, namespace) = (claim.author, &claim.tenant.namespace);
-            let is_enforced = self.platform.isolation && is_offender;
             disowned.extend((is_enforced && claim.tenant.entry.is_none()).then(|| namespace.clone()));
             let draft = author.apply_allow(draft.culprit(namespace));
             let gateway = claim.tenant.owner.as_ref().and_then(|owner| self.requests.main(owner));
             drafts.push(match (author.object().is_some_and(Object::is_input), gateway) {
-                (true, _) if is_enforced => draft.stops(Scope::tenant(namespace)).enforced(),
+                (true, _) if is_enforced => {
+                    self.platform.because_of_isolation(draft).stops(Scope::tenant(namespace)).enforced()
+                }
                 (_, Some(gateway)) => gateway.about(draft),
                 (is_input, None) => {
                     draft.stops(Scope::tenant(namespace).if_in_output(is_input && renders_anything))
@@ -60,29 +67,64 @@ impl<'a, 'o> Judge<'a, 'o> {
                     "{} gives {} the apex {}, which lies outside {domains}, as {source} states it",
                     claim.author, tenant.namespace, claim.domain.value
                 );
-                raise(&claim, Draft::new(Code::ApexNotGranted, claim.domain.at, message), true);
+                raise(
+                    &claim,
+                    Draft::new(Code::ApexNotGranted, claim.domain.at, message),
+                    tenant.is_isolated(self.platform),
+                );
             }
         }
         let mut holders: HashMap<&str, Vec<&Claim>> = HashMap::new();
         claims.iter().for_each(|claim| holders.entry(claim.domain.value.as_str()).or_default().push(claim));
         for claim in &claims {
             if let Some(draft) = self.outside_its_gateway(claim) {
-                raise(claim, draft, true);
+                raise(claim, draft, claim.tenant.is_isolated(self.platform));
             }
-            let around = claim.domain.value.and_above().filter_map(|name| holders.get(name));
-            let mut others = around.flat_map(|all| all.iter().take(FURTHEST));
-            if let Some(other) = others.find(|other| !self.are_related(claim.tenant, other.tenant)) {
-                for (one, another) in [(claim, *other), (*other, claim)] {
+            let mut rivals = Self::around(claim, &holders);
+            if let Some(other) = rivals.find(|other| self.are_in_conflict(claim, other)) {
+                for (one, another) in [(claim, other), (other, claim)] {
                     let (own, theirs) =
                         (self.standing(one, another, &granted), self.standing(another, one, &granted));
                     // Where the operator vouches for both, there is nobody to refuse.
                     if own <= theirs {
-                        raise(one, conflict(one, another), own < theirs || !own.0 && !own.2);
+                        let is_offender = own < theirs || !own.0 && !own.2;
+                        raise(one, conflict(one, another), is_offender && self.is_enforced(one, another));
                     }
                 }
             }
         }
         disowned
+    }
+
+    /// The claims to this domain and to those above it, as far as the first that the registry states. That
+    /// one owns the names, whoever has a shorter domain.
+    fn around<'c>(
+        claim: &'c Claim<'a, 'o>,
+        holders: &'c HashMap<&str, Vec<&'c Claim<'a, 'o>>>,
+    ) -> impl Iterator<Item = &'c Claim<'a, 'o>> {
+        let mut around = Vec::new();
+        for all in claim.domain.value.and_above().filter_map(|name| holders.get(name)) {
+            let some = &all[..all.len().min(FURTHEST)];
+            around.extend(some);
+            if some.iter().any(|other| other.is_registered() && !std::ptr::eq(*other, claim)) {
+                break;
+            }
+        }
+        around.into_iter()
+    }
+
+    /// Of two domains that the registry states, the longer simply owns its names.
+    fn are_in_conflict(&self, claim: &Claim, other: &Claim) -> bool {
+        let is_settled =
+            claim.is_registered() && other.is_registered() && claim.domain.value != other.domain.value;
+        !is_settled && !self.are_related(claim.tenant, other.tenant)
+    }
+
+    /// Whether the claimant is isolated, or the input reaches into the domain of a tenant that is.
+    fn is_enforced(&self, claim: &Claim, other: &Claim) -> bool {
+        let reaches_in = claim.author.object().is_some_and(Object::is_input)
+            && claim.domain.value.is_within(&other.domain.value);
+        claim.tenant.is_isolated(self.platform) || reaches_in && other.tenant.is_isolated(self.platform)
     }
 
     /// A tenant's domains, and the apexes of its further Gateways that lie outside them.
@@ -173,8 +215,9 @@ impl<'a, 'o> Judge<'a, 'o> {
         let covers = |tenant: &Tenant| tenant.domains().any(|domain| apex.is_within(&domain.value));
         let mut between = self.ancestors(tenant).take_while(|ancestor| !ancestor.owns_gateway());
         // Without isolation, the one above it that lies outside already has the warning.
-        let is_explained = between
-            .any(|ancestor| covers(ancestor) && (ancestor.entry.is_some() || !self.platform.isolation));
+        let is_explained = between.any(|ancestor| {
+            covers(ancestor) && (ancestor.entry.is_some() || !tenant.is_isolated(self.platform))
+        });
         (!apex.is_within(own) && !covers(owner) && !is_explained).then(|| {
             let message = format!(
                 "{} inherits the Gateway {}, and its apex {apex} lies outside {own}",
@@ -229,7 +272,7 @@ impl<'a, 'o> Judge<'a, 'o> {
         let follows_from_the_tree = tenant.hostname() == Some(domain)
             && stater.is_none_or(|stater| self.is_above(stater, other.tenant));
         let is_granted = granted.get(&tenant.namespace).is_some_and(|(domains, _)| domains.contains(domain));
-        (claim.author.entry().is_some(), follows_from_the_tree, is_granted)
+        (claim.is_registered(), follows_from_the_tree, is_granted)
     }
 }
 

@@ -4,19 +4,23 @@
 //! 2. The namespace that owns a Gateway may publish in that Gateway's domains, and in those of
 //!    the tenants that inherit the Gateway.
 //! 3. A namespace that is attached to a Gateway may publish wherever the Gateway's owner may.
+//! 4. A registered tenant may publish in the domains of its registered descendants.
+//! 5. None of this reaches into a longer domain of a registered tenant, unless that tenant is a descendant.
 //!
 //! The rule is built here once, as a list of rights. The checks, each Gateway's listeners and the
 //! admission policy then each take the rights that count for them.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
+use super::domain_owners::owners;
 use super::inventory::equal_range;
 use super::request::Request;
 use super::requests::Requests;
-use super::tree::{Tenant, Tree};
+use super::tree::{FURTHEST, Tenant, Tree};
 use crate::kubernetes::syntax;
 use crate::platform::Platform;
-use crate::policy::{Domains, HostnameRule};
+use crate::policy::{Domains, HostnameRule, Owners};
 use crate::text::Str;
 
 /// One namespace's right to publish in some domains.
@@ -37,6 +41,8 @@ pub struct DomainRights {
     /// The indexes of the rights, sorted by their Gateway.
     by_gateway: Vec<usize>,
     confirmed: HostnameRule,
+    /// Part 5 of the rule.
+    pub owners: Arc<Owners>,
     /// For each namespace with several Gateways, how many namespaces use any of them.
     users: HashMap<Str, usize>,
 }
@@ -51,11 +57,12 @@ impl DomainRights {
         tree.tenants().for_each(|tenant| builder.add_inherited_domains(tenant));
         let further = requests.all.iter().enumerate().filter(|(_, request)| request.is_further);
         further.for_each(|(position, request)| builder.add_inheritors_of_further(position, request));
-        let rights = builder.rights;
+        tree.tenants().for_each(|tenant| builder.add_for_ancestors(tenant));
+        let (rights, owners) = (builder.rights, Arc::new(owners(platform, tree, requests)));
         let mut by_gateway = Vec::from_iter(0..rights.len());
         by_gateway.sort_by_key(|&index| rights[index].gateway);
-        let confirmed = rule_of(rights.iter().filter(|right| right.is_confirmed));
-        Self { users: count_users(&rights, requests), confirmed, rights, by_gateway }
+        let confirmed = rule_of(rights.iter().filter(|right| right.is_confirmed), &owners);
+        Self { users: count_users(&rights, requests), confirmed, owners, rights, by_gateway }
     }
 
     /// Whether another Gateway of this namespace has a member besides these.
@@ -71,12 +78,15 @@ impl DomainRights {
     /// The namespaces that use one Gateway, each with the domains in which it can get listeners there.
     pub fn on_gateway(&self, position: usize) -> HostnameRule {
         let indexes = equal_range(&self.by_gateway, |&index| self.rights[index].gateway.cmp(&Some(position)));
-        rule_of(indexes.iter().map(|&index| &self.rights[index]))
+        rule_of(indexes.iter().map(|&index| &self.rights[index]), &self.owners)
     }
 
-    /// What each namespace may publish according to the registry alone.
-    pub fn by_registry(&self) -> HostnameRule {
-        rule_of(self.rights.iter().filter(|right| right.is_registered))
+    /// What each of the namespaces that `is_wanted` picks may publish according to the registry alone.
+    pub fn by_registry(&self, is_wanted: impl Fn(&str) -> bool) -> HostnameRule {
+        rule_of(
+            self.rights.iter().filter(|right| right.is_registered && is_wanted(&right.namespace)),
+            &self.owners,
+        )
     }
 }
 
@@ -92,8 +102,8 @@ fn count_users(rights: &[Right], requests: &Requests) -> HashMap<Str, usize> {
     users.into_iter().map(|(namespace, users)| (namespace.clone(), users.len())).collect()
 }
 
-fn rule_of<'a>(rights: impl IntoIterator<Item = &'a Right>) -> HostnameRule {
-    rights.into_iter().map(|right| (right.namespace.as_str(), &right.domains)).collect()
+fn rule_of<'a>(rights: impl IntoIterator<Item = &'a Right>, owners: &Arc<Owners>) -> HostnameRule {
+    HostnameRule::new(rights.into_iter().map(|right| (right.namespace.as_str(), &right.domains)), owners)
 }
 
 struct Builder<'a> {
@@ -114,7 +124,7 @@ impl Builder<'_> {
         match gateway {
             _ if tenant.is_disowned => Domains::default(),
             // No label says which domain is this tenant's, so it shares the Gateway's.
-            Some(request) if tenant.apex.is_none() && !self.platform.isolation => {
+            Some(request) if tenant.apex.is_none() && !self.platform.isolates(&request.namespace) => {
                 request.apex.iter().collect()
             }
             _ => stated_domains(tenant),
@@ -215,6 +225,25 @@ impl Builder<'_> {
             };
             attached.iter().for_each(|namespace| self.add_for_attached(namespace, &of_owner));
             self.rights.push(of_owner);
+        }
+    }
+
+    /// Part 4, for the domains that an ancestor's own do not hold already.
+    fn add_for_ancestors(&mut self, tenant: &Tenant) {
+        let (tree, gateway) = (self.tree, self.inherited_gateway(tenant));
+        let parent = |below: &&Tenant| tree.get(&below.entry?.parent.as_ref()?.value);
+        let ancestors = std::iter::successors(tree.get(&tenant.namespace), parent).skip(1).take(FURTHEST);
+        for ancestor in ancestors.filter(|ancestor| ancestor.entry.is_some()) {
+            if tenant.own_domains.iter().all(|domain| ancestor.own_domains.contains(domain)) {
+                continue;
+            }
+            self.rights.push(Right {
+                namespace: ancestor.namespace.clone(),
+                domains: tenant.own_domains.clone(),
+                gateway: gateway.filter(|_| gateway == self.inherited_gateway(ancestor)),
+                is_confirmed: true,
+                is_registered: true,
+            });
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod apexes;
 mod author;
+mod domain_owners;
 mod domain_rights;
 mod inventory;
 mod listeners;

@@ -7,8 +7,6 @@ use crate::kubernetes::{Kind, variables};
 use crate::text::Str;
 use crate::yaml::{Loc, Located, Node};
 
-const CHALLENGE_PATH: &str = "/.well-known/acme-challenge";
-
 #[derive(Clone, Debug)]
 pub struct Rule {
     /// Empty if the rule matches every request.
@@ -117,7 +115,8 @@ impl Rule {
     }
 
     pub fn answers_challenges(&self) -> bool {
-        self.redirect.is_none() && self.matches().iter().all(|one| one.path.starts_with(CHALLENGE_PATH))
+        self.redirect.is_none()
+            && self.matches().iter().all(|one| one.path.starts_with(crate::kubernetes::CHALLENGE_PATH))
     }
 
     /// Whether it sends the client to the same name and path, over HTTPS.

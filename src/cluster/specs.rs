@@ -253,6 +253,8 @@ fields! {
         live_values: Node = "liveValues",
         /// Asks for the admission policies.
         policy: Option<Text<PolicyAction>> = "admissionPolicy",
+        /// The cluster serves admission policies, so add them if a Gateway derives listeners under isolation.
+        takes_default_policy: bool = "defaultAdmissionPolicy",
     }
 
     pub struct SnapshotSpec {

@@ -8,7 +8,7 @@ use super::object::Object;
 use super::request::Request;
 use crate::findings::Draft;
 use crate::kubernetes::Hostname;
-use crate::platform::Entry;
+use crate::platform::{Entry, Platform};
 use crate::policy::Domains;
 use crate::text::Str;
 use crate::yaml::Located;
@@ -60,6 +60,11 @@ impl Tenant<'_> {
         let has_place =
             !self.is_only_labelled && !self.is_disowned && (self.error.is_none() || self.apex.is_some());
         self.owner.as_ref().filter(|_| has_place && !self.owns_gateway())
+    }
+
+    /// Whether isolation is on for it, or for the tenant whose Gateway it uses.
+    pub fn is_isolated(&self, platform: &Platform) -> bool {
+        std::iter::once(&self.namespace).chain(&self.owner).any(|namespace| platform.isolates(namespace))
     }
 
     /// Whether its entry lists Gateways of its own, while it inherits the main one.
@@ -119,6 +124,11 @@ impl<'o> Tree<'o> {
 
     pub fn get(&self, namespace: &str) -> Option<&Tenant<'o>> {
         self.tenants.get(namespace)
+    }
+
+    /// As [`Tenant::is_isolated`], for a namespace that need not be a known tenant's.
+    pub fn is_isolated(&self, platform: &Platform, namespace: &str) -> bool {
+        self.get(namespace).map_or(platform.isolates_everything(), |tenant| tenant.is_isolated(platform))
     }
 
     /// The tenant with the longest domain that `name` lies within. Of several, the first by namespace.

@@ -9,6 +9,9 @@ pub mod names;
 // What every rule may look at.
 mod context;
 
+// Whether the output holds the admission policies, and what goes into them.
+pub mod admission;
+
 // Which existing objects are ours, and which Gateway they belong to.
 mod ownership;
 

@@ -131,7 +131,7 @@ catalogue! {
         "Routes of both namespaces serve the name, on one Gateway or on two. Both routes attach, so they share the traffic. The finding is at the route with the weaker claim. A namespace that may publish the name has the strongest claim, then one of `platformNamespaces`, and then the first in alphabetical order. It is not raised if two namespaces with the same claim divide the name by path on one Gateway, or for a route that only answers an ACME challenge.",
         "give one of the routes another hostname";
     Fault HostnameOutsideApex "hostname-outside-apex" "A hostname lies outside its tenant's domain",
-        "A route, a listener, a gateway-shim annotation or a Certificate from the platform's issuer has a name that its namespace may not publish. The name gets no listener. Without isolation, a route can still answer for it on another tenant's listener. Under isolation this is an error for an object in the input.",
+        "A route, a listener, a gateway-shim annotation or a Certificate from the platform's issuer has a name that its namespace may not publish. The name lies outside its domains, or within a longer domain of another tenant, or it is a route's wildcard that also matches such a domain. The name gets no listener. Without isolation, a route can still answer for it on another tenant's listener. Under isolation this is an error for an object in the input.",
         "use a name within the tenant's domains, or have the operator add the domain to the tenant's extraHosts";
     Warning ChildApexOutside "child-apex-outside" "A child Tenant's domain lies outside that of the Gateway which it inherits",
         "The Gateway is rendered with the child's domain, but Cozystack's admission policy refuses such a Gateway. Under isolation the domain gets no listener, and this is an error for an object in the input. A domain from the registry is never reported.",
@@ -202,8 +202,8 @@ catalogue! {
     Fault HostlessRoute "hostless-route" "A route without hostnames answers for other tenants' names",
         "Such a route takes the names of each listener that it attaches to, and its namespace may not publish one of those names. Under isolation this is an error for a route in the input.",
         "list the route's hostnames";
-    Warning ApexConflict "apex-conflict" "Two unrelated tenants' domains overlap",
-        "Both tenants may publish the names that they share. The finding is at the weaker claim. A domain in the registry is the strongest, then one that follows from a Tenant's place in the tree, and then one that the operator's state confirms. Under isolation the weaker claim gets no listener, and is an error for an object in the input.",
+    Warning ApexConflict "apex-conflict" "Two unrelated tenants claim the same names",
+        "Either both state the same domain, or their domains overlap and one of them does not come from the registry. Both tenants may publish the names that they share. The finding is at the weaker claim. A domain in the registry is the strongest, then one that follows from a Tenant's place in the tree, and then one that the operator's state confirms. Under isolation the weaker claim gets no listener, and is an error for an object in the input.",
         "give one of them another domain, or make one the other's parent";
     Warning ApexNotGranted "apex-not-granted" "The input claims a domain that the operator has not given to that tenant",
         "The operator states a namespace's domains in the registry, in `_namespace.host` of the -f values, or by a Namespace or Tenant in --state. Under isolation, a domain outside those is an error for an object in the input.",
@@ -220,6 +220,9 @@ catalogue! {
     Warning GatewayStale "gateway-stale" "The live Gateway is not what a render would give now",
         "Nothing renders the Gateway again by itself when a route or a tenant appears, or when the certificates that it waits for are issued. Only the reports raise this, and only if the Gateway is in the state.",
         "upgrade the Gateway's release, or render and apply it again";
+    Warning PolicyStale "policy-stale" "The live admission policy is not what the values give",
+        "The policy contains the tenants and their domains. An old one denies a new tenant's names, and still admits the names that a tenant has lost. A policy from another version of tenantgate differs too. Only the reports raise this, and only if a policy is in the state.",
+        "upgrade charts/platform if it holds the policy; otherwise apply what `tenantgate policy` prints, and delete the policies that it no longer prints";
     Harm RouteDetached "route-detached" "A route that is served now would lose a name or a port",
         "The route gets requests for one of its own names now. After the change it would get none, or only over plain HTTP, or only on another port. A TCPRoute or a UDPRoute has no name, and must keep its port. This is reported whatever the cause, with one exception: after a move onto or off an edge class, a route that only names the wrong port or listener can be corrected only afterwards. A render needs the live Gateways and routes in the state to see this.",
         "change or remove the route first; if the loss is meant, name it with --retire or under tenantgate.retire";

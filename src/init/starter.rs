@@ -36,8 +36,6 @@ tenantgate:
   # A namespace that matches, or that is under `tenants`, may use only the allowed classes and its own names.
   tenantNamespaces: [{}]
 {OTHER_NAMESPACES}
-  # A tenant answers only for its own names.
-  isolation: true
   # If an application is installed with tenantgate as its post-renderer, its routes get their parentRefs.
   fitRoutes: true
 {REDIRECT}

@@ -32,7 +32,7 @@ pub fn values_file(layout: &Layout) -> String {
 #   2. Remove `derive: false` from a Gateway, so that new hostnames get listeners and certificates.
 #   3. Add each team under `tenants`, with its `host`, and the Gateway's namespace as `parent`.
 #   4. Delete the listeners below that tenantgate can now work out by itself.
-#   5. Apply `tenantgate policy`, and then set `isolation: true`.
+#   5. Apply `tenantgate policy`, unless charts/platform holds the Gateways and so does that for you.
 gateway:
   className: {class}  # for each Gateway that states no gatewayClass
 {ATTACHED}

@@ -29,6 +29,8 @@ pub const HOSTNAMES: &str = "tenantgate/hostnames";
 pub const PASSTHROUGH: &str = "tenantgate/passthrough";
 /// The Certificates that a move of this Gateway still waits for.
 pub const WAITING_FOR: &str = "tenantgate/waiting-for";
+/// On an admission policy: the namespaces that have left the registry, and that it still holds to the rules.
+pub const FORMER_TENANTS: &str = "tenantgate/former-tenants";
 pub const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 
 pub const SOLVER_PARENT_NAME: &str = "acme.cert-manager.io/http01-parentrefname";

@@ -51,6 +51,7 @@ kinds! {
     Secret "Secret" "v1" Namespaced;
     Service "Service" "v1" Namespaced;
     HelmRelease "HelmRelease" "helm.toolkit.fluxcd.io/v2" Namespaced;
+    AdmissionPolicy "ValidatingAdmissionPolicy" "admissionregistration.k8s.io/v1" Cluster;
     Package "Package" "cozystack.io/v1alpha1" Cluster;
     ClusterValues "ClusterValues" "tenantgate/v1alpha1" Cluster;
     Snapshot "Snapshot" "tenantgate/v1alpha1" Cluster;
@@ -89,6 +90,9 @@ impl Kind {
     /// As the API server's paths spell it.
     pub fn plural(self) -> String {
         let name = self.name().to_ascii_lowercase();
+        if let Some(stem) = name.strip_suffix("cy") {
+            return format!("{stem}cies");
+        }
         format!("{name}{}", if name.ends_with('s') { "es" } else { "s" })
     }
 

@@ -22,3 +22,6 @@ pub use listener::{Clash, Listener, OtherFields, ParentId, ParentKind, Protocol,
 pub use route_kinds::{ROUTE_KINDS, RouteKind};
 pub use selector::{Operator, Requirement, Selector};
 pub use time::{Time, Validity, time_between};
+
+/// Where an ACME server asks for the answer to an HTTP-01 challenge.
+pub const CHALLENGE_PATH: &str = "/.well-known/acme-challenge";

@@ -244,11 +244,11 @@ impl<'a> Documents<'a> {
         self.other_kinds.add(file, origin);
         let has_values = !self.operator_values.is_empty();
         let is_report = self.purpose() == Purpose::Report;
-        // Only the reports judge HelmReleases, but a snapshot's must be counted.
+        // Only the reports judge HelmReleases and admission policies, but a snapshot's must be counted.
         let reads_releases = is_report || origin == Origin::State && snapshots::may_hold_one(file);
         let is_read = move |kind| match kind {
             _ if origin == Origin::EarlierOutput => kind == Kind::Gateway,
-            Kind::HelmRelease => reads_releases,
+            Kind::HelmRelease | Kind::AdmissionPolicy => reads_releases,
             Kind::Service => is_report,
             Kind::Package => !has_values && origin != Origin::State,
             _ => true,

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use super::documents::{Documents, Task};
 use super::job::Job;
 use crate::cluster::{Cluster, Inventory, Object, Origin, Policies, Request};
-use crate::decide::{Context, Decision, Fits, Purpose, decide, fit_routes};
+use crate::decide::{Context, Decision, Emit, Fits, Purpose, decide, fit_routes};
 use crate::findings::{Code, Draft, Error, Finding, Findings, Locator, Strictness};
 use crate::kubernetes::{Kind, ParentId};
 use crate::platform::{Layer, Platform, Provided, Retirement};
@@ -71,6 +71,9 @@ impl<'a> Values<'a> {
         let overlays = documents.set_values.iter().chain(changed).collect();
         let provided = Provided { operator: &documents.operator_values, stream: &stream, overlays };
         let mut platform = Platform::read(&provided, documents.release_namespace.as_deref());
+        if documents.job.emit == Emit::TenantGateway {
+            platform.leave_objects_to_cozystack();
+        }
         for draft in &mut platform.drafts {
             if draft.code == Code::ValuesIgnored {
                 let is_seldom_meant = documents.job.has_values_from_environment

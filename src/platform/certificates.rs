@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use super::forms::Sharing;
 use super::own_values::OwnValues;
 use super::values::{Key, OWN_KEY, Settings};
 use crate::findings::{Code, Draft};
@@ -19,7 +18,6 @@ pub struct Certificates {
     pub wildcard: Option<WildcardSecret>,
     /// Whether the wildcard Secret's name is stated as empty. Leaving it out withdraws nothing.
     pub withdraws_replicas: bool,
-    pub sharing: Sharing,
     /// The issuer for every class that has none of its own.
     pub issuer: Option<IssuerRef>,
     pub acme_email: Option<Str>,
@@ -94,7 +92,6 @@ impl Certificates {
         Self {
             withdraws_replicas: stated.is_stated && wildcard.is_none(),
             wildcard: wildcard.map(|_| WildcardSecret { name: stated.text.clone(), errors: of_name.errors }),
-            sharing: own.share_wildcard.as_ref().map(|sharing| sharing.0.value).unwrap_or_default(),
             issuer: own
                 .issuer
                 .clone()

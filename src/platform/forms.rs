@@ -99,9 +99,8 @@ choices! {
     RotationPolicy: "a rotation policy", ["Always", "Never"];
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sharing {
-    #[default]
     Copy,
     Grant,
 }

@@ -13,6 +13,7 @@ mod ports;
 mod registry;
 mod retirement;
 mod schema;
+mod separation;
 mod stated_gateway;
 mod values;
 
@@ -35,6 +36,7 @@ pub use values::{
 };
 
 use self::own_values::OwnValues;
+use self::separation::Separation;
 use self::values::{Key, Settings};
 use crate::fields::Reader;
 use crate::findings::{Code, Draft, Strictness};
@@ -52,7 +54,7 @@ pub struct Platform {
     pub certificates: Certificates,
     pub conventions: Conventions,
     pub registry: Registry,
-    pub isolation: bool,
+    separation: Separation,
     pub fits_routes: bool,
     /// The labels and annotations of each redirect. None if we write no redirects.
     pub redirect: Option<StatedMetadata>,
@@ -129,7 +131,10 @@ impl Platform {
             registry: Registry::read(own.tenants.0, &conventions.gateway_name, &mut drafts),
             conventions,
             redirect: own.redirect.0,
-            isolation: own.isolation,
+            separation: Separation {
+                isolation: own.isolation,
+                sharing: own.share_wildcard.map(|sharing| sharing.0.value),
+            },
             fits_routes: own.fits_routes,
             strictness,
             retired: own.retire.into_iter().map(|name| name.0).collect(),
@@ -148,9 +153,9 @@ impl Platform {
     }
 
     /// Whether the tenant in this namespace gets no more than Cozystack's controller would give it.
-    /// A registered tenant gets more, and under isolation every tenant does.
+    /// A registered tenant gets more, and with `isolation: true` every tenant does.
     pub fn follows_cozystack(&self, namespace: &str) -> bool {
-        !self.isolation && self.registry.get(namespace).is_none()
+        !self.isolates_everything() && self.registry.get(namespace).is_none()
     }
 
     fn check_names(&mut self) {
@@ -199,6 +204,19 @@ impl Platform {
 
     pub fn is_publisher(&self, namespace: &str) -> bool {
         self.publishing.namespace == namespace
+    }
+
+    /// The namespaces that the values name as the operator's own, besides `platformNamespaces`.
+    pub fn operators_namespaces(&self) -> impl Iterator<Item = &str> {
+        let attached = self.publishing.attached.iter().map(|listed| &listed.value);
+        let all = attached.chain(&self.conventions.challenge_namespaces).chain([&self.publishing.namespace]);
+        all.map(Str::as_str)
+    }
+
+    /// Such a namespace is no tenant's, and may publish a tenant's names all the same.
+    pub fn is_operators_namespace(&self, namespace: &str) -> bool {
+        self.operators_namespaces().any(|listed| listed == namespace)
+            || self.conventions.is_platform_namespace(namespace)
     }
 
     /// The `_cluster` channel, as a values file that resolves to the same.

@@ -28,7 +28,7 @@ fields! {
         issuer: Option<IssuerValues> = "issuerRef",
         /// The contact address of the Issuers that tenantgate writes.
         acme_email: Option<Text<Email>> = "acmeEmail",
-        /// Whether each tenant gets a copy of the wildcard Secret, or a ReferenceGrant for it.
+        /// Whether each tenant gets a copy of the wildcard Secret, or a ReferenceGrant for it. By default a registered tenant gets a grant.
         share_wildcard: Option<Text<Sharing>> = "shareWildcard",
         /// Warnings that are errors, or `warnings` for all.
         deny: Vec<Text<Denial>> = "deny",
@@ -38,8 +38,8 @@ fields! {
         allow: Vec<Text<Waivable>> = "allow",
         /// What may stop being served: a hostname, `*.domain`, a route as `namespace/name`, or `*`.
         retire: Vec<Text<Retirement>> = "retire",
-        /// Each listener admits only the namespaces that own its names, and the input may claim no other's.
-        isolation: bool = "isolation",
+        /// Each listener admits only the namespaces that own its names, and the input may claim no other's. By default it is on for registered tenants.
+        isolation: Option<bool> = "isolation",
         /// Each route of the input gets the parentRef for its tenant's Gateway and mode.
         fits_routes: bool = "fitRoutes",
         /// Further fields for the spec of each Certificate that tenantgate writes.

@@ -31,6 +31,8 @@ pub struct Entry {
     pub listeners: Box<[StatedListener]>,
     /// Sorted by name.
     pub gateways: Box<[StatedGateway]>,
+    /// Whether it has Gateways, each with `derive: false`, and inherits none. `init --from` prints such entries.
+    pub derives_nothing: bool,
 }
 
 shown_as!(Entry, |entry| "tenantgate.tenants.{}", entry.namespace);
@@ -52,6 +54,7 @@ impl Entry {
             most_hostnames: value.most_hostnames,
             listeners: Box::default(),
             gateways: Box::default(),
+            derives_nothing: false,
         };
         if value.listeners.0.is_empty() && value.gateways.0.is_empty() {
             return entry;
@@ -60,6 +63,9 @@ impl Entry {
         entry.listeners = StatedListener::all_in(value.listeners, &path, drafts).into();
         let read = |(name, values)| StatedGateway::read(name, values, &path, drafts);
         entry.gateways = value.gateways.0.into_iter().map(read).collect();
+        let has_other_main = (entry.has_gateway || entry.parent.is_some()) && entry.gateway(main).is_none();
+        entry.derives_nothing =
+            !entry.gateways.is_empty() && !has_other_main && entry.gateways.iter().all(|one| !one.derives);
         drafts.extend(entry.contradiction(main));
         entry
     }

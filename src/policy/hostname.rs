@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::owners::{OwnedDomain, Owners};
 use crate::kubernetes::Hostname;
 use crate::text::{Str, join_some, shown_as};
 
@@ -56,27 +57,15 @@ shown_as!(Domains, |domains| "{}", join_some(domains.iter()));
 
 /// The domains of each namespace, sorted by namespace. One that is not listed may publish nothing.
 #[derive(Clone, Debug, Default)]
-pub struct HostnameRule(Vec<(Str, Domains)>);
-
-impl HostnameRule {
-    pub fn may_publish(&self, namespace: &str, name: &Hostname) -> bool {
-        self.domains(namespace).is_some_and(|domains| domains.contains(name))
-    }
-
-    pub fn domains(&self, namespace: &str) -> Option<&Domains> {
-        let index = self.0.binary_search_by(|(listed, _)| listed.as_str().cmp(namespace)).ok()?;
-        Some(&self.0[index].1)
-    }
-
-    /// Sorted by namespace.
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &Domains)> {
-        self.0.iter().map(|(namespace, domains)| (namespace.as_str(), domains))
-    }
+pub struct HostnameRule {
+    domains: Vec<(Str, Domains)>,
+    /// A longer domain of another tenant takes its names out of these.
+    owners: Arc<Owners>,
 }
 
-/// A namespace that comes several times gets all of its domains.
-impl<'a> FromIterator<(&'a str, &'a Domains)> for HostnameRule {
-    fn from_iter<I: IntoIterator<Item = (&'a str, &'a Domains)>>(rights: I) -> Self {
+impl HostnameRule {
+    /// A namespace that comes several times gets all of its domains.
+    pub fn new<'a>(rights: impl IntoIterator<Item = (&'a str, &'a Domains)>, owners: &Arc<Owners>) -> Self {
         let mut rights = Vec::from_iter(rights);
         rights.sort_by_key(|(namespace, _)| *namespace);
         let joined = |of_namespace: &[(&str, &Domains)]| {
@@ -89,10 +78,33 @@ impl<'a> FromIterator<(&'a str, &'a Domains)> for HostnameRule {
             let domains = if further.is_empty() { first } else { first.iter().chain(further).collect() };
             (of_namespace[0].0.into(), domains)
         };
-        let mut rule: Vec<_> = rights.chunk_by(|a, b| a.0 == b.0).map(joined).collect();
+        let mut domains: Vec<_> = rights.chunk_by(|a, b| a.0 == b.0).map(joined).collect();
         // Each Gateway has a rule of its own, and most have one entry.
-        rule.shrink_to_fit();
-        Self(rule)
+        domains.shrink_to_fit();
+        Self { domains, owners: owners.clone() }
+    }
+
+    /// Whether the namespace may answer for every name that `name` matches.
+    pub fn may_publish(&self, namespace: &str, name: &Hostname) -> bool {
+        self.domains(namespace).is_some_and(|domains| domains.contains(name))
+            && self.taken_by(namespace, name).is_none()
+            && self.owners.under_wildcard(namespace, name).is_none()
+    }
+
+    /// The domain of another tenant that owns `name`, although the name lies within the namespace's domains.
+    pub fn taken_by(&self, namespace: &str, name: &Hostname) -> Option<&OwnedDomain> {
+        let domains = self.domains(namespace).filter(|_| self.owners.has_enclosed())?;
+        self.owners.that_takes(namespace, name.and_above().find(|domain| domains.lists(domain))?, name)
+    }
+
+    pub fn domains(&self, namespace: &str) -> Option<&Domains> {
+        let index = self.domains.binary_search_by(|(listed, _)| listed.as_str().cmp(namespace)).ok()?;
+        Some(&self.domains[index].1)
+    }
+
+    /// Sorted by namespace.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Domains)> {
+        self.domains.iter().map(|(namespace, domains)| (namespace.as_str(), domains))
     }
 }
 

@@ -5,10 +5,12 @@ pub mod cel;
 mod class;
 mod hostname;
 mod issuer;
+mod owners;
 mod ports;
 pub mod shim;
 
 pub use class::{ClassRule, ClassViolation};
 pub use hostname::{Domains, HostnameRule};
 pub use issuer::IssuerId;
+pub use owners::{OwnedDomain, Owners, Sharers};
 pub use ports::PortRule;

@@ -1,11 +1,11 @@
 //! How the desired objects change the stream: what leaves it, and what goes in where.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
 
 use crate::cluster::specs::ClusterValuesSpec;
-use crate::cluster::{Author, Object, Origin, PolicyAction, Request};
-use crate::decide::{BroughtSet, Context, DecidedGateway, Design, is_outdated_set_part};
+use crate::cluster::{Author, Object, PolicyAction, Request};
+use crate::decide::{BroughtSet, Context, DecidedGateway, Design, admission, is_outdated_set_part};
 use crate::findings::Error;
 use crate::kubernetes::Kind;
 use crate::manifests::{self, Amendment, Manifest};
@@ -41,13 +41,17 @@ impl<'a> Edits<'a> {
         let mut edits = Self { evaluation, by_place: BTreeMap::new(), appended: Vec::new() };
         let asker = cx.cluster.inventory.asker_for_registry().filter(|carrier| carrier.is_input());
         let asks_for_policies = |carrier: &'a Object| {
-            let spec = carrier.body.cluster_values()?;
-            Some((carrier, Insert::Policies(spec, spec.policy.as_ref()?.0.value)))
+            Some((
+                carrier,
+                Insert::Policies(carrier.body.cluster_values()?, admission::action_of(*cx, carrier)?),
+            ))
         };
         match cx.cluster.inventory.carriers().find_map(asks_for_policies) {
             Some((carrier, policies)) if carrier.is_input() => edits.insert(carrier, policies),
             other => edits.appended.extend(other.map(|(_, policies)| policies)),
         }
+        // For each namespace, where its first Gateway goes.
+        let mut gateway_places: HashMap<&str, Place> = HashMap::new();
         for (gateway, design) in decision.accepted().filter(|(gateway, _)| gateway.request.is_rendered) {
             let earlier = || {
                 gateway.request.forms.iter().chain(&gateway.owned).copied().filter(|object| object.is_input())
@@ -56,10 +60,14 @@ impl<'a> Edits<'a> {
             let namespace = gateway.request.namespace.as_str();
             let copied = design.waiting.iter().flat_map(|waiting| &waiting.copied);
             let copies = copied.map(|&source| Insert::Replica { namespace, source, earlier: None });
-            let inserts = std::iter::once(Insert::Set(gateway, design)).chain(copies);
+            let inserts = copies.chain([Insert::Set(gateway, design)]);
             let first = earlier().min_by_key(|object| object.place);
             match first.or_else(|| asker_for_main(*cx, gateway.request)).or(asker) {
-                Some(first) => edits.edit(first.place).inserts.extend(inserts),
+                Some(first) => {
+                    edits.edit(first.place).inserts.extend(inserts);
+                    let earliest = gateway_places.entry(namespace).or_insert(first.place);
+                    *earliest = first.place.min(*earliest);
+                }
                 None => edits.appended.extend(inserts),
             }
         }
@@ -84,11 +92,13 @@ impl<'a> Edits<'a> {
             let insert = decision.design_at(set.gateway).map(|design| Insert::ListenerSet(set, design));
             edits.edit(set.route).inserts.extend(insert);
         }
-        edits.add_replicas();
+        edits.add_replicas(&gateway_places);
         edits
     }
 
-    fn add_replicas(&mut self) {
+    /// Objects are applied in the order of the output, so each copy goes before its namespace's Gateways. A
+    /// Gateway that came before its new Secret would fail in between.
+    fn add_replicas(&mut self, gateway_places: &HashMap<&str, Place>) {
         let Evaluation { cx, decision, .. } = self.evaluation;
         decision.replicas.dropped.iter().for_each(|replica| self.remove(replica));
         let Some(source) = decision.replicas.source else { return };
@@ -96,9 +106,11 @@ impl<'a> Edits<'a> {
         for tenant in &decision.replicas.written {
             let namespace = tenant.namespace.as_str();
             let earlier = in_input(*cx, Kind::Secret, namespace, &source.name);
+            let of_gateway = gateway_places.get(namespace).copied();
             if let Some(earlier) = earlier {
+                let is_in_time = of_gateway.is_none_or(|gateway| earlier.place < gateway);
                 let written = earlier.content.whole().map(Node::to_json);
-                if written == Some(manifests::replica(source, namespace, Some(earlier))) {
+                if is_in_time && written == Some(manifests::replica(source, namespace, Some(earlier))) {
                     continue;
                 }
                 self.remove(earlier);
@@ -108,15 +120,9 @@ impl<'a> Edits<'a> {
             let beside = earlier.or_else(|| {
                 requesting.chain(tenant.source.and_then(Author::object)).find(|object| object.is_input())
             });
-            let (place, replica) =
-                (beside.unwrap_or(source).place, Insert::Replica { namespace, source, earlier });
-            // Helm 3 applies objects in the order of the output. A Gateway that came before its new Secret
-            // would fail in between. Other renders keep the order that they have always had.
-            if cx.waits && source.origin == Origin::Carried {
-                first.entry(place).or_default().push(replica);
-            } else {
-                self.edit(place).inserts.push(replica);
-            }
+            let beside = beside.unwrap_or(source).place;
+            let place = of_gateway.map_or(beside, |gateway| gateway.min(beside));
+            first.entry(place).or_default().push(Insert::Replica { namespace, source, earlier });
         }
         for (place, replicas) in first {
             self.edit(place).inserts.splice(..0, replicas);
@@ -148,7 +154,7 @@ impl<'a> Edits<'a> {
             Insert::Amended(object, ref amendments) => vec![manifests::amended(object, amendments)],
             Insert::Policies(carrier, action) => {
                 let release = carrier.release.text().zip(carrier.carried.namespace.text());
-                manifests::admission(cx.platform, cx.cluster, action, release)
+                manifests::admission(cx, action, release)
             }
             Insert::Replica { namespace, source, earlier } => {
                 vec![manifests::replica(source, namespace, earlier)]

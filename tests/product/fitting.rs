@@ -251,7 +251,10 @@ fn a_set_needs_a_cluster_wide_issuer_a_right_to_the_name_and_room() {
     let sets = |job: Job| render(&job).matches("\nkind: ListenerSet").count();
     assert_eq!(sets(with_sets(&input)), 2);
     assert_eq!(sets(with_sets(&input).set("tenantgate.tenants.team-refunds.maxHostnames=1")), 1);
-    assert_eq!(sets(with_sets(&bare_route("team-refunds/shop", "www.pay.corp.example"))), 0);
+    assert_eq!(
+        sets(with_sets(&bare_route("team-refunds/shop", "www.pay.corp.example")).set(NO_ISOLATION)),
+        0
+    );
     let shared = with_sets(&shop(", annotations: {tenantgate/listener-set: existing}", ""));
     assert_eq!((sets(shared.clone()), &parents(shared)[0]["kind"]), (0, &json!("ListenerSet")));
 }

@@ -1,6 +1,9 @@
 //! Who owns a hostname: the findings, and what `isolation` makes of them.
 
+mod defaults;
+mod live_policy;
 mod orders;
+mod owners;
 mod policy_size;
 mod shared_ports;
 
@@ -158,8 +161,8 @@ fn a_chart_cannot_invent_its_way_to_anothers_certificate() {
             tenantgate::render(job).is_ok_and(|rendered| rendered.manifests.contains("*.pay.corp.example"))
         };
         let job = chart(invention.clone());
-        assert!(orders(&job) && codes(&findings(&job)).contains(&"apex-conflict"), "{invention}");
-        let job = job.set(ON);
+        let unguarded = job.clone().set(NO_ISOLATION);
+        assert!(orders(&unguarded) && codes(&findings(&unguarded)).contains(&"apex-conflict"), "{invention}");
         let expected = if invention.contains("ClusterValues") {
             vec![]
         } else {
@@ -210,7 +213,7 @@ fn of_two_overlapping_tenants_the_weaker_claim_is_the_offender() {
     );
     assert_eq!(refusal(&job(&(victim + &squatter)).set(ON)), ["apex-conflict"]);
 
-    let both = own_job("").set("tenantgate.tenants.team-web.extraHosts={brand.example}").set(ON);
+    let both = own_job("").set("tenantgate.tenants.team-web.extraHosts={pay.brand.example}").set(ON);
     assert_eq!((messages(&both, "apex-conflict").len(), refusal(&both.tenant("team-web"))), (2, vec![]));
 }
 

@@ -11,7 +11,7 @@ use crate::{codes, find, findings, listeners, messages, render, source};
 
 const HTTP01: &str = "publishing.certificates.solver=http01";
 const DNS01: &str = "publishing.certificates.solver=dns01";
-const SECRET: &str = "publishing.certificates.wildcardSecretName=star";
+const SECRET: &str = "publishing.certificates.wildcardSecretName=star,tenantgate.shareWildcard=copy";
 const OWN_ISSUER: &str = "tenantgate.issuerRef=null";
 const WILDCARD: &str = "web-gateway-tls";
 
@@ -161,14 +161,14 @@ fn a_kept_listener_admits_only_whom_the_new_values_allow() {
 }
 
 #[test]
-fn a_name_whose_listener_cannot_be_kept_refuses_the_guarded_render() {
+fn a_name_that_isolation_takes_off_its_listener_waits_on_a_listener_of_its_own() {
     // The inheriting tenant's bare name is served by the owner's wildcard, which isolation closes to it.
-    let detached =
-        Release::install(DNS01, &three_sites()).detached(&format!("{HTTP01},tenantgate.isolation=true"));
-    assert!(
-        detached.len() == 1 && detached[0].contains("shop.pay.example.org: its new certificate"),
-        "{detached:?}"
-    );
+    let mut release = Release::install(&format!("{DNS01},{NO_ISOLATION}"), &three_sites());
+    let first = release.upgrade(HTTP01).manifests;
+    assert_eq!(secrets(&first), [WILDCARD; 3]);
+    assert_eq!(secrets(&release.upgrade(HTTP01).manifests), [WILDCARD; 3]);
+    release.issue(|_| true);
+    assert_eq!(release.upgrade(HTTP01).manifests, first_render(HTTP01));
 }
 
 #[test]
@@ -398,7 +398,7 @@ fn a_plan_shows_both_steps() {
     };
     assert_eq!(
         rows(&plan.changes),
-        [(Action::Update, "web".into(), 3), (Action::Create, WILDCARD.into(), 0)]
+        [(Action::Update, "web".into(), 4), (Action::Create, WILDCARD.into(), 0)]
     );
     let old = "web-www-f747903a-tls".into();
     assert_eq!(rows(&plan.second_step), [(Action::Update, "web".into(), 1), (Action::Delete, old, 0)]);

@@ -179,7 +179,7 @@ fn no_unrelated_key_changes_a_gateway() {
             assert_eq!(rendered(mode, unrelated), rendered(mode, mode), "{mode} {unrelated}");
         }
         assert_ne!(
-            rendered(mode, "tenantgate.tenants.tenant-acme.gateway=true"),
+            rendered(mode, &format!("tenantgate.tenants.tenant-acme.gateway=true,{NO_ISOLATION}")),
             rendered(mode, mode),
             "{mode}"
         );
@@ -197,7 +197,7 @@ fn a_gateway_keeps_the_kinds_and_the_listeners_that_go_beyond_cozystacks() {
     for (_, mode) in MODES {
         let plain = || job(&with_an_outside_domain()).set(mode);
         let registered = || {
-            plain().set("tenantgate.tenants.tenant-acme.gateway=true,tenantgate.tenants.tenant-acme.host=acme.example.org")
+            plain().set("tenantgate.tenants.tenant-acme.gateway=true,tenantgate.tenants.tenant-acme.host=acme.example.org").set(NO_ISOLATION)
         };
         let live = render(&registered().tenant("tenant-acme"));
         assert_ne!(shape(plain()), shape(registered()), "{mode}");

@@ -118,6 +118,7 @@ fn further_domains_are_served_as_the_apex_is() {
         + &team_route("team-refunds/b", "refunds.example");
     let job = own_job(&routes)
         .set("tenantgate.tenants.team-refunds.extraHosts={refunds.example}")
+        .set(NO_ISOLATION)
         .tenant("team-pay");
     let output = render(&job);
     assert_eq!(listeners(&output, PAY, "hostname"), ["pay.brand.example", "refunds.example"]);

@@ -255,6 +255,13 @@ fn case(code: Code, on: bool) -> Job {
             &request(pick("attachedNamespaces: []", "attachedNamespaces: [tools]")),
             &object("v1", "Namespace", "tools, labels: {namespace.cozystack.io/gateway: tenant-acme}", ""),
         ),
+        "policy-stale" => {
+            let printed = crate::tenantgate(&["policy", "-f", "-"], OWN_VALUES).ok();
+            let host = pick("new.corp.example", "pay.corp.example");
+            crate::own_job("")
+                .state(source("state.yaml", &printed))
+                .set(format!("tenantgate.tenants.team-pay.host={host}"))
+        }
         "hostless-route" => job(&app("tenant-acme", pick("", "shop.acme.example.org"))).set(DNS01),
         "apex-conflict" => job(&(acme()
             + &tenant("tenant-root/beta", pick("host: b.acme.example.org", "host: bacme.example.org")))),
@@ -309,7 +316,8 @@ fn each_code_is_raised_by_its_case_and_not_by_the_near_one() {
             .filter(|other| **other != code && findings.iter().any(|one| one.code == **other));
         match tenantgate::render(&others.copied().fold(case(code, true), Job::warn)) {
             Ok(rendered) => assert!(
-                code == Code::GatewayStale || codes(&rendered.warnings).contains(&code.name()),
+                [Code::GatewayStale, Code::PolicyStale].contains(&code)
+                    || codes(&rendered.warnings).contains(&code.name()),
                 "{code}"
             ),
             Err(_) => {

@@ -1,7 +1,10 @@
 //! The admission policies, on a real API server.
 
+mod chart;
 mod large_values;
 mod neighbours;
+mod owners;
+mod plain_text;
 mod stated;
 
 use std::collections::BTreeSet;
@@ -34,8 +37,26 @@ impl Guarded {
         values["gateway"]["tenantSelectableClasses"] = json!(["edge-tunnel", ODD_CLASS]);
         values["gateway"]["attachedNamespaces"] = json!([]);
         cluster.add_namespaces(&NAMESPACES);
+        cluster.apply(&object(CERT_MANAGER, "ClusterIssuer", "corp-ca", "spec: {selfSigned: {}}"));
         cluster.apply(&namespace("team-old", "namespace.cozystack.io/host: old.example"));
         Self { values: folder.write("values.yaml", values.to_string()), cluster, folder }
+    }
+
+    /// The values in `fixtures/owners`, with these namespaces.
+    fn of_fixture(name: &str, namespaces: &[&str]) -> Self {
+        let (cluster, folder) = (Cluster::plain(), Folder::new());
+        cluster.add_namespaces(namespaces);
+        cluster.apply(&object(CERT_MANAGER, "ClusterIssuer", "le-prod", "spec: {selfSigned: {}}"));
+        Self { values: format!("fixtures/owners/{name}.yaml"), cluster, folder }
+    }
+
+    /// Whether the policy admits `manifest`. Any other refusal fails the test.
+    #[track_caller]
+    fn admits(&self, manifest: &str) -> bool {
+        let answer = self.dry_run(manifest);
+        let is_denied = answer.stderr.contains(DENIED) && !answer.stderr.contains("resulted in error");
+        assert!(answer.status == 0 || is_denied, "{manifest}\n{answer:?}");
+        !is_denied
     }
 
     fn tenantgate(&self, arguments: &str, stdin: &str) -> Outcome {
@@ -91,7 +112,7 @@ fn random_object(random: &mut Rng, n: usize) -> (Json, bool) {
     let mut listeners: Vec<Json> = names.iter().map(Some).chain([None]).enumerate().map(listener).collect();
     listeners.extend((random.u8(..5) == 0).then(|| json!({ "name": "db", "port": 5432, "protocol": "TCP" })));
     let parents = [
-        json!({ "name": "web", "namespace": "team-pay" }),
+        json!({ "name": "web", "namespace": "team-pay", "port": 8443 }),
         json!({ "name": "s", "kind": "ListenerSet" }),
         json!({ "name": "s", "kind": "Service", "group": "" }),
     ];
@@ -132,6 +153,22 @@ fn random_object(random: &mut Rng, n: usize) -> (Json, bool) {
         json!({ "apiVersion": api_version, "kind": kind, "metadata": { "name": format!("o{n}"), "namespace": namespace }, "spec": spec }),
         is_hostless,
     )
+}
+
+/// `check` reports this of a namespace of no tenant only where a listener admits its route, and none does here.
+fn claims_a_teams_name(object: &Json) -> bool {
+    let spec = &object["spec"];
+    let items = |key: &str| spec[key].as_array().into_iter().flatten();
+    let is_route = items("parentRefs").any(|parent| parent["kind"] != "Service");
+    let is_from_our_issuer = spec["issuerRef"] == json!({ "name": "corp-ca", "kind": "ClusterIssuer" });
+    let names =
+        items("hostnames").filter(|_| is_route).chain(items("dnsNames").filter(|_| is_from_our_issuer));
+    let names = names.chain(items("listeners").map(|listener| &listener["hostname"]));
+    names.filter_map(Json::as_str).any(|name| {
+        let is_within = |domain: &str| format!(".{name}").ends_with(&format!(".{domain}"));
+        ["pay.corp.example", "pay.brand.example", "refunds.example"].into_iter().any(is_within)
+            || is_route && name == "*.corp.example"
+    })
 }
 
 #[test]
@@ -178,7 +215,8 @@ fn the_policy_and_check_agree_on_random_objects() {
             || is_denied
                 && object["kind"] == "TenantGateway"
                 && alone().contains("error[class-not-selectable]")
-            || *is_hostless && object["metadata"]["namespace"] != "infra";
+            || *is_hostless && object["metadata"]["namespace"] != "infra"
+            || object["metadata"]["namespace"] == "infra" && claims_a_teams_name(object);
         assert_eq!(is_denied, expected, "{object}");
     }
 
@@ -196,6 +234,8 @@ fn what_we_render_is_admitted_and_a_denial_says_what_is_allowed() {
     let old = team_route("team-web/old, finalizers: [example.org/a, example.org/b]", "pay.corp.example");
     guarded.cluster.apply(&old);
     guarded.enforce("");
+    // The grants for the wildcard Secret stand in the publishing namespace.
+    guarded.cluster.add_namespaces(&["tenant-root"]);
     let input = object("tenantgate/v1alpha1", "ClusterValues", "c", "spec: {registry: true}")
         + &team_route("team-refunds/a", "refunds.pay.corp.example, a.refunds.example")
         + &object(
@@ -207,7 +247,8 @@ fn what_we_render_is_admitted_and_a_denial_says_what_is_allowed() {
     for (_, set) in MODES {
         guarded.dry_run(&guarded.tenantgate(&format!("render --emit all --set {set}"), &input).ok()).ok();
     }
-    let challenge = team_route("team-pay/cm-acme-http-solver-x", "a.refunds.example");
+    let challenge = team_route("team-pay/cm-acme-http-solver-x", "a.refunds.example")
+        .replace("name: web", "name: web, sectionName: http");
     guarded.dry_run(&(challenge + &gateway("team-pay/odd", &json!(ODD_CLASS).to_string()))).ok();
     guarded
         .dry_run(&gateway("team-pay/g", "internal"))
@@ -234,7 +275,7 @@ fn what_we_render_is_admitted_and_a_denial_says_what_is_allowed() {
     guarded.cluster.add_namespaces(&["team-0", "team-1500", "team-999"]);
     for n in [0, 1500, 999] {
         guarded.until(
-            &team_route(&format!("team-{n}/r"), "brand1.example"),
+            &team_route(&format!("team-{n}/r"), "nobodys.example"),
             &format!("within team-{n}.corp.example, brand{n}.example"),
         );
         let names: Vec<String> = (0..16).map(|k| format!("h{k}.brand{n}.example")).collect();

@@ -33,7 +33,10 @@ fn follows_the_page(major: u8) {
 
     step("application");
     let manifest = helm.run("get manifest platform -n gateways").ok();
-    assert!(!manifest.replace("cozystack.io/", "").contains("cozy"), "{manifest}");
+    // The admission policy also judges Cozystack's kinds, and so names them.
+    for written in objects(&manifest).iter().filter(|one| one["kind"] != "ValidatingAdmissionPolicy") {
+        assert!(!written.to_string().replace("cozystack.io/", "").contains("cozy"), "{written}");
+    }
     traefik.issue_certificates();
     // A Service has no endpoints here, so the route is pointed at the test's backend.
     let patch = serde_json::json!({ "spec": { "rules": rules("checkout", "/") } });
@@ -60,10 +63,9 @@ fn follows_the_page(major: u8) {
     );
 
     follow(&helm, &folder, "docs/guides/isolation.md", "plan");
-    assert!(
-        follow(&helm, &folder, "docs/guides/isolation.md", "policy")
-            .contains("validatingadmissionpolicybinding")
-    );
+    assert_eq!(cluster.list("validatingadmissionpolicybindings").len(), 1);
+    let accident = served_route("team-pay/plain", "name: web", "plain.team-pay.corp.example", "/");
+    cluster.kubectl("apply -f -", &accident).fails(1, "add `port: 8443` to its parentRef");
 
     follow(&helm, &folder, "docs/guides/change-certificates.md", "grant");
     // The page asks for two upgrades with its file.
@@ -85,6 +87,8 @@ fn follows_the_page(major: u8) {
 
     follow(&helm, &folder, "docs/reference/helm.md", "snapshot");
     expect(Answer::route);
+    let applied = follow(&helm, &folder, "docs/guides/isolation.md", "policy");
+    assert!(applied.contains("validatingadmissionpolicybinding"));
 }
 
 #[test]

@@ -54,3 +54,34 @@ fn every_request_reaches_its_owner_in_every_mode(stack: &Stack) {
         client.expect(&format!("{scheme}://blog.acme.example.org/"), Answer::route("tenant-acme-blog/blog"));
     }
 }
+
+on_both_dataplanes!(a_team_never_answers_for_a_longer_domain_within_its_own);
+fn a_team_never_answers_for_a_longer_domain_within_its_own(stack: &Stack) {
+    let (cluster, client, gateway) = (&stack.cluster, &stack.client, "name: web, namespace: edge");
+    CaIssuer::paused(stack).resume();
+    cluster.add_namespaces(&["edge", "accounts", "storefront"]);
+    let thieves = echo_route("storefront/exact", gateway, "login.example.org", "/exact")
+        + &echo_route("storefront/wildcard", gateway, "'*.example.org'", "/")
+        + &echo_route("storefront/any", gateway, "", "/any");
+    cluster.apply(&(thieves + &echo_route("storefront/shop", gateway, "shop.example.org", "/cart")));
+    for (mode, set) in [MODES[0], MODES[3]] {
+        let settings =
+            format!("gateway.className={CLASS},{},{set},admissionPolicy=None,{UNPROTECTED}", CaIssuer::SET);
+        let chart = "charts/platform -f fixtures/owners/overlapping.yaml --post-renderer tenantgate";
+        cluster.helm(3).run(&format!("upgrade --install platform {chart} --set {settings}")).ok();
+        stack.wait_for_certificates();
+        stack.settle();
+        client.expect("https://shop.example.org/cart", Answer::route("storefront/shop"));
+        // accounts has no route yet.
+        for path in ["", "exact", "any"] {
+            client.expect(&format!("https://login.example.org/{path}"), Answer::Status(404));
+        }
+        assert_ne!(
+            client.get("https://eu.login.example.org/"),
+            Answer::route("storefront/wildcard"),
+            "{mode}"
+        );
+    }
+    cluster.apply(&echo_route("accounts/login", gateway, "login.example.org", "/"));
+    client.expect("https://login.example.org/exact", Answer::route("accounts/login"));
+}

@@ -264,7 +264,10 @@ fn add_teams(operator: &Operator) {
     let theft = echo_route("shop/thief", parent, "blog.example.org", "/");
     let try_out = |route: &str| cluster.kubectl("apply --dry-run=server -f -", route);
     try_out(&theft).ok();
-    operator.follow(&["apply-change", "policy"]);
+    operator.follow(&["apply-change"]);
+    if operator.target == Target::Flux {
+        operator.follow(&["policy"]);
+    }
     eventually(|| {
         let message = try_out(&theft).stderr;
         let denial = "shop may not publish blog.example.org; allowed: names within shop.example.org";

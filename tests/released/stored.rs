@@ -51,6 +51,18 @@ fn the_streams_of_other_settings_are_still_written() {
     }
 }
 
+/// Those releases needed both settings stated. They are now the defaults for registered tenants.
+#[test]
+fn the_stored_streams_need_neither_isolation_nor_a_grant_stated() {
+    for release in [V2, V3] {
+        for (mode, set) in release.modes() {
+            let options =
+                format!("-f values.yaml --set {set},tenantgate.isolation=null,tenantgate.shareWildcard=null");
+            assert_renders(release, &options, &["input.yaml"], &format!("streams/{mode}.yaml"));
+        }
+    }
+}
+
 #[test]
 fn the_printed_channel_is_still_values() {
     for release in [V1, V2, V3] {

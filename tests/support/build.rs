@@ -79,6 +79,9 @@ pub fn tls_secret(id: &str) -> String {
 /// The key of [`tls_secret`].
 pub const KEY: &str = "U0VDUkVUS0VZ";
 
+/// Registered tenants are isolated unless the values say this.
+pub const NO_ISOLATION: &str = "tenantgate.isolation=false";
+
 /// With [`OWN_VALUES`], routes are fitted.
 pub const FIT: &str = "tenantgate.fitRoutes=true";
 

@@ -15,8 +15,12 @@ spec:
   waitForCertificates: false
   {{- end }}
   registry: true
-  {{- with .Values.admissionPolicy }}
-  admissionPolicy: {{ quote . }}
+  {{- if not .Values.admissionPolicy }}
+  {{- if include "platform.servesPolicies" . }}
+  defaultAdmissionPolicy: true
+  {{- end }}
+  {{- else if ne .Values.admissionPolicy "None" }}
+  admissionPolicy: {{ quote .Values.admissionPolicy }}
   {{- end }}
   {{- with pick .Values "gateway" "publishing" "tenantgate" }}
   values:
@@ -24,7 +28,7 @@ spec:
   {{- end }}
   {{- if .Values.lookup }}
   {{- $missing := dict "missingSecrets" dict "missingGrants" dict "listed" dict }}
-  {{- with print (include "tenantgate.state" .) (include "platform.state" (list . $missing)) | trim }}
+  {{- with print (include "tenantgate.state" .) (include "platform.state" (list . $missing)) (include "platform.policies" .) | trim }}
   {{- with include "tenantgate.missing" $missing | trim }}
   {{- . | nindent 2 }}
   {{- end }}

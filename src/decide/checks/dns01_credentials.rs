@@ -5,6 +5,9 @@ use crate::findings::{Code, Draft};
 use crate::kubernetes::Kind;
 use crate::platform::Provider;
 
+const KEEP_FROM_TENANTS: &str = "set tenantgate.issuerRef to a ClusterIssuer, so that the credentials stay in cert-manager's \
+    namespace; copy the Secret only to a tenant that you trust with your whole DNS zone";
+
 pub fn check(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
     let Some(provider) = design.own_issuer().and_then(|issuer| issuer.provider) else { return };
     let (inventory, namespace) = (&cx.cluster.inventory, &design.request.namespace);
@@ -24,7 +27,7 @@ pub fn check(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
                 "the DNS provider's Secret {secret} is not in {namespace}, where its Issuer looks for it"
             );
             return drafts.push(
-                Draft::new(Code::Dns01Credentials, design.request.at(), message).help("copy it there"),
+                Draft::new(Code::Dns01Credentials, design.request.at(), message).help(KEEP_FROM_TENANTS),
             );
         }
         _ => return,

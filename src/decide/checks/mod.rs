@@ -31,6 +31,7 @@ mod passthrough_overlaps_wildcard;
 mod plaintext_route;
 mod policies_unseen;
 mod policy_detached;
+mod policy_stale;
 mod publishing_gateway;
 mod redirect_loop;
 mod ref_not_permitted;
@@ -90,6 +91,7 @@ const CHECKS: &[Check] = &[
     Platform(retire::check),
     Platform(setting_dropped::check),
     Platform(gateway_stale::check),
+    Platform(policy_stale::check),
     Platform(leftover_secret::check),
     Platform(acme_rate_limit::check),
     Platform(challenge_not_admitted::check),

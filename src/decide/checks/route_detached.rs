@@ -67,6 +67,9 @@ fn detached(cx: Context, losses: &[&Loss]) -> Option<Draft> {
     let named = losses.iter().filter(|loss| !loss.site.is_a_port());
     let hostnames = named.map(|loss| loss.site.name.as_ref().map_or("*", |name| name.as_str()));
     let draft = Draft::new(Code::RouteDetached, route.at, message).help(remedy).harms_if(true);
+    let is_by_isolation =
+        matches!(cause, Cause::DomainGoes) && cx.platform.isolates_by_default(gateway.namespace);
+    let draft = if is_by_isolation { cx.platform.because_of_isolation(draft) } else { draft };
     let draft = unless_meant(draft, losses.iter().map(|loss| loss.site.name_to_retire()));
     let draft = cx.blame(Author::Object(route), draft.breaks(hostnames));
     Some(scoped(cx, draft, site, route, cause))

@@ -270,10 +270,13 @@ impl<'a> Design<'a> {
         }
     }
 
-    /// Selects the members that may publish every name that `hostname` matches.
-    pub fn owners_of(&self, hostname: &Hostname) -> Selector {
-        let owners = self.members.iter().filter(|(_, domains)| domains.contains(hostname));
-        Selector::names(owners.map(|(namespace, _)| namespace))
+    /// Selects the members that may publish every name that `hostname` matches. `holder` is the tenant whose
+    /// listener it is, which is admitted even if its wildcard also matches another's names.
+    pub fn owners_of(&self, hostname: &Hostname, holder: &str) -> Selector {
+        let within = self.members.iter().filter(|(_, domains)| domains.contains(hostname));
+        let is_admitted =
+            |namespace: &&str| *namespace == holder || self.members.may_publish(namespace, hostname);
+        Selector::names(within.map(|(namespace, _)| namespace).filter(is_admitted))
     }
 
     /// The annotation that the values give this Gateway: its own, or else its class's.

@@ -60,8 +60,8 @@ impl<'a> CertMode<'a> {
             if !secret.errors.is_empty() {
                 return Err(secret.errors.clone());
             }
-            let is_granted =
-                certificates.sharing == Sharing::Grant && !platform.is_publisher(&request.namespace);
+            let is_granted = platform.sharing(&request.namespace) == Sharing::Grant
+                && !platform.is_publisher(&request.namespace);
             let granted_by = is_granted.then_some(platform.publishing.namespace.as_str());
             return Ok(Self::ExistingSecret { secret: &secret.name.value, granted_by });
         }

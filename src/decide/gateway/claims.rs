@@ -15,8 +15,7 @@ use crate::yaml::Located;
 
 /// Returns the hostnames that get a listener, and records in `design` why the others do not.
 pub fn publish<'a>(cx: Context<'a>, live: &LiveSites<'a>, design: &mut Design<'a>) -> BTreeSet<Hostname> {
-    let mut all = declared(cx, design);
-    all.extend(claimed_by_routes(cx, design));
+    let mut all = wishes(cx, design);
     all.extend(used_by_catch_all_routes(cx, live, design));
     let on_sets = names_served_by_sets(cx, live, design, all.iter().map(|(_, wish)| wish));
 
@@ -28,7 +27,9 @@ pub fn publish<'a>(cx: Context<'a>, live: &LiveSites<'a>, design: &mut Design<'a
         if !design.can_earn_listener(name) || on_sets.contains(name) {
             continue;
         }
-        if domains.contains(name) || may_ask_for_an_inheritor(cx, design, namespace, &wish) {
+        if design.members.may_publish(namespace, name)
+            || may_ask_for_an_inheritor(cx, design, namespace, &wish)
+        {
             wishes.push(wish);
         } else {
             let Wish { hostname, claimant, .. } = wish;
@@ -38,6 +39,13 @@ pub fn publish<'a>(cx: Context<'a>, live: &LiveSites<'a>, design: &mut Design<'a
     let (published, unpublished) = room::share_among_hostnames(cx, design, wishes);
     (design.claims, design.unpublished) = (Claims { on_sets, outside }, unpublished);
     published
+}
+
+/// The hostnames that tenants declare and that routes list, each with the namespace that asks for it.
+pub fn wishes<'a: 'd, 'd>(cx: Context<'a>, design: &'d Design<'a>) -> Vec<(&'d str, Wish<'a>)> {
+    let mut all = declared(cx, design);
+    all.extend(claimed_by_routes(cx, design));
+    all
 }
 
 /// The owner may declare names for the tenants that inherit its Gateway. A route that may publish such a

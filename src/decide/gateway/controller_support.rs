@@ -19,12 +19,12 @@ pub fn check(cx: Context, design: &Design, errors: &mut Vec<Draft>) {
         );
     };
     let (conventions, standard) = (&cx.platform.conventions, Conventions::default());
-    let Platform { certificates, redirect, isolation, .. } = cx.platform;
+    let Platform { certificates, redirect, .. } = cx.platform;
     let of_platform = [
         ("challengeNamespaces", conventions.challenge_namespaces != standard.challenge_namespaces),
         ("platformNamespaces", conventions.platform_namespaces != standard.platform_namespaces),
         ("acmeEmail", certificates.acme_email.is_some() && design.own_issuer().is_some()),
-        ("isolation", *isolation),
+        ("isolation", cx.platform.isolates_everything()),
         ("certificateSpec", !certificates.spec.entries().is_empty() && design.mode.issuer().is_some()),
         ("redirect", !design.class.is_edge && redirect.as_ref().is_none_or(|redirect| !redirect.is_empty())),
         ("shareWildcard", !design.secrets_elsewhere().is_empty()),

@@ -18,7 +18,9 @@ pub fn under_new_values(cx: Context, design: &Design, live: &Listener, next: &Li
     let members = design.member_selector().into();
     let namespaces = match &live.hostname {
         Some(hostname) => admitted(cx, design, &members, hostname),
-        None if cx.platform.isolation => Selector::names([design.request.namespace.as_str()]).into(),
+        None if cx.platform.isolates(&design.request.namespace) => {
+            Selector::names([design.request.namespace.as_str()]).into()
+        }
         None => members,
     };
     let mut other_fields = live.copy_of_other_fields();
@@ -30,6 +32,12 @@ pub fn under_new_values(cx: Context, design: &Design, live: &Listener, next: &Li
         other_fields: other_fields.if_any(),
         ..live.clone()
     }
+}
+
+/// `next`, with the certificates of `live`. This is for a route that isolation moves from a wildcard listener to
+/// the listener for its very name.
+pub fn with_live_certificates(live: &Listener, next: &Listener) -> Listener {
+    Listener { name: next.name.clone(), ..with_certificates_of(live, next) }
 }
 
 /// `stated`, with the name and the certificates of `live`.

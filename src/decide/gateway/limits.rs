@@ -1,6 +1,6 @@
 //! The limits that Gateway API and Let's Encrypt set on one Gateway.
 
-use crate::decide::Design;
+use crate::decide::{Context, Design};
 use crate::findings::{Code, Draft};
 
 /// Gateway API's limit.
@@ -8,10 +8,14 @@ pub const MOST_LISTENERS: usize = 64;
 /// Let's Encrypt's limit.
 pub const MOST_CERTIFICATE_NAMES: usize = 100;
 
-pub fn check(design: &Design, errors: &mut Vec<Draft>) {
+pub fn check(cx: Context, design: &Design, errors: &mut Vec<Draft>) {
     let Design { request, listeners, .. } = design;
     let mut error = |code, problem: String| {
-        let draft = Draft::new(code, request.at(), format!("the Gateway {} {problem}", request.id()));
+        let mut draft = Draft::new(code, request.at(), format!("the Gateway {} {problem}", request.id()));
+        if code == Code::TooManyListeners && would_fit_without_isolation(cx, design) {
+            let help = "isolation gives each inheriting tenant a second listener, so give some tenants a Gateway of their own";
+            draft = cx.platform.because_of_isolation(draft.help(help));
+        }
         errors.push(draft.subject(request.id().to_string()));
     };
     let (count, mode) = (listeners.len(), design.mode.name());
@@ -33,4 +37,13 @@ pub fn check(design: &Design, errors: &mut Vec<Draft>) {
             error(Code::InvalidName, problem);
         }
     }
+}
+
+fn would_fit_without_isolation(cx: Context, design: &Design) -> bool {
+    let is_for_isolation =
+        |domain: &&_| design.own_domains.contains(domain) && design.has_wildcard_listeners(domain);
+    let spared = design.children.iter().filter(is_for_isolation).count();
+    cx.platform.isolates(&design.request.namespace)
+        && !design.has_listener_per_hostname()
+        && design.listeners.len() <= MOST_LISTENERS + spared
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use compact_str::format_compact;
 
+use super::limits::MOST_LISTENERS;
 use super::route_kinds::route_kinds;
 use super::slugs::{self, Unnamed};
 use crate::decide::{CertMode, Context, Design, names};
@@ -39,7 +40,8 @@ pub fn without_covered(names: Vec<Hostname>) -> Vec<Hostname> {
 
 /// The namespaces that a derived listener for `hostname` admits. Under isolation, only those that may publish it.
 pub fn admitted(cx: Context, design: &Design, members: &Arc<Selector>, hostname: &Hostname) -> Arc<Selector> {
-    if cx.platform.isolation { design.owners_of(hostname).into() } else { members.clone() }
+    let owner = &design.request.namespace;
+    if cx.platform.isolates(owner) { design.owners_of(hostname, owner).into() } else { members.clone() }
 }
 
 /// Whether an inheriting tenant's domain gets a listener for its bare name, besides the one for its wildcard.
@@ -53,7 +55,8 @@ pub fn has_apex_listener(cx: Context, design: &Design, domain: &Hostname) -> boo
     }
     let mut stated = design.stated.iter().flat_map(|one| &one.listener.hostname);
     let is_below_stated = stated.any(|own| own.is_wildcard() && own.matches(domain));
-    if cx.platform.isolation || is_below_stated && !design.is_left_to_stated(domain) {
+    if cx.platform.isolates(&design.request.namespace) || is_below_stated && !design.is_left_to_stated(domain)
+    {
         return true;
     }
     if design.own_domains.contains(domain) {
@@ -177,13 +180,19 @@ impl<'a> Builder<'a> {
         protocol: Protocol,
         certificate: Option<CertificateSource>,
     ) {
+        // A stated listener replaces at most two. Beyond that the Gateway is refused, and only the count matters.
+        let namespaces = if self.listeners.len() > 2 * MOST_LISTENERS {
+            self.members.clone()
+        } else {
+            admitted(self.cx, self.design, &self.members, &hostname)
+        };
         let ports = self.design.settings.ports;
         let kinds = if protocol == Protocol::Tls { &self.tls_kinds } else { &self.http_kinds };
         self.listeners.push(Listener {
             name,
             port: if protocol == Protocol::Http { ports.http } else { ports.https },
             protocol,
-            namespaces: admitted(self.cx, self.design, &self.members, &hostname),
+            namespaces,
             hostname: Some(hostname),
             certificate,
             kinds: Some(kinds.clone()),

@@ -11,6 +11,7 @@ mod passthrough;
 mod room;
 mod route_kinds;
 mod set_hostnames;
+mod shut_out;
 mod slugs;
 mod stated;
 mod stated_rules;
@@ -19,7 +20,7 @@ use std::collections::BTreeSet;
 
 pub use class::{class_violation, resolve_class};
 pub use invalid_routes::route_errors;
-pub use kept::under_new_values;
+pub use kept::{under_new_values, with_live_certificates};
 pub use limits::MOST_LISTENERS;
 pub use listeners::{has_fixed_listener, without_covered};
 pub use passthrough::SHIPPED_SERVICES;
@@ -56,9 +57,10 @@ pub fn design<'a>(
         }
         invalid_routes::check(cx, design, &mut errors);
         design.listeners = listeners::derive(cx, design, &granted);
+        shut_out::add_listeners(cx, design);
         passthrough::check_own_ports(design, &mut errors);
         stated_rules::check(cx, design, &mut errors);
-        limits::check(design, &mut errors);
+        limits::check(cx, design, &mut errors);
         controller_support::check(cx, design, &mut errors);
     }
     if !errors.is_empty() {
@@ -123,6 +125,6 @@ fn selects_by_name(cx: Context, request: &Request, members: &HostnameRule) -> bo
     // Cozystack's controller can only select by label.
     let can_choose = cx.emit != Emit::TenantGateway;
     request.attach_by == AttachBy::Name
-        || cx.platform.isolation
+        || cx.platform.isolates(&request.namespace)
         || can_choose && (has_unlabelled_member() || label_admits_others())
 }

@@ -92,6 +92,16 @@ pub fn share_among_children<'a>(
     grant(cx, design, wishes, obstacle)
 }
 
+/// Once the Gateway has all its other listeners: the names that get one more, and those that do not.
+pub fn share_the_rest<'a>(
+    cx: Context,
+    design: &Design,
+    wishes: Vec<Wish<'a>>,
+) -> (Granted, Vec<Unpublished<'a>>) {
+    let room = MOST_LISTENERS.saturating_sub(design.listeners.len());
+    grant(cx, design, wishes, |granted, _| (granted.len() >= room).then_some(FULL))
+}
+
 /// How many listeners the Gateway has room for, besides those that it has whatever its tenants ask for.
 fn room_left(cx: Context, design: &Design) -> usize {
     MOST_LISTENERS.saturating_sub(derive(cx, design, &Granted::new()).len())
@@ -179,11 +189,8 @@ fn in_turn<'a>(cx: Context, design: &Design, mut wishes: Vec<Wish<'a>>) -> Vec<W
     }
     let served = served_hostnames(cx, design);
     let is_served = |name: &Hostname| {
-        if design.has_listener_per_hostname() {
-            served.contains(name.as_str())
-        } else {
-            served.contains(name.wildcard().as_str())
-        }
+        let is_domain = !design.has_listener_per_hostname() && design.children.contains(name);
+        if is_domain { served.contains(name.wildcard().as_str()) } else { served.contains(name.as_str()) }
     };
     wishes.sort_by_cached_key(|wish| (wish.claimant.namespace(), wish.hostname.value.clone()));
     let mut new_names: HashMap<&str, HashSet<Hostname>> = HashMap::new();

@@ -110,7 +110,7 @@ fn with_defaults<'a>(
 /// None for the Gateway's own namespace, which is Gateway API's default too.
 fn default_namespaces(design: &Design, entry: &Entry, listener: &Listener) -> Option<Selector> {
     match &listener.hostname {
-        Some(hostname) => Some(design.owners_of(hostname)),
+        Some(hostname) => Some(design.owners_of(hostname, &entry.namespace)),
         None if entry.namespace == design.request.namespace => None,
         None => Some(Selector::names([entry.namespace.as_str()])),
     }

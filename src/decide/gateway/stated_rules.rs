@@ -5,9 +5,9 @@ use crate::cluster::orders::shim_names;
 use crate::decide::design::{Design, Stated};
 use crate::decide::{Context, names};
 use crate::findings::{Code, Draft};
-use crate::kubernetes::{Clash, Hostname, Listener, Protocol};
+use crate::kubernetes::{Clash, Hostname, Listener, Protocol, Selector};
 use crate::policy::PortRule;
-use crate::text::quote;
+use crate::text::{Str, quote};
 use crate::yaml::Located;
 
 pub fn check(cx: Context, design: &Design, errors: &mut Vec<Draft>) {
@@ -15,6 +15,7 @@ pub fn check(cx: Context, design: &Design, errors: &mut Vec<Draft>) {
     errors.extend(no_listeners(design));
     for (index, stated) in design.stated.iter().enumerate().take(MOST_LISTENERS) {
         let error = outside_its_domains(cx, stated)
+            .or_else(|| for_anothers_name(cx, design, stated))
             .or_else(|| on_a_port_of_the_mode(design, stated))
             .or_else(|| clash(design, index, stated))
             .or_else(|| breaks_isolation(cx, design, stated));
@@ -56,6 +57,16 @@ fn outside_its_domains(cx: Context, Stated { values, entry, .. }: &Stated) -> Op
     let problem = format!("has the hostname {}, which lies outside {domains}", hostname.value);
     let help = format!("correct it, or add its domain to {entry}.extraHosts");
     Some(values.error(hostname.at, problem).help(help))
+}
+
+/// The hostname lies within the tenant's domains, and another tenant has a longer one.
+fn for_anothers_name(cx: Context, design: &Design, Stated { values, entry, .. }: &Stated) -> Option<Draft> {
+    let is_isolated = design.request.derives() && cx.platform.isolates(&design.request.namespace);
+    let hostname = values.hostname.as_ref().filter(|_| is_isolated)?;
+    let owner = &cx.cluster.rights.anywhere().taken_by(&entry.namespace, &hostname.value)?.owner;
+    let error =
+        values.error(hostname.at, format!("has the hostname {}, which belongs to {owner}", hostname.value));
+    Some(cx.platform.because_of_isolation(error.help(format!("state the listener in the entry of {owner}"))))
 }
 
 /// This does not wait for a derived listener to clash with, since any new route could then refuse the Gateway.
@@ -105,14 +116,21 @@ fn why_they_clash(one: &Listener, other: &Listener) -> Option<(String, &'static 
 fn breaks_isolation(cx: Context, design: &Design, stated: &Stated) -> Option<Draft> {
     let Stated { values, listener, .. } = stated;
     // Connections to a TCP or UDP port carry no name.
-    if !cx.platform.isolation || matches!(listener.protocol, Protocol::Tcp | Protocol::Udp) {
+    if !is_held_to_isolation(cx, design, stated) || matches!(listener.protocol, Protocol::Tcp | Protocol::Udp)
+    {
         return None;
     }
     let names = listener.hostname.as_ref().map_or("every name", Hostname::as_str);
+    let owners =
+        listener.hostname.as_ref().map(|hostname| design.owners_of(hostname, &stated.entry.namespace));
+    let is_allowed = |namespace: &Str| match owners.as_ref().and_then(Selector::listed_names) {
+        Some(owners) => owners.contains(namespace),
+        None => may_answer_for_any_name(cx, design, stated, namespace),
+    };
     let intruder = match listener.namespaces.listed_names() {
         None => "namespaces that it does not list by name".into(),
         Some(listed) => {
-            let intruder = listed.iter().find(|namespace| !may_answer(cx, design, stated, namespace))?;
+            let intruder = listed.iter().find(|namespace| !is_allowed(namespace))?;
             format!("the namespace {intruder:.63}")
         }
     };
@@ -123,19 +141,26 @@ fn breaks_isolation(cx: Context, design: &Design, stated: &Stated) -> Option<Dra
         None => "give it a hostname, or a port of its own and no allowedRoutes.namespaces",
     };
     let problem = format!("would let {intruder} answer for {names}, and isolation is on");
-    Some(values.error(values.field_at("allowedRoutes.namespaces"), problem).help(help))
+    let error = values.error(values.field_at("allowedRoutes.namespaces"), problem).help(help);
+    Some(cx.platform.because_of_isolation(error))
 }
 
-/// Whether isolation lets the routes of `namespace` attach to a stated listener.
-fn may_answer(
+/// By default, isolation leaves a listener alone if the operator has chosen whom it admits, or if it is the
+/// Gateway's owner's.
+fn is_held_to_isolation(cx: Context, design: &Design, Stated { values, entry, .. }: &Stated) -> bool {
+    let owner = &design.request.namespace;
+    let is_left_alone =
+        !design.request.derives() || values.states("allowedRoutes.namespaces") || entry.namespace == *owner;
+    cx.platform.isolates_everything() || cx.platform.isolates(owner) && !is_left_alone
+}
+
+/// Whether isolation lets the routes of `namespace` attach to a stated listener without a hostname.
+fn may_answer_for_any_name(
     cx: Context,
     design: &Design,
     Stated { entry, listener, .. }: &Stated,
     namespace: &str,
 ) -> bool {
-    if let Some(hostname) = &listener.hostname {
-        return design.members.may_publish(namespace, hostname);
-    }
     let ports = design.settings.ports;
     if listener.port == ports.http {
         // These are the namespaces that the derived `http` admits.

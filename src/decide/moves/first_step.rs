@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use crate::cluster::{Object, Origin};
 use crate::decide::decision::{DecidedGateway, Decision, Unissued};
-use crate::decide::gateway::{MOST_LISTENERS, under_new_values, without_covered};
+use crate::decide::gateway::{MOST_LISTENERS, under_new_values, with_live_certificates, without_covered};
 use crate::decide::serving::{ServedName, Serving};
 use crate::decide::{Context, Design, Emit, Waiting, names};
 use crate::findings::{Code, Draft};
@@ -89,11 +89,14 @@ impl<'s, 'a> FirstStep<'s, 'a> {
 
     /// Does nothing if the route would no longer attach to its live listener.
     fn add(&mut self, after: &Serving, Unissued { now, next, awaited }: &Unissued<'a>) {
-        let attaches = |listener| {
+        let attaches = |listener: &Listener| {
             after.parent(now.parent).is_some_and(|parent| after.world.attaches(next.route, parent, listener))
         };
         if now.parent == now.gateway {
-            let listener = under_new_values(self.cx, self.design, &now.listener, &next.listener);
+            let mut listener = under_new_values(self.cx, self.design, &now.listener, &next.listener);
+            if !attaches(&listener) && next.parent == now.parent && next.listener.hostname == now.name {
+                listener = with_live_certificates(&now.listener, &next.listener);
+            }
             if !attaches(&listener) {
                 return;
             }

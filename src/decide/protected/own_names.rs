@@ -28,6 +28,10 @@ pub fn is_its_own(cx: Context, now: &Serving, site: &ServedName) -> bool {
     {
         return true;
     }
+    // Nobody asked for the isolation that would now cut the route off, so the operator must have a say.
+    if site.parent == site.gateway && site.route.route.lists(name) && is_newly_isolated(cx, site) {
+        return true;
+    }
     // The Namespace's label still has the apex from before the change. A registered tenant can have further domains.
     match labelled_apex(cx, namespace) {
         Some(apex) if name.is_within(&apex) => return true,
@@ -64,6 +68,11 @@ fn has_earned_its_listener(cx: Context, now: &Serving, site: &ServedName, name: 
                 && other.route.route.lists(name)
                 && !other.route.is_managed()
         })
+}
+
+/// An isolated listener would not have admitted the route. So its live listener is from before the default.
+fn is_newly_isolated(cx: Context, site: &ServedName) -> bool {
+    cx.platform.isolates_by_default(site.gateway.namespace) && site.listener.hostname.is_some()
 }
 
 fn is_of_another_inheritor(cluster: &Cluster, namespace: &str, name: &Hostname) -> bool {

@@ -1,20 +1,21 @@
 //! Holds every route, listener and Certificate to the hostname rule, and every listener to the port rule.
 //!
-//! Breaking a rule is a warning. Under `isolation` it is an error, if the object is in the input.
+//! Breaking a rule is a warning. Under isolation it is an error, if the object is in the input.
 
 mod shared_ports;
 
 use self::shared_ports::SharedPorts;
-use crate::cluster::{Author, Object};
+use crate::cluster::rules::Rule;
+use crate::cluster::{Author, Object, Role};
 use crate::decide::design::{Design, OutsideClaim};
 use crate::decide::ownership::{is_outdated_set_part, is_owned, owner};
 use crate::decide::serving::{Parent, RouteOnParent};
 use crate::decide::{Context, Decision, Purpose};
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Hostname, Kind, Listener, ParentId, Protocol};
-use crate::policy::Domains;
+use crate::policy::{Domains, OwnedDomain};
 use crate::text::quote;
-use crate::yaml::Loc;
+use crate::yaml::{Loc, Located};
 
 pub fn enforce_hostname_rule(cx: Context, decision: &Decision) -> Vec<Draft> {
     let (inventory, mut drafts) = (&cx.cluster.inventory, Vec::new());
@@ -25,7 +26,7 @@ pub fn enforce_hostname_rule(cx: Context, decision: &Decision) -> Vec<Draft> {
     for object in inventory.all().iter().chain(&inventory.hooks) {
         let Some(domains) = domains_of(cx, &object.namespace) else { continue };
         // An object that is written afresh keeps its annotations, so those are judged in any case.
-        let mut found = shim_offences(decision, object, &domains);
+        let mut found = shim_offences(cx, decision, object, &domains);
         if !is_rewritten(cx, object) {
             found.extend(offences(cx, object, &domains));
             found.extend(shared_ports.offences(object));
@@ -38,20 +39,20 @@ pub fn enforce_hostname_rule(cx: Context, decision: &Decision) -> Vec<Draft> {
     for design in decision.designs() {
         drafts.extend(design.claims.outside.iter().filter_map(|claim| outside_claim(cx, design, claim)));
     }
-    // Without isolation, a render does not judge the routes of ListenerSets and hand-written Gateways.
-    let judges_all = cx.platform.isolation || cx.purpose == Purpose::Report;
+    let judges_all = cx.platform.may_isolate() || cx.purpose == Purpose::Report;
     for parent in decision.after.parents().filter(|parent| judges_all || parent.design().is_some()) {
         drafts.extend(parent.routes.iter().filter_map(|route| hostless_route(cx, parent, route)));
+        drafts.extend(parent.routes.iter().filter_map(|route| route_of_no_tenant(cx, parent, route)));
     }
     drafts
 }
 
-/// None if the rule does not apply to the namespace. Under isolation, a tenant that we know nothing of
+/// None if the rule does not apply to the namespace. With `isolation: true`, a tenant that we know nothing of
 /// may publish nothing.
 fn domains_of(cx: Context, namespace: &str) -> Option<Domains> {
     match cx.cluster.rights.anywhere().domains(namespace) {
         Some(domains) => Some(domains.clone()),
-        None => (cx.platform.isolation && cx.platform.conventions.is_tenant_namespace(namespace))
+        None => (cx.platform.isolates_everything() && cx.platform.conventions.is_tenant_namespace(namespace))
             .then(Domains::default),
     }
 }
@@ -74,19 +75,46 @@ fn is_rewritten(cx: Context, object: &Object) -> bool {
     requests.position(gateway).is_some() || requests.drops(gateway)
 }
 
-fn is_within(name: &str, domains: &Domains) -> bool {
-    Hostname::parse(name).is_some_and(|name| domains.contains(&name))
+/// The finding for a name that the namespace of `object` does not own.
+fn foreign_name(cx: Context, object: &Object, name: &Located, domains: &Domains) -> Option<Draft> {
+    let Some(parsed) = Hostname::parse(&name.value).filter(|parsed| domains.contains(parsed)) else {
+        return Some(outside(&object, &name.value, name.at, domains));
+    };
+    let taken = cx.cluster.rights.anywhere().taken_by(&object.namespace, &parsed)?;
+    Some(anothers(&object, &parsed, name.at, taken))
+}
+
+/// The same for a route. Its wildcard must not match another's names either, unless it only redirects to HTTPS.
+fn foreign_route_name(
+    cx: Context,
+    route: &Object,
+    name: &Located<Hostname>,
+    domains: &Domains,
+) -> Option<Draft> {
+    let (rights, Located { value: name, at }) = (&cx.cluster.rights, name);
+    if !domains.contains(name) {
+        return Some(outside(&route, name.as_str(), *at, domains));
+    }
+    let matched =
+        || rights.owners.under_wildcard(&route.namespace, name).filter(|_| !only_switches_to_https(route));
+    let taken = rights.anywhere().taken_by(&route.namespace, name).or_else(matched)?;
+    Some(anothers(&route, name, *at, taken))
+}
+
+fn only_switches_to_https(route: &Object) -> bool {
+    route.route.rules().iter().all(Rule::only_switches_to_https)
 }
 
 /// A finding for each name outside `domains` that `object` asks cert-manager's gateway-shim for.
-fn shim_offences(decision: &Decision, object: &Object, domains: &Domains) -> Vec<Draft> {
+fn shim_offences(cx: Context, decision: &Decision, object: &Object, domains: &Domains) -> Vec<Draft> {
     let mut drafts = Vec::new();
     for (annotation, name) in object.shim_names() {
-        if !is_within(&name.value, domains) && !is_set_by_values(decision, object, annotation) {
-            let help = format!(
+        if let Some(draft) = foreign_name(cx, object, &name, domains)
+            && !is_set_by_values(decision, object, annotation)
+        {
+            drafts.push(draft.help(format!(
                 "remove the name from {annotation}; to get it from an issuer of your own, write a Certificate"
-            );
-            drafts.push(outside(&object, &name.value, name.at, domains).help(help));
+            )));
         }
     }
     drafts
@@ -110,15 +138,18 @@ fn is_set_by_values(decision: &Decision, object: &Object, annotation: &str) -> b
 fn offences(cx: Context, object: &Object, domains: &Domains) -> Vec<Draft> {
     let mut drafts = Vec::new();
     if !object.route.parents.is_empty() {
-        let refused = object.route.hostnames.iter().filter(|name| !domains.contains(&name.value));
-        drafts.extend(refused.map(|name| outside(&object, name.value.as_str(), name.at, domains)));
+        let hostnames = object.route.hostnames.iter();
+        drafts.extend(hostnames.filter_map(|name| foreign_route_name(cx, object, name, domains)));
     }
     for listener in object.body.listeners() {
-        let needs_hostname = cx.platform.isolation && listener.protocol.text() != Some(Protocol::Http.name());
+        let needs_hostname = match listener.protocol.text().map(Protocol::named) {
+            Some(Protocol::Http) => false,
+            // Their connections carry no name, so the default leaves them alone.
+            Some(Protocol::Tcp | Protocol::Udp) => cx.platform.isolates_everything(),
+            _ => cx.cluster.tree.is_isolated(cx.platform, &object.namespace),
+        };
         match (listener.hostname.get(), &listener.name) {
-            (Some(name), _) if !is_within(&name.value, domains) => {
-                drafts.push(outside(&object, &name.value, name.at, domains))
-            }
+            (Some(name), _) => drafts.extend(foreign_name(cx, object, &name, domains)),
             (None, Some(name)) if needs_hostname => {
                 let message = format!(
                     "the listener {} of {object} has no hostname, and so takes every name",
@@ -131,8 +162,7 @@ fn offences(cx: Context, object: &Object, domains: &Domains) -> Vec<Draft> {
         }
     }
     if let Some(certificate) = object.body.certificate().filter(|spec| spec.names_an_issuer_of(cx.platform)) {
-        let refused = certificate.names().filter(|name| !is_within(&name.value, domains));
-        drafts.extend(refused.map(|name| outside(&object, &name.value, name.at, domains)));
+        drafts.extend(certificate.names().filter_map(|name| foreign_name(cx, object, &name, domains)));
         if *certificate.is_ca {
             let message = format!("{object} asks the platform's issuer for a CA, which could sign any name");
             drafts.push(Draft::new(Code::HostnameOutsideApex, object.at, message).help("remove isCA"));
@@ -144,7 +174,10 @@ fn offences(cx: Context, object: &Object, domains: &Domains) -> Vec<Draft> {
 /// The finding for a name that earned no listener on this Gateway, because it lies outside its claimant's domains.
 fn outside_claim(cx: Context, design: &Design, claim: &OutsideClaim) -> Option<Draft> {
     let OutsideClaim { hostname, claimant, domains } = claim;
-    let draft = outside(claimant, hostname.value.as_str(), hostname.at, domains);
+    let draft = match design.members.taken_by(&claimant.tenant_namespace(), &hostname.value) {
+        Some(taken) => anothers(claimant, &hostname.value, hostname.at, taken),
+        None => outside(claimant, hostname.value.as_str(), hostname.at, domains),
+    };
     if claimant.route().is_none() {
         return Some(scoped(cx, Some(design), *claimant, draft));
     }
@@ -165,6 +198,38 @@ fn outside(claimant: &impl std::fmt::Display, name: &str, at: Loc, domains: &Dom
     Draft::new(Code::HostnameOutsideApex, at, message).subject(subject)
 }
 
+fn anothers(claimant: &impl std::fmt::Display, name: &Hostname, at: Loc, taken: &OwnedDomain) -> Draft {
+    let (subject, OwnedDomain { domain, owner, .. }) = (format!("{claimant} claims {name}"), taken);
+    let (message, help) = if name.is_within(domain) {
+        (
+            format!("{subject}, which belongs to {owner}"),
+            format!("use another name, or publish it from {owner}"),
+        )
+    } else {
+        let message = format!("{subject}, which also matches {domain} of {owner}");
+        (message, "list the route's hostnames in place of the wildcard".to_owned())
+    };
+    Draft::new(Code::HostnameOutsideApex, at, message).help(help).subject(subject)
+}
+
+/// A namespace of no tenant gets onto a listener only where the operator admits it, as in a cluster that moved
+/// in. It must not answer for a team's names there.
+fn route_of_no_tenant(cx: Context, parent: &Parent, of_route: &RouteOnParent) -> Option<Draft> {
+    let (route, owners) = (of_route.route, &cx.cluster.rights.owners);
+    let is_judged = domains_of(cx, &route.namespace).is_none()
+        && cx.cluster.tree.get(&route.namespace).is_none()
+        && !cx.platform.is_operators_namespace(&route.namespace);
+    if !is_judged || route.route.role == Role::Challenge || only_switches_to_https(route) {
+        return None;
+    }
+    let is_served =
+        |name: &&Located<Hostname>| parent.attached(of_route).any(|one| one.takes_some_for(&name.value));
+    let mut served = route.route.hostnames.iter().filter(is_served);
+    let (name, taken) = served.find_map(|name| Some((name, owners.closed_to_outsiders(&name.value)?)))?;
+    let draft = anothers(&route, &name.value, name.at, taken);
+    Some(scoped_with(cx, parent.design(), Author::Object(route), draft, cx.platform.isolates(&taken.owner)))
+}
+
 /// A route without hostnames takes those of its listeners, which may be another tenant's.
 fn hostless_route(cx: Context, parent: &Parent, of_route: &RouteOnParent) -> Option<Draft> {
     let (route, gateway) = (of_route.route, parent.design());
@@ -174,12 +239,19 @@ fn hostless_route(cx: Context, parent: &Parent, of_route: &RouteOnParent) -> Opt
     // Such as the redirect that someone wrote for a Gateway which the registry only describes.
     let is_owners =
         |design: &Design| !design.request.derives() && design.request.namespace == route.namespace;
-    if gateway.is_some_and(is_owners) && !cx.platform.isolation {
+    if gateway.is_some_and(is_owners) && !cx.platform.isolates_everything() {
         return None;
     }
-    let domains = domains_of(cx, &route.namespace)?;
-    let is_allowed =
-        |listener: &Listener| listener.hostname.as_ref().is_some_and(|name| domains.contains(name));
+    // Without isolation, a render does not judge the routes of ListenerSets and hand-written Gateways.
+    let is_isolated = cx.cluster.tree.is_isolated(cx.platform, &route.namespace);
+    if gateway.is_none() && !is_isolated && cx.purpose != Purpose::Report {
+        return None;
+    }
+    domains_of(cx, &route.namespace)?;
+    let rule = cx.cluster.rights.anywhere();
+    let is_allowed = |listener: &Listener| {
+        listener.hostname.as_ref().is_some_and(|name| rule.may_publish(&route.namespace, name))
+    };
     let listener = parent.attached(of_route).find(|listener| !is_allowed(listener))?;
     let names = listener.hostname.as_ref().map_or("every name", Hostname::as_str);
     let message = format!(
@@ -187,16 +259,29 @@ fn hostless_route(cx: Context, parent: &Parent, of_route: &RouteOnParent) -> Opt
         listener.name, parent.id
     );
     let draft = Draft::new(Code::HostlessRoute, route.at, message).subject(format!("{route} {}", parent.id));
+    // A redirect to HTTPS takes no request from anyone, though the admission policy would deny it.
+    let draft = draft.only_warns_if(only_switches_to_https(route));
     Some(scoped(cx, gateway, Author::Object(route), draft))
 }
 
 /// Says whom an offence stops. `gateway` is the Gateway of ours that the offender names, if any.
 fn scoped(cx: Context, gateway: Option<&Design>, offender: Author, draft: Draft) -> Draft {
+    let is_isolated = cx.cluster.tree.is_isolated(cx.platform, &offender.tenant_namespace());
+    scoped_with(cx, gateway, offender, draft, is_isolated)
+}
+
+fn scoped_with(
+    cx: Context,
+    gateway: Option<&Design>,
+    offender: Author,
+    draft: Draft,
+    is_isolated: bool,
+) -> Draft {
     let is_input = offender.object().is_some_and(Object::is_input);
     let (draft, of_offender) = (cx.blame(offender, draft), Scope::tenant(&offender.tenant_namespace()));
     match gateway {
         // The error stops the offender's tenant alone, so that a child cannot refuse its parent's Gateway.
-        _ if is_input && cx.platform.isolation => draft.stops(of_offender).enforced(),
+        _ if is_input && is_isolated => cx.platform.because_of_isolation(draft).stops(of_offender).enforced(),
         // The warning is shown to whoever renders the offender or the Gateway.
         Some(Design { request, .. }) => {
             request.about(draft).stops(request.scope().if_in_output(is_input || request.is_rendered))

@@ -6,6 +6,7 @@
 use super::unmanaged_classes::{class_error, is_tenants_own_gateway};
 use crate::cluster::metadata::Labels;
 use crate::cluster::{Object, Request};
+use crate::decide::admission;
 use crate::decide::applications::may_be_fitted;
 use crate::decide::gateway::admits;
 use crate::decide::ownership::has_derived_name;
@@ -78,7 +79,7 @@ fn mistakes_in(cx: Context, object: &Object) -> Vec<Draft> {
             drafts.push(Draft::new(Code::InvalidValue, kind.at, message).help(help));
         }
     }
-    if object.body.cluster_values().is_some_and(|spec| spec.policy.is_some()) {
+    if admission::action_of(cx, object).is_some() {
         drafts.extend(cel::too_large(cx.platform));
     }
     drafts
@@ -102,10 +103,15 @@ fn is_judged_by_isolation(cx: Context, object: &Object) -> bool {
     let claims_names = object.kind.has_hostnames() && !object.route.parents.is_empty()
         || !object.body.listeners().is_empty()
         || object.body.certificate().is_some_and(|spec| spec.names_an_issuer_of(platform));
-    let may_be_a_tenants =
-        object.namespace.is_empty() || platform.conventions.is_tenant_namespace(&object.namespace);
+    let may_be_isolated = match object.namespace.as_str() {
+        "" => platform.may_isolate(),
+        namespace => {
+            platform.conventions.is_tenant_namespace(namespace)
+                && cx.cluster.tree.is_isolated(platform, namespace)
+        }
+    };
     let is_written_afresh = object.is_request(platform) && !object.is_hook;
-    platform.isolation && may_be_a_tenants && claims_names && !is_written_afresh
+    may_be_isolated && claims_names && !is_written_afresh
 }
 
 /// Folders of manifests often repeat a Namespace. That is an error only if the copies disagree.

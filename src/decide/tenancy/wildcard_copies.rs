@@ -77,7 +77,7 @@ fn is_ours_to_write(cx: Context, tenant: &Tenant, source: &Object, drafts: &mut 
 
 fn need(cx: Context, tenant: &Tenant, decision: &Decision, is_unlisted: bool) -> Need {
     let gateways = decision.gateways_in(&tenant.namespace);
-    let is_granted = cx.platform.certificates.sharing == Sharing::Grant;
+    let is_granted = cx.platform.sharing(&tenant.namespace) == Sharing::Grant;
     if decision.refusals.of(&tenant.namespace).is_some()
         || gateways.iter().any(|gateway| gateway.design.is_none())
     {

@@ -4,18 +4,26 @@
 //! that no tenant can write to, and every request would fail while it is missing.
 
 mod literals;
+mod neighbours;
 mod registry;
 mod shares;
 mod size;
 mod stated;
+mod validation;
 mod variables;
 
+use serde_json::Value as Json;
+use sha2::{Digest, Sha256};
+
+pub use neighbours::{GatewayRow, PlainListener};
 pub use size::too_large;
 pub use stated::StatedListeners;
 
 use self::literals::string;
+use self::validation::Validation;
 use self::variables::annotation;
 use super::hostname::HostnameRule;
+use super::owners::Owners;
 use crate::kubernetes::{Kind, ROUTE_KINDS, annotations};
 use crate::platform::Platform;
 
@@ -24,13 +32,31 @@ pub struct Policy {
     pub conditions: Vec<(&'static str, String)>,
     pub variables: Vec<(&'static str, String)>,
     pub validations: Vec<Validation>,
+    /// The namespaces in its share that have left the registry.
+    pub former: Vec<String>,
 }
 
-pub struct Validation {
-    pub expression: &'static str,
-    pub message_expression: &'static str,
-    /// For when that one's result is too long to show.
-    pub message: &'static str,
+impl Policy {
+    /// Tells it from a policy that judges differently. Which Helm release holds it does not count.
+    pub fn digest(&self) -> String {
+        let variables = self.variables.iter().map(|(_, expression)| expression.as_str());
+        digest(variables.chain(self.validations.iter().map(|validation| validation.expression)))
+    }
+}
+
+/// [`Policy::digest`], from the `spec` of a live policy. A snapshot keeps only that, under `digest`.
+pub fn digest_of_spec(spec: &Json) -> String {
+    let expressions =
+        |list: &str| spec[list].as_array().into_iter().flatten().filter_map(|one| one["expression"].as_str());
+    match spec["digest"].as_str() {
+        Some(kept) => kept.into(),
+        None => digest(expressions("variables").chain(expressions("validations"))),
+    }
+}
+
+fn digest<'e>(expressions: impl Iterator<Item = &'e str>) -> String {
+    let hash = expressions.fold(Sha256::new(), |hash, one| hash.chain_update(one.trim()).chain_update([0]));
+    hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub struct Rules<'a> {
@@ -40,6 +66,10 @@ pub struct Rules<'a> {
     /// The domains that it gives other namespaces, besides the one of their host label.
     pub besides_label: HostnameRule,
     pub stated: StatedListeners,
+    pub owners: &'a Owners,
+    pub gateways: Vec<GatewayRow>,
+    /// The namespaces that have left the registry. They stay tenants, and have no domain.
+    pub former: Vec<&'a str>,
     /// The name and namespace of the Helm release that holds the policies.
     pub release: Option<(&'a str, &'a str)>,
 }
@@ -55,21 +85,47 @@ pub fn judged_kinds() -> impl Iterator<Item = Kind> {
 }
 
 impl Rules<'_> {
-    /// One policy for each share of the registry.
+    /// One policy for each share of the registry, and one for each share of the neighbours' rules.
     pub fn policies(&self) -> Vec<Policy> {
-        let common = variables::common(self.platform, !self.stated.is_empty());
-        let mut policies = Vec::new();
-        for share in shares::share_out(self) {
-            let mut conditions = vec![("not-only-on-its-way-out", NOT_ON_ITS_WAY_OUT.into())];
-            conditions.extend(registry::namespace_range(&share, &variables::tenant()));
-            conditions
-                .extend(self.release.map(|release| ("not-its-own-release", not_its_own_release(release))));
-            let mut tables = registry::tables(&share);
-            tables.extend((!self.stated.is_empty()).then(|| registry::stated_listeners(&share)));
-            let variables = [tables, common.clone(), registry::hostname_variables(&share)].concat();
-            policies.push(Policy { conditions, variables, validations: VALIDATIONS.into() });
+        let of_tenants = shares::share_out(self);
+        let of_neighbours = neighbours::share_out(self.owners, &self.gateways);
+        let mut policies = Vec::from_iter(of_tenants.iter().map(|share| self.for_tenants(share)));
+        let common = neighbours::common(self.platform);
+        // Of several policies that deny a request, the API server names any. So there is just one if all fits.
+        if let ([tenants], [neighbours], [policy]) = (&of_tenants[..], &of_neighbours[..], &mut policies[..])
+            && tenants.bytes + neighbours.bytes <= shares::BYTES_A_SHARE
+        {
+            policy.variables.extend([common, neighbours.variables()].concat());
+            policy.validations.extend(neighbours::VALIDATIONS);
+            return policies;
         }
+        policies.extend(of_neighbours.iter().map(|share| Policy {
+            conditions: self.conditions(Vec::new()),
+            variables: [variables::for_names(self.platform), common.clone(), share.variables()].concat(),
+            validations: neighbours::VALIDATIONS.into(),
+            former: Vec::new(),
+        }));
         policies
+    }
+
+    fn for_tenants(&self, share: &shares::Share) -> Policy {
+        let mut tables = registry::tables(share);
+        tables.extend((!self.stated.is_empty()).then(|| registry::stated_listeners(share)));
+        let common = variables::common(self.platform, !self.stated.is_empty());
+        let former = share.rows.iter().filter(|(_, row)| row.is_former);
+        Policy {
+            conditions: self.conditions(registry::namespace_range(share, &variables::tenant())),
+            variables: [tables, common, registry::hostname_variables(share)].concat(),
+            validations: VALIDATIONS.into(),
+            former: former.map(|(namespace, _)| (*namespace).to_owned()).collect(),
+        }
+    }
+
+    fn conditions(&self, range: Vec<(&'static str, String)>) -> Vec<(&'static str, String)> {
+        let mut conditions = vec![("not-only-on-its-way-out", NOT_ON_ITS_WAY_OUT.into())];
+        conditions.extend(range);
+        conditions.extend(self.release.map(|release| ("not-its-own-release", not_its_own_release(release))));
+        conditions
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::literals::{map, string};
 use super::shares::{Boundary, Row, Share, sort_key};
+use super::variables::namespace_label;
 use crate::kubernetes::{Hostname, labels};
 use crate::text::join;
 
@@ -44,9 +45,9 @@ pub fn namespace_range(share: &Share, tenant: &str) -> Vec<(&'static str, String
 pub fn hostname_variables(share: &Share) -> Vec<(&'static str, String)> {
     let domains = format!(
         "(variables.registeredDomains[?variables.tenant].orValue('') != '' ? variables.registeredDomains[variables.tenant]\n\
-         : dyn(namespaceObject).metadata.?labels[?{}].orValue('').lowerAscii()\n\
+         : {}.lowerAscii()\n\
          + ',' + variables.inheritedDomains[?variables.tenant].orValue('')).split(',').filter(d, d != '')\n",
-        string(labels::NAMESPACE_HOST)
+        namespace_label(labels::NAMESPACE_HOST)
     );
     let mut is_refused = vec![IS_OUTSIDE_FIRST_DOMAINS.to_owned()];
     is_refused.extend(is_outside_further_domains(share));
@@ -65,7 +66,7 @@ size(variables.domains) == 0 ? 'nothing, as it has no domain' : 'names within ' 
 + (variables.tenant in variables.furtherDomains ? ' and further domains' : '')
 ";
 
-fn count_labels(domain: &Hostname) -> usize {
+pub fn count_labels(domain: &Hostname) -> usize {
     domain.and_above().count()
 }
 
@@ -83,15 +84,18 @@ fn is_outside_further_domains(share: &Share) -> Option<String> {
     ))
 }
 
-/// Compares the name `n` with a boundary that lies within a namespace. The name's sort key is built only
-/// as far as the boundary's goes, since further labels cannot change the result.
+/// Compares the name `n` with a boundary that lies within a namespace.
 fn is_on_side_of(boundary: Boundary, operator: &str) -> Option<String> {
-    let domain = boundary.domain?;
-    Some(format!(
-        "(variables.tenant != {} || [{}].map(length, size(n.split('.')) - length)\n\
-         .map(i, i >= 0, n.split('.')[i] + '.').join() {operator} {})",
-        string(boundary.namespace),
+    let comparison = compare_name(operator, boundary.domain?);
+    Some(format!("(variables.tenant != {} || {comparison})", string(boundary.namespace)))
+}
+
+/// Compares the name `n` with `domain` by their [`sort_key`]. The name's key is built only as far as the
+/// domain's goes, since further labels cannot change the result.
+pub fn compare_name(operator: &str, domain: &Hostname) -> String {
+    format!(
+        "[{}].map(length, size(n.split('.')) - length)\n.map(i, i >= 0, n.split('.')[i] + '.').join() {operator} {}",
         join(1..=count_labels(domain)),
         string(&sort_key(domain))
-    ))
+    )
 }

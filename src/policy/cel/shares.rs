@@ -28,6 +28,8 @@ pub struct Row {
     pub classes: Option<String>,
     /// The stated listeners that a policy would otherwise deny. Unlike the others, this is CEL already.
     pub listeners: Option<String>,
+    /// Whether it has left the registry.
+    pub is_former: bool,
 }
 
 /// Where one share ends and the next starts.
@@ -46,7 +48,7 @@ pub struct Share<'a> {
     pub end: Option<Boundary<'a>>,
     pub rows: Vec<(&'a str, Row)>,
     pub further_domains: BTreeMap<&'a str, Vec<&'a Hostname>>,
-    bytes: usize,
+    pub bytes: usize,
 }
 
 impl<'a> Share<'a> {
@@ -100,7 +102,7 @@ pub fn share_out<'a>(rules: &'a Rules) -> Vec<Share<'a>> {
 
 /// Each namespace's row, with its further domains.
 fn rows<'a>(rules: &'a Rules) -> BTreeMap<&'a str, (Row, Vec<&'a Hostname>)> {
-    let Rules { platform, registered, besides_label, stated, .. } = rules;
+    let Rules { platform, registered, besides_label, stated, former, .. } = rules;
     let mut rows = BTreeMap::new();
     for entry in platform.registry.entries() {
         let (first, further) =
@@ -108,6 +110,12 @@ fn rows<'a>(rules: &'a Rules) -> BTreeMap<&'a str, (Row, Vec<&'a Hostname>)> {
         let classes = (!entry.selectable.is_empty()).then(|| Located::join(&entry.selectable));
         let row = Row { domains: Some(first), classes, ..Row::default() };
         rows.insert(entry.namespace.as_str(), (row, further));
+    }
+    for namespace in former {
+        rows.insert(
+            namespace,
+            (Row { domains: Some(String::new()), is_former: true, ..Row::default() }, Vec::new()),
+        );
     }
     for (namespace, domains) in besides_label.iter() {
         let (first, further) = first_and_further(domains);

@@ -5,13 +5,13 @@
 
 use super::literals::string;
 use super::shares::BYTES_A_SHARE;
-use super::variables;
+use super::{neighbours, variables};
 use crate::findings::{Code, Draft};
 use crate::platform::Platform;
 use crate::yaml::Located;
 
 /// For all the variables that every policy repeats.
-const MOST_COMMON_BYTES: usize = 96_000;
+const MOST_COMMON_BYTES: usize = 98_000;
 
 /// For the classes of one entry, which every share of its namespace repeats.
 const MOST_ENTRY_BYTES: usize = BYTES_A_SHARE / 2;
@@ -20,14 +20,16 @@ const MOST_ENTRY_BYTES: usize = BYTES_A_SHARE / 2;
 pub fn too_large(platform: &Platform) -> Option<Draft> {
     let common: usize = variables::common(platform, platform.registry.has_stated)
         .iter()
+        .chain(&neighbours::common(platform))
         .map(|(_, expression)| expression.len())
         .sum();
     if common > MOST_COMMON_BYTES {
         let message = format!(
-            "the classes, issuers and tenantNamespaces of the values take {common} bytes of each admission \
+            "the classes, issuers and lists of namespaces in the values take {common} bytes of each admission \
              policy, which has room for {MOST_COMMON_BYTES}"
         );
-        let help = "list fewer of them; a class or a namespace of one tenant can go into tenantgate.tenants";
+        let help = "list fewer of them; a class or a namespace of one tenant can go into tenantgate.tenants. \
+            The chart's `admissionPolicy: None` does without the policy";
         return Some(Draft::new(Code::InvalidValue, platform.origin?, message).help(help));
     }
     for entry in platform.registry.entries() {
@@ -37,7 +39,10 @@ pub fn too_large(platform: &Platform) -> Option<Draft> {
                 "{entry}.selectableClasses takes {bytes} bytes of an admission policy, which has room for \
                  {MOST_ENTRY_BYTES}"
             );
-            return Some(Draft::new(Code::InvalidValue, entry.at, message).help("list fewer classes"));
+            return Some(
+                Draft::new(Code::InvalidValue, entry.at, message)
+                    .help("list fewer classes, or set the chart's `admissionPolicy: None`"),
+            );
         }
     }
     None

@@ -15,8 +15,8 @@ use crate::policy::shim;
 pub fn common(platform: &Platform, admits_stated: bool) -> Vec<(&'static str, String)> {
     let mut variables = vec![
         ("tenant", tenant()),
-        ("kind", "request.kind.kind".into()),
-        ("spec", "dyn(object).?spec.orValue({})".into()),
+        ("kind", KIND.into()),
+        ("spec", SPEC.into()),
         ("isTenants", is_tenants(platform)),
         ("listeners", if admits_stated { UNSTATED_LISTENERS } else { LISTENERS }.into()),
     ];
@@ -26,6 +26,15 @@ pub fn common(platform: &Platform, admits_stated: bool) -> Vec<(&'static str, St
     variables.extend(name_variables(admits_stated));
     variables
 }
+
+/// As few of them as give the hostnames that the object claims.
+pub fn for_names(platform: &Platform) -> Vec<(&'static str, String)> {
+    let first = vec![("kind", KIND.into()), ("spec", SPEC.into()), ("listeners", LISTENERS.into())];
+    [first, issuer_variables(platform), name_variables(false)].concat()
+}
+
+const KIND: &str = "request.kind.kind";
+const SPEC: &str = "dyn(object).?spec.orValue({})";
 
 /// The namespace of the tenant that the object speaks for.
 pub fn tenant() -> String {
@@ -44,11 +53,20 @@ pub fn annotation(key: &str) -> String {
 const LISTENERS: &str =
     "variables.kind in ['Gateway', 'ListenerSet'] ? variables.spec.?listeners.orValue([]) : []";
 
+/// The label of the object's Namespace, which is empty if the Namespace lacks it.
+pub fn namespace_label(key: &str) -> String {
+    format!("dyn(namespaceObject).metadata.?labels[?{}].orValue('')", string(key))
+}
+
+/// ` || ` and a test of `namespace`, for each glob.
+pub fn or_matches(namespace: &str, globs: &[glob::Pattern]) -> String {
+    let patterns =
+        globs.iter().map(|glob| format!("^{}$", glob.as_str().replace('?', ".").replace('*', ".*")));
+    patterns.map(|pattern| format!(" || {namespace}.matches({})", string(&pattern))).collect()
+}
+
 fn is_tenants(platform: &Platform) -> String {
-    let globs = platform.conventions.tenant_namespaces.iter();
-    let patterns = globs.map(|glob| format!("^{}$", glob.as_str().replace('?', ".").replace('*', ".*")));
-    let matches: String =
-        patterns.map(|pattern| format!(" || variables.tenant.matches({})", string(&pattern))).collect();
+    let matches = or_matches("variables.tenant", &platform.conventions.tenant_namespaces);
     format!("variables.kind == 'Tenant' || variables.tenant in variables.registeredDomains{matches}")
 }
 

@@ -108,8 +108,8 @@ fn introduced(sides: Sides) -> Vec<Draft> {
         }
         // The harm may lie between the cluster and the values of both sides. The change cannot be rendered either way.
         _ if sides.after.cx.is_refused_for_harm(draft) => true,
-        // Any change makes the live Gateway stale.
-        Code::GatewayStale => false,
+        // Any change makes the live Gateway and the live policy stale.
+        Code::GatewayStale | Code::PolicyStale => false,
         _ if is_mended_by_cozystack(sides, draft) => false,
         _ => !known.contains(&(draft.cause(), draft.tenant())),
     };

@@ -92,6 +92,8 @@ fn of_carrier(carrier: &ChartObject) -> Result<Vec<Json>, Inexpressible> {
         if state.is_empty() { in_spec::<CarriedValues>(carrier) } else { vec![test(carrier, &["spec"])] };
     let asks_for_policies = carrier.body.cluster_values().is_some_and(|spec| spec.policy.is_some());
     tests.extend(asks_for_policies.then(|| test(carrier, &["spec", "admissionPolicy"])));
+    let takes_default = carrier.body.cluster_values().is_some_and(|spec| spec.takes_default_policy);
+    tests.extend(takes_default.then(|| test(carrier, &["spec", "defaultAdmissionPolicy"])));
     Ok(tests)
 }
 

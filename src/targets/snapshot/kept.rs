@@ -147,6 +147,7 @@ impl Pruner {
         let mut spec = match kind {
             Kind::Namespace | Kind::Secret => return Json::Null,
             Kind::Service => return read_with_list::<ServiceSpec, ServicePort>(written, "ports"),
+            Kind::AdmissionPolicy => return json!({ "digest": crate::policy::cel::digest_of_spec(written) }),
             Kind::HelmRelease => return json!({ "values": read_by::<ClassChoice>(&written["values"]) }),
             _ => written.clone(),
         };

@@ -41,6 +41,7 @@ pub fn resources() -> Vec<Resource> {
     let narrowed = [
         narrowed(Secret, "--field-selector=type=kubernetes.io/tls"),
         narrowed(HelmRelease, "--selector=apps.cozystack.io/application.kind=Gateway"),
+        narrowed(AdmissionPolicy, "--selector=cozystack.io/managed-by=tenantgate"),
     ];
     whole.map(|kind| Resource { kind, selector: None }).chain(narrowed).collect()
 }

@@ -119,9 +119,16 @@ pub fn actual_changes(old: &str, new: &str) -> BTreeMap<String, Action> {
 
 /// The same, as a plan lists it for one namespace.
 pub fn planned_changes(plan: &tenantgate::Plan, namespace: &str) -> BTreeMap<String, Action> {
-    let listed = plan
-        .changes
-        .iter()
-        .filter(|change| change.namespace.as_deref() == Some(namespace) && change.kind != "Secret");
-    listed.map(|change| (format!("{} {namespace}/{}", change.kind, change.name), change.action)).collect()
+    let mut changes = BTreeMap::new();
+    for change in plan.changes.iter().filter(|change| change.kind != "Secret") {
+        let place = change.namespace.as_deref().unwrap_or_default();
+        // A tenant's grant stands in the publishing namespace, and is named after the tenant.
+        let is_grant = change.kind == "ReferenceGrant";
+        let is_its_own =
+            if is_grant { change.name.ends_with(&format!("-{namespace}")) } else { place == namespace };
+        if is_its_own {
+            changes.insert(format!("{} {place}/{}", change.kind, change.name), change.action);
+        }
+    }
+    changes
 }

@@ -60,7 +60,7 @@ fn the_names_in_the_shims_annotations_are_held_to_the_hostname_rule() {
     ] {
         for input in annotated(annotations) {
             assert_eq!(refusal(&own_job(&input).set(ON)), OUTSIDE, "{input}");
-            assert_eq!(refusal(&own_job(&input)), [""; 0], "{input}");
+            assert_eq!(refusal(&own_job(&input).set(NO_ISOLATION)), [""; 0], "{input}");
             assert_eq!(messages(&own_job(&input), "hostname-outside-apex").len(), 1, "{input}");
         }
     }

@@ -16,7 +16,7 @@ fn a_large_registry_is_shared_out_among_policies_that_cover_every_namespace() {
     let (bindings, policies): (Vec<Json>, Vec<Json>) =
         objects(&printed).into_iter().partition(|object| object["spec"]["policyName"].is_string());
     assert!(
-        policies.len() == 3
+        policies.len() == bindings.len()
             && bindings.iter().all(|binding| binding["spec"]["validationActions"][0] == "Warn")
     );
     let bounds =
@@ -25,7 +25,12 @@ fn a_large_registry_is_shared_out_among_policies_that_cover_every_namespace() {
         .map(|condition| condition["expression"].as_str().unwrap().rsplit(' ').next().unwrap())
         .collect();
     assert!(bounds.len() == 4 && bounds.chunks(2).all(|pair| pair[0] == pair[1]), "{bounds:?}");
-    assert_eq!(printed.matches(".corp.example'").count(), 3002);
+    let with_domains = |table: &str| -> usize {
+        let variables = policies.iter().flat_map(|policy| policy["spec"]["variables"].as_array().unwrap());
+        let tables = variables.filter(|variable| variable["name"] == table);
+        tables.map(|one| one["expression"].as_str().unwrap().matches(".corp.example").count()).sum()
+    };
+    assert_eq!([with_domains("registeredDomains"), with_domains("owners")], [3003, 3003]);
     tenantgate(&["policy"], "").fails(2, "needs the platform's values");
     let asks = object("tenantgate/v1alpha1", "ClusterValues", "c", "spec: {admissionPolicy: Deny}");
     assert_eq!(refusal(&Job::new().input(source("input", &asks))), ["values-missing"]);
@@ -39,8 +44,8 @@ fn the_domains_of_one_owner_are_shared_out_too() {
     for policy in objects(&printed) {
         assert!(policy.to_string().len() < 100_000, "{}", policy["metadata"]);
     }
-    // Each domain is there once for its tenant, and once for the owner.
-    assert_eq!(printed.matches("brand7777.example").count(), 2);
+    // Each domain is there once for its tenant, once for the Gateway's owner, and once to keep all others away.
+    assert_eq!(printed.matches("brand7777.example").count(), 3);
 }
 
 #[test]

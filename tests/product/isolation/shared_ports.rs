@@ -90,11 +90,14 @@ fn without_isolation_or_in_the_state_it_is_one_warning() {
     let expected = [
         "the listener \"a\" of ListenerSet team-refunds/s speaks \"HTTP\" on port 8443, which tenants share for HTTPS or TLS",
     ];
-    assert_eq!(warnings(own_job(&offender).set(SETS)), expected);
+    assert_eq!(warnings(own_job(&offender).set(SETS).set(NO_ISOLATION)), expected);
     assert_eq!(warnings(isolated("").state(source("state.yaml", &offender))), expected);
 
     // This one loses to the Gateway's own `http` listener, which is a warning already.
-    assert_eq!(warnings(own_job(&set("s", OUR_GATEWAY, "HTTPS", "8000")).set(SETS)).len(), 1);
+    assert_eq!(
+        warnings(own_job(&set("s", OUR_GATEWAY, "HTTPS", "8000")).set(SETS).set(NO_ISOLATION)).len(),
+        1
+    );
 }
 
 #[test]

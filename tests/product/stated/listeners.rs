@@ -125,7 +125,10 @@ fn a_listener_that_replaces_a_derived_one_takes_no_further_room() {
     let state = crate::source("live.yaml", &String::from_iter(tenants));
     let full =
         stating("http: {protocol: HTTP}, www: {hostname: pay.corp.example}", "").state(state).set(DNS01);
-    assert_eq!(crate::listeners(&render(&full), PAY, "name").len(), 64);
+    assert_eq!(
+        crate::listeners(&render(&full.set(crate::support::build::NO_ISOLATION)), PAY, "name").len(),
+        64
+    );
 }
 
 #[test]

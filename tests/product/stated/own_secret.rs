@@ -48,6 +48,6 @@ fn a_secret_that_would_not_be_used_is_never_passed_over_in_silence() {
 #[test]
 fn a_secret_gives_no_right_to_anothers_name() {
     let job = own_job(&route("app", "bought", "'*.pay.corp.example'")).set(SETS);
-    assert!(!render(&job).contains("kind: ListenerSet"));
-    assert_eq!(only_error(&job.set(super::ISOLATION)).code.name(), "hostname-outside-apex");
+    assert!(!render(&job.clone().set(crate::support::build::NO_ISOLATION)).contains("kind: ListenerSet"));
+    assert_eq!(only_error(&job).code.name(), "hostname-outside-apex");
 }

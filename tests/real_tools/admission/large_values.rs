@@ -67,6 +67,14 @@ fn an_owner_may_publish_the_domains_of_ten_thousand_tenants_and_no_others() {
     assert_eq!(answers.stderr.matches("team-pay may not publish").count(), foreign.len(), "{answers:?}");
     assert!(answers.stderr.contains("allowed: names within pay.corp.example, pay.brand.example, "));
 
+    // A namespace of no tenant gets none of them, and neither does a wildcard above them.
+    let outsiders = certificates(own.chunks(1).step_by(50)).replace("team-pay", "infra");
+    assert_eq!(guarded.dry_run(&outsiders).stderr.matches("infra may not publish").count(), TENANTS / 50);
+    guarded.dry_run(&certificates(foreign[..4].chunks(4)).replace("team-pay", "infra")).ok();
+    guarded.dry_run(&team_route("infra/r", "'*.co.test'")).fails(1, "which also matches");
+    let wildcards = Vec::from_iter((0..16).map(|n| format!("'*.{}'", domain(n)))).join(", ");
+    guarded.dry_run(&super::owners::site("team-pay/r", "team-pay", &wildcards)).ok();
+
     // An inheriting tenant gets none of its owner's domains.
     guarded.cluster.add_namespaces(&["team-9996"]);
     guarded.dry_run(&team_route("team-9996/r", &domain(9996))).ok();

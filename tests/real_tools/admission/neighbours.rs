@@ -2,19 +2,8 @@
 
 use serde_json::json;
 
-use super::{DENIED, Guarded};
+use super::Guarded;
 use crate::support::build::*;
-
-impl Guarded {
-    /// Whether the policy admits `manifest`. Any other refusal fails the test.
-    #[track_caller]
-    fn admits(&self, manifest: &str) -> bool {
-        let answer = self.dry_run(manifest);
-        let is_denied = answer.stderr.contains(DENIED) && !answer.stderr.contains("resulted in error");
-        assert!(answer.status == 0 || is_denied, "{manifest}\n{answer:?}");
-        !is_denied
-    }
-}
 
 /// A Gateway or a ListenerSet with one listener for a name of team-web.
 fn with_listener(kind: &str, id: &str, protocol: &str, port: u16) -> String {
@@ -54,7 +43,7 @@ fn a_shared_port_is_kept_for_its_protocols() {
     guarded
         .dry_run(&at_edge)
         .fails(1, "the listener a may not speak HTTP on the shared port 443; allowed: HTTPS, TLS");
-    assert!(guarded.admits(&with_listener("ListenerSet", "infra/a", "HTTP", 8443)));
+    assert!(guarded.admits(&with_listener("ListenerSet", "infra/a", "HTTP", 8443).replace("corp.", "")));
 
     // The API server allows no hostname on TCP and UDP listeners, and a listener without one is denied on any port.
     let hostless = |protocol| {

@@ -37,7 +37,8 @@ impl<'a> SharedPorts<'a> {
     fn offence(&self, object: &Object, listener: &WrittenListener, rule: &PortRule) -> Option<Draft> {
         let (name, protocol, port) = (listener.name.as_ref()?, listener.protocol.get()?, port_of(listener)?);
         let allowed = rule.kept_from(Protocol::named(&protocol.value), port)?;
-        let is_refused = self.cx.platform.isolation && object.is_input();
+        let is_refused =
+            self.cx.cluster.tree.is_isolated(self.cx.platform, &object.namespace) && object.is_input();
         if !is_refused && self.has_its_warning(object, &name.value) {
             return None;
         }

@@ -12,11 +12,13 @@ const WILDCARDS: [&str; 2] = ["*.example.org", "*.a.example.org"];
 const LISTENERS: [&str; 4] = ["http", "https", "second", "raw"];
 
 /// Beside the hand-written Gateways, the registry derives `net/own`, which `app` inherits.
+/// Isolation is off, since it would refuse the hand-written objects for other names.
 const VALUES: &str = "\
 gateway: {className: envoy}
 publishing: {ingressName: net}
 tenantgate:
   gatewayName: own
+  isolation: false
   tenantNamespaces: []
   challengeNamespaces: []
   issuerRef: {name: acme}
