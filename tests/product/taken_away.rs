@@ -4,7 +4,7 @@ use serde_json::json;
 use tenantgate::planned::Action;
 use tenantgate::{Change, Emit, Job};
 
-use crate::release::{Release, site, three_sites};
+use crate::release::{Release, site};
 use crate::support::build::*;
 use crate::{codes, find, findings, job, messages, own_job, render, source};
 

@@ -51,7 +51,10 @@ fn follows_the_page(major: u8) {
     assert_eq!(run(helm.configure(&mut shell(&folder, &request)), "").ok(), "route checkoutroute checkout");
     assert_eq!(traefik.verdicts("grpcroutes"), [("GRPCRoute team-pay/ledger".into(), "Accepted".into())]);
 
-    let diagnosis = follow(&helm, &folder, "docs/troubleshooting.md", "diagnose");
+    // The page's GRPCRoute has no Service here, so `check` fails. An operator goes on to the next command.
+    let diagnose = format!("set +e\n{}", script("docs/troubleshooting.md", "diagnose"));
+    let diagnosis = run(helm.configure(&mut shell(&folder, &diagnose)), "").stdout;
+    assert!(diagnosis.contains("error[backend-missing]"), "{diagnosis}");
     assert!(diagnosis.contains("HTTPRoute team-pay/checkout (Accepted)"), "{diagnosis}");
 
     step("change");

@@ -65,12 +65,12 @@ fn a_snapshot_holds_what_is_read_and_nothing_secret() {
     let other = tenant("tenant-root/beta", "gateway: true");
     let state = folder.write("whole.yaml", &snapshot);
     let checked =
-        cluster.tenantgate(&["check", "-f", &values, "--set", MODES[3].1, "--state", &state], &other).ok();
+        cluster.tenantgate(&["check", "-f", &values, "--set", MODES[3].1, "--state", &state], &other).stdout;
     assert!(
-        checked.matches("[dns01-credentials]").count() == 1 && checked.contains("in tenant-beta"),
+        checked.matches("error[dns01-credentials]").count() == 1 && checked.contains("in tenant-beta"),
         "{checked}"
     );
-    let explained = cluster.tenantgate(&["explain", "-f", &values, "-o", "json"], &snapshot).ok();
+    let explained = cluster.tenantgate(&["explain", "-f", &values, "-o", "json"], &snapshot).stdout;
     assert_eq!(
         objects(&explained)[0]["tenants"][0]["ready"],
         json!({ "status": "False", "reason": "GatewayClassUnsupported" })

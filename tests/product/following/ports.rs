@@ -1,6 +1,6 @@
 //! TCPRoutes and UDPRoutes, whose site is a port alone.
 
-use tenantgate::{Change, Code};
+use tenantgate::Change;
 
 use super::*;
 use crate::{codes, messages, refusal, render};

@@ -137,7 +137,7 @@ fn no_namespace_is_shut_out_of_a_folder_that_has_no_state() {
     let render = |attached: &str| {
         with_values(
             &["--output-dir", &folder.path("out"), "--set", DNS01, "--set", attached],
-            &input.replace("name: root,", "name: root, annotations: {tenantgate/attach-by: name},"),
+            input.replace("name: root,", "name: root, annotations: {tenantgate/attach-by: name},"),
         )
     };
     render("gateway.attachedNamespaces={tools}").ok();

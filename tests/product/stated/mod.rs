@@ -14,7 +14,7 @@ use tenantgate::{Finding, Job};
 
 use crate::support::build::object;
 use crate::support::{id, objects};
-use crate::{find, findings, own_job, source};
+use crate::{find, own_job, source};
 
 const PAY: &str = "team-pay/web";
 const DNS01: &str = "publishing.certificates.solver=dns01";
