@@ -22,6 +22,9 @@ pub const MATCHED: Answer = Answer::Status(500);
 
 impl<'a> Platform<'a> {
     pub fn new(cluster: &'a Cluster, major: u8) -> Self {
+        if cluster.list("clusterissuers --field-selector metadata.name=corp-ca").is_empty() {
+            cluster.add_issuers(&["corp-ca"]);
+        }
         let platform = Self { cluster, helm: cluster.helm(major), folder: Folder::new() };
         platform.helm.run(&format!("create {}", platform.folder.path("app"))).ok();
         platform

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value as Json, json};
 
+use crate::support::build::{CERT_MANAGER, object};
 use crate::support::{Folder, Outcome, PROGRAM, command, objects, repository, run};
 use crate::tools::{Helm, crds, tool};
 
@@ -237,9 +238,15 @@ impl Cluster {
         self.apply(
             &names
                 .iter()
-                .map(|name| crate::support::build::object("v1", "Namespace", name, ""))
+                .map(|name| object("v1", "Namespace", name, ""))
                 .collect::<String>(),
         );
+    }
+
+    /// Creates ClusterIssuers of these names. The charts refuse values that name one which does not exist.
+    pub fn add_issuers(&self, names: &[&str]) {
+        let issuer = |name: &&str| object(CERT_MANAGER, "ClusterIssuer", name, "spec: {selfSigned: {}}");
+        self.apply(&String::from_iter(names.iter().map(issuer)));
     }
 
     /// The items of `kubectl get ARGUMENTS`.

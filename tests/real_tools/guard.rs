@@ -1,4 +1,4 @@
-//! With `protectLiveRoutes`, the charts refuse an upgrade that would take a site down.
+//! The charts refuse an upgrade that would take a site down.
 
 use serde_json::Value as Json;
 
@@ -51,7 +51,7 @@ fn refuses_what_would_take_a_site_down(major: u8) {
     expect_refusals(SETS, &changes, "team-refunds/app");
 
     // The operator can say that the loss is meant.
-    platform.configure(&format!("{SETS},tenantgate.gatewayName=other,protectLiveRoutes=false"));
+    platform.configure(&format!("{SETS},tenantgate.gatewayName=other,tenantgate.retire={{*.corp.example}}"));
     assert!(cluster.list("gateways -A --field-selector metadata.name=web").is_empty());
 }
 
@@ -159,6 +159,7 @@ fn a_kind_of_route_is_listed_only_if_a_listener_can_carry_it() {
 fn values_from_the_environment_do_not_replace_the_charts_in_silence() {
     let cluster = Cluster::plain();
     let platform = Platform::new(&cluster, 4);
+    cluster.add_issuers(&["staging", "production"]);
     platform.configure("tenantgate.issuerRef.name=staging");
     let before = versions(&cluster);
     let upgrade = "helm upgrade platform charts/platform --reuse-values --set tenantgate.issuerRef.name=production \

@@ -136,14 +136,23 @@ fn replace_the_policies(release: Release, further_streams: &[&str]) {
     cluster.kubectl("label -f - example.org/changed=true", &live).ok();
     cluster.kubectl("delete -f -", &live).ok();
     let create = |options: &str, stream: &str| {
-        let stream = release.stored(&format!("streams/{stream}.yaml"));
-        cluster.kubectl(&format!("create --dry-run=server {options} -f -"), &stream).ok();
+        let mut stream = objects(&release.stored(&format!("streams/{stream}.yaml")));
+        stream.retain(|object| !is_also_served_in_plain_text(object));
+        let list = json!({ "apiVersion": "v1", "kind": "List", "items": stream });
+        cluster.kubectl(&format!("create --dry-run=server {options} -f -"), &list.to_string()).ok();
     };
     for (mode, _) in release.modes() {
         create("", mode);
         create("-n team-web", &format!("application-{mode}"));
     }
     further_streams.iter().for_each(|stream| create("", stream));
+}
+
+/// A route of the release's input that names neither a port nor a listener. The changelog has the step for it.
+fn is_also_served_in_plain_text(object: &Json) -> bool {
+    let mut parents = object["spec"]["parentRefs"].as_array().into_iter().flatten();
+    ["HTTPRoute", "GRPCRoute"].iter().any(|kind| object["kind"] == *kind)
+        && parents.any(|parent| parent["port"].is_null() && parent["sectionName"].is_null() && parent["kind"] != "ListenerSet")
 }
 
 #[test]
@@ -155,6 +164,7 @@ fn todays_chart_goes_on_with_a_move_that_version_3_began() {
     for major in [3, 4] {
         let cluster = Cluster::plain();
         cluster.add_namespaces(&["infra", "team-pay", "team-refunds", "team-web"]);
+        cluster.add_issuers(&["corp-ca", "internal-ca", "brand-ca"]);
         // Helm 4 removes a listener only if no other field manager owns it.
         let apply_as_helm =
             |objects: &str| cluster.kubectl("apply --server-side --field-manager=helm -f -", objects).ok();

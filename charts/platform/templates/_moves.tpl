@@ -104,15 +104,18 @@ It takes the dict of `tenantgate.moves`.
 
 {{- /*
 The policies, with only their targets. A kind counts if its name ends in Policy, unless it is plainly about something
-other than Gateways. It takes the dict of `tenantgate.moves`.
+other than Gateways and routes. Gateway API's own policies are for Services. It takes the dict of `tenantgate.moves`.
 */}}
 {{- define "tenantgate.policies" }}
 {{- $versions := dict }}
 {{- range ternary .root.Capabilities.APIVersions list (not (empty .gateways)) | sortAlpha }}
 {{- $parts := splitList "/" . }}
-{{- $isUnrelated := or (regexMatch "/(Cluster[^/]*|[^/]*Network)Policy$" .) (and (hasSuffix ".k8s.io" (first $parts)) (not (hasPrefix "gateway." .))) }}
-{{- if and (eq (len $parts) 3) (hasSuffix "Policy" .) (not $isUnrelated) }}
-{{- $_ := set $versions (print (first $parts) "/" (last $parts)) (dir .) }}
+{{- $isUnrelated := or (regexMatch "/(Cluster[^/]*|[^/]*Network)Policy$" .) (hasSuffix "k8s.io" (first $parts)) }}
+{{- $kind := print (first $parts) "/" (last $parts) }}
+{{- /* The API server warns of a deprecated version, so a stable one is preferred. */}}
+{{- $hasStable := regexMatch "/v[0-9]+$" (get $versions $kind) }}
+{{- if and (eq (len $parts) 3) (hasSuffix "Policy" .) (not $isUnrelated) (not $hasStable) }}
+{{- $_ := set $versions $kind (dir .) }}
 {{- end }}
 {{- end }}
 {{- range $kind, $version := $versions }}

@@ -86,12 +86,15 @@ fn worded(Detachment { aim, before, after }: &Detachment) -> (String, String) {
         ),
         Some(section) if is_on_parent && *section != after.listener.name => {
             let (next, parent) = (&after.listener, after.parent);
-            let mut help = add(format!("kind: {kind}, name: {}, sectionName: {}", parent.name, next.name));
-            if next.hostname != before.listener.hostname && next.hostname != before.name {
-                help += &format!(
-                    ". That listener serves other names too; to keep the policy to this site, add the {route} instead"
-                );
-            }
+            let serves_further_names = next.hostname != before.listener.hostname && next.hostname != before.name;
+            // A policy on that listener would close the other sites too.
+            let help = if !serves_further_names {
+                add(format!("kind: {kind}, name: {}, sectionName: {}", parent.name, next.name))
+            } else if route.namespace == parent.namespace {
+                format!("the new listener serves other names too, so {}", for_route())
+            } else {
+                format!("the new listener serves other names too, so first give {route} a policy like it, in its own namespace")
+            };
             (
                 format!(
                     "the policy names the listener {} of {parent}, and the name moves to the listener {}",

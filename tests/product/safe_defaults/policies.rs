@@ -40,7 +40,9 @@ fn the_step_that_would_open_a_site_is_refused_and_the_advice_lets_it_through() {
         "{error}"
     );
     let advised = error.help.split('`').nth(1).unwrap();
-    for target in [advised, "{kind: HTTPRoute, name: admin}", "{kind: Gateway, name: web}"] {
+    // The new listener is a wildcard, on which the policy would close every other site too.
+    assert!(advised.contains("kind: HTTPRoute, name: admin"), "{advised}");
+    for target in [advised, "{kind: Gateway, name: web, sectionName: https}", "{kind: Gateway, name: web}"] {
         let finished =
             tenantgate::render(&second(&team.replace("targetRefs: [", &format!("targetRefs: [{target}, "))))
                 .unwrap();

@@ -10,6 +10,8 @@ use crate::support::stated::{TENANTS, random_values};
 #[test]
 fn random_stated_listeners_are_valid_and_admitted_on_their_own_gateway_alone() {
     let guarded = Guarded::new();
+    // The grants for the wildcard Secret go there.
+    guarded.cluster.add_namespaces(&["tenant-root"]);
     let (mut random, mut admitted, mut denied) = (Rng::with_seed(25), 0, 0);
     for round in 0..20 {
         let mut values = random_values(&mut random);

@@ -26,10 +26,10 @@ fn a_finding_points_at_the_file_and_line_where_the_object_is_written() {
         ],
     );
     repo.add_chart("chart", &web_route("made", "made.example.net"));
-    let report = repo.report(0, CHECK);
+    let report = repo.report(1, CHECK);
     assert_eq!(
         findings(&report),
-        ["warning route-not-accepted apps/routes.yaml:9", "warning route-not-accepted apps/release.yaml:4"]
+        ["error route-not-accepted apps/routes.yaml:9", "error route-not-accepted apps/release.yaml:4"]
     );
     assert_eq!(report["findings"][1]["template"], "chart/templates/all.yaml");
     let from_within = repo.shell("cd cluster; tenantgate check --expand .").ok();

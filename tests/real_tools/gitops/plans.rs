@@ -30,9 +30,9 @@ fn a_change_under_a_kustomizations_path_shows() {
     let repo = shop(3);
     assert_eq!(repo.report(0, PLAN)["summary"], "No changes.");
     repo.folder.write("apps/route.yaml", web_route("x/shop", "shop.example.net"));
-    let plan = repo.report(0, PLAN);
+    let plan = repo.report(1, PLAN);
     assert_eq!(flips(&plan), ["shop Accepted NoMatchingListenerHostname"]);
-    assert_eq!(findings(&plan), ["warning route-not-accepted apps/route.yaml:4"]);
+    assert_eq!(findings(&plan), ["error route-not-accepted apps/route.yaml:4", "warning hostname-removed apps/route.yaml:4"]);
 
     let unexpanded = repo.report(0, &PLAN.replace(" --expand", ""));
     assert_eq!(unexpanded["summary"], "Nothing differs in what was read; 1 part of the input skipped.");
@@ -161,15 +161,15 @@ fn what_stops_building_is_an_error_of_the_change_and_deletes_nothing() {
 fn a_route_that_loses_its_gateway_or_its_variable_is_reported() {
     let repo = Repository::copy_of(4, "fixtures/gitops");
     let line = "plan --expand --base HEAD clusters/prod --var DOMAIN=example.org";
-    for (change, code) in [
-        ("sed -i s/public/external/ infrastructure/gateway.yaml", "route-not-accepted"),
-        ("sed -i s/public/pubilc/ apps/route.yaml", "route-not-accepted"),
-        ("sed -i 's/ namespace: network,//' apps/route.yaml", "route-not-accepted"),
-        ("yq -i 'del(.spec.postBuild)' clusters/prod/apps.yaml", "variable-unresolved"),
+    for (change, finding) in [
+        ("sed -i s/public/external/ infrastructure/gateway.yaml", "error route-not-accepted"),
+        ("sed -i s/public/pubilc/ apps/route.yaml", "error route-not-accepted"),
+        ("sed -i 's/ namespace: network,//' apps/route.yaml", "error route-not-accepted"),
+        ("yq -i 'del(.spec.postBuild)' clusters/prod/apps.yaml", "warning variable-unresolved"),
     ] {
         repo.shell(&format!("git checkout -q . && {change}")).ok();
-        let plan = repo.report(0, line);
-        assert_eq!(findings(&plan), [format!("warning {code} apps/route.yaml:4")], "{change}");
+        let plan = repo.report(finding.starts_with("error").into(), &format!("{line} --allow hostname-removed"));
+        assert_eq!(findings(&plan), [format!("{finding} apps/route.yaml:4")], "{change}");
         assert!(!plan["findings"][0]["help"].as_str().unwrap().contains("--var"));
     }
 
@@ -177,7 +177,7 @@ fn a_route_that_loses_its_gateway_or_its_variable_is_reported() {
     let check = "check --expand clusters/prod --var DOMAIN=example.org --allow release-not-expanded";
     repo.shell("git checkout -q . && sed -i s/public/pubilc/ apps/route.yaml").ok();
     assert_eq!(findings(&repo.report(0, check)), [""; 0]);
-    let whole = repo.report(0, &format!("{check} --exclude cache.yaml"));
+    let whole = repo.report(1, &format!("{check} --exclude cache.yaml"));
     assert!(
         whole["findings"][0]["help"].as_str().unwrap().starts_with("did you mean network/public?"),
         "{whole}"

@@ -83,9 +83,9 @@ fn a_release_is_rendered_with_its_values_and_once_for_both_sides() {
         assert!(!repository.shell(&PLAN.replace(" --expand", "")).ok().contains("No changes"));
 
         repository.shell("sed -i s/shop.acme.example.org/shop.other.example/ manifests/base/shop.yaml").ok();
-        let plan = repository.shell(PLAN).ok();
+        let plan = repository.shell(PLAN).stdout;
         assert!(
-            plan.contains("hostname-outside-apex") && plan.contains("--> manifests/base/shop.yaml:4"),
+            plan.contains("error[hostname-outside-apex]") && plan.contains("--> manifests/base/shop.yaml:4"),
             "{plan}"
         );
     }

@@ -11,7 +11,7 @@ mod verdicts;
 use serde_json::Value as Json;
 
 use crate::cluster::Cluster;
-use crate::support::{Folder, objects};
+use crate::support::{Folder, each, objects};
 
 /// The findings of `check`, which gets the cluster's snapshot and nothing else.
 fn findings(cluster: &Cluster) -> Vec<Json> {
@@ -23,5 +23,9 @@ fn report(cluster: &Cluster, command: &[&str]) -> Json {
     let folder = Folder::new();
     let snapshot = folder.write("snapshot.yaml", cluster.tenantgate(&["snapshot"], "").ok());
     let arguments = [command, &["-o", "json", "--state", &snapshot]].concat();
-    objects(&cluster.tenantgate(&arguments, "").ok()).remove(0)
+    let outcome = cluster.tenantgate(&arguments, "");
+    assert_ne!(outcome.status, 2, "{}", outcome.stderr);
+    let report = objects(&outcome.stdout).remove(0);
+    assert_eq!(outcome.status == 1, each(&report["findings"], "severity").contains(&"error"), "{report:#}");
+    report
 }

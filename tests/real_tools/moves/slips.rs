@@ -35,7 +35,7 @@ fn make_each_slip(sites: &Sites, chart: &Chart) {
 
         // The Secret has the name, and no ReferenceGrant lets the Gateway use it.
         chart.deploy(&format!("{},{ungranted}", http01.set));
-        assert_eq!(sites.waiting_for(), ["tenant-root/wildcard-tls"]);
+        assert_eq!(sites.waiting_for(), ["tenant-root/cozystack-tenant-acme"]);
         sites.stack.settle();
         sites.finish_move(chart, &http01);
     });
