@@ -384,7 +384,8 @@ fn the_live_gateway_is_stale_once_the_second_render_is_due() {
     release.issue(|_| true);
     let due = stale(&release);
     assert!(
-        due.len() == 2 && due.iter().all(|message| message.ends_with("a render now finishes the move")),
+        due.len() == 2
+            && due.iter().all(|message| message.ends_with("the next render that succeeds finishes the move")),
         "{due:?}"
     );
 }

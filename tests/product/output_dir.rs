@@ -22,7 +22,7 @@ fn a_refused_tenant_keeps_its_file_and_only_a_clean_run_removes_any() {
     let folder = Folder::new();
     let render = |input: String| {
         with_values(
-            &["--output-dir", &folder.path("out"), "--set", MODES[2].1, "--retire", "*.example.org"],
+            &["--output-dir", &folder.path("out"), "--set", MODES[2].1, "--retire", "*"],
             input + &tls_secret("tenant-root/wildcard-tls"),
         )
     };

@@ -235,12 +235,7 @@ impl Cluster {
     }
 
     pub fn add_namespaces(&self, names: &[&str]) {
-        self.apply(
-            &names
-                .iter()
-                .map(|name| object("v1", "Namespace", name, ""))
-                .collect::<String>(),
-        );
+        self.apply(&names.iter().map(|name| object("v1", "Namespace", name, "")).collect::<String>());
     }
 
     /// Creates ClusterIssuers of these names. The charts refuse values that name one which does not exist.

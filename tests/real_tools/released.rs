@@ -152,7 +152,9 @@ fn replace_the_policies(release: Release, further_streams: &[&str]) {
 fn is_also_served_in_plain_text(object: &Json) -> bool {
     let mut parents = object["spec"]["parentRefs"].as_array().into_iter().flatten();
     ["HTTPRoute", "GRPCRoute"].iter().any(|kind| object["kind"] == *kind)
-        && parents.any(|parent| parent["port"].is_null() && parent["sectionName"].is_null() && parent["kind"] != "ListenerSet")
+        && parents.any(|parent| {
+            parent["port"].is_null() && parent["sectionName"].is_null() && parent["kind"] != "ListenerSet"
+        })
 }
 
 #[test]

@@ -90,6 +90,7 @@ fn a_snapshot_holds_what_is_read_and_nothing_secret() {
             &values,
             "--set",
             MODES[2].1,
+            "--warn=class-not-installed",
             "--state",
             &folder.write("snapshot.yaml", snapshot),
         ];

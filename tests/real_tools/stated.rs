@@ -200,7 +200,8 @@ fn a_port_of_its_own_reaches_its_backend_and_no_siblings() {
         own_ports.expect(&tls, Answer::Status(200));
 
         // The same Gateway from the tenant's chart, with Cozystack's field. The policy stays.
-        configure(&platform, &format!("{sibling}, team-pay: {{gateway: false}}"), "protectLiveRoutes=false");
+        let without_gateway = "tenantgate.retire={*},tenantgate.warn={hostname-unpublished}";
+        configure(&platform, &format!("{sibling}, team-pay: {{gateway: false}}"), without_gateway);
         own_ports.expect(&tls, Answer::NoVerifiedConnection);
         let request =
             json!({ "tlsPassthroughListeners": [{ "name": "pg", "port": 5432, "hostname": name }] });

@@ -179,7 +179,7 @@ fn explain_predicts_which_routes_traefik_accepts() {
         let snapshot = cluster.tenantgate(&["snapshot"], "").ok();
         let explain =
             ["explain", "-f", &values, "--set", set, "--state", "-", "--tenant", "tenant-acme", "-o", "json"];
-        let rows = objects(&cluster.tenantgate(&explain, &snapshot).ok())[0]["routes"].take();
+        let rows = objects(&cluster.tenantgate(&explain, &snapshot).stdout)[0]["routes"].take();
         assert_eq!(rows.as_array().unwrap().len(), 40);
         for row in rows.as_array().unwrap() {
             let text = |key: &str| row[key].as_str().unwrap();

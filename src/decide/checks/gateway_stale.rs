@@ -27,8 +27,10 @@ fn stale(cx: Context, decision: &Decision, design: &Design, live: &Parent) -> Op
         let arrived: Vec<_> = listed.split(',').filter(|name| !awaited.contains(*name)).map(quote).collect();
         if !arrived.is_empty() {
             let how_far = if awaited.is_empty() { "finishes the move" } else { "takes the move further" };
-            message +=
-                &format!("; it need not wait for {} any more, so a render now {how_far}", join_some(arrived));
+            message += &format!(
+                "; it need not wait for {} any more, so the next render that succeeds {how_far}",
+                join_some(arrived)
+            );
         } else if design.waiting.is_none() && unserved.is_empty() {
             // Waiting is off in this run, so the live Gateway differs by the listeners that it rightly keeps.
             return None;

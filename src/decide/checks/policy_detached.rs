@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::retire::unless_meant;
+use super::retire::unless;
 use crate::cluster::{Aim, Choice, Object, PolicyId};
 use crate::decide::serving::{Detachment, ServedName};
 use crate::decide::{Context, Decision, Design};
@@ -12,13 +12,14 @@ use crate::text::quote;
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     let outages = &decision.outages;
-    drafts.extend(findings(cx, &outages.detached).map(|draft| draft.harms_if(true)));
+    drafts.extend(
+        outages.detached.iter().map(|one| detached(cx, one).harms_or_warns(!one.before.is_retired(cx))),
+    );
     let known =
         HashSet::<_>::from_iter(outages.detached.iter().map(|one| subject(&one.aim.policy.id, &one.before)));
-    let later = outages
-        .detached_later
-        .iter()
-        .filter(|one| !known.contains(&subject(&one.aim.policy.id, &one.before)));
+    let later = outages.detached_later.iter().filter(|one| {
+        !one.before.is_retired(cx) && !known.contains(&subject(&one.aim.policy.id, &one.before))
+    });
     for mut draft in findings(cx, later) {
         draft.message.insert_str(0, "the second step of this move will be refused, because ");
         drafts.push(draft);
@@ -28,12 +29,12 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     }
 }
 
-/// One for each name that is not retired.
+/// A retired name only draws a warning. It is still served, so its loss of a policy must not pass in silence.
 pub fn findings<'d>(
     cx: Context,
     detachments: impl IntoIterator<Item = &'d Detachment<'d>>,
 ) -> impl Iterator<Item = Draft> {
-    detachments.into_iter().filter(move |one| !one.before.is_retired(cx)).map(move |one| detached(cx, one))
+    detachments.into_iter().map(move |one| detached(cx, one).only_warns_if(one.before.is_retired(cx)))
 }
 
 fn subject(policy: &PolicyId, site: &ServedName) -> String {
@@ -58,7 +59,11 @@ fn detached(cx: Context, detachment @ Detachment { aim, before, after }: &Detach
     } else {
         &before.route.namespace
     };
-    unless_meant(draft, [before.name_to_retire()]).stops(Scope::tenant(namespace))
+    unless_opening_is_meant(draft, before.name_to_retire()).stops(Scope::tenant(namespace))
+}
+
+fn unless_opening_is_meant(draft: Draft, name: String) -> Draft {
+    unless(draft, "if the site is meant to be served without the policy", [name])
 }
 
 /// The cause and the advice.
@@ -86,14 +91,17 @@ fn worded(Detachment { aim, before, after }: &Detachment) -> (String, String) {
         ),
         Some(section) if is_on_parent && *section != after.listener.name => {
             let (next, parent) = (&after.listener, after.parent);
-            let serves_further_names = next.hostname != before.listener.hostname && next.hostname != before.name;
+            let serves_further_names =
+                next.hostname != before.listener.hostname && next.hostname != before.name;
             // A policy on that listener would close the other sites too.
             let help = if !serves_further_names {
                 add(format!("kind: {kind}, name: {}, sectionName: {}", parent.name, next.name))
             } else if route.namespace == parent.namespace {
                 format!("the new listener serves other names too, so {}", for_route())
             } else {
-                format!("the new listener serves other names too, so first give {route} a policy like it, in its own namespace")
+                format!(
+                    "the new listener serves other names too, so first give {route} a policy like it, in its own namespace"
+                )
             };
             (
                 format!(
@@ -125,7 +133,7 @@ fn of_unseen_sites(cx: Context, decision: &Decision, design: &Design, drafts: &m
     }
     let stays = |name: &str| design.listeners.iter().any(|new| new.name == name);
     let earlier = cx.cluster.earlier_gateways(request).flat_map(Object::listeners);
-    for old in earlier.filter(|old| !stays(&old.name) && !cx.is_retired(old.hostname.as_ref(), None)) {
+    for old in earlier.filter(|old| !stays(&old.name)) {
         let aims = decision.after.world.policies_naming(Kind::Gateway, gateway.namespace, gateway.name);
         for Aim { policy, target } in aims.filter(|aim| aim.target.section.as_ref() == Some(&old.name)) {
             let heir = design.listeners.iter().filter(|new| {
@@ -147,11 +155,11 @@ fn of_unseen_sites(cx: Context, decision: &Decision, design: &Design, drafts: &m
                 );
                 let draft =
                     Draft::new(Code::PolicyDetached, target.at, message).subject(format!("{policy} {name}"));
-                let draft = unless_meant(
+                let draft = unless_opening_is_meant(
                     draft.help("first make the policy name the new listener as well"),
-                    [old.hostname.as_ref().map_or("*".into(), ToString::to_string)],
+                    old.hostname.as_ref().map_or("*".into(), ToString::to_string),
                 );
-                drafts.push(request.about(draft.harms_if(true)));
+                drafts.push(request.about(draft.harms_or_warns(!cx.is_retired(old.hostname.as_ref(), None))));
             }
         }
     }

@@ -23,8 +23,13 @@ impl ServedName<'_> {
 
 /// `draft`, with help that ends in the option which accepts the loss of these names.
 pub fn unless_meant(draft: Draft, names: impl IntoIterator<Item = String>) -> Draft {
+    unless(draft, "if the loss is meant", names)
+}
+
+/// The same, with other words for when the option is the right one.
+pub fn unless(draft: Draft, condition: &str, names: impl IntoIterator<Item = String>) -> Draft {
     let help = format!(
-        "{}; if the loss is meant, list the names under tenantgate.retire in the values, or pass this option",
+        "{}; {condition}, list the names under tenantgate.retire in the values, or pass this option",
         draft.help
     );
     let names = Vec::from_iter(BTreeSet::from_iter(names)).join(",");

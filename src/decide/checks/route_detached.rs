@@ -30,14 +30,17 @@ fn detached(cx: Context, losses: &[&Loss]) -> Option<Draft> {
         Cause::RouteChanges => {
             ("the route's new parentRefs lead to no listener for that", "correct the route's parentRefs")
         }
-        Cause::GatewayGoes => ("that Gateway goes", "first add the next Gateway to the route's parentRefs"),
+        Cause::GatewayGoes => (
+            "that Gateway goes",
+            "if the tenant leaves, first delete its routes; otherwise first add the next Gateway to the route's parentRefs",
+        ),
         Cause::SetIsCutOff => (
             &*format!("its ListenerSet {} goes, or is no longer admitted", site.parent),
             "first move the route to a parent that stays",
         ),
         Cause::DomainGoes => (
             "its namespace may no longer publish that on this Gateway",
-            "keep the domain in the tenant's extraHosts until no route uses it, or first change the route's hostnames or Gateway",
+            "if the tenant leaves, first delete its routes; otherwise keep the hostname in the tenant's extraHosts until no route uses it",
         ),
         Cause::RouteIsPinned => (
             "the port or the sectionName that it names no longer leads to a listener for that",

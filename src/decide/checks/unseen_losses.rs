@@ -13,8 +13,15 @@ use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Hostname, Kind, Listener, ParentId, ROUTE_KINDS, Selector};
 use crate::text::{join_some, quote};
 
-/// What a Gateway loses, in words, with the hostname that it concerns. None stands for every name.
-type Loss = (String, Option<Hostname>);
+/// What a Gateway loses.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Loss {
+    in_words: String,
+    /// None stands for every name.
+    name: Option<Hostname>,
+    /// The name is to be served in another way. Retiring it would then cause the very outage that nobody wants.
+    is_still_wanted: bool,
+}
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     let inventory = &cx.cluster.inventory;
@@ -33,6 +40,7 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
         if live.is_none_or(|live| live.set_namespaces(cx) != gateway.set_namespaces()) {
             losses.extend(design.and_then(|design| of_sets(cx, gateway, design)));
         }
+        losses.extend(design.and_then(|design| of_class(cx, gateway, design)).filter(|_| live.is_none()));
         let why = match live {
             None => "there is no state that has this Gateway",
             Some(_) => "the state differs there or lacks the routes, so it is old or of another cluster",
@@ -118,7 +126,10 @@ fn of_listeners(
                 || format!("{} of the listener {}", old.socket(), quote(&old.name)),
                 Hostname::to_string,
             );
-            losses.insert((format!("{what} {loss}"), name.cloned()));
+            let is_still_wanted = next
+                .iter()
+                .any(|new| new.socket() == old.socket() && name.is_none_or(|name| new.takes_some_for(name)));
+            losses.insert(Loss { in_words: format!("{what} {loss}"), name: name.cloned(), is_still_wanted });
         }
     }
     losses
@@ -126,20 +137,37 @@ fn of_listeners(
 
 fn of_sets(cx: Context, gateway: &Object, design: &Design) -> Option<Loss> {
     let next = design.set_namespaces(cx).unwrap_or_else(|| Selector::names([]));
-    (!next.includes(&gateway.set_namespaces()?))
-        .then(|| ("the ListenerSets of fewer namespaces are admitted".into(), None))
+    let in_words = "the ListenerSets of fewer namespaces are admitted".into();
+    (!next.includes(&gateway.set_namespaces()?)).then_some(Loss {
+        in_words,
+        name: None,
+        is_still_wanted: false,
+    })
+}
+
+/// No controller serves a Gateway whose class is misspelt.
+fn of_class(cx: Context, gateway: &Object, design: &Design) -> Option<Loss> {
+    let (old, new) = (gateway.body.class()?.1.as_str()?, design.class.name.as_str());
+    let is_known = old == new || cx.cluster.inventory.get(Kind::GatewayClass, "", new).is_some();
+    let in_words = format!("the class changes to {}, which may not exist", quote(new));
+    (!is_known && design.request.is_rendered).then_some(Loss { in_words, name: None, is_still_wanted: true })
 }
 
 fn finding(cx: Context, gateway: &Object, mut losses: BTreeSet<Loss>, why_unseen: &str) -> Option<Draft> {
-    losses.retain(|(_, name)| !cx.is_retired(name.as_ref(), None));
+    losses.retain(|loss| !cx.is_retired(loss.name.as_ref(), None));
     losses.first()?;
     let message = format!(
         "on the Gateway {}, {}; that may take a site down, and it cannot be checked, because {why_unseen}",
         id_of(gateway),
-        join_some(losses.iter().map(|(loss, _)| loss))
+        join_some(losses.iter().map(|loss| &loss.in_words))
     );
     let draft = Draft::new(Code::ListenerDropped, gateway.at, message)
-        .help("pass a new snapshot of this cluster with --state; `tenantgate snapshot` prints one");
-    let names = losses.iter().map(|(_, name)| name.as_ref().map_or("*", Hostname::as_str).to_owned());
-    Some(unless_meant(draft, names).harms_if(true).stops(Scope::tenant(&gateway.namespace)))
+        .help("pass a new snapshot of this cluster with --state; `tenantgate snapshot` prints one")
+        .harms_if(true)
+        .stops(Scope::tenant(&gateway.namespace));
+    if losses.iter().any(|loss| loss.is_still_wanted) {
+        return Some(draft);
+    }
+    let names = losses.iter().map(|loss| loss.name.as_ref().map_or("*", Hostname::as_str).to_owned());
+    Some(unless_meant(draft, names))
 }

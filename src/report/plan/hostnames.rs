@@ -152,8 +152,11 @@ fn loss([before, after]: &[Side; 2], way: &Way, change: &HostnameChange) -> Opti
         return None;
     }
     let route = decision.after.route_like(way.route);
-    let leads_there =
-        |(parent, _)| decision.after.parent(parent).is_some_and(|parent| parent.gateway == gateway);
+    // A route that still names a parent which is gone has not given its name up.
+    let leads_there = |(parent, _)| {
+        parent == way.site.on.parent.id
+            || decision.after.parent(parent).is_some_and(|parent| parent.gateway == gateway)
+    };
     let still_asks =
         route.is_some_and(|route| route.route.asks_for_all_of(name) && route.parents().any(leads_there));
     let listener = way.site.on.listener;

@@ -72,6 +72,18 @@ fn a_move_waits_with_no_option_and_only_the_clusters_own_state_finishes_it() {
 }
 
 #[test]
+fn a_site_that_is_still_wanted_is_not_offered_for_retirement() {
+    let (folder, routes) = (Rendered::new(), "fixtures/harm/teams/routes.yaml");
+    for (change, loss) in
+        [(DNS01, "loses its listener"), ("gateway.className=treafik", "the class changes to")]
+    {
+        let outcome = folder.render(None, &["--set", change, routes]);
+        outcome.fails(1, loss);
+        assert!(!outcome.stderr.contains("--retire"), "{outcome:#?}");
+    }
+}
+
+#[test]
 fn no_listener_goes_because_the_routes_were_forgotten() {
     let folder = Rendered::new();
     folder.assert_refused(None, &[], "--retire www.pay.example.org");

@@ -74,3 +74,14 @@ fn a_plan_fails_if_a_render_would_be_refused_for_harm_that_both_sides_do() {
     let plan = tenantgate::plan(&harmful, &Change::new().set("tenantgate.tenants.new.gateway=true")).unwrap();
     assert!(found(&plan).contains(&"error route-detached".into()), "{plan:#?}");
 }
+#[test]
+fn a_team_that_leaves_with_its_gateway_and_leaves_its_routes_behind_fails_a_plan_without_a_state() {
+    let job = Job::new()
+        .values(source("values.yaml", &stored("teams/values.yaml")))
+        .input(source("routes.yaml", &stored("teams/routes.yaml")));
+    let plan = |job: &Job| {
+        found(&tenantgate::plan(job, &Change::new().set("tenantgate.tenants.shop=null")).unwrap())
+    };
+    assert_eq!(plan(&job), ["error route-detached"]);
+    assert_eq!(plan(&job.retire("www.shop.example.org")), [""; 0]);
+}

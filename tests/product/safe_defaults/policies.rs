@@ -52,7 +52,8 @@ fn the_step_that_would_open_a_site_is_refused_and_the_advice_lets_it_through() {
         refusal(&second(&team.replace("targetRefs: [", "targetRefs: [{kind: HTTPRoute, name: other}, "))),
         ["policy-detached"]
     );
-    render(&retiring(second(&team), &error));
+    let opened = tenantgate::render(&retiring(second(&team), &error)).unwrap();
+    assert!(codes(&opened.warnings).contains(&"policy-detached"));
 }
 
 #[test]

@@ -32,7 +32,10 @@ fn a_change_under_a_kustomizations_path_shows() {
     repo.folder.write("apps/route.yaml", web_route("x/shop", "shop.example.net"));
     let plan = repo.report(1, PLAN);
     assert_eq!(flips(&plan), ["shop Accepted NoMatchingListenerHostname"]);
-    assert_eq!(findings(&plan), ["error route-not-accepted apps/route.yaml:4", "warning hostname-removed apps/route.yaml:4"]);
+    assert_eq!(
+        findings(&plan),
+        ["error route-not-accepted apps/route.yaml:4", "warning hostname-removed apps/route.yaml:4"]
+    );
 
     let unexpanded = repo.report(0, &PLAN.replace(" --expand", ""));
     assert_eq!(unexpanded["summary"], "Nothing differs in what was read; 1 part of the input skipped.");
@@ -168,7 +171,8 @@ fn a_route_that_loses_its_gateway_or_its_variable_is_reported() {
         ("yq -i 'del(.spec.postBuild)' clusters/prod/apps.yaml", "warning variable-unresolved"),
     ] {
         repo.shell(&format!("git checkout -q . && {change}")).ok();
-        let plan = repo.report(finding.starts_with("error").into(), &format!("{line} --allow hostname-removed"));
+        let plan =
+            repo.report(finding.starts_with("error").into(), &format!("{line} --allow hostname-removed"));
         assert_eq!(findings(&plan), [format!("{finding} apps/route.yaml:4")], "{change}");
         assert!(!plan["findings"][0]["help"].as_str().unwrap().contains("--var"));
     }

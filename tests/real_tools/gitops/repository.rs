@@ -138,7 +138,8 @@ impl Repository {
     /// Each route of `explain`, as `name reason`.
     #[track_caller]
     pub fn verdicts(&self, arguments: &str) -> Vec<String> {
-        let routes = &self.report(0, &format!("explain --expand --warn route-not-accepted {arguments}"))["routes"];
+        let routes =
+            &self.report(0, &format!("explain --expand --warn route-not-accepted {arguments}"))["routes"];
         each(routes, "name")
             .iter()
             .zip(each(routes, "reason"))
