@@ -48,7 +48,7 @@ fn every_generated_object_passes_a_dry_run_with_its_spec_unchanged() {
     let chart = cluster.helm(4).run(&format!(
         "template acme charts/tenant-gateway -n tenant-acme -f {VALUES_FILE} --set apex=no.example"
     ));
-    cluster.tenantgate(&["flux", "--release", &path, "--retire", "www.acme.example.org"], &chart.ok()).ok();
+    cluster.tenantgate(&["flux", "--release", &path, "--retire", "*"], &chart.ok()).ok();
     let accepted = objects(
         &cluster.kubectl(&format!("apply --dry-run=server --validate=strict -o json -f {path}"), "").ok(),
     );

@@ -138,8 +138,10 @@ fn replace_the_policies(release: Release, further_streams: &[&str]) {
     let create = |options: &str, stream: &str| {
         let mut stream = objects(&release.stored(&format!("streams/{stream}.yaml")));
         stream.retain(|object| !is_also_served_in_plain_text(object));
-        let list = json!({ "apiVersion": "v1", "kind": "List", "items": stream });
-        cluster.kubectl(&format!("create --dry-run=server {options} -f -"), &list.to_string()).ok();
+        if !stream.is_empty() {
+            let list = json!({ "apiVersion": "v1", "kind": "List", "items": stream });
+            cluster.kubectl(&format!("create --dry-run=server {options} -f -"), &list.to_string()).ok();
+        }
     };
     for (mode, _) in release.modes() {
         create("", mode);

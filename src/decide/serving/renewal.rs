@@ -77,8 +77,10 @@ impl<'a> Serving<'a> {
             held.parent.design().and_then(|design| design.waiting.as_ref()).is_some_and(|waiting| {
                 waiting.awaited.iter().any(|awaited| order.is_some_and(|order| order.name() == awaited.name))
             });
-        // The finding about the move says that already.
-        concerns.retain(|concern| !(is_awaited && concern.is_under_way()));
+        // Another finding says why it is not ready.
+        concerns.retain(|concern| {
+            !concern.is_under_way() || !(is_awaited || order.is_some_and(|order| self.is_hopeless(order)))
+        });
         if let Some((copy, leaf)) = content
             && let Some(original) = self.other_original(secret, leaf)
             && order.is_none_or(|order| order.namespace != secret.namespace)
@@ -90,6 +92,12 @@ impl<'a> Serving<'a> {
             concerns.extend(self.expiry_of(order, content));
         }
         concerns
+    }
+
+    /// Whether the order's issuer is missing, or cannot prove one of its names.
+    fn is_hopeless(&'a self, order: &Order<'a>) -> bool {
+        let signer = self.signer_of(order);
+        matches!(signer, Signer::Missing { .. }) || self.obstacle(order, signer).is_some()
     }
 
     /// Why cert-manager has not issued or renewed this order.

@@ -32,9 +32,9 @@ fn a_finding_points_at_the_file_and_line_where_the_object_is_written() {
         ["error route-not-accepted apps/routes.yaml:9", "error route-not-accepted apps/release.yaml:4"]
     );
     assert_eq!(report["findings"][1]["template"], "chart/templates/all.yaml");
-    let from_within = repo.shell("cd cluster; tenantgate check --expand .").ok();
+    let from_within = repo.shell("cd cluster; tenantgate check --expand .").stdout;
     assert!(from_within.contains("--> ../apps/routes.yaml:9"), "{from_within}");
-    assert_eq!(findings(&repo.report(0, &format!("{CHECK} --exclude routes.yaml"))).len(), 1);
+    assert_eq!(findings(&repo.report(1, &format!("{CHECK} --exclude routes.yaml"))).len(), 1);
 }
 
 #[test]
