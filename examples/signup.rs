@@ -30,7 +30,7 @@ enum Answer {
 }
 
 fn sign_up(values: Source, snapshot: Source, form: &Form) -> Result<Answer, Error> {
-    // An overlap with another team's domain is only a warning by default. Here it must stop the sign-up.
+    // A domain within another team's is only a warning by default. Here it must stop the sign-up.
     let platform = Job::new().values(values).state(snapshot).deny(Code::ApexConflict);
     if tenantgate::explain(&platform)?.tenants.iter().any(|tenant| tenant.namespace == form.namespace) {
         return Ok(Answer::Taken);

@@ -122,6 +122,12 @@ impl<'o> Tree<'o> {
         std::iter::successors(Some(tenant), above).take(FURTHEST)
     }
 
+    /// Whether `namespace` is that of the tenant, or of one of its ancestors.
+    pub fn is_at_or_below(&self, tenant: &Tenant, namespace: &str) -> bool {
+        let above = |namespace: &&Str| self.get(namespace)?.parent.as_ref();
+        std::iter::successors(Some(&tenant.namespace), above).take(FURTHEST).any(|one| one == namespace)
+    }
+
     pub fn get(&self, namespace: &str) -> Option<&Tenant<'o>> {
         self.tenants.get(namespace)
     }

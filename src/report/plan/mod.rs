@@ -1,5 +1,6 @@
 //! Evaluating the input twice, and comparing.
 
+mod domains;
 mod fits;
 mod hand_overs;
 mod hostnames;
@@ -42,7 +43,7 @@ fn between(sides: Sides, job: &Job) -> Plan {
         || objects::between(sides, job.tenant.as_deref()),
         || threads.both(others, || hostnames::between(sides, is_shown)),
     );
-    drafts.extend(losses.into_iter().chain(policies::detached(sides)));
+    drafts.extend(losses.into_iter().chain(policies::detached(sides)).chain(domains::handed_over(sides)));
     let mut findings = sides.after.finish(&drafts);
     // A change that fails is not applied, so the Secrets that it would leave over are still in use.
     if findings.iter().any(Finding::is_error) {

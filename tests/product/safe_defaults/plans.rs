@@ -85,3 +85,15 @@ fn a_team_that_leaves_with_its_gateway_and_leaves_its_routes_behind_fails_a_plan
     assert_eq!(plan(&job), ["error route-detached"]);
     assert_eq!(plan(&job.retire("www.shop.example.org")), [""; 0]);
 }
+
+#[test]
+fn a_domain_within_that_of_an_unrelated_team_is_a_warning_of_the_plan() {
+    let job = Job::new().values(source("values.yaml", &stored("teams/values.yaml")));
+    let plan = |related_by: &str| {
+        let set =
+            format!("tenantgate.tenants.api.host=api.pay.example.org,tenantgate.tenants.api.{related_by}");
+        found(&tenantgate::plan(&job, &Change::new().set(&set)).unwrap())
+            .contains(&"warning apex-conflict".into())
+    };
+    assert!(plan("gateway=true") && !plan("parent=pay"));
+}
