@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::requests::Requests;
 use super::specs::Allowed;
-use super::tree::{FURTHEST, Tenant, Tree};
+use super::tree::{Tenant, Tree};
 use crate::fields::Reader;
 use crate::kubernetes::Hostname;
 use crate::platform::{Entry, Platform, StatedListener};
@@ -50,13 +50,7 @@ pub fn owners(platform: &Platform, tree: &Tree, requests: &Requests) -> Owners {
 
 /// `tenants` are those that state the domain, and there is at least one.
 fn owned(tree: &Tree, moved_in: &HashSet<&Str>, domain: &Hostname, tenants: &[&Tenant]) -> OwnedDomain {
-    let mut publishers = Vec::new();
-    for &tenant in tenants {
-        publishers.push(tenant.namespace.clone());
-        // A parent counts even if nothing but the entry's `parent` speaks of it.
-        let above = |namespace: &&Str| tree.get(namespace)?.parent.as_ref();
-        publishers.extend(std::iter::successors(tenant.parent.as_ref(), above).take(FURTHEST).cloned());
-    }
+    let mut publishers = Vec::from_iter(tenants.iter().flat_map(|tenant| tree.lineage(tenant)).cloned());
     publishers.sort();
     publishers.dedup();
     let is_open = tenants.iter().all(|tenant| moved_in.contains(&tenant.namespace));

@@ -122,10 +122,16 @@ impl<'o> Tree<'o> {
         std::iter::successors(Some(tenant), above).take(FURTHEST)
     }
 
-    /// Whether `namespace` is that of the tenant, or of one of its ancestors.
-    pub fn is_at_or_below(&self, tenant: &Tenant, namespace: &str) -> bool {
+    /// The tenant's namespace, and then those of its ancestors. A parent counts even if nothing else speaks of it.
+    pub fn lineage<'t>(&'t self, tenant: &'t Tenant<'o>) -> impl Iterator<Item = &'t Str> {
         let above = |namespace: &&Str| self.get(namespace)?.parent.as_ref();
-        std::iter::successors(Some(&tenant.namespace), above).take(FURTHEST).any(|one| one == namespace)
+        std::iter::once(&tenant.namespace)
+            .chain(std::iter::successors(tenant.parent.as_ref(), above).take(FURTHEST))
+    }
+
+    /// Whether `namespace` is that of the tenant, or of one of its ancestors.
+    pub fn is_at_or_below(&self, tenant: &Tenant<'o>, namespace: &str) -> bool {
+        self.lineage(tenant).take(FURTHEST).any(|one| one == namespace)
     }
 
     pub fn get(&self, namespace: &str) -> Option<&Tenant<'o>> {

@@ -37,7 +37,7 @@ impl Guarded {
         values["gateway"]["tenantSelectableClasses"] = json!(["edge-tunnel", ODD_CLASS]);
         values["gateway"]["attachedNamespaces"] = json!([]);
         cluster.add_namespaces(&NAMESPACES);
-        cluster.apply(&object(CERT_MANAGER, "ClusterIssuer", "corp-ca", "spec: {selfSigned: {}}"));
+        cluster.add_issuers(&["corp-ca"]);
         cluster.apply(&namespace("team-old", "namespace.cozystack.io/host: old.example"));
         Self { values: folder.write("values.yaml", values.to_string()), cluster, folder }
     }
@@ -46,7 +46,7 @@ impl Guarded {
     fn of_fixture(name: &str, namespaces: &[&str]) -> Self {
         let (cluster, folder) = (Cluster::plain(), Folder::new());
         cluster.add_namespaces(namespaces);
-        cluster.apply(&object(CERT_MANAGER, "ClusterIssuer", "le-prod", "spec: {selfSigned: {}}"));
+        cluster.add_issuers(&["le-prod"]);
         Self { values: format!("fixtures/owners/{name}.yaml"), cluster, folder }
     }
 

@@ -66,7 +66,7 @@ fn the_notes_name_what_gets_no_listener() {
         "outsider",
         "tenant-root",
     ])));
-    cluster.apply(&object(CERT_MANAGER, "ClusterIssuer", "ca", "spec: {selfSigned: {}}"));
+    cluster.add_issuers(&["ca"]);
 
     // These ask for no listener: another port, another listener, a wildcard, another's name, and no member.
     let idle = [

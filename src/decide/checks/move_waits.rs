@@ -1,7 +1,7 @@
 //! Gateways that keep live listeners until their new certificates are issued.
 
 use crate::decide::Context;
-use crate::decide::design::{Awaited, CertMode, Design};
+use crate::decide::design::{Awaited, Design};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Kind;
 use crate::text::{join_some, shell_word};
@@ -14,7 +14,7 @@ pub fn check(_: Context, design: &Design, drafts: &mut Vec<Draft>) {
         "the Gateway {gateway} goes on serving {names} with the present certificates, while it waits for {awaited}"
     );
     let mut draft = Draft::new(Code::MoveWaits, design.request.at(), message);
-    let is_ours = |grant: &Awaited| matches!(design.mode, CertMode::ExistingSecret { granted_by: Some(namespace), .. } if grant.namespace == namespace);
+    let is_ours = |grant: &Awaited| design.mode.granted_by() == Some(grant.namespace.as_str());
     if let Some(grant) = waiting.awaited.iter().find(|one| one.kind == Kind::ReferenceGrant && !is_ours(one))
     {
         let help = format!(

@@ -1,6 +1,5 @@
 //! Listeners whose Secret does not exist, and will not be written.
 
-use crate::decide::design::{CertMode, Design};
 use crate::decide::serving::{Routing, SecretRef, SecretState, Serving};
 use crate::findings::{Code, Draft};
 
@@ -25,7 +24,11 @@ pub fn check(routing: &Routing, drafts: &mut Vec<Draft>) {
                     continue;
                 }
                 // The listener is a live one, which is kept until its grant is there.
-                SecretState::CopyNotMade if held.parent.design().is_some_and(uses_a_grant) => continue,
+                SecretState::CopyNotMade
+                    if held.parent.design().is_some_and(|design| design.mode.granted_by().is_some()) =>
+                {
+                    continue;
+                }
                 SecretState::CopyNotMade => {
                     drafts.push(held.parent.about(copy_not_made(routing.serving, secret)));
                     continue;
@@ -56,10 +59,6 @@ fn wildcard_missing(serving: &Serving, SecretRef { namespace, name, at }: Secret
          with `tenantgate.shareWildcard: grant`, no copy is needed"
     );
     Draft::new(Code::WildcardSecretMissing, at, message).help(help)
-}
-
-fn uses_a_grant(design: &Design) -> bool {
-    matches!(design.mode, CertMode::ExistingSecret { granted_by: Some(_), .. })
 }
 
 fn copy_not_made(serving: &Serving, secret: SecretRef) -> Draft {

@@ -40,7 +40,9 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
         if live.is_none_or(|live| live.set_namespaces(cx) != gateway.set_namespaces()) {
             losses.extend(design.and_then(|design| of_sets(cx, gateway, design)));
         }
-        losses.extend(design.and_then(|design| of_class(cx, gateway, design)).filter(|_| live.is_none()));
+        if live.is_none() {
+            losses.extend(design.and_then(|design| of_class(cx, gateway, design)));
+        }
         let why = match live {
             None => "there is no state that has this Gateway",
             Some(_) => "the state differs there or lacks the routes, so it is old or of another cluster",

@@ -43,6 +43,11 @@ pub fn issuer_in_values<'a>(
 }
 
 impl<'a> CertMode<'a> {
+    /// The namespace of the wildcard Secret, if the Gateway uses it there through our ReferenceGrant.
+    pub fn granted_by(&self) -> Option<&'a str> {
+        if let Self::ExistingSecret { granted_by, .. } = self { *granted_by } else { None }
+    }
+
     pub const EXISTING_SECRET: &'static str = "existingSecret";
 
     /// The first match wins: an edge class, the operator's Secret, then the solver.
