@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value as Json, json};
 
 use crate::cluster::Cluster;
-use crate::support::build::{CERT_MANAGER, object, route};
+use crate::support::build::route;
 use crate::support::{Folder, objects};
 use crate::tools::Helm;
 

@@ -89,7 +89,9 @@ fn a_tcp_route_on_a_listener_set_is_protected() {
     for major in [3, 4] {
         let cluster = Cluster::plain();
         let platform = Platform::new(&cluster, major);
-        platform.configure(SETS);
+        // The admission policy would deny a tenant these ports.
+        let settings = format!("{SETS},admissionPolicy=None");
+        platform.configure(&settings);
         let set = "spec: {parentRef: {name: web, namespace: team-pay}, \
             listeners: [{name: git, port: 2222, protocol: TCP}, {name: dns, port: 5353, protocol: UDP}]}";
         cluster.apply(&object(GATEWAY_API, "ListenerSet", "team-refunds/own", set));
@@ -100,9 +102,9 @@ fn a_tcp_route_on_a_listener_set_is_protected() {
             "name: git, port: 80",
         );
         cluster.apply(&route.replace("/v1", "/v1alpha2"));
-        platform.configure(SETS);
+        platform.configure(&settings);
         let outcome =
-            platform.try_to_configure(&format!("{SETS},tenantgate.classes.traefik.listenerSets=false"));
+            platform.try_to_configure(&format!("{settings},tenantgate.classes.traefik.listenerSets=false"));
         outcome.fails(1, "error[route-detached]");
         outcome.fails(1, "TCPRoute team-refunds/git");
     }
