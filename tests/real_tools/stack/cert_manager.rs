@@ -18,9 +18,12 @@ pub fn prepare(cluster: &Cluster) {
 }
 
 /// The cluster must have Gateway API's CRDs by now.
-pub fn start(cluster: &Cluster, folder: &Folder) -> Server {
+pub fn start(cluster: &Cluster, folder: &Folder, arguments: &[&str]) -> Server {
     let mut program = command(bin("cert-manager").join("cert-manager"));
-    Server::start(cluster.connect(&mut program).arg(dns::ADDRESS), &folder.path("cert-manager.log"))
+    Server::start(
+        cluster.connect(&mut program).args(arguments).arg(dns::ADDRESS),
+        &folder.path("cert-manager.log"),
+    )
 }
 
 /// Whether the `Ready` condition of a Certificate or an issuer is true, and is about its present spec.

@@ -17,6 +17,7 @@ mod network;
 mod pebble;
 mod pods;
 
+use std::cell::RefCell;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
@@ -25,7 +26,7 @@ use serde_json::json;
 pub use self::ca_issuer::CaIssuer;
 pub use self::cert_manager::is_ready;
 pub use self::dns::{Dns, UNRESOLVED_NAME};
-pub use self::network::POD_ADDRESS;
+pub use self::network::{POD_ADDRESS, run_inside};
 use self::pebble::Pebble;
 use self::pods::Pods;
 use crate::authority::Authority;
@@ -87,16 +88,17 @@ pub struct Stack {
     pub dns: Dns,
     probe: Probe,
     _pods: Pods,
-    _servers: [Server; 3],
+    cert_manager: RefCell<Server>,
+    _servers: [Server; 2],
     pub cluster: Arc<Cluster>,
-    _folder: Folder,
+    folder: Folder,
 }
 
 impl Stack {
     /// Starts a stack and runs `test` on it. This must be the whole body of the `#[test]` function,
     /// because that function is run a second time, inside the new network.
     pub fn run(dataplane: Dataplane, test: impl FnOnce(&Self)) {
-        network::run_inside(|| test(&Self::start(dataplane)));
+        run_inside(|| test(&Self::start(dataplane)));
     }
 
     fn start(dataplane: Dataplane) -> Self {
@@ -116,13 +118,15 @@ impl Stack {
         // Solver routes stay without the garbage collector, and a Pod is refused without a ServiceAccount.
         let controllers = cluster
             .run_controller("garbage-collector-controller,namespace-controller,serviceaccount-controller");
-        let _servers = [cert_manager::start(&cluster, &folder), proxy, controllers];
+        let cert_manager = RefCell::new(cert_manager::start(&cluster, &folder, &["--enable-gateway-api"]));
+        let _servers = [proxy, controllers];
         let _pods = Pods::start(&cluster);
         let probe = Probe::install(&cluster, CLASS, STANDARD_PORTS[0], echo_route);
         pebble.replace_every_acme_server(&cluster);
         let roots = pebble.root() + &authority.root.certificate;
         let client = Client::new(Ipv4Addr::LOCALHOST, STANDARD_PORTS, &roots);
-        let stack = Self { client, authority, pebble, dns, probe, _pods, _servers, cluster, _folder: folder };
+        let stack =
+            Self { client, authority, pebble, dns, probe, _pods, cert_manager, _servers, cluster, folder };
         stack.settle();
         stack
     }
@@ -156,6 +160,10 @@ impl Stack {
             object("v1", "Service", id, &format!("spec: {{ports: [{{port: 80, protocol: {protocol}}}]}}"));
         let created = objects(&self.cluster.kubectl("create -o json -f -", &service).ok()).remove(0);
         self.cluster.apply(&pods::endpoint_slice(&created, backend).to_string());
+    }
+
+    pub fn restart_cert_manager(&self, arguments: &[&str]) {
+        self.cert_manager.replace(cert_manager::start(&self.cluster, &self.folder, arguments));
     }
 
     /// Waits until cert-manager has issued every Certificate as it now stands. There must be one.
