@@ -103,6 +103,18 @@ pub fn near_miss<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) 
     (distance <= if name.len() > 6 { 2 } else { 1 }).then_some(name)
 }
 
+/// Whether one character was added, dropped, changed, or swapped with its neighbour. Names that differ only in
+/// a digit, such as `web-1` and `web-2`, are two names and no slip.
+pub fn is_one_slip_from(word: &str, other: &str) -> bool {
+    let letters = |name| str::chars(name).filter(|c| !c.is_ascii_digit());
+    let has_same_end = word.get(..1) == other.get(..1) || word.bytes().last() == other.bytes().last();
+    word.len().abs_diff(other.len()) <= 1
+        && word.len() <= LONGEST_QUOTE
+        && has_same_end
+        && !letters(word).eq(letters(other))
+        && strsim::osa_distance(word, other) == 1
+}
+
 /// The candidate closest to `word`, if the two share more than they differ.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let (distance, name) = ranked(word, candidates)?;
@@ -142,5 +154,10 @@ mod tests {
         assert_eq!(near_miss("classname", ["className", "enabled"]), Some("className"));
         assert_eq!(near_miss("hsot", ["host"]), Some("host"));
         assert_eq!(near_miss("port", ["host"]), None);
+        for (word, is_a_slip) in
+            [("shpo", true), ("hop", true), ("shops", true), ("shop", false), ("shop2", false)]
+        {
+            assert_eq!(is_one_slip_from(word, "shop"), is_a_slip, "{word}");
+        }
     }
 }

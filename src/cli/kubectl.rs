@@ -9,10 +9,13 @@ use serde_json::Value as Json;
 
 use super::args::ClusterOptions;
 use super::console::{Console, Status};
+use crate::cluster::specs::CertManager;
 use crate::kubernetes::{Kind, Time};
 use crate::system::program::{self, Stdin};
 use crate::system::progress;
-use crate::targets::snapshot::{self, Listing, POLICY_LABEL, Policies, PolicyKind, Resource, in_plural};
+use crate::targets::snapshot::{
+    self, CERT_MANAGER_LABELS, Listing, OtherKind, Others, POLICY_LABEL, Resource, in_plural,
+};
 
 pub fn snapshot(options: &ClusterOptions, console: &mut Console) -> Result<Status> {
     let kubectl = Kubectl { options, started: Instant::now() };
@@ -31,8 +34,12 @@ pub fn snapshot(options: &ClusterOptions, console: &mut Console) -> Result<Statu
         progress.set_message(format!("listing {}...", resource.kind.plural()));
         listings.push((resource.kind, kubectl.list(resource, &groups)?));
     }
+    progress.set_message("listing policies...");
+    let mut others = kubectl.other_kinds()?;
+    let cert_manager = kubectl.cert_manager()?;
+    others.cert_manager = cert_manager.clone().unwrap_or_default();
     let mut secret_names = BTreeSet::new();
-    for name in snapshot::further_secret_names(&listings) {
+    for name in snapshot::further_secret_names(&listings, &others) {
         let Some((_, Listing::Listed(secrets))) = listings.iter_mut().find(|(kind, _)| *kind == Kind::Secret)
         else {
             break;
@@ -42,8 +49,6 @@ pub fn snapshot(options: &ClusterOptions, console: &mut Console) -> Result<Statu
             secret_names.insert(name);
         }
     }
-    progress.set_message("listing policies...");
-    let policies = kubectl.policies()?;
     drop(progress);
     if let Some(gap) = snapshot::fatal_gap(&listings) {
         bail!(gap);
@@ -55,10 +60,16 @@ pub fn snapshot(options: &ClusterOptions, console: &mut Console) -> Result<Statu
             Listing::Unreadable(reason) => console.note(&cannot_list(&in_plural(*kind), reason)),
         }
     }
-    for (PolicyKind { kind, .. }, reason) in &policies.unreadable {
-        console.note(&cannot_list(&format!("the policies of the kind {kind}"), reason));
+    for (OtherKind { kind, is_policy, .. }, reason) in &others.unreadable {
+        let what = if *is_policy { "policies" } else { "objects" };
+        console.note(&cannot_list(&format!("the {what} of the kind {kind}"), reason));
     }
-    let text = snapshot::to_yaml(listings, &policies, &secret_names, taken_at);
+    if cert_manager.is_err() {
+        console.note(
+            "note: cannot read cert-manager's Deployment, so its support for Gateway API is not checked",
+        );
+    }
+    let text = snapshot::to_yaml(listings, &others, &secret_names, taken_at);
     console.deliver(|out| out.write_all(text.as_bytes())).map(|()| Status::Fine)
 }
 
@@ -120,25 +131,43 @@ impl Kubectl<'_> {
     }
 
     /// One call lists all kinds. Only if that fails is each kind asked for on its own.
-    fn policies(&self) -> Result<Policies> {
-        let (kinds, mut policies) = (self.policy_kinds()?, Policies::default());
+    fn other_kinds(&self) -> Result<Others> {
+        let (kinds, mut others) = (self.served_other_kinds()?, Others::default());
         if kinds.is_empty() {
-            return Ok(policies);
+            return Ok(others);
         }
         let all = Vec::from_iter(kinds.iter().map(|one| one.resource.as_str())).join(",");
-        if let Ok(listed) = self.items(&all, None)? {
-            return Ok(Policies { listed, ..policies });
+        if let Ok(objects) = self.items(&all, None)? {
+            return Ok(Others { objects, listed: kinds.into_iter().collect(), ..others });
         }
         for kind in kinds {
             match self.items(&kind.resource, None)? {
-                Ok(listed) => policies.listed.extend(listed),
-                Err(reason) => policies.unreadable.push((kind, reason)),
+                Ok(objects) => {
+                    others.objects.extend(objects);
+                    others.listed.push(kind);
+                }
+                Err(reason) => others.unreadable.push((kind, reason)),
             }
         }
-        Ok(policies)
+        Ok(others)
     }
 
-    fn policy_kinds(&self) -> Result<BTreeSet<PolicyKind>> {
+    /// None unless the cluster has exactly one cert-manager, whose settings we understand.
+    fn cert_manager(&self) -> Result<Result<Option<CertManager>, String>> {
+        let deployments =
+            match self.items("deployments.apps", Some(&format!("--selector={CERT_MANAGER_LABELS}")))? {
+                Ok(deployments) => deployments,
+                Err(reason) => return Ok(Err(reason)),
+            };
+        let [deployment] = &deployments[..] else { return Ok(Ok(None)) };
+        let namespace =
+            format!("--namespace={}", deployment["metadata"]["namespace"].as_str().unwrap_or_default());
+        let name = format!("configmaps/{}", CertManager::config_map_of(deployment).unwrap_or_default());
+        let config_map = self.get(&[&name, &namespace, "--output=json"])?.ok();
+        Ok(Ok(CertManager::of(deployment, config_map.as_ref())))
+    }
+
+    fn served_other_kinds(&self) -> Result<BTreeSet<OtherKind>> {
         let arguments = ["api-resources", "--namespaced=true", "--verbs=list", "--no-headers"];
         // While an aggregated API is down, kubectl fails and still prints the other kinds. Policies are
         // CRDs, which the API server serves itself.
@@ -149,7 +178,7 @@ impl Kubectl<'_> {
         }
         let labelled = format!("--selector={POLICY_LABEL}");
         let crds = self.items("customresourcedefinitions.apiextensions.k8s.io", Some(&labelled))?;
-        Ok(snapshot::policy_kinds(&String::from_utf8_lossy(&answer.stdout), &crds.unwrap_or_default()))
+        Ok(snapshot::other_kinds(&String::from_utf8_lossy(&answer.stdout), &crds.unwrap_or_default()))
     }
 
     /// kubectl also says "no such type" while an aggregated API is down, so discovery must confirm it.

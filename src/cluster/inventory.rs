@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::object::{Object, Origin};
 use super::specs::{ClusterValuesSpec, SnapshotSpec};
-use crate::kubernetes::{Kind, ROUTE_KINDS, Time};
+use crate::kubernetes::{Kind, ROUTE_KINDS, Time, Type};
 use crate::platform::ROOT_NAMESPACE;
 use crate::yaml::Located;
 
@@ -277,5 +277,17 @@ impl<'o> Inventory<'o> {
     /// Whether a snapshot tried to list `kind` and could not.
     pub fn is_unreadable(&self, kind: Kind) -> bool {
         self.snapshot_says(|snapshot| &snapshot.unreadable, kind.name())
+    }
+
+    /// For a controller's own filters and backends: whether a snapshot listed them. None if none tried to.
+    pub fn has_listed(&self, extension: Type) -> Option<bool> {
+        let name = extension.to_string();
+        let is_listed = self.snapshot_says(|snapshot| &snapshot.listed, &name);
+        (is_listed || self.snapshot_says(|snapshot| &snapshot.unreadable, &name)).then_some(is_listed)
+    }
+
+    /// The latest origin of the objects that it has.
+    pub fn highest(&self) -> Origin {
+        if self.has_change { Origin::Change } else { Origin::Input }
     }
 }

@@ -14,7 +14,7 @@ use crate::kubernetes::{
 use crate::yaml::Node;
 
 impl AllowedNamespaces {
-    /// `own` is the parent's namespace. What the API server would refuse selects nothing.
+    /// `own` is the parent's namespace. What does not parse selects nothing.
     pub fn selector(&self, own: &str, default: &str) -> Selector {
         let selector = match self.from.text().unwrap_or(default) {
             "All" => Some(Selector::default()),
@@ -27,13 +27,19 @@ impl AllowedNamespaces {
 }
 
 impl WrittenSelector {
-    /// None if the API server would refuse it.
-    pub(super) fn parsed(&self) -> Option<Selector> {
+    /// None if it does not parse. The API server stores it all the same, since it is in a custom resource.
+    pub fn parsed(&self) -> Option<Selector> {
         let labels = self.labels.0.entries().iter();
         let labels = labels.map(|entry| Some((entry.key.clone(), entry.node.as_str()?.into())));
         let requirements = self.expressions.iter().map(|written| {
-            let values = written.values.iter().map(|value| value.value.clone()).collect();
-            Some(Requirement::new(written.key.text()?, Operator::named(written.operator.text()?)?, values))
+            let values = Vec::from_iter(written.values.iter().map(|value| value.value.clone()));
+            let operator = Operator::named(written.operator.text()?)?;
+            let takes_values = matches!(operator, Operator::In | Operator::NotIn);
+            (takes_values != values.is_empty()).then_some(Requirement::new(
+                written.key.text()?,
+                operator,
+                values,
+            ))
         });
         Some(Selector {
             match_labels: labels.collect::<Option<_>>()?,

@@ -2,8 +2,10 @@
 
 mod apexes;
 mod author;
+mod cert_manager;
 mod domain_owners;
 mod domain_rights;
+mod ignored;
 mod inventory;
 mod listeners;
 pub mod metadata;
@@ -13,37 +15,43 @@ mod other_kinds;
 mod own_ports;
 mod policies;
 mod readiness;
+pub mod references;
 mod request;
 mod requests;
 mod route;
+mod route_features;
 pub mod rules;
+mod sources;
 pub mod specs;
 mod tls_secret;
 mod tree;
 mod tree_builder;
+mod validity;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
 
 pub use author::Author;
 pub use domain_rights::DomainRights;
 pub use inventory::{Inventory, equal_range};
 pub use metadata::SetUse;
 pub use object::{Content, Object, Origin};
-pub use other_kinds::OtherKinds;
+pub use other_kinds::{OtherKinds, Seen};
 pub use own_ports::OwnPort;
 pub use policies::{Aim, Choice, Policies, Policy, PolicyId};
 pub use readiness::{Condition, Holdup, Readiness, Status, acme_error};
 pub use request::{AttachBy, Class, Request};
 pub use requests::{Purpose, Requests, TenantWithoutGateway};
-pub use route::{MOST_PARENTS, ParentRef, Role, Route, RouteSpec};
+pub use route::{MOST_PARENTS, ParentRef, Role, Route, RouteSpec, WrittenParentRef};
 pub use specs::PolicyAction;
 pub use tls_secret::{CERTIFICATE_KEY, Leaf};
 pub use tree::{Tenant, Tree};
+pub use validity::slip_in_type;
 
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Hostname, Kind, ParentId};
 use crate::platform::{Entry, Platform};
-use crate::text::near_miss;
+use crate::text::Str;
 
 pub fn routes_by_parent<'o>(all: impl Iterator<Item = &'o Object>) -> HashMap<ParentId<'o>, Vec<&'o Object>> {
     let mut routes: HashMap<_, Vec<&Object>> = HashMap::new();
@@ -110,6 +118,11 @@ pub struct Cluster<'o> {
     grants: HashMap<GrantKey<'o>, Vec<&'o Object>>,
     /// The Certificates that write to each Secret, by the Secret's namespace and name.
     writers: HashMap<(&'o str, &'o str), Vec<&'o Object>>,
+    /// For a kind and a name, the indexes of such objects in the inventory. This and the next are worked out only
+    /// when a reference leads nowhere.
+    by_name: OnceLock<HashMap<(Kind, Str), Vec<usize>>>,
+    /// The kind, the namespace and the name of each.
+    used_by_routes: OnceLock<HashSet<[Str; 3]>>,
 }
 
 impl<'o> Cluster<'o> {
@@ -120,7 +133,20 @@ impl<'o> Cluster<'o> {
         let rights = DomainRights::new(platform, &tree, &requests);
         let (routes, writers) = (routes_by_parent(inventory.routes()), certificates_by_secret(&inventory));
         let (sets, grants) = (sets_by_gateway(&inventory), grants_by_reference(&inventory));
-        let mut cluster = Self { inventory, tree, requests, rights, drafts, routes, sets, grants, writers };
+        let (by_name, used_by_routes) = Default::default();
+        let mut cluster = Self {
+            inventory,
+            tree,
+            requests,
+            rights,
+            drafts,
+            routes,
+            sets,
+            grants,
+            writers,
+            by_name,
+            used_by_routes,
+        };
         let homeless =
             platform.registry.entries().filter_map(|entry| cluster.listeners_without_gateway(entry));
         cluster.drafts.extend(Vec::from_iter(homeless));
@@ -166,15 +192,33 @@ impl<'o> Cluster<'o> {
             .is_some_and(|gateway| !gateway.is_request_form() && self.requests.position(id).is_none())
     }
 
-    /// A Gateway that `id` may have been meant for: one with nearly its name, or with its name in another namespace.
-    pub fn gateway_like(&self, id: ParentId) -> Option<&'o Object> {
-        let mut beside = self.inventory.in_namespace(Kind::Gateway, id.namespace).iter();
-        // The first letters must agree, or `internal` would count as a misspelling of `external`.
-        let is_alike = |name: &str| name.get(..1) == id.name.get(..1) && near_miss(id.name, [name]).is_some();
-        let misspelt = beside.find(|gateway| is_alike(&gateway.name));
-        misspelt
-            .or_else(|| self.inventory.of_kind(Kind::Gateway).iter().find(|gateway| gateway.name == id.name))
-            .copied()
+    /// The objects of this kind and name, in any namespace. For a Secret, also the Certificates that write one.
+    pub fn named(&self, kind: Kind, name: &str) -> impl Iterator<Item = &'o Object> + use<'_, 'o> {
+        let objects = self.inventory.all();
+        let by_name = || {
+            let mut all: HashMap<_, Vec<_>> = HashMap::new();
+            for (index, object) in objects.iter().enumerate() {
+                let (kind, name) = object
+                    .written_secret()
+                    .map_or((object.kind, &*object.name), |secret| (Kind::Secret, secret));
+                all.entry((kind, name.into())).or_default().push(index);
+            }
+            all
+        };
+        let may_have_any = kind == Kind::Secret || !self.inventory.of_kind(kind).is_empty();
+        let indexes = may_have_any.then(|| self.by_name.get_or_init(by_name).get(&(kind, name.into())));
+        indexes.flatten().into_iter().flatten().map(|&index| objects[index])
+    }
+
+    /// Whether some route refers to it, other than as a parent.
+    pub fn is_used_by_a_route(&self, id: references::Id) -> bool {
+        let key = |id: references::Id| [id.of_type.kind, id.namespace, id.name].map(Str::from);
+        let of_route = |route: &'o Object| {
+            route.route.references().iter().map(move |one| key(one.target(&route.namespace)))
+        };
+        self.used_by_routes
+            .get_or_init(|| self.inventory.routes().flat_map(of_route).collect())
+            .contains(&key(id))
     }
 
     /// The tenants that use the Gateway of `request`. Only a namespace's main Gateway has any, and those

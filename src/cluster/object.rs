@@ -3,12 +3,15 @@
 use std::sync::LazyLock;
 
 use super::metadata::{Annotations, Labels, Metadata, OwnerReference};
-use super::route::{ParentRef, Role, Route};
+use super::references::{Id, Need, Reference};
+use super::route::{MOST_PARENTS, ParentRef, Role, Route};
 use super::specs::Body;
+use super::{ignored, validity};
 use crate::fields::Reader;
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Kind, ParentId, annotations, labels};
 use crate::platform::{Conventions, Platform};
+use crate::policy::shim;
 use crate::text::{Str, qualified, shown_as};
 use crate::yaml::{Entry, File, Head, Item, Loc, Located, Node, Place};
 
@@ -79,6 +82,7 @@ struct Rare {
     owners: Vec<OwnerReference>,
     allowed: Vec<Code>,
     variables: Vec<Located>,
+    slips: Vec<Draft>,
 }
 
 impl Object {
@@ -98,16 +102,21 @@ impl Object {
             annotations.allowed_codes(node.path("metadata.annotations"), &mut reader.drafts)
         });
         let namespace = metadata.namespace.take().filter(|_| kind.is_namespaced());
+        let mut slips = Vec::new();
+        if is_for_report && origin >= Origin::Input {
+            slips.extend(validity::refusals(kind, node).into_iter().chain(ignored::fields_in(kind, node)));
+        }
         let rare = Rare {
+            slips,
             drafts: reader.drafts,
             repeated_key: item.repeated_key.cloned(),
             owners: metadata.owner_references,
             allowed: allowed.unwrap_or_default(),
             variables: reader.variables,
         };
-        let Rare { drafts, repeated_key, owners, allowed, variables } = &rare;
-        let is_usual =
-            drafts.len() + owners.len() + allowed.len() + variables.len() == 0 && repeated_key.is_none();
+        let Rare { drafts, repeated_key, owners, allowed, variables, slips } = &rare;
+        let is_usual = drafts.len() + owners.len() + allowed.len() + variables.len() + slips.len() == 0
+            && repeated_key.is_none();
         Self {
             kind,
             namespace_at: namespace.as_ref().map(|namespace| namespace.at),
@@ -129,6 +138,12 @@ impl Object {
     /// Wrong types and slips. They are raised only if the object turns out to decide something.
     pub fn drafts(&self) -> &[Draft] {
         self.rare.as_ref().map_or(&[], |rare| &rare.drafts)
+    }
+
+    /// What the API server would refuse in it, and what has no effect. Only the reports look for that. Each message
+    /// goes on from the object's name.
+    pub fn slips(&self) -> &[Draft] {
+        self.rare.as_ref().map_or(&[], |rare| &rare.slips)
     }
 
     /// The name of each `${variable}` in a field that was read.
@@ -164,9 +179,45 @@ impl Object {
         fitted
     }
 
-    /// When this ListenerSet or route was created. The API server writes times so that an earlier one sorts first.
+    /// Lets a route that asks for the default Gateways name each of them.
+    pub fn add_default_parents(&mut self, gateways: &[(Str, Str)]) {
+        let Some(at) = self.route.default_gateways_at() else { return };
+        let ids = gateways.iter().map(|(namespace, name)| ParentId::gateway(namespace, name));
+        let unnamed =
+            Vec::from_iter(ids.filter(|&id| self.references_to(id).next().is_none()).take(MOST_PARENTS));
+        let added = unnamed.into_iter().map(|id| ParentRef::to(id, None, None, at).unwritten());
+        self.route.parents = self.route.parents.iter().cloned().chain(added).collect();
+    }
+
+    pub fn is_default_gateway(&self) -> bool {
+        let scope = self.content.whole().and_then(|whole| whole.path("spec.defaultScope").as_str());
+        self.kind == Kind::Gateway && scope == Some("All")
+    }
+
+    pub fn id(&self) -> Id<'_> {
+        Id::new(self.kind, &self.namespace, &self.name)
+    }
+
+    /// What it refers to. A route's Gateways and ListenerSets are left out, since [`Self::parents`] has them.
+    pub fn references(&self) -> Vec<Reference> {
+        let Some(whole) = self.content.whole().filter(|_| !self.kind.is_route()) else {
+            return self.route.references().to_vec();
+        };
+        let mut all = Reference::all_in(self.kind.as_type(), whole.get("spec"));
+        for (key, kind) in [(shim::ISSUER, Kind::Issuer), (shim::CLUSTER_ISSUER, Kind::ClusterIssuer)] {
+            all.extend(self.annotation(key).map(|name| Reference::to(Need::Issuer, kind, name)));
+        }
+        all
+    }
+
+    /// When this Gateway, ListenerSet or route was created. The API server writes times so that an earlier one
+    /// sorts first.
     pub fn created(&self) -> Option<&str> {
-        self.body.listener_set().map_or_else(|| self.route.created(), |set| set.metadata.created.text())
+        match &self.body {
+            Body::Gateway(gateway) => gateway.metadata.age.created.text(),
+            Body::ListenerSet(set) => set.metadata.created.text(),
+            _ => self.route.created(),
+        }
     }
 
     /// The annotations, labels and fields that the values once put on this object, and which go unless they

@@ -4,9 +4,9 @@
 use serde_json::Value as Json;
 
 use super::object::Object;
-use super::specs::{CertificateSpec, WrittenIssuerRef};
+use super::specs::{CertificateSpec, IssuerSpec, WrittenIssuerRef};
 use crate::kubernetes::{Kind, withheld};
-use crate::platform::Platform;
+use crate::platform::{Acme, Platform};
 use crate::policy::{IssuerId, shim};
 use crate::yaml::Located;
 
@@ -22,9 +22,35 @@ impl CertificateSpec {
         IssuerId::of_platform(platform).any(|issuer| issuer == named)
     }
 
-    /// The DNS names, and the common name if it looks like one.
+    /// The names that it claims: the DNS names, and the common name if it looks like one. Some clients still
+    /// accept a certificate by that.
     pub fn names(&self) -> impl Iterator<Item = Located> {
         self.dns_names.iter().cloned().chain(self.common_name.get().filter(looks_like_hostname))
+    }
+}
+
+/// One of Let's Encrypt's servers, as an issuer uses it.
+#[derive(Clone, Copy)]
+pub struct LetsEncrypt {
+    pub server: Acme,
+    /// In one certificate.
+    pub most_names: usize,
+}
+
+impl LetsEncrypt {
+    pub fn new(server: Acme, profile: Option<&str>) -> Self {
+        Self {
+            server,
+            most_names: if matches!(profile, Some("tlsserver" | "shortlived")) { 25 } else { 100 },
+        }
+    }
+}
+
+impl IssuerSpec {
+    /// None for any other issuer.
+    pub fn lets_encrypt(&self) -> Option<LetsEncrypt> {
+        let acme = self.acme.as_ref()?;
+        Some(LetsEncrypt::new(Acme::at(acme.server.text()?)?, acme.profile.text()))
     }
 }
 

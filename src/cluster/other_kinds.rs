@@ -1,75 +1,134 @@
-//! Objects whose kinds no rule reads, and that can still raise a warning or prevent a false one.
+//! Objects whose fields no rule reads, and that can still raise a finding or prevent a false one.
 //!
-//! They are parsed only when such a warning is at hand. What cannot be parsed is passed by.
+//! Each question is answered from the files when it is first asked, which in most runs is never.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicUsize;
 
+use super::cert_manager;
 use super::object::Origin;
 use super::policies::Policies;
-use crate::kubernetes::{Hostname, Kind};
+use super::references::Id;
+use super::sources::Sources;
+use super::specs::CertManager;
+use crate::kubernetes::{Hostname, Kind, Type};
 use crate::text::Str;
-use crate::yaml::{File, Head, Node, Reader};
+use crate::yaml::{Head, Node};
+
+/// For the namespace and the name of each object, where it was seen.
+pub type Seen = BTreeMap<(Str, Str), Vec<Origin>>;
+
+/// For each EnvoyProxy, what its forms say of `mergeGateways`.
+type Merging = HashMap<(Str, Str), Vec<(Origin, bool)>>;
 
 #[derive(Default)]
 pub struct OtherKinds<'a> {
-    /// It also has the files of the input and the state.
-    pub policies: Policies<'a>,
-    made_secrets: OnceLock<HashSet<(Str, Str)>>,
+    pub sources: Sources<'a>,
+    policies: OnceLock<Policies>,
+    /// By group and kind.
+    objects: OnceLock<HashMap<(Str, Str), Seen>>,
+    made_secrets: OnceLock<Seen>,
     ingress_hosts: OnceLock<HashSet<Str>>,
+    merging: OnceLock<Merging>,
+    cert_managers: OnceLock<Vec<(Origin, Option<CertManager>)>>,
+    /// By the file and the offset of their object. Routes are not kept whole, and only a selector needs their labels.
+    labels: OnceLock<HashMap<(u32, u32), Node>>,
 }
 
-impl<'a> OtherKinds<'a> {
-    pub fn add(&mut self, file: File<'a>, origin: Origin) {
-        if origin != Origin::EarlierOutput {
-            self.policies.files.push((file, origin));
-        }
+impl OtherKinds<'_> {
+    pub fn policies(&self) -> &Policies {
+        self.policies.get_or_init(|| Policies::read(&self.sources))
     }
 
-    /// The namespace of the objects that state none.
-    pub fn set_namespace(&mut self, namespace: Str) {
-        self.policies.namespace = namespace;
-    }
-
-    /// Whether an ExternalSecret, a SealedSecret or a similar object has a controller make this Secret.
-    pub fn makes_secret(&self, namespace: &str, name: &str) -> bool {
-        let all = self.made_secrets.get_or_init(|| {
-            let is_maker = |head: Head| head.kind.ends_with(Kind::Secret.name()) && !head.group().is_empty();
-            let made = |maker: &Node, namespace: Str| {
-                let paths = ["spec.target.name", "spec.destination.name", "metadata.name"];
-                let name = paths.into_iter().find_map(|path| maker.path(path).stated());
-                Vec::from_iter(name.map(|name| (namespace, name.value)))
+    /// The objects of a type that no rule reads.
+    pub fn of_type(&self, of_type: Type) -> Option<&Seen> {
+        let all = self.objects.get_or_init(|| {
+            let mut all: HashMap<_, Seen> = HashMap::new();
+            let is_wanted = |head: Head| Kind::of(head).is_none() && head.kind != "CustomResourceDefinition";
+            let identity = |object: &Node| {
+                let Type { group, kind } = Type::of(Head::of(object));
+                ((Str::from(group), Str::from(kind)), self.sources.place_of(object))
             };
-            self.read(is_maker, made).into_iter().collect()
+            for ((of_type, place), origin) in self.sources.read(is_wanted, identity) {
+                all.entry(of_type).or_default().entry(place).or_default().push(origin);
+            }
+            all
         });
-        all.contains(&(namespace.into(), name.into()))
+        all.get(&(of_type.group.into(), of_type.kind.into()))
+    }
+
+    /// The Secrets that an ExternalSecret, a SealedSecret or a similar object has a controller make.
+    pub fn made_secrets(&self) -> &Seen {
+        self.made_secrets.get_or_init(|| {
+            let mut all = Seen::new();
+            let is_maker = |head: Head| head.kind.ends_with(Kind::Secret.name()) && !head.group().is_empty();
+            let made = |maker: &Node| {
+                let (namespace, own_name) = self.sources.place_of(maker);
+                let stated = ["spec.target.name", "spec.destination.name"]
+                    .into_iter()
+                    .find_map(|path| maker.path(path).stated());
+                (namespace, stated.map_or(own_name, |name| name.value))
+            };
+            for (secret, origin) in self.sources.read(is_maker, made) {
+                all.entry(secret).or_default().push(origin);
+            }
+            all
+        })
+    }
+
+    pub fn makes_secret(&self, namespace: &str, name: &str) -> bool {
+        self.made_secrets().contains_key(&(namespace.into(), name.into()))
     }
 
     pub fn has_ingress_for(&self, name: &Hostname) -> bool {
         let all = self.ingress_hosts.get_or_init(|| {
-            let hosts = |ingress: &Node, _| {
-                let rules = ingress.path("spec.rules").items().iter();
-                rules.filter_map(|rule| Some(rule.get("host").stated()?.value)).collect()
-            };
-            self.read(|head| head.kind == "Ingress", hosts).into_iter().collect()
+            let mut all = HashSet::new();
+            self.sources.visit(&["Ingress"], &mut |object, _| {
+                if Head::of(object).kind == "Ingress" {
+                    all.extend(
+                        object.all_at("spec.rules.host").into_iter().filter_map(Node::as_str).map(Str::from),
+                    );
+                }
+            });
+            all
         });
         all.contains(name.as_str())
     }
 
-    /// What `convert` makes of each `wanted` object and its namespace.
-    fn read<T: Send>(&self, wanted: fn(Head) -> bool, convert: fn(&Node, Str) -> Vec<T>) -> Vec<T> {
-        let of_file = |&(file, _): &(File, Origin)| {
-            let read = Reader { file, wanted, nodes: &AtomicUsize::new(0) }.read(|item, all| {
-                let stated = item.node.path("metadata.namespace").stated();
-                all.extend(convert(
-                    item.node,
-                    stated.map_or_else(|| self.policies.namespace.clone(), |text| text.value),
-                ));
-                Ok(())
+    /// Whether this EnvoyProxy has one proxy serve all Gateways of its class. Forms from beyond `highest` do not count.
+    pub fn merges_gateways(&self, proxy: Id, highest: Origin) -> bool {
+        let all = self.merging.get_or_init(|| {
+            let mut all: HashMap<_, Vec<_>> = HashMap::new();
+            self.sources.visit(&[Type::ENVOY_PROXY.kind], &mut |object, origin| {
+                if Type::of(Head::of(object)) == Type::ENVOY_PROXY {
+                    let merges = object.path("spec.mergeGateways").to_json() == true;
+                    all.entry(self.sources.place_of(object)).or_default().push((origin, merges));
+                }
             });
-            read.map(|read| read.items).unwrap_or_default()
-        };
-        self.policies.files.iter().flat_map(of_file).collect()
+            all
+        });
+        let forms = all.get(&(proxy.namespace.into(), proxy.name.into())).into_iter().flatten();
+        forms.filter(|(origin, _)| *origin <= highest).max().is_some_and(|(_, merges)| *merges)
+    }
+
+    /// What cert-manager's Deployment says, if one was seen. It says nothing if there are several, or if some of
+    /// its settings were not seen.
+    pub fn cert_manager(&self, highest: Origin) -> Option<Option<&CertManager>> {
+        let all = self.cert_managers.get_or_init(|| cert_manager::all_in(&self.sources));
+        let best = all.iter().map(|(origin, _)| *origin).filter(|origin| *origin <= highest).max()?;
+        let mut of_best = all.iter().filter(|(origin, _)| *origin == best);
+        Some(of_best.next().filter(|_| of_best.next().is_none()).and_then(|(_, settings)| settings.as_ref()))
+    }
+
+    /// A label of the object that starts at this offset of this file.
+    pub fn label_at(&self, (file, start): (u32, u32), key: &str) -> Option<&str> {
+        let all = self.labels.get_or_init(|| {
+            let mut all = HashMap::new();
+            self.sources.visit(&["labels"], &mut |object, _| {
+                all.insert((object.at.file, object.at.start), object.path("metadata.labels").clone());
+            });
+            all
+        });
+        all.get(&(file, start))?.get(key).as_str()
     }
 }

@@ -2,9 +2,11 @@
 
 use std::sync::LazyLock;
 
-use super::rules::{Backend, Rule, Scheme};
+use super::references::{Id, Need, Reference};
+use super::route_features;
+use super::rules::{Rule, Scheme};
 use crate::fields::{AtMost, Port, Reader, Stated, fields};
-use crate::kubernetes::{Hostname, Kind, Listener, ParentId, ParentKind};
+use crate::kubernetes::{Feature, Hostname, Kind, Listener, ParentId, ParentKind};
 use crate::text::Str;
 use crate::yaml::{Loc, Located, Node};
 
@@ -79,8 +81,41 @@ pub struct Route {
 #[derive(Clone, Debug, Default)]
 struct Details {
     rules: Box<[Rule]>,
-    backends: Box<[Backend]>,
+    /// All but those to its Gateways and ListenerSets.
+    references: Box<[Reference]>,
+    rare: Option<Box<RareDetails>>,
+}
+
+/// What most routes of a repository lack.
+#[derive(Clone, Debug, Default)]
+struct RareDetails {
     created: Option<Box<str>>,
+    rule_names: Vec<Str>,
+    features: Vec<Located<Feature>>,
+    /// Where it asks for the cluster's default Gateways.
+    default_gateways_at: Option<Loc>,
+}
+
+impl RareDetails {
+    fn read(kind: Kind, object: &Node) -> Option<Box<Self>> {
+        let (spec, scope) = (object.get("spec"), object.path("spec.useDefaultGateways"));
+        let all = Self {
+            created: object.path("metadata.creationTimestamp").as_str().map(Box::from),
+            rule_names: spec
+                .all_at("rules.name")
+                .into_iter()
+                .filter_map(Node::as_str)
+                .map(Str::from)
+                .collect(),
+            features: route_features::used_by(kind, object),
+            default_gateways_at: (scope.as_str() == Some("All")).then_some(scope.at),
+        };
+        let is_empty = all.created.is_none()
+            && all.rule_names.is_empty()
+            && all.features.is_empty()
+            && all.default_gateways_at.is_none();
+        (!is_empty).then(|| all.into())
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -91,22 +126,29 @@ pub struct ParentRef {
     pub section: Option<Box<Located>>,
     pub port: Option<u16>,
     pub at: Loc,
+    /// Where its namespace stands, or else its name.
+    pub namespace_at: Loc,
     /// Its place in `parentRefs`.
     pub index: u8,
 }
 
 impl Route {
-    /// `object` is the whole route. Only the reports need its backends and its age.
+    /// `object` is the whole route. Only the reports need its references, its features and its age.
     pub(super) fn read(kind: Kind, object: &Node, reader: &mut Reader, is_for_report: bool) -> Self {
         let (spec, rules): (RouteSpec, _) = (reader.field(object, "spec"), object.path("spec.rules").items());
         let mut details =
             Details { rules: Rule::all_in(rules, &mut reader.variables).into(), ..Details::default() };
         if is_for_report {
-            details.backends = Backend::all_in(rules, &mut reader.variables);
-            details.created = object.path("metadata.creationTimestamp").as_str().map(Box::from);
+            let mut references =
+                Reference::some_in(kind.as_type(), object.get("spec"), |_| true, &mut reader.variables);
+            references.retain(|one| {
+                one.need != Need::Parent || one.of_type().as_kind().and_then(ParentKind::of).is_none()
+            });
+            details.references = references.into();
+            details.rare = RareDetails::read(kind, object);
         }
         let has_details =
-            !details.rules.is_empty() || !details.backends.is_empty() || details.created.is_some();
+            !details.rules.is_empty() || !details.references.is_empty() || details.rare.is_some();
         let (mut hostnames, mut invalid) = (Vec::with_capacity(spec.hostnames.0.len()), Vec::new());
         for written in spec.hostnames.0.into_iter().filter(|_| kind.has_hostnames()) {
             // The API server takes neither capitals nor a trailing dot.
@@ -140,13 +182,34 @@ impl Route {
         self.rules().iter().any(|rule| rule.redirect.is_some())
     }
 
-    /// Those of all its rules. Empty in a render.
-    pub fn backends(&self) -> &[Backend] {
-        self.details.as_ref().map_or(&[], |details| &details.backends)
+    /// All but those to its Gateways and ListenerSets. This and the next four are empty in a render.
+    pub fn references(&self) -> &[Reference] {
+        self.details.as_ref().map_or(&[], |details| &details.references)
+    }
+
+    pub fn backends(&self) -> impl Iterator<Item = &Reference> {
+        self.references().iter().filter(|one| one.need == Need::Backend)
+    }
+
+    pub fn rule_names(&self) -> &[Str] {
+        self.rare().map_or(&[], |rare| &rare.rule_names)
+    }
+
+    pub fn features(&self) -> &[Located<Feature>] {
+        self.rare().map_or(&[], |rare| &rare.features)
+    }
+
+    /// Where it asks for the cluster's default Gateways, if it does.
+    pub fn default_gateways_at(&self) -> Option<Loc> {
+        self.rare()?.default_gateways_at
     }
 
     pub(super) fn created(&self) -> Option<&str> {
-        self.details.as_ref()?.created.as_deref()
+        self.rare()?.created.as_deref()
+    }
+
+    fn rare(&self) -> Option<&RareDetails> {
+        self.details.as_ref()?.rare.as_deref()
     }
 
     /// A route without hostnames takes those of its listener.
@@ -189,6 +252,7 @@ impl ParentRef {
         let name = written.name?;
         Some(Self {
             kind,
+            namespace_at: written.namespace.get().map_or(name.at, |namespace| namespace.at),
             namespace: written.namespace.take().map(|namespace| namespace.value),
             name: name.value,
             section: written.section.take().map(Box::new),
@@ -201,7 +265,12 @@ impl ParentRef {
     pub fn to(id: ParentId, section: Option<&str>, port: Option<u16>, at: Loc) -> Self {
         let (namespace, section) =
             (Some(id.namespace.into()), section.map(|section| Located::new(section, at).into()));
-        Self { kind: id.kind, namespace, name: id.name.into(), section, port, at, index: 0 }
+        Self { kind: id.kind, namespace, name: id.name.into(), section, port, at, namespace_at: at, index: 0 }
+    }
+
+    /// One that is in no place of `parentRefs`.
+    pub(super) fn unwritten(self) -> Self {
+        Self { index: u8::MAX, ..self }
     }
 
     /// The parent that this names when it stands in an object of `namespace`.
@@ -226,5 +295,11 @@ impl ParentRef {
     /// What it says, wherever it stands.
     pub fn content(&self) -> impl PartialEq {
         (self.kind, &self.namespace, &self.name, self.section_name(), self.port)
+    }
+}
+
+impl<'a> From<ParentId<'a>> for Id<'a> {
+    fn from(parent: ParentId<'a>) -> Self {
+        Self::new(parent.kind.kind(), parent.namespace, parent.name)
     }
 }

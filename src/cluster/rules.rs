@@ -1,9 +1,8 @@
-//! The rules of a route: which requests each one matches, and whether it redirects them or sends them to
-//! a backend.
+//! The rules of a route: which requests each one matches, and whether it redirects them.
 //!
 //! Only warnings read these fields. So a value of a wrong type counts as not stated, and refuses nothing.
 
-use crate::kubernetes::{Kind, variables};
+use crate::kubernetes::variables;
 use crate::text::Str;
 use crate::yaml::{Loc, Located, Node};
 
@@ -54,16 +53,6 @@ pub enum NewPath {
     Whole(Str),
     /// It takes the place of the prefix that the rule matched.
     Prefix(Str),
-}
-
-#[derive(Clone, Debug)]
-pub struct Backend {
-    /// The group and the kind. None for a Service.
-    other_type: Option<Box<(Str, Str)>>,
-    namespace: Option<Str>,
-    pub name: Str,
-    pub port: Option<u16>,
-    pub at: Loc,
 }
 
 static EVERY_REQUEST: [Match; 1] =
@@ -216,40 +205,5 @@ impl Scheme {
 
     pub fn well_known_port(self) -> u16 {
         if self == Self::Http { 80 } else { 443 }
-    }
-}
-
-impl Backend {
-    /// Those that get requests. One with the weight 0 gets none.
-    pub(super) fn all_in(rules: &[Node], variables: &mut Vec<Located>) -> Box<[Self]> {
-        let written = rules.iter().flat_map(|rule| rule.get("backendRefs").items());
-        let in_use = written.filter(|backend| backend.get("weight").as_whole() != Some(0_u32));
-        in_use.filter_map(|backend| Self::read(backend, variables)).collect()
-    }
-
-    fn read(written: &Node, variables: &mut Vec<Located>) -> Option<Self> {
-        let group = text(written.get("group"), variables).unwrap_or_default();
-        let kind = text(written.get("kind"), variables).unwrap_or(Kind::Service.name().into());
-        let is_service = group.is_empty() && kind == Kind::Service.name();
-        Some(Self {
-            other_type: (!is_service).then(|| (group, kind).into()),
-            namespace: text(written.get("namespace"), variables),
-            name: text(written.get("name"), variables)?,
-            port: port(written.get("port"), variables),
-            at: written.get("name").blame(),
-        })
-    }
-
-    pub fn is_service(&self) -> bool {
-        self.other_type.is_none()
-    }
-
-    pub fn group_and_kind(&self) -> (&str, &str) {
-        self.other_type.as_deref().map_or(("", Kind::Service.name()), |(group, kind)| (group, kind))
-    }
-
-    /// Its namespace, for a route in `of_route`.
-    pub fn namespace<'a>(&'a self, of_route: &'a str) -> &'a str {
-        self.namespace.as_deref().unwrap_or(of_route)
     }
 }

@@ -60,6 +60,7 @@ fields! {
     }
 
     pub struct GatewayMetadata {
+        age: Age = SAME_MAP,
         annotations: GatewayAnnotations = "annotations",
     }
 
@@ -165,6 +166,7 @@ fields! {
     }
 
     pub struct ServicePort {
+        name: Stated = "name",
         port: Option<Port> = "port",
         protocol: Stated = "protocol",
     }
@@ -174,6 +176,8 @@ fields! {
     }
 
     pub struct AcmeSpec {
+        server: Unchecked<Stated> = "server",
+        profile: Unchecked<Stated> = "profile",
         solvers: Vec<AcmeSolver> = "solvers",
     }
 
@@ -210,6 +214,7 @@ fields! {
 
     pub struct GatewayClassSpec {
         controller: Stated = "controllerName",
+        parameters: Unchecked<WrittenReference> = "parametersRef",
     }
 
     pub struct GatewayClassStatus {
@@ -271,6 +276,14 @@ fields! {
         not_served: Vec<Located> = "notServed",
         unreadable: Vec<Located> = "unreadable",
         unreadable_policies: Vec<Located> = "unreadablePolicies",
+        /// Absent unless cert-manager's Deployment could be read.
+        cert_manager: Option<CertManager> = "certManager",
+    }
+
+    /// Which parts of Gateway API cert-manager runs with.
+    pub struct CertManager {
+        serves_gateways: bool = "gateways",
+        serves_listener_sets: bool = "listenerSets",
     }
 }
 
@@ -288,9 +301,13 @@ impl GrantSpec {
 }
 
 impl ServiceSpec {
+    pub fn is_external_name(&self) -> bool {
+        self.of_type.text() == Some("ExternalName")
+    }
+
     /// The ports that a route can use. None if any may do, as for an external name.
     pub fn ports_of(&self, protocol: Protocol) -> Option<Vec<u16>> {
-        if self.of_type.text() == Some("ExternalName") || self.ports.is_empty() {
+        if self.is_external_name() || self.ports.is_empty() {
             return None;
         }
         let is_of_it =
@@ -348,8 +365,11 @@ impl IssuerSpec {
 }
 
 impl GatewayClass {
-    pub fn features(&self) -> impl Iterator<Item = Option<&str>> {
-        self.status.features.iter().map(|feature| feature.as_str().or(feature.get("name").as_str()))
+    /// None if it lists no features at all.
+    pub fn lists(&self, feature: &str) -> Option<bool> {
+        let features = &self.status.features;
+        let is_it = |listed: &Node| listed.as_str().or(listed.get("name").as_str()) == Some(feature);
+        (!features.is_empty()).then(|| features.iter().any(is_it))
     }
 }
 

@@ -58,6 +58,11 @@ pub fn is_domain_listener(prefix: &str, name: &str) -> bool {
     })
 }
 
+/// Whether we give a listener for the redirect and for ACME challenges this name.
+pub fn is_http_listener(name: &str) -> bool {
+    is_domain_listener(HTTP_LISTENER, name)
+}
+
 /// Whether this is the name of a listener for an inheriting tenant's domain.
 pub fn is_child_listener(name: &str) -> bool {
     name.split('-').nth(1) == Some("child")

@@ -102,15 +102,15 @@ catalogue! {
     Error TooManyListeners "too-many-listeners" "A Gateway would have over 64 listeners",
         "Gateway API allows 64. The mode http01 needs one for each hostname, and the other modes need one for each inheriting tenant. Only what the input asks for counts towards this error.",
         "give some child tenants their own Gateway or, under http01, move to a wildcard with the dns01 solver";
-    Error TooManyCertificateNames "too-many-certificate-names" "A Certificate would have over 100 names",
-        "Let's Encrypt allows 100. The wildcard Certificate needs one or two for each inheriting tenant.",
+    Error TooManyCertificateNames "too-many-certificate-names" "A Certificate would have more names than Let's Encrypt allows",
+        "It allows 100, and 25 under the profiles `tlsserver` and `shortlived`. The wildcard Certificate needs one or two for each inheriting tenant. The limit holds for tenantgate's own Issuers, and for an issuer in `issuerRef` that is seen to use Let's Encrypt.",
         "give some child tenants their own Gateway";
     Error GatewayLeftOut "gateway-left-out" "A Gateway is left out by `init --from`",
         "The printed values hold a Gateway whole or not at all, because rendering a part of it would take the rest away. A Gateway that is left out goes on working as it is. Only `init --from` reports this.",
         "correct the Gateway and run init again, or go on writing that Gateway by hand";
 
-    Harm ClassNotInstalled "class-not-installed" "A configured class is not installed",
-        "No controller runs a Gateway of that class, so the Gateway gets no address. `explain` shows its tenants as GatewayNotAccepted. It is an error if a Gateway has that class, and the state lists the cluster's GatewayClasses. If only the input has GatewayClasses, the class may come from elsewhere, so that is a warning.",
+    Harm ClassNotInstalled "class-not-installed" "A class is not installed",
+        "No controller runs a Gateway of that class, so the Gateway gets no address. `explain` shows its tenants as GatewayNotAccepted. It is an error if a Gateway has that class, and the state lists the cluster's GatewayClasses. If only the input has GatewayClasses, the class may come from elsewhere, so that is a warning. The class of a hand-written Gateway is a reference like any other, and is reported if it counts as missing.",
         "install the class, or correct the name";
     Warning EdgeClassUnknown "edge-class-unknown" "An entry of `gateway.edgeTerminatedClasses` matches no class",
         "If the entry is misspelt, the class that was meant is not treated as an edge class, and its Gateways go on ending TLS themselves. If no GatewayClasses are seen, an entry is reported when it is neither the default class nor a selectable one.",
@@ -125,7 +125,7 @@ catalogue! {
         "The Kubernetes API, VM export and CDI upload need TLS passthrough, and an edge Gateway has none.",
         "keep gateway.className off the edge and put only child tenants there, or take these names out of publishing.exposedServices";
     Fault RouteNotAccepted "route-not-accepted" "A route's parentRef leads to no listener",
-        "The route gets no requests through that parentRef. Each parentRef is judged on its own, so the route's others may work. By Gateway API's rules, its status will say NoMatchingParent, NotAllowedByListeners or NoMatchingListenerHostname. A Gateway that is not in the input may be made by another tool. So a missing Gateway is reported only in three cases: a snapshot or the tenants show that it does not exist; the change under a plan removes it; or the input has a Gateway with nearly that name, or with that name in another namespace. The third case needs a report that skipped no part of its input, or a change that is the first to name the Gateway.",
+        "The route gets no requests through that parentRef. Each parentRef is judged on its own, so the route's others may work. By Gateway API's rules, its status will say NoMatchingParent, NotAllowedByListeners or NoMatchingListenerHostname. A Gateway that is not in the input may be made by another tool. So a Gateway is reported only if it counts as missing, like any object that is referred to, or if the tenants show that it does not exist.",
         "correct the route's parentRefs or hostnames, or the listener's allowedRoutes";
     Fault HostnameConflict "hostname-conflict" "Two namespaces claim one hostname",
         "Routes of both namespaces serve the name, on one Gateway or on two. Both routes attach, so they share the traffic. The finding is at the route with the weaker claim. A namespace that may publish the name has the strongest claim, then one of `platformNamespaces`, and then the first in alphabetical order. It is not raised if two namespaces with the same claim divide the name by path on one Gateway, or for a route that only answers an ACME challenge.",
@@ -142,8 +142,8 @@ catalogue! {
     Harm PlaintextRoute "plaintext-route" "A route is also served over plain HTTP",
         "A route that names neither a listener nor a port attaches to the HTTP listener too, and can outrank the redirect to HTTPS there. On a Gateway that tenantgate writes, every such route is reported, since on Traefik even a route without hostnames wins if its path is longer. A redirect, an ACME challenge and a route that names the HTTP listener are never reported. A render is refused if it prints the route.",
         "add the HTTPS port, usually `port: 443`, to the parentRef; if tenantgate writes the Gateway, the value tenantgate.fitRoutes can do that for you";
-    Harm PassthroughOverlapsWildcard "passthrough-overlaps-wildcard" "Cilium rejects passthrough under a wildcard",
-        "Cilium 1.19.6 and later reject a terminating wildcard listener and a passthrough listener below it on one port.",
+    Harm PassthroughOverlapsWildcard "passthrough-overlaps-wildcard" "Cilium rejects passthrough for a name that an HTTPS listener matches",
+        "If one name matches both a passthrough listener and an HTTPS listener of the same port, Cilium drops both. Usually the HTTPS listener is a wildcard, so all of its sites go down. Cilium marks the two listeners from 1.19.6 on, and drops them from 1.19.10 on. If you run an earlier version, pass `--warn passthrough-overlaps-wildcard`.",
         "use http01 or another class for this Gateway, or drop the passthrough services";
     Warning NoHostnames "no-hostnames" "An http01 Gateway has no HTTPS listener",
         "In the mode http01, a hostname gets its listener from a route that tenantgate can see. Either the tenant has no route yet, or its routes are in other releases.",
@@ -164,7 +164,7 @@ catalogue! {
         "Secrets outlive their Certificates, so a private key stays behind after a change of mode. Keeping it saves an order if the tenant moves back.",
         "delete it once you will not move back";
     Warning AcmeRateLimit "acme-rate-limit" "A first install would exceed Let's Encrypt's limits",
-        "Let's Encrypt issues 50 new certificates a week for a registered domain, and opens 10 accounts in 3 hours for one address. Each tenant's Issuer is an account, so a first install or a restore would stall.",
+        "Let's Encrypt issues 50 new certificates a week for a registered domain, and opens 10 accounts in 3 hours for one address. Each tenant's Issuer is an account, so a first install or a restore would stall. The Certificates of an issuer in `issuerRef` count too, if it is seen to use Let's Encrypt.",
         "use the dns01 solver or a wildcard Secret, or add tenants in batches";
     Warning GatewayClassIgnored "gateway-class-ignored" "An inheriting tenant names a class",
         "A tenant without its own Gateway runs on its ancestor's class.",
@@ -184,8 +184,8 @@ catalogue! {
     Harm HostnameUnpublished "hostname-unpublished" "A name gets no listener of its own",
         "Under http01, a wildcard gets no listener, and neither does a name beyond its tenant's `maxHostnames`. A name also gets none if the Gateway is full. The input's names then come first, next those that the live Gateway has, and then one from each namespace in turn. On a hand-written Gateway, this finding means that a route is accepted, and none of its listeners matches one of its hostnames. A render is refused only for what the values state: a name under `hostnames` that gets no listener, or a registered tenant that neither has nor inherits a Gateway.",
         "remove names that are not needed, give the tenant its own Gateway, or move to a wildcard with the dns01 solver; on a hand-written Gateway, add a listener for the name";
-    Warning FieldIgnored "field-ignored" "A field or an annotation has no effect",
-        "The issuer, the DNS provider and the wildcard Secret always come from the platform's values. If several objects ask for one Gateway, only one of them decides. A field that equals the derived value, or its CRD's default, is not reported. This finding is also raised for a stated listener with TLS on an edge class, and for tenantgate's annotations on a route whose parentRefs it does not write.",
+    Fault FieldIgnored "field-ignored" "A field or an annotation has no effect",
+        "The issuer, the DNS provider and the wildcard Secret always come from the platform's values. If several objects ask for one Gateway, only one of them decides. A field that equals the derived value, or its CRD's default, is not reported. This finding is also raised for a stated listener with TLS on an edge class, for tenantgate's annotations on a route whose parentRefs it does not write, and for an Ingress's annotations on a route or a Gateway. All of those are warnings. It is an error in two cases: an Ingress's annotation for authentication or an address allowlist, which leaves the site open; and a new path with `$1`, which the backend gets as it is written.",
         "remove the field, or change the values or the object that outranks it";
     Fault Dns01Credentials "dns01-credentials" "The DNS provider's credentials may be missing",
         "Route 53 needs both an access key ID and a Secret. With neither, a tenant's Issuer gets ambient credentials only if cert-manager runs with `--issuer-ambient-credentials`. Any provider's Secret must be in each tenant's namespace, which a snapshot can show.",
@@ -211,11 +211,11 @@ catalogue! {
     Fault RouteShadowed "route-shadowed" "Another listener or route takes a route's requests",
         "A request goes to the listener that matches its name most closely, and only that listener's routes see it. If two routes of a listener have the same hostname and the very same match, the older one gets all of those requests. If an HTTPRoute and a GRPCRoute share a hostname on one listener, a controller may accept only the older one. Of two TCPRoutes or two UDPRoutes on one listener, the older one gets every connection.",
         "give one of the two routes another hostname or path; if a listener takes the requests, attach the route to that listener; give a TCPRoute or a UDPRoute a listener of its own";
-    Fault ListenerConflict "listener-conflict" "A listener serves nothing, because another has its name or port",
-        "Of two such listeners, the Gateway's own wins, and then that of the oldest ListenerSet. So a hostname that moves to a ListenerSet stays on the Gateway until the Gateway is rendered again. If both are in one object, neither serves. A route on a listener that serves nothing is still accepted, and gets no requests there. This finding is also raised if a tenant's listener could take a port from other tenants: it must speak HTTP on its class's HTTP port, and HTTPS or TLS on the HTTPS port. Under isolation that case is an error for an object in the input.",
+    Harm ListenerConflict "listener-conflict" "A listener serves nothing, because another has its name or port",
+        "Of two such listeners, the Gateway's own wins, and then that of the oldest ListenerSet. So a hostname that moves to a ListenerSet stays on the Gateway until the Gateway is rendered again. If both are in one object, neither serves. Where one proxy serves all Gateways of a class, as with Envoy Gateway's `mergeGateways`, the listeners of different Gateways conflict too, and the oldest Gateway wins. A render is refused if its listener `http` loses that way. A route on a listener that serves nothing is still accepted, and gets no requests there. This finding is also raised if a tenant's listener could take a port from other tenants: it must speak HTTP on its class's HTTP port, and HTTPS or TLS on the HTTPS port. Under isolation that case is an error for an object in the input.",
         "remove one of the two; to share a set between releases, annotate the later route tenantgate/listener-set: existing";
     Fault ListenerSetNotAllowed "listener-set-not-allowed" "A Gateway does not admit a ListenerSet",
-        "A Gateway admits only the sets of the namespaces that its `allowedListeners` selects, and by default none.",
+        "A Gateway admits only the sets of the namespaces that its `allowedListeners` selects, and by default none. This is also raised if the set's Gateway counts as missing.",
         "set listenerSets: true for the class, or write allowedListeners on the Gateway";
     Warning GatewayStale "gateway-stale" "The live Gateway is not what a render would give now",
         "Nothing renders the Gateway again by itself when a route or a tenant appears, or when the certificates that it waits for are issued. Only the reports raise this, and only if the Gateway is in the state.",
@@ -239,7 +239,7 @@ catalogue! {
         "The object in the input or the state keeps its name, and is written afresh from the values. A Secret, a port, TLS options or a key type that someone set by hand does not survive that. It is an error if a Gateway or a listener loses a field such as its addresses or its TLS options, since the site may then move or be open to more clients.",
         "if the setting is still needed, state the listener in the tenant's entry, or put the field into tenantgate.certificateSpec; otherwise remove it from the input";
     Harm CiliumKindsDiffer "cilium-kinds-differ" "The values do not show that a class is Cilium's",
-        "Cilium 1.19 drops routes when the listeners of one port list different route kinds. tenantgate avoids that for a class whose `controller` in the values is `cilium`, or that is named `cilium` or `cilium-*`. It does not go by the GatewayClass, so that the output never depends on the state. This is reported only if the GatewayClass is in the input or the state.",
+        "Up to 1.19.5, Cilium drops routes when a Gateway's listeners list different route kinds. So beside a passthrough listener, tenantgate lists no kinds for a class whose `controller` in the values is `cilium`, or that is named `cilium` or `cilium-*`. It does not go by the GatewayClass, so that the output never depends on the state. This is reported only if the GatewayClass is in the input or the state.",
         "set tenantgate.classes.<class>.controller to cilium, or drop the passthrough services";
     Warning KustomizationNotExpanded "kustomization-not-expanded" "A Flux Kustomization could not be built",
         "Its source is not this repository, it needs a download, or kustomize fails on it. What it holds is not judged, and the rest of the repository is. In a plan this is an error if it was built before the change, and fails after it. Kustomizations that apply each other in a circle are always an error.",
@@ -248,22 +248,22 @@ catalogue! {
         "Flux replaces `${NAME}` when it applies a Kustomization that has `postBuild`. This value is not in the repository, or is encrypted there. A verdict that rested on a guess could be false, so the object gets none, and neither does anything that depends on it.",
         "pass --var NAME=VALUE; a made-up value will do if no hostname depends on it";
     Harm RefNotPermitted "ref-not-permitted" "No ReferenceGrant allows a reference to another namespace",
-        "A route's backend or a listener's Secret is in another namespace, which must consent with a ReferenceGrant. Without one the route answers 500, or the listener serves nothing. A grant counts as missing if a snapshot listed ReferenceGrants, if the change under a plan removes it, or if the whole input was read.",
-        "create a ReferenceGrant in the namespace of the backend or the Secret";
-    Fault BackendMissing "backend-missing" "A route's Service does not exist, or lacks the port",
-        "The route answers 500. A Service counts as missing only if a snapshot listed Services, or if the change under a plan removes it.",
-        "correct the backendRef, or create the Service";
-    Fault SecretMissing "secret-missing" "A listener's Secret does not exist, and nothing will write it",
-        "The listener serves nothing. A Secret counts as missing only if a snapshot listed Secrets, or if the change under a plan removes it or the Certificate that writes it. One that a Certificate, gateway-shim, an ExternalSecret or a SealedSecret will write is not reported.",
+        "A route, a Gateway or a policy refers to a backend, a Secret or a ConfigMap in another namespace, which must consent with a ReferenceGrant. Without one the route answers 500, or the listener serves nothing. A grant counts as missing if a snapshot listed ReferenceGrants, if the change under a plan removes it, or if the whole input was read.",
+        "create a ReferenceGrant in the namespace of the object that is referred to";
+    Fault BackendMissing "backend-missing" "A backend or a filter does not exist, is of a wrong kind, or lacks the port",
+        "The route answers 500. This covers a route's backends and mirrors, the service of its ExternalAuth filter, the objects that its `extensionRef`s name, and the backends of policies. Without its mirror, a rule fails on Envoy Gateway. Other controllers serve it, and mirror nothing.",
+        "correct the reference, or create the object";
+    Fault SecretMissing "secret-missing" "A Secret or a ConfigMap that is needed does not exist, and nothing will write it",
+        "The listener serves nothing, or the requests under the policy fail. This covers a listener's certificates, a Gateway's client certificate and the authorities for its clients, and what policies read. A Secret that a Certificate, gateway-shim, an ExternalSecret or a SealedSecret will write is not reported. gateway-shim writes none if `cert-manager.io/cluster-issuer` has another annotation for the issuer beside it, and it does not read `kubernetes.io/tls-acme`. If the listener has further certificates and its controller serves with those, this is a warning.",
         "correct the listener's certificateRefs, or add a Certificate with that secretName";
     Harm IssuerMissing "issuer-missing" "A Certificate's issuer does not exist",
-        "The certificate is neither issued nor renewed. An `issuerRef` without a kind means an Issuer in the Certificate's own namespace. An issuer counts as missing if a snapshot listed its kind, if the change under a plan removes it, or if an input that was read in full has its name only under the other kind or in another namespace. External issuers are not judged. A render is refused if it writes the Certificate.",
+        "The certificate is neither issued nor renewed. An `issuerRef` without a kind means an Issuer in the Certificate's own namespace. External issuers are not judged. A render is refused if it writes the Certificate.",
         "correct the issuerRef, or create the issuer";
-    Harm CertificateNotIssuable "certificate-not-issuable" "An ACME issuer has no solver that works for a name",
-        "The certificate is neither issued nor renewed, for any of its names. The solver is chosen by cert-manager's own rules. The causes are: no solver's selector matches the name; the name is a wildcard, which needs DNS-01; the solver makes an Ingress while a Gateway serves the name; or the solver makes an HTTPRoute and nothing names its Gateway.",
+    Harm CertificateNotIssuable "certificate-not-issuable" "An issuer cannot issue a Certificate as it is written",
+        "The certificate is neither issued nor renewed, for any of its names. The solver is chosen by cert-manager's own rules. The causes in the solver are: no selector matches the name; the name is a wildcard, which needs DNS-01; the solver makes an Ingress while a Gateway serves the name; or it makes an HTTPRoute that no plain HTTP listener takes. The causes in the Certificate are: its common name is not among its DNS names; or Let's Encrypt refuses it, for a name beside its wildcard or for too many names. Last, cert-manager may be seen to run without its support for Gateway API.",
         "give the issuer a solver for the name";
     Harm CertificateConflict "certificate-conflict" "Two Certificates write one Secret",
-        "Only one of them can be in the Secret, and the other's names are not served. A Gateway with the annotation `cert-manager.io/issuer` or `cert-manager.io/cluster-issuer` counts too, since cert-manager's gateway-shim makes a Certificate for each of its Secrets. It must not do so for a Secret that tenantgate orders, or for the operator's wildcard Secret.",
+        "Only one of them can be in the Secret, and the other's names are not served. A Gateway with the annotation `cert-manager.io/issuer` or `cert-manager.io/cluster-issuer` counts too, since cert-manager's gateway-shim makes a Certificate for each of its Secrets. If two Gateways ask the shim for one Secret, it orders the names of only one of them. It must make no Certificate for a Secret that tenantgate orders, or for the operator's wildcard Secret.",
         "give one of them another secretName, or remove it";
     Fault CertificateNotReady "certificate-not-ready" "A certificate that a listener uses cannot be issued or renewed",
         "Clients get a TLS error, at the latest when the present certificate expires. The Certificate's status shows one of these: an attempt failed; its issuer is not ready; an issuance has lasted over an hour; a renewal is over an hour late; or it is not ready and nothing is being issued. An issuance that is merely under way is only a warning. So is the failure of a Certificate whose names or issuer the input changes.",
@@ -286,6 +286,27 @@ catalogue! {
     Warning HostnameRemoved "hostname-removed" "A hostname stops working, because its route no longer asks for it",
         "The change removes the route, takes the name out of the route, or points the route at another Gateway. That is usually meant. Only `plan` reports this.",
         "if the name should keep working there, keep it in a route of that Gateway";
+    Fault PolicyTargetMissing "policy-target-missing" "A policy applies to nothing",
+        "Its target counts as missing, or lacks the listener, the rule or the port that `sectionName` names. The site that the policy was meant for is served without it. A policy may name both an old and a new target, so one that applies to something is reported only for a target that looks misspelt. For a policy that is only in the cluster, a target that is simply gone is a warning.",
+        "correct the policy's target, or remove the policy";
+    Fault InvalidObject "invalid-object" "The API server would refuse an object",
+        "The object is not applied, and a GitOps tool then applies nothing beside it either. Only the fields that tenantgate reads are judged, in the objects of Gateway API, Certificates, issuers, Services and Namespaces. A `kind` or an `apiVersion` is reported if it is a slip for a known one, and so is a key. What only some releases of Gateway API refuse is not reported.",
+        "correct the field that the message names";
+    Harm InvalidListener "invalid-listener" "A listener cannot serve as it is written",
+        "The API server stores it, and the controller rejects it. It is for HTTPS and names no certificate, or lists a route kind that its protocol cannot carry, or has a selector that does not parse, or has an unknown protocol. Cilium and Istio still serve the kinds that do fit, so there that case is a warning.",
+        "correct the listener";
+    Fault RouteWithoutParent "route-without-parent" "A route names no parent, and nothing gives it one",
+        "No Gateway serves the route. It is not reported if tenantgate writes its parentRefs, if it uses a default Gateway, or if other HTTPRoutes hand their paths on to routes, as they can with kgateway.",
+        "name the Gateway in spec.parentRefs";
+    Harm HttpsMissing "https-missing" "A name is meant for HTTPS, and no HTTPS listener serves it",
+        "A route redirects the name to HTTPS, or a Certificate lists it, and only a plain HTTP listener takes it. It is not reported if another Gateway or an Ingress serves the name. If the Gateway has no HTTPS listener at all, TLS may end in front of it, so a Certificate alone is only a warning.",
+        "add an HTTPS listener for the name";
+    Harm NotSupported "not-supported" "The class's controller lacks something that is used",
+        "The controller rejects the listener or the route, answers 500, or ignores the setting. The checks of a request list what each controller lacks. For any other controller, it is a warning if the class's `supportedFeatures` leave out something that is used. A render is refused if it writes such a listener.",
+        "do without it, or use another class";
+    Fault PatchUnused "patch-unused" "A patch of a HelmRelease's post-renderer matches nothing",
+        "kustomize passes such a patch by in silence, so the chart's object is installed as it is. Usually the target names a namespace that the chart does not write. It is an error if the chart makes an object of the target's kind, and that kind is one that tenantgate reads. Only `--expand` sees this.",
+        "correct the patch's target";
 }
 
 impl Code {
@@ -313,7 +334,9 @@ impl Code {
             CertificateExpiring,
         ];
         let of_routes = [RefNotPermitted, BackendMissing, RedirectLoop, PlaintextRoute, RouteShadowed];
-        of_tls.contains(&self) || of_routes.contains(&self) || self == ConnectionReuse
+        let of_listeners =
+            [ConnectionReuse, InvalidListener, HttpsMissing, NotSupported, PolicyTargetMissing];
+        of_tls.contains(&self) || of_routes.contains(&self) || of_listeners.contains(&self)
     }
 
     /// The name, such as `class-not-selectable`.

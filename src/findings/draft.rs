@@ -44,6 +44,11 @@ impl Draft {
         }
     }
 
+    /// For a code that can also be an error.
+    pub fn warning(code: Code, at: Loc, message: impl Into<String>) -> Self {
+        Self::new(code, at, message).only_warns_if(true)
+    }
+
     /// Replaces the catalogue's general advice.
     pub fn help(self, help: impl Into<Cow<'static, str>>) -> Self {
         Self { help: help.into(), ..self }

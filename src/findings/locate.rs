@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
+use super::written_line::MadeFrom;
 use crate::kubernetes::annotations::HELM_FILENAME;
 use crate::text::printable;
 use crate::yaml::{File, Loc, split};
@@ -34,8 +35,8 @@ pub struct Position<'a> {
 /// Indexes a file only as far as findings point into it.
 pub struct Locator<'a> {
     files: Vec<(File<'a>, RefCell<Index<'a>>)>,
-    /// For a text that a program made, the line of the file that it was made from.
-    made_from: HashMap<u32, usize>,
+    /// For each text that a program made.
+    made_from: HashMap<u32, MadeFrom>,
 }
 
 #[derive(Default)]
@@ -59,7 +60,7 @@ impl<'a> Locator<'a> {
         }
     }
 
-    pub fn with_made_files(self, made_from: HashMap<u32, usize>) -> Self {
+    pub fn with_made_files(self, made_from: HashMap<u32, MadeFrom>) -> Self {
         Self { made_from, ..self }
     }
 
@@ -86,7 +87,9 @@ impl<'a> Locator<'a> {
             excerpt: (!value.is_empty() && value.len() <= 3 * REACH).then(|| excerpt(before, value, after)),
         };
         Some(match self.made_from.get(&at.file) {
-            Some(&line) => Position { line, column: 1, excerpt: None, ..position },
+            Some(made_from) => {
+                Position { line: made_from.line_of(*file, at), column: 1, excerpt: None, ..position }
+            }
             None => position,
         })
     }

@@ -9,6 +9,7 @@ mod locate;
 mod refusals;
 mod scope;
 mod strictness;
+mod written_line;
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -24,6 +25,7 @@ pub use locate::{Excerpt, Locator};
 pub use refusals::Refusals;
 pub use scope::Scope;
 pub use strictness::{Denial, Leniency, Strictness};
+pub use written_line::MadeFrom;
 
 use crate::text::{Str, printable};
 

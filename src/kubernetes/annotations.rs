@@ -35,6 +35,9 @@ pub const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 
 pub const SOLVER_PARENT_NAME: &str = "acme.cert-manager.io/http01-parentrefname";
 pub const SOLVER_PARENT_KIND: &str = "acme.cert-manager.io/http01-parentrefkind";
+pub const SOLVER_PARENT_NAMESPACE: &str = "acme.cert-manager.io/http01-parentrefnamespace";
+/// On a ListenerSet: gateway-shim sends its challenges to the set's Gateway.
+pub const SOLVER_PARENT_FALLBACK: &str = "acme.cert-manager.io/http01-parentreffallback";
 pub const TEMPORARY_CERTIFICATE: &str = "cert-manager.io/issue-temporary-certificate";
 
 pub const HELM_RELEASE_NAME: &str = "meta.helm.sh/release-name";

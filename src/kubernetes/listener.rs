@@ -220,6 +220,13 @@ impl Listener {
         matches!(self.protocol, Protocol::Http | Protocol::Https)
     }
 
+    /// Whether it hands TLS connections on to the backend, unopened.
+    pub fn passes_tls_through(&self) -> bool {
+        let ends_tls_by_options =
+            self.other_fields.as_ref().is_some_and(|fields| fields.of_tls.contains_key("mode"));
+        self.protocol == Protocol::Tls && self.certificate.is_none() && !ends_tls_by_options
+    }
+
     /// Whether its requests arrive over TLS.
     pub fn speaks_tls(&self) -> bool {
         matches!(self.protocol, Protocol::Https | Protocol::Tls)

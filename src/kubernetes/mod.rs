@@ -3,6 +3,7 @@
 pub mod annotations;
 mod certificate;
 mod controllers;
+mod features;
 mod hostname;
 mod kind;
 pub mod labels;
@@ -11,17 +12,20 @@ mod route_kinds;
 mod selector;
 pub mod syntax;
 mod time;
+mod types;
 pub mod variables;
 pub mod withheld;
 
 pub use certificate::{Certificate, CertificateSource, IssuerRef};
-pub use controllers::Controller;
+pub use controllers::{Controller, Support};
+pub use features::{Feature, is_beyond_re2};
 pub use hostname::Hostname;
 pub use kind::Kind;
 pub use listener::{Clash, Listener, OtherFields, ParentId, ParentKind, Protocol, Socket};
 pub use route_kinds::{ROUTE_KINDS, RouteKind};
 pub use selector::{Operator, Requirement, Selector};
 pub use time::{Time, Validity, time_between};
+pub use types::Type;
 
 /// Where an ACME server asks for the answer to an HTTP-01 challenge.
 pub const CHALLENGE_PATH: &str = "/.well-known/acme-challenge";

@@ -1,6 +1,6 @@
 //! What sets one kind of route apart. No rule names a route kind; each asks this table.
 
-use super::{Kind, Listener, Protocol};
+use super::{Feature, Kind, Listener, Protocol};
 
 #[derive(Debug)]
 pub struct RouteKind {
@@ -66,11 +66,25 @@ impl Protocol {
 }
 
 impl Listener {
-    /// A listed kind still cannot attach unless the protocol carries it. A TLS listener that ends TLS
-    /// carries what a TCP listener does, too.
+    /// A listed kind still cannot attach unless the protocol carries it.
     pub fn takes(&self, kind: Kind) -> bool {
+        self.carries(kind) && self.kinds.as_ref().is_none_or(|kinds| kinds.contains(&kind))
+    }
+
+    /// A TLS listener that ends TLS carries what a TCP listener does, too.
+    pub fn carries(&self, kind: Kind) -> bool {
         let leaves_plain_tcp = self.protocol == Protocol::Tls && self.certificate.is_some();
-        let is_carried = self.protocol.carries(kind) || leaves_plain_tcp && Protocol::Tcp.carries(kind);
-        is_carried && self.kinds.as_ref().is_none_or(|kinds| kinds.contains(&kind))
+        self.protocol.carries(kind) || leaves_plain_tcp && Protocol::Tcp.carries(kind)
+    }
+
+    /// What a controller must have for a listener of this protocol. None for HTTP and HTTPS, which all have.
+    pub fn feature(&self) -> Option<Feature> {
+        match self.protocol {
+            Protocol::Tls if self.passes_tls_through() => Some(Feature::Passthrough),
+            Protocol::Tls => Some(Feature::TlsTermination),
+            Protocol::Tcp => Some(Feature::Tcp),
+            Protocol::Udp => Some(Feature::Udp),
+            Protocol::Http | Protocol::Https | Protocol::Other => None,
+        }
     }
 }

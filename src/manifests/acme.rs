@@ -39,7 +39,7 @@ impl<'a> AcmeSpec<'a> {
             Some(provider) => Solver::Dns01(Under(provider.name(), provider)),
             _ => {
                 let parent = Reference::to(Kind::Gateway, Some(&request.namespace), &request.name);
-                let parent = parent.in_section(Some(design.http_listener()));
+                let parent = parent.pinned(design.http_pin());
                 Solver::Http01(Under("gatewayHTTPRoute", Under("parentRefs", [parent])))
             }
         };

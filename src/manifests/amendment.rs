@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::references::Reference;
 use crate::cluster::Object;
-use crate::decide::{Decision, Design, Relabel, names};
+use crate::decide::{Decision, Relabel, names};
 use crate::kubernetes::{Kind, ParentId, labels};
 use crate::platform::{DerivedSolver, Platform};
 use crate::yaml::Node;
@@ -80,9 +80,14 @@ fn http01(written: &Json, platform: &Platform, decision: &Decision, issuer: &str
         DerivedSolver::PublishingGateway => {
             // An edge Gateway has no `http` listener, so its challenges attach by hostname.
             let gateway = ParentId::gateway(publisher, &platform.conventions.gateway_name);
-            let listener = decision.design(gateway).map_or(names::HTTP_LISTENER, Design::http_listener);
-            let section = (!classes.is_default_at_edge()).then_some(listener);
-            let parent = Reference::to(Kind::Gateway, Some(publisher), gateway.name).in_section(section);
+            let of_class = classes.settings(classes.default_name().unwrap_or_default());
+            let pin = match decision.design(gateway) {
+                _ if classes.is_default_at_edge() => (None, None),
+                Some(design) => design.http_pin(),
+                None if of_class.merges_gateways => (None, Some(of_class.ports.http)),
+                None => (Some(names::HTTP_LISTENER), None),
+            };
+            let parent = Reference::to(Kind::Gateway, Some(publisher), gateway.name).pinned(pin);
             ("gatewayHTTPRoute", "parentRefs", json!([parent]))
         }
         DerivedSolver::GatewayOfEachCertificate => ("gatewayHTTPRoute", "parentRefs", json!([])),

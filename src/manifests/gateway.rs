@@ -141,8 +141,13 @@ static REDIRECT_RULES: LazyLock<Json> = LazyLock::new(|| {
 });
 
 impl<'a> RedirectSpec<'a> {
-    pub fn new(kind: Kind, parent: &'a str, listener: &'a str, hostnames: Vec<Hostname>) -> Self {
-        let parent = Reference::to(kind, None, parent).in_section(Some(listener));
+    pub fn new(
+        kind: Kind,
+        parent: &'a str,
+        pin: (Option<&'a str>, Option<u16>),
+        hostnames: Vec<Hostname>,
+    ) -> Self {
+        let parent = Reference::to(kind, None, parent).pinned(pin);
         Self { parent_refs: [parent], hostnames, rules: &REDIRECT_RULES }
     }
 }

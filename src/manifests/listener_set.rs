@@ -29,8 +29,10 @@ pub fn parent_refs(fit: &Fit) -> ListEdit {
     let written = |reference: &crate::cluster::ParentRef| {
         let id = reference.id(&fit.route.namespace);
         let namespace = (id.kind == ParentKind::Gateway).then_some(id.namespace);
-        let parent = Reference::to(id.kind.kind(), namespace, id.name).in_section(reference.section_name());
-        json!(Reference { port: reference.port, ..parent })
+        json!(
+            Reference::to(id.kind.kind(), namespace, id.name)
+                .pinned((reference.section_name(), reference.port))
+        )
     };
     ListEdit {
         key: "parentRefs",

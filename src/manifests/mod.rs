@@ -88,7 +88,7 @@ pub fn derive_set<'a>(
             _ => Spec::Redirect(RedirectSpec::new(
                 Kind::ListenerSet,
                 &set.name,
-                names::HTTP_LISTENER,
+                (Some(names::HTTP_LISTENER), None),
                 vec![set.hostname.clone()],
             )),
         };
@@ -128,12 +128,9 @@ pub fn derive<'a>(
                 Wanted::Certificate(certificate) => {
                     Spec::Certificate(CertificateSpec::new(platform, certificate))
                 }
-                Wanted::Redirect(hostnames) => Spec::Redirect(RedirectSpec::new(
-                    Kind::Gateway,
-                    gateway,
-                    design.http_listener(),
-                    hostnames,
-                )),
+                Wanted::Redirect(hostnames) => {
+                    Spec::Redirect(RedirectSpec::new(Kind::Gateway, gateway, design.http_pin(), hostnames))
+                }
                 Wanted::Grant { secrets, .. } => Spec::Other(grant::grant_spec(own, &secrets)),
                 Wanted::Kept(live) => Spec::Other(acme::live_spec(platform, live)),
             };

@@ -34,8 +34,9 @@ impl<'a> Reference<'a> {
         Self { name: Some(name), namespace, ..Self::to_kind(kind) }
     }
 
-    pub fn in_section(self, section_name: Option<&'a str>) -> Self {
-        Self { section_name, ..self }
+    /// To one listener, or to those of one port.
+    pub fn pinned(self, (section_name, port): (Option<&'a str>, Option<u16>)) -> Self {
+        Self { section_name, port, ..self }
     }
 }
 

@@ -72,10 +72,10 @@ fn compare_documents<T>(
         move_tenant(&mut new, namespace, class)?;
     }
     let (old, new) = (old_values.fitted(old), new_values.fitted(new));
-    let old_policies = &old_values.documents.other_kinds.policies;
+    let old_other_kinds = &old_values.documents.other_kinds;
     let (before, after) = threads.both(
         || old_values.decide(&old, None, None),
-        || new_values.decide(&new, Some(&old), Some(old_policies)),
+        || new_values.decide(&new, Some(&old), Some(old_other_kinds)),
     );
     let (before, after) = (before?, after?);
     before.check_tenant().or_else(|_| after.check_tenant())?;

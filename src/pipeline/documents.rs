@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::AtomicUsize;
+use std::sync::mpsc::channel;
 
 use super::gaps::Skipped;
 use super::job::{Change, Job};
@@ -9,10 +10,10 @@ use super::source::Source;
 use super::unbuilt::unbuilt_in;
 use super::unresolved::Unresolved;
 use super::{implied, snapshots};
-use crate::cluster::{Content, Inventory, Object, Origin, OtherKinds};
+use crate::cluster::{Content, Inventory, Object, Origin, OtherKinds, slip_in_type};
 use crate::decide::{Purpose, Reading};
-use crate::findings::{Draft, Error};
-use crate::kubernetes::{Kind, annotations};
+use crate::findings::{Draft, Error, MadeFrom};
+use crate::kubernetes::{Kind, Type, annotations};
 use crate::platform::{CARRIER_SECRET, Layer, parse_set};
 use crate::text::Str;
 use crate::threads::{Threads, append};
@@ -51,10 +52,12 @@ pub struct Documents<'a> {
     pub operator_values: Vec<Layer>,
     pub set_values: Vec<Layer>,
     pub changed_values: Vec<Layer>,
-    /// For each file that a program made, the line that it was made from.
-    pub made_from: HashMap<u32, usize>,
+    /// For each file that a program made.
+    pub made_from: HashMap<u32, MadeFrom>,
     /// The findings about what could not be expanded.
     pub unexpanded: Vec<Draft>,
+    /// The findings about objects whose type is a slip.
+    pub mistyped: Vec<(Origin, Draft)>,
     pub(super) unresolved: Unresolved<'a>,
     pub reading: Reading,
     /// What the last `tenants` list of the values stands for, and that of a change.
@@ -81,6 +84,7 @@ impl<'a> Documents<'a> {
             changed_values,
             made_from: HashMap::new(),
             unexpanded: Vec::new(),
+            mistyped: Vec::new(),
             unresolved: Unresolved::default(),
             reading: Reading::OneRelease,
             listed_tenants: Default::default(),
@@ -128,10 +132,11 @@ impl<'a> Documents<'a> {
         }
         documents.threads = Threads::for_length(documents.objects.len() * BYTES_AN_OBJECT);
         documents.fill_in_namespaces();
-        documents.other_kinds.set_namespace(documents.release_namespace.clone().unwrap_or_default());
+        documents.other_kinds.sources.namespace = documents.release_namespace.clone().unwrap_or_default();
         if documents.purpose() == Purpose::Report {
             let listed = std::mem::take(&mut documents.listed_tenants).concat();
             implied::add(&mut documents.objects, listed, &job.gaps);
+            documents.add_default_parents();
             let has_values = !documents.operator_values.is_empty();
             documents.unresolved =
                 Unresolved::take_from(&mut documents.objects, &documents.files, &job.inputs, has_values);
@@ -185,7 +190,7 @@ impl<'a> Documents<'a> {
     fn add_file(&mut self, source: &'a Source) -> File<'a> {
         let file = source.as_file(self.files.len() as u32);
         self.files.push(file);
-        self.made_from.extend(source.line().map(|line| (file.id, line)));
+        self.made_from.extend(source.made_from.clone().map(|made_from| (file.id, made_from)));
         file
     }
 
@@ -229,7 +234,7 @@ impl<'a> Documents<'a> {
         {
             let place = Place { file: file.id, document: carrier.at.start, item: 0 };
             let mut objects = Vec::new();
-            self.other_kinds.add(file, Origin::State);
+            self.other_kinds.sources.files.push((file, Origin::State));
             let item = Item { node: carrier, place, root: carrier, repeated_key: None };
             self.convert(&item, Origin::State, false, &mut objects);
             self.release_namespace =
@@ -241,7 +246,7 @@ impl<'a> Documents<'a> {
     }
 
     fn objects_in(&mut self, file: File<'a>, origin: Origin) -> Result<usize, Error> {
-        self.other_kinds.add(file, origin);
+        self.other_kinds.sources.files.extend((origin != Origin::EarlierOutput).then_some((file, origin)));
         let has_values = !self.operator_values.is_empty();
         let is_report = self.purpose() == Purpose::Report;
         // Only the reports judge HelmReleases and admission policies, but a snapshot's must be counted.
@@ -254,7 +259,12 @@ impl<'a> Documents<'a> {
             _ => true,
         };
         let is_function = self.resource_list.is_some() && origin == Origin::Input;
-        let wanted = |head: Head| Kind::of(head).map_or_else(|| Kind::miscased(head).is_some(), is_read);
+        let looks_for_slips = is_report && origin >= Origin::Input;
+        let is_a_slip = |head: Head| {
+            Kind::miscased(head).is_some() || looks_for_slips && Type::of(head).meant().is_some()
+        };
+        let wanted = |head: Head| Kind::of(head).map_or_else(|| is_a_slip(head), is_read);
+        let (found_slip, slips) = channel();
         let reader = Reader { file, wanted, nodes: &self.nodes };
         let read = reader.read(|item, objects| {
             if is_resource_list(item.root) && origin == Origin::Input && !is_function {
@@ -269,6 +279,9 @@ impl<'a> Documents<'a> {
                 );
                 return Err(file.unreadable(item.node.get("kind").at.start as usize, reason));
             }
+            if Kind::of(Head::of(item.node)).is_none() {
+                found_slip.send(slip_in_type(item.node)).ok();
+            }
             // Helm takes only a whole document for a hook, and a hook in the state is a live object.
             let is_document = item.node.at == item.root.at || is_function;
             let is_hook =
@@ -276,6 +289,7 @@ impl<'a> Documents<'a> {
             self.convert(&item, origin, is_hook && is_document && origin >= Origin::Input, objects);
             Ok(())
         })?;
+        self.mistyped.extend(slips.try_iter().flatten().map(|draft| (origin, draft)));
         if reads_releases {
             snapshots::check_whole(file, &read.items, is_report)?;
         }
@@ -303,6 +317,14 @@ impl<'a> Documents<'a> {
         for carried in state.iter().flatten() {
             self.convert(&Item { node: &carried.0, repeated_key: None, ..*item }, of_state, false, objects);
         }
+    }
+
+    fn add_default_parents(&mut self) {
+        let defaults = self.objects.iter().filter(|object| object.is_default_gateway());
+        let defaults =
+            BTreeSet::from_iter(defaults.map(|gateway| (gateway.namespace.clone(), gateway.name.clone())));
+        let defaults = Vec::from_iter(defaults);
+        self.objects.iter_mut().for_each(|object| object.add_default_parents(&defaults));
     }
 
     /// `-n`, else the operator's carrier, else the carriers of the object's own file, else those of all files.

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use super::documents::{Documents, Task};
 use super::job::Job;
-use crate::cluster::{Cluster, Inventory, Object, Origin, Policies, Request};
+use crate::cluster::{Cluster, Inventory, Object, Origin, OtherKinds, Request};
 use crate::decide::{Context, Decision, Emit, Fits, Purpose, decide, fit_routes};
 use crate::findings::{Code, Draft, Error, Finding, Findings, Locator, Strictness};
 use crate::kubernetes::{Kind, ParentId};
@@ -141,7 +141,7 @@ impl<'a> Values<'a> {
             cluster,
             earlier: None,
             other_kinds: &documents.other_kinds,
-            earlier_policies: None,
+            earlier_other_kinds: None,
             left_out: &documents.unresolved.kinds,
             fits,
             waits: self.waits,
@@ -164,23 +164,25 @@ impl<'a> Values<'a> {
     }
 
     /// `earlier` is the cluster under the values that it runs with now, if those are known. A plan also has
-    /// the policies from before its change.
+    /// the other kinds from before its change.
     pub fn decide(
         &'a self,
         cluster: &'a Cluster<'a>,
         earlier: Option<&'a Cluster<'a>>,
-        earlier_policies: Option<&'a Policies<'a>>,
+        earlier_other_kinds: Option<&'a OtherKinds<'a>>,
     ) -> Result<Evaluation<'a>, Error> {
         let Self { documents, carriers, .. } = self;
         let cx = Context {
             earlier,
-            earlier_policies,
+            earlier_other_kinds,
             ..self.context(cluster, self.fits.get_or_init(Fits::default))
         };
         let mut decision =
             decide(cx).map_err(|entry| documents.file(entry.key_at.file).repeated_key(&entry))?;
         decision.drafts.retain(|draft| !documents.unresolved.may_cause(draft));
         decision.drafts.extend(documents.unexpanded.iter().chain(&documents.unresolved.drafts).cloned());
+        let mistyped = documents.mistyped.iter().filter(|(origin, _)| *origin <= cluster.inventory.highest());
+        decision.drafts.extend(mistyped.map(|(_, draft)| draft.clone()));
         Ok(Evaluation { documents, carriers, cx, decision })
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use encoding_rs::UTF_8;
 
-use crate::findings::Error;
+use crate::findings::{Error, MadeFrom};
 use crate::yaml::{File, INPUT_LIMIT, OVER_THE_LIMIT, line_of};
 
 /// A named text: manifests, values or state.
@@ -13,8 +13,8 @@ use crate::yaml::{File, INPUT_LIMIT, OVER_THE_LIMIT, line_of};
 pub struct Source {
     name: String,
     text: String,
-    /// If a program made the text, the line of the file `name` that it was made from.
-    line: Option<usize>,
+    /// If a program made the text, what it was made from in the file `name`.
+    pub(crate) made_from: Option<MadeFrom>,
     /// A Flux Kustomization applies this very text, so a `${…}` in it will not be replaced.
     pub(crate) is_final: bool,
 }
@@ -52,16 +52,12 @@ impl Source {
             }
         };
         text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
-        Ok(Self { name, text, line: None, is_final: false })
+        Ok(Self { name, text, made_from: None, is_final: false })
     }
 
-    /// Makes every finding in the text point at this line of the file.
-    pub(crate) fn standing_at(self, line: usize) -> Self {
-        Self { line: Some(line), ..self }
-    }
-
-    pub(crate) fn line(&self) -> Option<usize> {
-        self.line
+    /// Makes the findings in the text point into the file that it was made from.
+    pub(crate) fn made_from(self, made_from: MadeFrom) -> Self {
+        Self { made_from: Some(made_from), ..self }
     }
 
     pub(crate) fn as_file(&self, id: u32) -> File<'_> {

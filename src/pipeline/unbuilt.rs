@@ -4,11 +4,11 @@ use std::sync::atomic::AtomicUsize;
 
 use super::gaps::{Cause, Skipped};
 use super::implied::is_tenant_release;
-use crate::kubernetes::{Kind, labels};
+use crate::kubernetes::{Kind, Type, labels};
 use crate::text::qualified;
 use crate::yaml::{File, Head, Node, Reader};
 
-pub const FLUX_KUSTOMIZATION: (&str, &str) = ("kustomize.toolkit.fluxcd.io", "Kustomization");
+pub const FLUX_KUSTOMIZATION: (&str, &str) = (Type::FLUX_KUSTOMIZATION.group, Type::FLUX_KUSTOMIZATION.kind);
 pub const HELM_RELEASE: (&str, &str) = ("helm.toolkit.fluxcd.io", "HelmRelease");
 
 /// By group and kind.

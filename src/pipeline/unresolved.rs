@@ -48,7 +48,7 @@ impl<'a> Unresolved<'a> {
         let mut this = Self { files: files.to_vec(), ..Self::default() };
         let selected: HashSet<Str> = objects.iter().flat_map(selected_labels).collect();
         let backends: HashSet<&str> =
-            objects.iter().flat_map(|route| route.route.backends()).map(|backend| &*backend.name).collect();
+            objects.iter().flat_map(|route| route.route.references()).map(|backend| &*backend.name).collect();
         for object in objects.iter().filter(|object| object.is_input()) {
             let in_values = carried_values(object).filter(|_| !has_values).map(variables::anywhere_in);
             let in_values = in_values.unwrap_or_default();
@@ -80,7 +80,7 @@ impl<'a> Unresolved<'a> {
     /// Whether a finding may only be due to what was left out.
     pub fn may_cause(&self, draft: &Draft) -> bool {
         match draft.code {
-            Code::ValuesMissing => self.lacks_values,
+            Code::ValuesMissing | Code::RouteWithoutParent => self.lacks_values,
             Code::NothingToRender => !self.identities.is_empty(),
             Code::NoHostnames | Code::ListenerDropped | Code::LeftoverSecret | Code::GatewayStale => {
                 draft.tenant().is_some_and(|namespace| self.lacking_routes.contains(namespace))

@@ -119,6 +119,11 @@ impl Acme {
         }
     }
 
+    /// The one that has this address.
+    pub fn at(url: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|one| one.server() == url)
+    }
+
     pub fn server(self) -> &'static str {
         match self {
             Self::Production => "https://acme-v02.api.letsencrypt.org/directory",

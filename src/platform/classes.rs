@@ -29,6 +29,7 @@ pub struct ClassSettings {
     pub annotations: BTreeMap<Str, Str>,
     pub infrastructure: Option<Node>,
     pub has_listener_sets: bool,
+    pub merges_gateways: bool,
 }
 
 impl ClassSettings {
@@ -50,6 +51,7 @@ impl ClassSettings {
             annotations: value.annotations.0.into_iter().map(|(key, text)| (key, text.value.value)).collect(),
             infrastructure: value.infrastructure.map(|map| map.0),
             has_listener_sets: value.has_listener_sets,
+            merges_gateways: value.merges_gateways,
         }
     }
 }

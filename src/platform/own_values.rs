@@ -65,6 +65,8 @@ fields! {
         infrastructure: Option<Map> = "infrastructure",
         /// The class supports ListenerSets, so under http01 a fitted release brings its own listeners.
         has_listener_sets: bool = "listenerSets",
+        /// One proxy serves all Gateways of the class, as with Envoy Gateway's mergeGateways.
+        merges_gateways: bool = "mergeGateways",
     }
 
     pub struct PortValues: Refuse {

@@ -4,8 +4,8 @@
 /// Either one turns the shim on.
 pub const ISSUER: &str = "cert-manager.io/issuer";
 pub const CLUSTER_ISSUER: &str = "cert-manager.io/cluster-issuer";
-/// With the value "true", this turns it on too. cert-manager's flags then name the issuer.
-pub const DEFAULT_ISSUER: &str = "kubernetes.io/tls-acme";
+/// This turns the shim for Ingresses on, and does nothing on a Gateway.
+pub const TLS_ACME: &str = "kubernetes.io/tls-acme";
 /// These two go with [`ISSUER`].
 pub const ISSUER_KIND: &str = "cert-manager.io/issuer-kind";
 pub const ISSUER_GROUP: &str = "cert-manager.io/issuer-group";

@@ -28,7 +28,7 @@ pub struct Builds {
     finished: HashMap<(Fingerprint, Fingerprint), Finished>,
     kustomizations: Queue<Arc<kustomize::Build>, Manifests>,
     downloads: Queue<RemoteChart, Arc<Chart>>,
-    renders: Queue<Render, Manifests>,
+    renders: Queue<Render, (Manifests, Vec<Draft>)>,
 }
 
 /// What a unit makes.
@@ -36,6 +36,8 @@ pub struct Builds {
 pub struct Output {
     pub manifests: Manifests,
     pub warning: Option<Draft>,
+    /// The findings about its patches. Each message goes on from the unit's name.
+    pub of_patches: Vec<Draft>,
     /// The files that kustomize has built it from.
     pub staged: Option<Rc<Staged>>,
 }
@@ -52,7 +54,7 @@ impl Builds {
             Build::Kustomize { source, overlay, namespace } => {
                 let staged = self.staged(source, overlay, namespace);
                 let (key, build) = staged.build.clone()?;
-                (key, self.kustomizations.result(key, build), Some(staged))
+                (key, self.kustomizations.result(key, build).map(|built| (built, Vec::new())), Some(staged))
             }
             Build::Helm { source, release, namespace } => {
                 let (of_chart, chart) = self.chart(source)?;
@@ -69,7 +71,7 @@ impl Builds {
         // A build may fail only for what was left out of it. The GitOps tool would not fail there.
         let left_out =
             staged.as_ref().and_then(|staged| staged.left_out.first()).map(|(.., obstacle)| obstacle);
-        let built = match (built, left_out.or(recipe.if_it_fails.as_ref())) {
+        let (built, of_patches) = match (built, left_out.or(recipe.if_it_fails.as_ref())) {
             (Err(Halt::Blocked(_)), Some(truer)) => return Err(truer.clone().into()),
             (built, _) => built?,
         };
@@ -79,7 +81,7 @@ impl Builds {
             }
             None => (built, None),
         };
-        Ok(Output { manifests, warning, staged })
+        Ok(Output { manifests, warning, of_patches, staged })
     }
 
     pub fn staged(&mut self, source: &Folder, overlay: &Overlay, namespace: &Option<String>) -> Rc<Staged> {
@@ -135,8 +137,7 @@ impl Builds {
             cache.keep(&downloaded.exact, &downloaded.archive)?;
             Ok(downloaded.chart.into())
         })?;
-        Ok(has_downloaded
-            || self.renders.run("rendering releases", |render| Ok(render.run(*timeout)?.into()))?)
+        Ok(has_downloaded || self.renders.run("rendering releases", |render| render.run(*timeout))?)
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use super::obstacle::Obstacle;
 use super::secrets::Secrets;
-use crate::findings::Error;
+use crate::findings::{Error, MadeFrom};
 use crate::kubernetes::{Kind, variables};
 use crate::pipeline::Source;
 use crate::yaml::{File, Head, Node, Unreadable, flatten, parse, split, to_document};
@@ -20,24 +20,36 @@ const TEMPLATE_COMMENT: &str = "# Source: ";
 pub struct Position {
     pub file: Arc<str>,
     pub line: usize,
+    /// The file's text, and the offset of the object's name in it.
+    written: Option<(Arc<str>, usize)>,
 }
 
 impl Position {
+    pub fn first_line(file: Arc<str>) -> Self {
+        Self { file, line: 1, written: None }
+    }
+
+    /// For an object that is made from the one here, and is not that object itself.
+    pub fn of_maker(&self) -> Self {
+        Self { written: None, ..self.clone() }
+    }
+
     /// Each of `objects`, which stand in `file`, with the position of its name.
     pub fn of_all(objects: Vec<Node>, file: File) -> Vec<(Node, Self)> {
-        let name: Arc<str> = file.name.into();
+        let (name, text): (Arc<str>, Arc<str>) = (file.name.into(), file.text.into());
         let line_ends = Vec::from_iter(memchr::memchr_iter(b'\n', file.text.as_bytes()));
         let locate = |object: Node| {
             let start = object.path("metadata.name").at.or(object.at).start as usize;
             let line = 1 + line_ends.partition_point(|&end| end < start);
-            (object, Self { file: name.clone(), line })
+            (object, Self { file: name.clone(), line, written: Some((text.clone(), start)) })
         };
         objects.into_iter().map(locate).collect()
     }
 
-    /// `text` as a source whose findings all point here.
+    /// `text` as a source whose findings point into this object.
     pub fn source(&self, text: &str) -> Result<Source, Error> {
-        Ok(Source::new(&*self.file, text)?.standing_at(self.line))
+        Ok(Source::new(&*self.file, text)?
+            .made_from(MadeFrom { line: self.line, written: self.written.clone() }))
     }
 }
 

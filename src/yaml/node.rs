@@ -102,6 +102,25 @@ impl Node {
         path.split('.').fold(self, Self::get)
     }
 
+    /// Every value at such a path. A list is no step of the path: each of its items is followed.
+    pub fn all_at(&self, path: &str) -> Vec<&Self> {
+        let mut found = Vec::new();
+        self.add_all_at(path, &mut found);
+        found
+    }
+
+    fn add_all_at<'n>(&'n self, path: &str, found: &mut Vec<&'n Self>) {
+        match &self.value {
+            Value::Null => {}
+            Value::List(items) => items.iter().for_each(|item| item.add_all_at(path, found)),
+            _ if path.is_empty() => found.push(self),
+            _ => {
+                let (key, rest) = path.split_once('.').unwrap_or((path, ""));
+                self.get(key).add_all_at(rest, found);
+            }
+        }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self.value, Value::Null)
     }

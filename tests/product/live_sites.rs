@@ -292,7 +292,12 @@ fn a_tenant_that_breaks_its_own_route_does_not_stop_the_gateway() {
 #[test]
 fn a_hand_written_gateway_is_guarded_without_any_values() {
     let gateway = |hostname| {
-        object(GATEWAY_API, "Gateway", GATEWAY, &format!("spec: {{listeners: [{}]}}", https("a", hostname)))
+        object(
+            GATEWAY_API,
+            "Gateway",
+            GATEWAY,
+            &format!("spec: {{gatewayClassName: c, listeners: [{}]}}", https("a", hostname)),
+        )
     };
     let live = gateway("*.example.org") + &site("team-pay/www", "www.example.org");
     let job = |hostname| {

@@ -155,7 +155,7 @@ fn a_grpc_route_is_a_route_like_an_http_one() {
     let envoy = request("gatewayClassName: envoy");
     assert_eq!(kinds(job(&envoy)), "HTTPRoute");
     assert_eq!(kinds(job(&envoy).set("tenantgate.isolation=true")), "HTTPRoute GRPCRoute");
-    assert_eq!(kinds(job(&(request("") + &grpc))), "HTTPRoute GRPCRoute TLSRoute");
+    assert_eq!(kinds(job(&(request("") + &grpc))), "HTTPRoute GRPCRoute");
     let job = job(&(envoy + &grpc));
     assert_eq!(listeners(&render(&job), "tenant-acme/cozystack", "hostname"), ["rpc.acme.example.org"]);
     let row = &tenantgate::explain(&job).unwrap().routes[0];

@@ -88,7 +88,7 @@ fn an_edge_default_flips_the_platforms_routes_and_its_issuers() {
         CERT_MANAGER,
         "ClusterIssuer",
         "le, labels: {cozystack.io/managed-by: tenantgate}",
-        "spec: {acme: {}}",
+        "spec: {acme: {server: ca.example}}",
     );
     let job =
         job(&(tenant("tenant-root/root", "gateway: true") + &api + &issuer)).set("gateway.enabled=true");
@@ -144,7 +144,7 @@ fn the_pin_of_cozystacks_own_issuers_is_a_note() {
     let planned = |name: &str| {
         let parent = "{name: cozystack, namespace: tenant-root, sectionName: http}";
         let spec = format!(
-            "spec: {{acme: {{solvers: [{{http01: {{gatewayHTTPRoute: {{parentRefs: [{parent}]}}}}}}]}}}}"
+            "spec: {{acme: {{server: ca.example, solvers: [{{http01: {{gatewayHTTPRoute: {{parentRefs: [{parent}]}}}}}}]}}}}"
         );
         let input =
             tenant("tenant-root/root", "gateway: true") + &object(CERT_MANAGER, "ClusterIssuer", name, &spec);

@@ -199,7 +199,7 @@ fn case(code: Code, on: bool) -> Job {
             ),
         ),
         "solver-pin-mismatch" => {
-            let spec = "spec: {acme: {solvers: [{http01: {gatewayHTTPRoute: {parentRefs: [{name: cozystack, namespace: tenant-root, sectionName: http}]}}}]}}";
+            let spec = "spec: {acme: {server: ca.example, solvers: [{http01: {gatewayHTTPRoute: {parentRefs: [{name: cozystack, namespace: tenant-root, sectionName: http}]}}}]}}";
             with_state(&root(), &object(CERT_MANAGER, "ClusterIssuer", "theirs", spec))
                 .set(pick("gateway.className=edge-tunnel", ""))
         }
@@ -239,7 +239,7 @@ fn case(code: Code, on: bool) -> Job {
                 CERT_MANAGER,
                 "ClusterIssuer",
                 "le, labels: {cozystack.io/managed-by: tenantgate}",
-                "spec: {acme: {}}",
+                "spec: {acme: {server: ca.example}}",
             )
             + &object(
                 CERT_MANAGER,
@@ -279,8 +279,12 @@ fn case(code: Code, on: bool) -> Job {
 #[test]
 fn each_code_is_raised_by_its_case_and_not_by_the_near_one() {
     // These are about Flux repositories. `unread.rs` and the tests with real tools have their cases.
-    let of_repositories =
-        [Code::ReleaseNotExpanded, Code::KustomizationNotExpanded, Code::VariableUnresolved];
+    let of_repositories = [
+        Code::ReleaseNotExpanded,
+        Code::KustomizationNotExpanded,
+        Code::VariableUnresolved,
+        Code::PatchUnused,
+    ];
     // `following/` has the cases of these.
     let of_requests = [
         Code::RefNotPermitted,
@@ -293,6 +297,12 @@ fn each_code_is_raised_by_its_case_and_not_by_the_near_one() {
         Code::CertificateExpiring,
         Code::RedirectLoop,
         Code::ConnectionReuse,
+        Code::PolicyTargetMissing,
+        Code::InvalidObject,
+        Code::InvalidListener,
+        Code::RouteWithoutParent,
+        Code::HttpsMissing,
+        Code::NotSupported,
     ];
     // `safe_defaults/` has the cases of these.
     let of_changes = [Code::PolicyDetached, Code::PoliciesUnseen, Code::HostnameRemoved];

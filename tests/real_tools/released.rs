@@ -2,6 +2,8 @@
 
 #[path = "../released/compare.rs"]
 mod compare;
+#[path = "../released/migration.rs"]
+mod migration;
 #[path = "../released/release.rs"]
 mod release;
 
@@ -10,6 +12,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value as Json, json};
 
 use self::compare::{assert_same_policies, is_admission, still_holds};
+use self::migration::migrated;
 use self::release::{Release, V1, V2, V3};
 use crate::cluster::{Cluster, eventually};
 use crate::support::{PROGRAM, command, id, objects, run};
@@ -38,7 +41,7 @@ fn the_released_chart_values_give_the_same_objects() {
                  -f {folder}/{chart}-chart-values.yaml --post-renderer tenantgate"
             ));
             let new = objects(&output.ok());
-            let old = objects(&release.stored(&format!("streams/{chart}-chart.yaml")));
+            let old = objects(&migrated(&release.stored(&format!("streams/{chart}-chart.yaml"))));
             assert_eq!(besides_policies(&new), besides_policies(&old), "{folder}: {chart}");
             assert_same_policies(&old, &new);
             assert_eq!(new.iter().any(is_admission), old.iter().any(is_admission), "{folder}: {chart}");

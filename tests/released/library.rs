@@ -5,6 +5,7 @@ use tenantgate::planned::Action;
 use tenantgate::{Change, Code, Emit, Error, Job, Severity, Source};
 
 use crate::compare::still_holds;
+use crate::migration::migrated;
 use crate::release::{Release, V1, V2, V3};
 use crate::support::objects;
 
@@ -31,11 +32,11 @@ fn it_renders_the_stored_streams() {
     for release in [V1, V2, V3] {
         assert_eq!(
             tenantgate::render(&job(release)).unwrap().manifests,
-            release.stored("streams/http01.yaml")
+            migrated(&release.stored("streams/http01.yaml"))
         );
     }
     let all = tenantgate::render(&job(V1).emit(Emit::All)).unwrap();
-    assert_eq!(all.manifests, V1.stored("streams/emit-all.yaml"));
+    assert_eq!(all.manifests, migrated(&V1.stored("streams/emit-all.yaml")));
 
     let application = values(V3).input(source(V3, "application.yaml")).namespace("team-web");
     let rendered = tenantgate::render(&application.set("publishing.certificates.solver=dns01")).unwrap();

@@ -8,6 +8,7 @@ mod compare;
 mod folder;
 mod interface;
 mod library;
+mod migration;
 mod moves;
 mod release;
 mod stored;

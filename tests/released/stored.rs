@@ -4,15 +4,17 @@ use serde_json::{Value as Json, json};
 
 use crate::compare::{assert_same_policies, still_holds};
 use crate::folder::{Files, RenderedFolder, stored_files};
+use crate::migration::migrated;
 use crate::release::{Release, V1, V2, V3};
 use crate::support::{Folder, objects};
 
-/// Asserts that rendering each of the stored `inputs` gives the stored file `expected`, byte for byte.
+/// Asserts that rendering each of the stored `inputs` gives the stored file `expected`, byte for byte, once
+/// that is [`migrated`].
 #[track_caller]
 fn assert_renders(release: Release, options: &str, inputs: &[&str], expected: &str) {
     for input in inputs {
         let output = release.run(options, &release.stored(input)).ok();
-        assert_eq!(output, release.stored(expected), "{}: {input} to {expected}", release.folder);
+        assert_eq!(output, migrated(&release.stored(expected)), "{}: {input} to {expected}", release.folder);
     }
 }
 
@@ -110,12 +112,13 @@ fn the_values_from_init_from_still_give_their_gateways() {
 
 #[test]
 fn an_output_folder_is_recognised_as_ours() {
-    /// Renders over a copy of the stored folder, which must leave the files as they are.
+    /// Renders over a copy of the stored folder, which must only migrate the files.
     fn render_over(release: Release) -> RenderedFolder {
         let stored = stored_files(release, "folder");
         let folder = RenderedFolder::holding(&stored);
         folder.render(release, "-f values.yaml", &release.stored("input.yaml")).ok();
-        assert_eq!(folder.files(), stored, "{}", release.folder);
+        let expected = Files::from_iter(stored.into_iter().map(|(name, text)| (name, migrated(&text))));
+        assert_eq!(folder.files(), expected, "{}", release.folder);
         folder
     }
 
@@ -140,8 +143,8 @@ fn a_snapshot_still_gives_its_routes_and_tenants() {
         let render = |state: &str| {
             objects(&release.run(&format!("-f values.yaml --tenant {tenant} {state}"), &file).ok())
         };
-        assert_eq!(render("--state snapshot.yaml"), objects(&file));
-        assert_ne!(render(""), objects(&file));
+        assert_eq!(render("--state snapshot.yaml"), objects(&migrated(&file)));
+        assert_ne!(render(""), objects(&migrated(&file)));
     }
 }
 
@@ -216,11 +219,18 @@ fn the_json_reports_keep_every_field() {
 }
 
 #[test]
-fn a_flux_entry_is_still_fresh() {
+fn a_flux_entry_is_still_fresh_or_is_migrated_with_no_state() {
     for release in [V1, V2, V3] {
         for chart in ["platform", "tenant"] {
-            let check = format!("flux -f values.yaml --check --release flux/{chart}-release.yaml");
-            release.run(&check, &release.stored(&format!("flux/{chart}-chart.yaml"))).ok();
+            let (stored, folder) = (release.stored(&format!("flux/{chart}-release.yaml")), Folder::new());
+            let path = folder.write("release.yaml", &stored);
+            let flux = |options: &str| {
+                let arguments = format!("flux -f values.yaml {options} --release {path}");
+                release.run(&arguments, &release.stored(&format!("flux/{chart}-chart.yaml")))
+            };
+            assert_eq!(flux("--check").status, i32::from(migrated(&stored) != stored));
+            flux("").ok();
+            assert_eq!(folder.read("release.yaml"), migrated(&stored), "{}: {chart}", release.folder);
         }
     }
 }

@@ -14,7 +14,7 @@ since it must not be taken for empty. `helm template` finds nothing.
 {{- include "tenantgate.item" (list "v1" "Namespace" . (dict "metadata" (pick .metadata "labels"))) }}
 {{- end }}
 {{- range (lookup $gatewayApi "GatewayClass" "" "").items }}
-{{- include "tenantgate.item" (list $gatewayApi "GatewayClass" . (dict "spec" (pick .spec "controllerName") "status" (pick (.status | default dict) "supportedFeatures"))) }}
+{{- include "tenantgate.item" (list $gatewayApi "GatewayClass" . (dict "spec" (pick .spec "controllerName" "parametersRef") "status" (pick (.status | default dict) "supportedFeatures"))) }}
 {{- end }}
 {{- if .Capabilities.APIVersions.Has (print $gatewayApi "/ListenerSet") }}
 {{- range (lookup $gatewayApi "ListenerSet" "" "").items }}

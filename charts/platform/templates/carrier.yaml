@@ -28,7 +28,7 @@ spec:
   {{- end }}
   {{- if .Values.lookup }}
   {{- $missing := dict "missingSecrets" dict "missingGrants" dict "listed" dict }}
-  {{- with print (include "tenantgate.state" .) (include "platform.state" (list . $missing)) (include "platform.policies" .) | trim }}
+  {{- with print (include "tenantgate.state" .) (include "platform.state" (list . $missing)) (include "platform.policies" .) (include "platform.proxies" .) | trim }}
   {{- with include "tenantgate.missing" $missing | trim }}
   {{- . | nindent 2 }}
   {{- end }}

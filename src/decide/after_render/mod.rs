@@ -2,7 +2,7 @@
 
 mod missing_parents;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use self::missing_parents::is_known_to_be_missing;
 use super::context::{Context, Purpose};
@@ -41,9 +41,19 @@ pub fn after_every_render<'a>(cx: Context<'a>, decision: &Decision<'a>) -> Servi
     parents.extend(unrequested(cx).filter(|gateway| !gateway.is_request_form()).filter_map(Parent::written));
     let is_refused = |gateway| decision.gateway(gateway).is_some_and(|ours| ours.design.is_none());
     parents.extend(listener_sets(cx).filter(|set| !is_refused(set.gateway)));
-    let named: HashSet<_> = cx.cluster.named_parents().chain(parents.iter().map(|one| one.gateway)).collect();
-    parents.extend(named.into_iter().filter(|&id| is_known_to_be_missing(cx, id)).map(Parent::missing));
-    Serving::new(world(cx, decision), parents)
+    let (world, mut sets) = (world(cx, decision), HashMap::<_, Vec<&Object>>::new());
+    for parent in &parents {
+        sets.entry(parent.gateway)
+            .or_default()
+            .extend(parent.object().filter(|object| object.kind == Kind::ListenerSet));
+    }
+    let named: HashSet<_> = cx.cluster.named_parents().chain(sets.keys().copied()).collect();
+    let is_missing = |&id: &ParentId| {
+        let referrers = [cx.cluster.routes_of(id), sets.get(&id).map_or(&[], Vec::as_slice)];
+        referrers.iter().any(|referrers| is_known_to_be_missing(&world, id, referrers))
+    };
+    parents.extend(named.into_iter().filter(is_missing).map(Parent::missing));
+    Serving::new(world, parents)
 }
 
 fn world<'a>(cx: Context<'a>, decision: &Decision<'a>) -> World<'a> {

@@ -106,13 +106,16 @@ fn references_to(
         Role::Challenge if design.class.is_edge => vec![ParentRef::to(gateway, None, None, at)],
         // What is left belongs on the `http` listener.
         _ if is_pinned_to_http && names_gateway_exactly && pinned.is_empty() => return None,
-        _ => vec![ParentRef::to(gateway, Some(design.http_listener()), None, at)],
+        _ => {
+            let (section, port) = design.http_pin();
+            vec![ParentRef::to(gateway, section, port, at)]
+        }
     });
     Some(references)
 }
 
 fn is_on_http(design: &Design, reference: &ParentRef) -> bool {
-    reference.section_name() == Some(design.http_listener())
+    reference.section_name().is_some_and(|section| design.is_http_listener(section))
         || reference.port == Some(design.settings.ports.http)
 }
 

@@ -17,15 +17,16 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
         |design: &&Design| design.own_issuer().is_some_and(|issuer| issuer.acme == Acme::Production);
     let designs: Vec<&Design> = decision.designs().filter(uses_production).collect();
     let scope = Scope::Everyone.if_in_output(cx.cluster.requests.renders_anything());
-    let found = too_many_certificates(cx, &designs).into_iter().chain(too_many_accounts(&designs));
+    let found = too_many_certificates(cx, decision).into_iter().chain(too_many_accounts(&designs));
     drafts.extend(found.map(|draft| draft.stops(scope.clone())));
 }
 
-fn too_many_certificates(cx: Context, designs: &[&Design]) -> Vec<Draft> {
+fn too_many_certificates(cx: Context, decision: &Decision) -> Vec<Draft> {
     // For each registered domain, how many Certificates it has, and where the first is asked for.
     let mut by_domain: BTreeMap<&str, (usize, Loc)> = BTreeMap::new();
-    for design in designs {
-        for certificate in design.certificates_of_own_issuer() {
+    for design in decision.designs() {
+        let ordered = design.certificates_from_lets_encrypt(cx).into_iter();
+        for (certificate, _) in ordered.filter(|(_, issuer)| issuer.server == Acme::Production) {
             let mut domains: Vec<&str> =
                 certificate.dns_names.iter().filter_map(|name| psl::domain_str(name.as_str())).collect();
             domains.sort_unstable();

@@ -12,6 +12,14 @@ pub fn check(serving: &Serving, order: &Order, drafts: &mut Vec<Draft>) {
 
 fn second_certificate(serving: &Serving, order: &Order) -> Option<Draft> {
     let first = &serving.rival_of(order)?;
+    if let (Orderer::Shim(one), Orderer::Shim(other)) = (order.by, first.by) {
+        let message = format!(
+            "{one} and {other} both ask gateway-shim for the Secret {:.253}, and it orders the names of only one of them",
+            order.secret
+        );
+        let help = format!("give the listeners of {other} a Secret of their own");
+        return Some(first.about(Draft::new(Code::CertificateConflict, other.at(), message).help(help)));
+    }
     // The finding points at the one to change, and ours cannot be changed.
     let (stays, goes) = match order.by {
         Orderer::Us(..) => (order, first),

@@ -1,4 +1,4 @@
-//! HTTPS and passthrough listeners that share a port, on a Cilium class that the values do not show to be one.
+//! Listeners that list different route kinds, on a Cilium class that the values do not show to be one.
 
 use crate::decide::{Context, Design};
 use crate::findings::{Code, Draft};
@@ -6,15 +6,16 @@ use crate::kubernetes::Listener;
 use crate::text::quote;
 
 pub fn check(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
-    let (request, port) = (design.request, design.settings.ports.https);
-    let mut on_port = design.listeners.iter().filter(|listener| listener.port == port);
-    let Some(Listener { kinds, .. }) = on_port.next() else { return };
-    let needs_same_kinds = cx.controller(&design.class.name).needs_same_kinds_on_a_port;
-    if needs_same_kinds && request.derives() && on_port.any(|other| other.kinds != *kinds) {
-        let (class, gateway) = (quote(&design.class.name), request.id());
+    let (request, class) = (design.request, &design.class.name);
+    let lists_kinds = |listener: &Listener| listener.kinds.is_some() && design.as_stated(listener).is_none();
+    let mixes_kinds =
+        design.listeners.iter().any(Listener::passes_tls_through) && design.listeners.iter().any(lists_kinds);
+    if mixes_kinds && cx.controller(class).needs_same_kinds {
         let message = format!(
-            "the class {class} is Cilium's, and the listeners of {gateway} on port {port} list different route \
-             kinds, so Cilium drops routes"
+            "the class {} is Cilium's, and the listeners of {} list different route kinds, so Cilium up to 1.19.5 \
+             drops routes",
+            quote(class),
+            request.id()
         );
         drafts.push(Draft::new(Code::CiliumKindsDiffer, request.at(), message).harms_if(true));
     }

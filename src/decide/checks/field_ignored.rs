@@ -57,7 +57,7 @@ pub fn check(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
                 design.class.name
             );
             let help = "set up that name's TLS at the edge, and remove the listener";
-            ignored.drafts.push(Draft::new(Code::FieldIgnored, listener.at, message).help(help));
+            ignored.drafts.push(Draft::warning(Code::FieldIgnored, listener.at, message).help(help));
         }
     }
     if let Some(name) = request.hostnames.first().filter(|_| !request.derives()) {
@@ -86,7 +86,7 @@ struct Ignored<'a> {
 impl Ignored<'_> {
     fn add(&mut self, what: &str, at: Loc, why: &str) {
         let stated = format!("{} states {what}", self.design.request.id());
-        let draft = Draft::new(Code::FieldIgnored, at, format!("{stated}, which has no effect: {why}"));
+        let draft = Draft::warning(Code::FieldIgnored, at, format!("{stated}, which has no effect: {why}"));
         self.drafts.push(draft.subject(stated));
     }
 

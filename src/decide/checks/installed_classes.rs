@@ -3,7 +3,7 @@
 use crate::cluster::Object;
 use crate::decide::{Context, Decision, Design};
 use crate::findings::{Code, Draft};
-use crate::kubernetes::{Kind, Protocol};
+use crate::kubernetes::{Feature, Kind, Listener, Support};
 use crate::text::{join_some, near_miss, nearest, quote};
 use crate::yaml::Located;
 
@@ -107,8 +107,7 @@ fn cilium_as_edge_class(cx: Context, decision: &Decision, drafts: &mut Vec<Draft
 }
 
 pub fn check_tls_routes(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
-    let Some(class) = installed(cx, &design.class.name).filter(|class| lacks_tls_routes(class, design))
-    else {
+    let Some(class) = installed(cx, &design.class.name).filter(|_| lacks_tls_routes(cx, design)) else {
         return;
     };
     let message = format!(
@@ -132,21 +131,15 @@ fn installed<'a>(cx: Context<'a>, class: &str) -> Option<&'a Object> {
     cx.cluster.inventory.get(Kind::GatewayClass, "", class)
 }
 
-/// A class that lists no features predates the field, and is not judged.
-fn lacks_tls_routes(class: &Object, design: &Design) -> bool {
-    let features = || class.body.gateway_class().into_iter().flat_map(|class| class.features());
-    design
-        .listeners
-        .iter()
-        .any(|listener| listener.protocol == Protocol::Tls && listener.certificate.is_none())
-        && features().next().is_some()
-        && !features().flatten().filter_map(Kind::named).any(|kind| Protocol::Tls.carries(kind))
+fn lacks_tls_routes(cx: Context, design: &Design) -> bool {
+    design.listeners.iter().any(Listener::passes_tls_through)
+        && cx.support_for(&design.class.name, Feature::Passthrough) == Support::Lacks
 }
 
 /// The reason in the status of a Gateway that would not become ready. It assumes that GatewayClasses are known.
 pub fn unready_reason(cx: Context, design: &Design) -> Option<&'static str> {
     match installed(cx, &design.class.name) {
         None => Some("GatewayNotAccepted"),
-        Some(class) => lacks_tls_routes(class, design).then_some("GatewayClassUnsupported"),
+        Some(_) => lacks_tls_routes(cx, design).then_some("GatewayClassUnsupported"),
     }
 }

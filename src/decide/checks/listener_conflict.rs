@@ -1,9 +1,13 @@
 //! Listeners that cannot serve, because another has their port or their hostname.
 
-use crate::decide::serving::{Attachment, Parent, Routing};
+use super::flaws;
+use crate::cluster::Object;
+use crate::cluster::references::Need;
+use crate::decide::serving::{Attachment, Flaw, HeldListener, Parent, Presence, Routing, Serving};
 use crate::decide::{Context, Decision, Design, Purpose};
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Kind, Listener, ParentKind, annotations};
+use crate::text::quote;
 
 pub fn check(routing: &Routing, drafts: &mut Vec<Draft>) {
     for (held, conflict) in routing.entry.conflicts() {
@@ -16,12 +20,29 @@ pub fn check(routing: &Routing, drafts: &mut Vec<Draft>) {
         let hostnames = routing.on(held).iter().filter(is_cut_off).filter_map(Attachment::shown_name);
         let draft = Draft::new(Code::ListenerConflict, held.parent.at(), message).breaks(hostnames);
         drafts.push(match held.parent.design() {
+            _ if conflict.is_between_gateways => held.parent.about(between_gateways(routing, held, draft)),
             Some(design) => held.parent.about(on_our_gateway(design, held.listener, draft)),
             None if held.parent.id.kind == ParentKind::Gateway => {
                 about(held.parent, draft.help("remove one of the two, or give it another port or hostname"))
             }
             None => about(held.parent, draft),
         });
+    }
+}
+
+fn between_gateways(routing: &Routing, held: HeldListener, mut draft: Draft) -> Draft {
+    let class = routing.entry.class().unwrap_or_default();
+    draft.message += &format!(", because one proxy serves all Gateways of the class {}", quote(class));
+    match held.parent.design() {
+        Some(design)
+            if held.is_derived() && held.listener.hostname.is_none() && !design.settings.merges_gateways =>
+        {
+            let help = format!(
+                "set `tenantgate.classes.{class}.mergeGateways: true`, so that each Gateway's plain listeners get its own domains"
+            );
+            draft.help(help).harms_if(true)
+        }
+        _ => draft.help("give each of the two listeners a hostname or a port of its own"),
     }
 }
 
@@ -40,16 +61,25 @@ pub fn check_sets(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     for set in
         decision.after.parents().filter(|one| one.id.kind == ParentKind::ListenerSet && !one.is_missing())
     {
-        let not_admitted = (!set.is_admitted).then(|| {
-            let message = format!("the Gateway {} does not admit the ListenerSet {}", set.gateway, set.id);
-            Draft::new(Code::ListenerSetNotAllowed, set.at(), message)
-        });
+        let not_admitted = (!set.is_admitted).then(|| not_admitted(&decision.after, set));
         drafts.extend(
             not_admitted
                 .or_else(|| Some(against_live_gateway(cx, decision, set)?.only_warns_if(true)))
                 .map(|draft| about(set, draft)),
         );
     }
+}
+
+fn not_admitted(serving: &Serving, set: &Parent) -> Draft {
+    let references = set.object().map(Object::references).unwrap_or_default();
+    if let Some(parent) =
+        references.iter().find(|one| one.need == Need::Parent).filter(|_| !serving.has(set.gateway))
+        && let Presence::Absent(absence) = serving.world.find(set.into(), Need::Parent, set.gateway.into())
+    {
+        return flaws::finding(set.id.into(), parent, &Flaw::Missing(absence), "its listeners serve nothing");
+    }
+    let message = format!("the Gateway {} does not admit the ListenerSet {}", set.gateway, set.id);
+    Draft::new(Code::ListenerSetNotAllowed, set.at(), message)
 }
 
 /// A render answers for the sets in its output, and never for a hand-written Gateway.

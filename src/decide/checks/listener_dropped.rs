@@ -59,7 +59,7 @@ fn goes_with_its_mode(design: &Design, gateway: &Object, old: &WrittenListener, 
         return false;
     }
     // An edge never has `http`, and every other mode has it.
-    if name == names::HTTP_LISTENER {
+    if name == names::HTTP_LISTENER || names::is_http_listener(name) && gateway.has_derived_listeners() {
         return true;
     }
     let Some(hostname) = old.hostname.text().and_then(Hostname::parse).filter(|_| gateway.is_managed())

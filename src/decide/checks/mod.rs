@@ -4,7 +4,6 @@
 //! the decision and the model of what is served, and only words the answer.
 
 mod acme_rate_limit;
-mod backend_missing;
 mod certificate_conflict;
 mod certificate_health;
 mod certificate_not_issuable;
@@ -13,12 +12,15 @@ mod challenge_not_admitted;
 mod cilium_kinds_differ;
 mod connection_reuse;
 mod dns01_credentials;
+mod faults;
 mod field_ignored;
+mod flaws;
 mod gateway_label;
 mod gateway_stale;
 mod hostname_conflict;
 mod hostname_not_covered;
 mod hostname_unpublished;
+mod https_missing;
 mod installed_classes;
 mod issuer_missing;
 mod leftover_secret;
@@ -27,20 +29,21 @@ mod listener_dropped;
 mod move_waits;
 mod name_not_issuable;
 mod no_hostnames;
-mod passthrough_overlaps_wildcard;
 mod plaintext_route;
 mod policies_unseen;
 mod policy_detached;
 mod policy_stale;
 mod publishing_gateway;
 mod redirect_loop;
-mod ref_not_permitted;
+mod references;
 mod retire;
 mod route_detached;
 mod route_not_accepted;
 mod route_shadowed;
+mod route_without_parent;
 mod secret_missing;
 mod setting_dropped;
+mod slips;
 mod unseen_losses;
 mod unused_input;
 
@@ -81,8 +84,10 @@ const CHECKS: &[Check] = &[
     AnyCluster(policies_unseen::check),
     AnyCluster(unseen_losses::check),
     AnyCluster(certificate_not_issued::check),
-    AnyCluster(ref_not_permitted::check_backends),
-    AnyCluster(backend_missing::check),
+    AnyCluster(references::check_routes),
+    AnyCluster(references::check_sets),
+    AnyCluster(references::check_policies),
+    AnyCluster(route_without_parent::check),
     Platform(installed_classes::check),
     Platform(plaintext_route::check_moves_off_an_edge),
     Platform(hostname_conflict::check),
@@ -102,12 +107,13 @@ const CHECKS: &[Check] = &[
     EachDesign(name_not_issuable::check),
     EachDesign(publishing_gateway::check),
     EachDesign(cilium_kinds_differ::check),
-    EachDesign(passthrough_overlaps_wildcard::check),
     EachDesign(installed_classes::check_tls_routes),
     EachDesign(no_hostnames::check),
     EachDesign(field_ignored::check),
     EachEntryPoint(listener_conflict::check),
-    EachEntryPoint(ref_not_permitted::check_secrets),
+    EachEntryPoint(faults::check),
+    EachEntryPoint(references::check_gateway),
+    EachEntryPoint(https_missing::check),
     EachEntryPoint(secret_missing::check),
     EachEntryPoint(certificate_health::check),
     EachEntryPoint(certificate_conflict::check_shim_on_ours),
@@ -127,6 +133,7 @@ pub fn run(cx: Context, decision: &Decision, found: &[Draft]) -> Vec<Draft> {
     let (mut drafts, further) =
         cx.threads.both(|| of_objects(cx, decision), || of_entry_points(&decision.after));
     unused_input::check(cx, found, &mut drafts);
+    slips::check(cx, decision, found, &mut drafts);
     append(&mut drafts, further);
     refuse_what_breaks_live_sites(cx, decision, &mut drafts);
     drafts

@@ -6,8 +6,8 @@ use crate::kubernetes::Hostname;
 
 const MOST_LABELS: usize = 10;
 
-pub fn check(_: Context, design: &Design, drafts: &mut Vec<Draft>) {
-    for certificate in design.certificates_of_own_issuer() {
+pub fn check(cx: Context, design: &Design, drafts: &mut Vec<Draft>) {
+    for (certificate, _) in design.certificates_from_lets_encrypt(cx) {
         if let Some((name, why)) =
             certificate.dns_names.iter().find_map(|name| Some((name, why_not_issuable(name)?)))
         {

@@ -46,8 +46,10 @@ fn detached(cx: Context, detachment @ Detachment { aim, before, after }: &Detach
     let message =
         format!("{} would be served without {}, which applies to it now: {why}", before.shown(), policy.id);
     // The earlier side of a plan has files of its own, so only a policy of this side can be pointed at.
-    let forms = cx.other_kinds.policies.forms_of(&policy.id);
-    let at = forms.first().and_then(|form| form.targets.first()).map_or(after.route.at, |target| target.at);
+    let forms = cx.other_kinds.policies().forms_of(&policy.id);
+    let position = policy.targets.iter().position(|target| std::ptr::eq(target, aim.target)).unwrap_or(0);
+    let target = forms.first().and_then(|form| form.targets.get(position).or(form.targets.first()));
+    let at = target.map_or(after.route.at, |target| target.at);
     let mut draft = Draft::new(Code::PolicyDetached, at, message)
         .help(help)
         .subject(subject(&policy.id, before))

@@ -59,7 +59,9 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
             );
             let scope = Scope::Everyone.if_in_output(cx.cluster.requests.renders_anything());
             drafts.push(
-                Draft::new(Code::FieldIgnored, retired.at, message).help("take it off the list").stops(scope),
+                Draft::warning(Code::FieldIgnored, retired.at, message)
+                    .help("take it off the list")
+                    .stops(scope),
             );
         }
     }

@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
+use super::flaws;
+use crate::cluster::references::{Id, Need};
 use crate::cluster::{Author, Object, ParentRef, Role, SetUse};
-use crate::decide::serving::{Parent, Reason, Verdict};
-use crate::decide::{Context, Decision, Design, Reading};
+use crate::decide::serving::{Parent, Presence, Reason, Verdict, World};
+use crate::decide::{Context, Decision, Design};
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Hostname, Kind, Listener, ParentId, Protocol, labels};
 use crate::policy::Domains;
@@ -18,7 +20,7 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
             Some(_) if cx.platform.origin.is_none() => {}
             Some(design) => drafts.extend(on_our_gateway(cx, design, rejections)),
             None if parent.is_missing() => {
-                drafts.extend(rejections.map(|verdict| about_missing_parent(cx, verdict)))
+                drafts.extend(rejections.map(|verdict| about_missing_parent(&decision.after.world, verdict)))
             }
             None => drafts.extend(rejections.map(|verdict| on_other_parent(cx, parent, verdict))),
         }
@@ -57,7 +59,8 @@ fn on_our_gateway<'a>(
     rejections.filter_map(finding).collect()
 }
 
-fn about_missing_parent(cx: Context, verdict: &Verdict) -> Draft {
+fn about_missing_parent(world: &World, verdict: &Verdict) -> Draft {
+    let cx = world.cx;
     let (inventory, ParentId { namespace, name, .. }) = (&cx.cluster.inventory, verdict.parent());
     let tenant = cx.cluster.tree.get(namespace).and_then(|tenant| tenant.source);
     // A render answers for it if it writes the route, or takes the Gateway away.
@@ -66,14 +69,15 @@ fn about_missing_parent(cx: Context, verdict: &Verdict) -> Draft {
     let is_tenant_in_input = tenant.and_then(Author::object).is_some_and(Object::is_input);
     let scope =
         Scope::tenant(namespace).if_in_output(verdict.route.is_input() || is_pruned || is_tenant_in_input);
-    let draft = cx.blame(Author::Object(verdict.route), no_gateway(cx, verdict)).stops(scope);
+    let draft = cx.blame(Author::Object(verdict.route), no_gateway(world, verdict)).stops(scope);
     match tenant {
         Some(tenant) => tenant.apply_allow(draft),
         None => draft,
     }
 }
 
-fn no_gateway(cx: Context, verdict: &Verdict) -> Draft {
+fn no_gateway(world: &World, verdict: &Verdict) -> Draft {
+    let cx = world.cx;
     let ParentId { namespace, name, .. } = verdict.parent();
     let requests = &cx.cluster.requests;
     if name == cx.gateway_name() && requests.tenant_without_gateway(namespace).is_some() {
@@ -86,14 +90,17 @@ fn no_gateway(cx: Context, verdict: &Verdict) -> Draft {
         return rejection(verdict, "that tenant has no Gateway of its own").help(help);
     }
     let why = format!("there is no such {}", verdict.parent().kind.kind());
-    let draft = rejection(verdict, &why).moved_to(verdict.reference.at);
-    match requests.main(namespace).and_then(|main| near_miss(name, [main.name.as_str()])) {
-        Some(meant) => draft.did_you_mean(meant),
-        None if cx.reading == Reading::AllInput
-            && let Some(meant) = cx.cluster.gateway_like(verdict.parent()) =>
-        {
-            draft.did_you_mean(&format!("{}/{}", meant.namespace, meant.name))
-        }
+    let (reference, target) = (verdict.reference, Id::from(verdict.parent()));
+    let draft = rejection(verdict, &why).moved_to(reference.at);
+    if let Some(meant) = requests.main(namespace).and_then(|main| near_miss(name, [main.name.as_str()])) {
+        return draft.did_you_mean(meant);
+    }
+    let Presence::Absent(absence) = world.find(verdict.route.into(), Need::Parent, target) else {
+        return draft;
+    };
+    let draft = draft.moved_to(flaws::place(target, &absence, reference.at, reference.namespace_at));
+    match absence.meant {
+        Some(meant) => draft.did_you_mean(&format!("{}/{}", meant.namespace, meant.name)),
         None => draft,
     }
 }

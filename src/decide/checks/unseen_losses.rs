@@ -118,7 +118,7 @@ fn of_listeners(
     for place in earlier.iter().chain(next) {
         let name = place.hostname.as_ref();
         let Some(old) = taker(&earlier, place, name) else { continue };
-        let only_redirects = old.name == names::HTTP_LISTENER && !gateway.has_stated_listener(&old.name);
+        let only_redirects = names::is_http_listener(&old.name) && !gateway.has_stated_listener(&old.name);
         let loss = next
             .iter()
             .find(|new| new.has_place_of(place))

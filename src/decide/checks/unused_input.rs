@@ -26,7 +26,7 @@ fn overruled_requests(cx: Context, drafts: &mut Vec<Draft>) {
         let TenantWithoutGateway { namespace, tenant, overruled, .. } = without;
         for form in overruled.iter().filter(|form| !form.is_managed()) {
             let message = format!("{form} has no effect: {tenant} asks for no Gateway");
-            drafts.push(form.about(Draft::new(Code::FieldIgnored, form.at, message), namespace));
+            drafts.push(form.about(Draft::warning(Code::FieldIgnored, form.at, message), namespace));
         }
         let class = match tenant {
             Author::Entry(entry) => entry.class.as_ref().map(|class| (quote(&class.value), class.at)),
@@ -53,7 +53,7 @@ fn unfitted(cx: Context, route: &Object) -> Option<Draft> {
         let message =
             format!("{route} asks tenantgate to write its parentRefs, and the values do not allow that");
         return Some(
-            Draft::new(Code::FieldIgnored, route.at, message).help("set tenantgate.fitRoutes: true"),
+            Draft::warning(Code::FieldIgnored, route.at, message).help("set tenantgate.fitRoutes: true"),
         );
     }
     let chosen = choices.gateways.as_ref().filter(|_| !may_be_fitted(route))?;
@@ -61,7 +61,7 @@ fn unfitted(cx: Context, route: &Object) -> Option<Draft> {
         "tenantgate does not write the parentRefs of {route}, so its annotation {} has no effect",
         annotations::GATEWAY
     );
-    Some(Draft::new(Code::FieldIgnored, chosen.at, message).help("name the Gateway in its parentRefs"))
+    Some(Draft::warning(Code::FieldIgnored, chosen.at, message).help("name the Gateway in its parentRefs"))
 }
 
 fn unused_secret(cx: Context, route: &Object) -> Option<Draft> {
@@ -76,7 +76,7 @@ fn unused_secret(cx: Context, route: &Object) -> Option<Draft> {
         format!("{route} gets no ListenerSet, so the Secret {} that it names is not used", secret.value);
     let help = "the route must be fitted and list a hostname of its tenant, on a class that has listenerSets \
         and does not end TLS at an edge";
-    Some(Draft::new(Code::FieldIgnored, secret.at, message).help(help))
+    Some(Draft::warning(Code::FieldIgnored, secret.at, message).help(help))
 }
 
 fn has_work(cx: Context) -> bool {

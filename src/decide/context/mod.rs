@@ -7,10 +7,11 @@ use std::collections::HashSet;
 pub use fitted::{BroughtSet, Fit, Fits};
 
 pub use crate::cluster::Purpose;
-use crate::cluster::specs::GatewayClass;
-use crate::cluster::{Author, Cluster, Object, OtherKinds, Policies, Request};
+use crate::cluster::references::Id;
+use crate::cluster::specs::{CertManager, GatewayClass};
+use crate::cluster::{Author, Cluster, Object, OtherKinds, Request};
 use crate::findings::{Draft, Level, Severity, Strictness};
-use crate::kubernetes::{Controller, Hostname, Kind};
+use crate::kubernetes::{Controller, Feature, Hostname, Kind, Support, Type};
 use crate::platform::{Platform, Retirement};
 use crate::policy::ClassRule;
 use crate::text::Str;
@@ -48,8 +49,8 @@ pub struct Context<'a> {
     /// The cluster under the values that it runs with now, if a plan or a chart knows them.
     pub earlier: Option<&'a Cluster<'a>>,
     pub other_kinds: &'a OtherKinds<'a>,
-    /// The policies before the change under a plan.
-    pub earlier_policies: Option<&'a Policies<'a>>,
+    /// The same before the change under a plan.
+    pub earlier_other_kinds: Option<&'a OtherKinds<'a>>,
     /// The kinds of which a report has left an object out, because of an unknown variable.
     pub left_out: &'a HashSet<Kind>,
     pub fits: &'a Fits,
@@ -118,6 +119,29 @@ impl<'a> Context<'a> {
             }
             _ => classes.controller(class),
         }
+    }
+
+    pub fn support_for(self, class: &str, feature: Feature) -> Support {
+        let is_listed = feature.listed_as().and_then(|name| self.gateway_class(class)?.lists(name));
+        self.controller(class).support_for(feature, is_listed)
+    }
+
+    /// Whether one proxy serves all Gateways of the class, as the values or the class's EnvoyProxy say.
+    pub fn merges_gateways(self, class: &str) -> bool {
+        let by_its_proxy = || {
+            let named = &self.gateway_class(class)?.spec.parameters;
+            let name = named.name.text().filter(|_| named.kind.text() == Some(Type::ENVOY_PROXY.kind))?;
+            let proxy = Id { of_type: Type::ENVOY_PROXY, namespace: named.namespace.text()?, name };
+            Some(self.other_kinds.merges_gateways(proxy, self.cluster.inventory.highest()))
+        };
+        self.platform.classes.settings(class).merges_gateways || by_its_proxy() == Some(true)
+    }
+
+    /// How cert-manager runs, by its Deployment or else by a snapshot. None if neither tells.
+    pub fn cert_manager(self) -> Option<&'a CertManager> {
+        let inventory = &self.cluster.inventory;
+        let recorded = || inventory.snapshots().find_map(|(_, snapshot)| snapshot.cert_manager.as_ref());
+        self.other_kinds.cert_manager(inventory.highest()).unwrap_or_else(recorded)
     }
 
     /// None unless it was seen.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::class::ResolvedClass;
 use super::mode::{CertMode, Issuer, OwnIssuer};
 use super::waiting::Waiting;
+use crate::cluster::orders::LetsEncrypt;
 use crate::cluster::specs::{ALLOWED_LISTENERS, Allowed, WrittenListener};
 use crate::cluster::{Author, Object, Request};
 use crate::decide::context::Context;
@@ -13,7 +14,7 @@ use crate::decide::names;
 use crate::fields::Reader;
 use crate::findings::Draft;
 use crate::kubernetes::{
-    Certificate, CertificateSource, Hostname, IssuerRef, Kind, Listener, Protocol, Selector, labels,
+    Certificate, CertificateSource, Hostname, IssuerRef, Kind, Listener, Protocol, Selector, Type, labels,
 };
 use crate::platform::{ClassSettings, Entry, StatedListener};
 use crate::policy::{Domains, HostnameRule};
@@ -191,6 +192,29 @@ impl<'a> Design<'a> {
         stated.map_or(names::HTTP_LISTENER, |listener| &listener.name)
     }
 
+    /// Where one proxy serves several Gateways, only one of them could have a listener without a hostname. So each
+    /// gets plain listeners for its own domains in the place of that one.
+    pub fn splits_http_by_domain(&self) -> bool {
+        let is_in_its_place = |stated: &Stated| {
+            stated.listener.port == self.settings.ports.http && stated.listener.hostname.is_none()
+        };
+        self.settings.merges_gateways && !self.stated.iter().any(is_in_its_place)
+    }
+
+    /// Whether the redirect and the ACME challenges attach to the listener with this name.
+    pub fn is_http_listener(&self, name: &str) -> bool {
+        name == self.http_listener() || self.splits_http_by_domain() && names::is_http_listener(name)
+    }
+
+    /// How the redirect and the ACME challenges name their listeners: by a section, or by a port.
+    pub fn http_pin(&self) -> (Option<&str>, Option<u16>) {
+        if self.splits_http_by_domain() {
+            (None, Some(self.settings.ports.http))
+        } else {
+            (Some(self.http_listener()), None)
+        }
+    }
+
     /// Whether we write a redirect to HTTPS for it. At an edge, the edge redirects.
     pub fn has_redirect(&self) -> bool {
         self.writes_redirects && self.request.derives() && !self.class.is_edge
@@ -251,9 +275,22 @@ impl<'a> Design<'a> {
         self.certificates().into_iter().map(|one| widened(&one.name).unwrap_or(one)).collect()
     }
 
-    /// Those of the Certificates that the Gateway's own Issuer orders from Let's Encrypt.
-    pub fn certificates_of_own_issuer(&self) -> Vec<&Certificate> {
-        self.certificates().into_iter().filter(|one| self.is_own_issuer(&one.issuer)).collect()
+    /// None unless this issuer of the Gateway's Certificates is known to be one of Let's Encrypt's.
+    pub fn lets_encrypt(&self, cx: Context, issuer: &IssuerRef) -> Option<LetsEncrypt> {
+        if self.is_own_issuer(issuer) {
+            return Some(LetsEncrypt::new(self.own_issuer()?.acme, None));
+        }
+        let kind = Type::new(&issuer.group, &issuer.kind).as_kind()?;
+        let namespace = if kind.is_namespaced() { &self.request.namespace } else { "" };
+        cx.cluster.inventory.get(kind, namespace, &issuer.name)?.body.any_issuer()?.lets_encrypt()
+    }
+
+    /// Those of the Certificates that are ordered from Let's Encrypt.
+    pub fn certificates_from_lets_encrypt(&self, cx: Context) -> Vec<(&Certificate, LetsEncrypt)> {
+        self.certificates()
+            .into_iter()
+            .filter_map(|one| Some((one, self.lets_encrypt(cx, &one.issuer)?)))
+            .collect()
     }
 
     /// The owner's domains, then those of the inheriting tenants.

@@ -41,6 +41,7 @@ pub fn check(cx: Context, design: &Design, errors: &mut Vec<Draft>) {
         ("annotations", !class.annotations.is_empty()),
         ("infrastructure", class.infrastructure.is_some()),
         ("listenerSets", class.has_listener_sets),
+        ("mergeGateways", class.merges_gateways),
     ];
     for (key, _) in of_class.into_iter().filter(|(_, is_set)| *is_set) {
         refuse(format!("tenantgate.classes.{}.{key}", design.class.name), class.at);

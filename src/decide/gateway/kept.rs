@@ -28,7 +28,7 @@ pub fn under_new_values(cx: Context, design: &Design, live: &Listener, next: &Li
     Listener {
         port,
         namespaces,
-        kinds: Some(route_kinds(cx, design, Protocol::Https)),
+        kinds: route_kinds(cx, design, Protocol::Https),
         other_fields: other_fields.if_any(),
         ..live.clone()
     }

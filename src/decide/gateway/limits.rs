@@ -5,8 +5,6 @@ use crate::findings::{Code, Draft};
 
 /// Gateway API's limit.
 pub const MOST_LISTENERS: usize = 64;
-/// Let's Encrypt's limit.
-pub const MOST_CERTIFICATE_NAMES: usize = 100;
 
 pub fn check(cx: Context, design: &Design, errors: &mut Vec<Draft>) {
     let Design { request, listeners, .. } = design;
@@ -23,11 +21,10 @@ pub fn check(cx: Context, design: &Design, errors: &mut Vec<Draft>) {
         let problem = format!("needs {count} listeners under {mode}; the limit is {MOST_LISTENERS}");
         error(Code::TooManyListeners, problem);
     }
-    for certificate in design.certificates_of_own_issuer() {
-        let count = certificate.dns_names.len();
-        if count > MOST_CERTIFICATE_NAMES {
-            let problem =
-                format!("needs a Certificate with {count} names; the limit is {MOST_CERTIFICATE_NAMES}");
+    for (certificate, issuer) in design.certificates_from_lets_encrypt(cx) {
+        let (count, limit) = (certificate.dns_names.len(), issuer.most_names);
+        if count > limit {
+            let problem = format!("needs a Certificate with {count} names; the limit is {limit}");
             error(Code::TooManyCertificateNames, problem);
         }
         if let Some(name) = certificate.dns_names.iter().find(|name| name.parent().is_none()) {

@@ -89,8 +89,8 @@ struct Builder<'a> {
     design: &'a Design<'a>,
     /// Selects the own, inheriting and attached namespaces.
     members: Arc<Selector>,
-    http_kinds: Arc<[Kind]>,
-    tls_kinds: Arc<[Kind]>,
+    http_kinds: Option<Arc<[Kind]>>,
+    tls_kinds: Option<Arc<[Kind]>>,
     listeners: Vec<Listener>,
 }
 
@@ -157,20 +157,43 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// The listener for the redirect and for ACME challenges. It admits no inheriting tenant.
+    /// The listeners for the redirect and for ACME challenges. They admit no inheriting tenant.
     fn add_http(&mut self) {
         let challengers = &self.cx.platform.conventions.challenge_namespaces;
         let admitted = std::iter::once(&self.design.request.namespace).chain(challengers);
-        self.listeners.push(Listener {
-            name: names::HTTP_LISTENER.into(),
+        let namespaces = Arc::new(Selector::names(admitted.map(Str::as_str)));
+        let places = if self.design.splits_http_by_domain() {
+            self.http_for_each_domain()
+        } else {
+            vec![(names::HTTP_LISTENER.into(), None)]
+        };
+        self.listeners.extend(places.into_iter().map(|(name, hostname)| Listener {
+            name,
             port: self.design.settings.ports.http,
             protocol: Protocol::Http,
-            hostname: None,
+            hostname,
             certificate: None,
-            namespaces: Selector::names(admitted.map(Str::as_str)).into(),
+            namespaces: namespaces.clone(),
             kinds: None,
             other_fields: None,
-        });
+        }));
+    }
+
+    /// A listener's wildcard spans any number of labels, so a domain within another one needs none of its own.
+    fn http_for_each_domain(&self) -> Vec<(Str, Option<Hostname>)> {
+        let (design, prefix) = (self.design, names::HTTP_LISTENER);
+        let all = BTreeSet::from_iter(design.all_domains().map(Hostname::as_str));
+        let is_outermost = |domain: &&Hostname| !domain.and_above().skip(1).any(|above| all.contains(above));
+        let mut places = vec![
+            (prefix.into(), Some(design.apex.wildcard())),
+            (format_compact!("{prefix}-apex"), Some(design.apex.clone())),
+        ];
+        for domain in design.all_domains().filter(|domain| **domain != design.apex).filter(is_outermost) {
+            places.push((format_compact!("{prefix}-extra-{}", domain.long_slug()), Some(domain.wildcard())));
+            places
+                .push((format_compact!("{prefix}-extra-apex-{}", domain.long_slug()), Some(domain.clone())));
+        }
+        places
     }
 
     fn add(
@@ -195,7 +218,7 @@ impl<'a> Builder<'a> {
             namespaces,
             hostname: Some(hostname),
             certificate,
-            kinds: Some(kinds.clone()),
+            kinds: kinds.clone(),
             other_fields: None,
         });
     }
@@ -210,7 +233,7 @@ impl<'a> Builder<'a> {
             hostname: Some(own.hostname.clone()),
             certificate: None,
             namespaces: Selector::names([request.namespace.as_str()]).into(),
-            kinds: Some([Kind::TlsRoute].into()),
+            kinds: self.tls_kinds.clone(),
             other_fields: None,
         }));
     }

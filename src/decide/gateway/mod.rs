@@ -15,6 +15,7 @@ mod shut_out;
 mod slugs;
 mod stated;
 mod stated_rules;
+mod values;
 
 use std::collections::BTreeSet;
 
@@ -27,7 +28,8 @@ pub use passthrough::SHIPPED_SERVICES;
 pub use room::OVER_QUOTA;
 pub use route_kinds::admits;
 pub use set_hostnames::hostnames_of_sets;
-pub use stated::{carries_tls, listeners_in_values};
+pub use stated::carries_tls;
+pub use values::listeners_in_values;
 
 use super::context::{Context, Emit};
 use super::design::{CertMode, Design, ResolvedClass};

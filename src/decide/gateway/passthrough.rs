@@ -77,6 +77,13 @@ fn own_port_problem(design: &Design, own: &OwnPort, earlier: &[OwnPort]) -> Opti
         (format!("has the port {}, as {} does", own.port, other.name), "give each its own port")
     } else if earlier.iter().any(|other| other.name == own.name) || is_service(&own.name) {
         ("has the name of another one, or of a passthrough service".into(), "give it another name")
+    } else if let Some(other) =
+        names_passed_through(design, earlier).find(|other| other.intersects(&own.hostname))
+    {
+        (
+            format!("has the hostname {}, which overlaps {other}; that is passed through too", own.hostname),
+            "give each passthrough listener and service a name of its own, whatever their ports",
+        )
     } else if !own.hostname.is_within(&design.apex) {
         (
             format!("has the hostname {}, which lies outside {}", own.hostname, design.apex),
@@ -85,4 +92,11 @@ fn own_port_problem(design: &Design, own: &OwnPort, earlier: &[OwnPort]) -> Opti
     } else {
         return None;
     })
+}
+
+fn names_passed_through<'a>(
+    design: &'a Design,
+    earlier: &'a [OwnPort],
+) -> impl Iterator<Item = &'a Hostname> {
+    design.passthrough.iter().map(|(_, hostname)| hostname).chain(earlier.iter().map(|other| &other.hostname))
 }

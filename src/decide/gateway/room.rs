@@ -6,7 +6,7 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::limits::{MOST_CERTIFICATE_NAMES, MOST_LISTENERS};
+use super::limits::MOST_LISTENERS;
 use super::listeners::{derive, has_apex_listener, wildcard_names};
 use super::set_hostnames::hostnames_of_sets;
 use crate::cluster::{Object, Origin};
@@ -84,9 +84,10 @@ pub fn share_among_children<'a>(
         if children.clone().map(|child| room_for_child(cx, design, child)).sum::<usize>() > *room {
             return Some(FULL);
         }
-        let is_certificate_full = design.own_issuer().is_some()
-            && wildcard_names(children.chain(design.own_domains.iter().filter(has_listeners))).len()
-                > MOST_CERTIFICATE_NAMES;
+        let is_certificate_full = design.lets_encrypt(cx, &design.issuer_ref()).is_some_and(|issuer| {
+            wildcard_names(children.chain(design.own_domains.iter().filter(has_listeners))).len()
+                > issuer.most_names
+        });
         is_certificate_full.then_some("the wildcard Certificate has no room for more names")
     };
     grant(cx, design, wishes, obstacle)
@@ -170,7 +171,7 @@ fn grant<'a>(
         if granted.contains(name) {
             continue;
         }
-        if design.own_issuer().is_some() && name.parent().is_none() {
+        if name.parent().is_none() && design.lets_encrypt(cx, &design.issuer_ref()).is_some() {
             unpublished.push(wish.unmet("Let's Encrypt issues no certificate for a name without a dot"));
         } else if let Some(why) = obstacle(&granted, name) {
             unpublished.push(wish.unmet(why));

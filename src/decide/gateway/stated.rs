@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::route_kinds::route_kinds;
+use super::values::listeners_in_values;
 use crate::cluster::specs::WrittenListener;
 use crate::decide::design::{CertMode, Design, Stated, issuer_in_values};
 use crate::decide::{Context, names};
@@ -11,27 +12,6 @@ use crate::fields::{Reader, SAME_MAP};
 use crate::findings::Draft;
 use crate::kubernetes::{Certificate, CertificateSource, Hostname, Listener, Protocol, Selector, syntax};
 use crate::platform::{Entry, StatedListener};
-
-/// Each listener with the entry that states it: those under `gateways`, and then those of each tenant whose
-/// main Gateway this is.
-pub fn listeners_in_values<'a>(cx: Context<'a>, design: &Design<'a>) -> Vec<(&'a Entry, &'a StatedListener)> {
-    let (request, registry) = (design.request, &cx.platform.registry);
-    let mut all = Vec::new();
-    if !registry.has_stated {
-        return all;
-    }
-    if let Some((entry, stated)) = request.asked_by.entry().zip(request.stated) {
-        all.extend(stated.listeners.iter().map(|listener| (entry, listener)));
-    }
-    for entry in design.members.iter().filter_map(|(namespace, _)| registry.get(namespace)) {
-        let is_its_main =
-            || cx.cluster.main_gateway_of(&entry.namespace).is_some_and(|main| main.id() == request.id());
-        if !entry.listeners.is_empty() && is_its_main() {
-            all.extend(entry.listeners.iter().map(|listener| (entry, listener)));
-        }
-    }
-    all
-}
 
 /// A Gateway at an edge gets no such listener, since TLS ends in front of it.
 pub fn carries_tls(listener: &StatedListener) -> bool {
@@ -96,13 +76,13 @@ fn with_defaults<'a>(
         other_fields.of_tls.shift_remove("mode");
     }
     listener.other_fields = other_fields.if_any();
-    // Among derived listeners it lists the kinds that they do, as Cilium needs.
+    // Among derived listeners it lists the kinds that they do.
     let is_like_derived = port == design.settings.ports.https
         && listener.hostname.is_some()
         && (listener.protocol == Protocol::Https
             || listener.protocol == Protocol::Tls && listener.certificate.is_none());
     if is_like_derived && !values.states("allowedRoutes") {
-        listener.kinds = Some(route_kinds(cx, design, listener.protocol));
+        listener.kinds = route_kinds(cx, design, listener.protocol);
     }
     Some(Stated { values, entry, written, listener })
 }

@@ -1,4 +1,4 @@
-//! Which listeners of one entry point serve nothing, because they clash with another.
+//! Which listeners serve nothing, because they clash with another.
 //!
 //! The Gateway's own listener wins, and then that of the oldest ListenerSet. Of two in one object, neither serves.
 //! A listener that has lost takes nothing from its siblings.
@@ -39,8 +39,11 @@ fn settle<'a>(
             match candidates.into_iter().flatten().find(|&rival| clashes(held, rival)) {
                 None => left.push(held),
                 Some(rival) => {
-                    let rival = format!("{:.253} of {}", rival.listener.name.as_str(), rival.parent);
-                    lost.push((held.slot, Conflict { listener: held.slot.1, clash, rival }));
+                    let rival = shown(rival);
+                    lost.push((
+                        held.slot,
+                        Conflict { listener: held.slot.1, clash, rival, is_between_gateways: false },
+                    ));
                 }
             }
         }
@@ -49,4 +52,42 @@ fn settle<'a>(
         }
     }
     left
+}
+
+fn shown(rival: HeldListener) -> String {
+    format!("{:.253} of {}", rival.listener.name.as_str(), rival.parent)
+}
+
+/// For the Gateways that one proxy serves. `listeners` are those that can serve on their own Gateway, each with the
+/// index of its entry point, and the oldest Gateway's come first.
+///
+/// This is Envoy Gateway's rule: if protocols clash on a port, all its listeners lose. Otherwise the first
+/// listener for each hostname wins.
+pub fn between_gateways(mut listeners: Vec<(usize, HeldListener)>) -> Vec<(usize, Slot, Conflict)> {
+    let mut lost = Vec::new();
+    listeners.sort_by_key(|(_, held)| (held.listener.socket(), &held.listener.hostname));
+    for on_port in listeners.chunk_by(|a, b| a.1.listener.socket() == b.1.listener.socket()) {
+        let first = on_port[0].1;
+        let of_another_protocol = |one: HeldListener, other: HeldListener| {
+            one.listener.clash(other.listener) == Some(Clash::Protocol)
+        };
+        let odd_one = on_port.iter().map(|(_, held)| *held).find(|&held| of_another_protocol(first, held));
+        for for_name in on_port.chunk_by(|a, b| a.1.listener.hostname == b.1.listener.hostname) {
+            for (turn, &(entry, held)) in for_name.iter().enumerate() {
+                let (clash, rival) = match odd_one {
+                    Some(odd_one) => {
+                        (Clash::Protocol, if of_another_protocol(first, held) { first } else { odd_one })
+                    }
+                    None if turn > 0 => (Clash::Hostname, for_name[0].1),
+                    None => continue,
+                };
+                lost.push((
+                    entry,
+                    held.slot,
+                    Conflict { listener: held.slot.1, clash, rival: shown(rival), is_between_gateways: true },
+                ));
+            }
+        }
+    }
+    lost
 }

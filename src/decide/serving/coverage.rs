@@ -25,11 +25,11 @@ pub struct Coverage<'a> {
 
 impl<'a> Serving<'a> {
     pub fn coverage(&'a self, entry: &'a EntryPoint<'a>, held: HeldListener<'a>) -> Coverage<'a> {
-        let (mut orders, mut contents, secrets) = (Vec::new(), Vec::new(), held.secrets());
+        let (mut orders, mut contents, secrets) = (Vec::new(), Vec::new(), self.serving_secrets(entry, held));
         let mut is_complete = !secrets.is_empty();
         for secret in secrets {
             let writers = self.writers_of(held, secret);
-            if writers.iter().all(|order| order.names.is_empty()) {
+            if writers.iter().all(|order| order.names.is_empty() && order.common_name.is_none()) {
                 let content = self.certificate_in(secret);
                 is_complete &= content.is_some();
                 contents.extend(content);
@@ -111,8 +111,14 @@ impl fmt::Display for Coverage<'_> {
                 );
             }
             (Some((secret, _)), _) => write!(f, "the certificate in the {secret} is only for {names}")?,
+            (None, Some(order)) if names.is_empty() => {
+                return write!(f, "{order} lists no DNS name; clients ignore its common name");
+            }
             (None, Some(order)) => write!(f, "{order} is only for {names}")?,
             (None, None) => write!(f, "its certificate is taken to be a wildcard")?,
+        }
+        if self.orders.first().is_some_and(|order| order.common_name.is_some()) {
+            write!(f, "; clients ignore its common name")?;
         }
         if names.is_empty() || self.names().any(Hostname::is_wildcard) {
             write!(f, "; in a certificate, `*` covers only one label")?;

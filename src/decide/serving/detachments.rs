@@ -4,8 +4,9 @@ use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use super::model::Serving;
+use super::presence::Presence;
 use super::served_names::ServedName;
-use super::world::Presence;
+use crate::cluster::references::{Id, Need};
 use crate::cluster::{Aim, Choice, Object};
 use crate::kubernetes::{Hostname, Kind};
 
@@ -27,7 +28,7 @@ impl<'a> Serving<'a> {
         'a: 's,
     {
         let mut found = Vec::new();
-        if self.cx().other_kinds.policies.is_empty() {
+        if self.cx().other_kinds.policies().all.is_empty() {
             return found;
         }
         let newcomers = LazyCell::new(|| self.newcomers(later));
@@ -96,7 +97,11 @@ fn is_still_there(aim: &Aim, had: &[Aim], has: &[Aim]) -> bool {
 /// Whether the policy belongs to a Service that stays, and to which the route no longer sends.
 fn is_for_a_service_left_behind(aim: &Aim, heir: &ServedName, later: &Serving) -> bool {
     let (Kind::Service, Choice::Named(service)) = (aim.target.kind, &aim.target.chosen) else { return false };
-    let is_gone =
-        matches!(later.world.find(Kind::Service, &aim.policy.id.namespace, service, true), Presence::Absent);
-    !is_gone && heir.route.route.backends().iter().all(|backend| backend.name != *service)
+    let presence = later.world.find(
+        aim.policy.into(),
+        Need::PolicyTarget,
+        Id::new(Kind::Service, &aim.policy.id.namespace, service),
+    );
+    !matches!(presence, Presence::Absent(_))
+        && heir.route.route.backends().all(|backend| backend.name != *service)
 }

@@ -49,24 +49,34 @@ impl<'a> EntryPoint<'a> {
             }
         }
         let mut entry = Self { id, parents, is_edge: false, slots: Box::default() };
-        for (Slot(parent, _), conflict) in conflicts::among(entry.all_listeners()) {
-            entry.parents[parent].conflicts.push(conflict);
-        }
-        let mut listeners = entry.all_listeners();
-        listeners.sort_by_key(|&held| order(held));
-        let speaks_tls = listeners.iter().any(|held| held.listener.speaks_tls());
-        entry.slots = listeners.iter().map(|held| held.slot).collect();
+        entry.lose(conflicts::among(entry.all_listeners()));
+        let speaks_tls = entry.all_listeners().iter().any(|held| held.listener.speaks_tls());
         entry.is_edge = !speaks_tls && entry.gateway().is_some_and(|gateway| gateway.is_behind_an_edge(cx));
         entry
     }
 
+    /// Takes these listeners out of those that can serve.
+    pub(super) fn lose(&mut self, conflicts: impl IntoIterator<Item = (Slot, Conflict)>) {
+        for (Slot(parent, _), conflict) in conflicts {
+            self.parents[parent].conflicts.push(conflict);
+        }
+        self.parents.iter_mut().for_each(|parent| parent.conflicts.sort_by_key(|conflict| conflict.listener));
+        let mut listeners = self.all_listeners();
+        listeners.sort_by_key(|&held| order(held));
+        self.slots = listeners.iter().map(|held| held.slot).collect();
+    }
+
     /// Those of a protocol that we know, in the order of the parents.
     fn all_listeners(&self) -> Vec<HeldListener<'_>> {
+        self.every_listener().filter(|held| held.listener.protocol.transport().is_some()).collect()
+    }
+
+    /// Whatever its protocol, and whether or not it can serve.
+    pub fn every_listener(&self) -> impl Iterator<Item = HeldListener<'_>> {
         let of_parent = |(index, parent): (usize, &Parent)| {
             (0..parent.listeners().len()).map(move |one| Slot(index, one))
         };
-        let all = self.parents.iter().enumerate().flat_map(of_parent).map(|slot| self.held(slot));
-        all.filter(|held| held.listener.protocol.transport().is_some()).collect()
+        self.parents.iter().enumerate().flat_map(of_parent).map(|slot| self.held(slot))
     }
 
     pub(super) fn held(&self, slot: Slot) -> HeldListener<'_> {
@@ -128,7 +138,7 @@ impl<'a> EntryPoint<'a> {
 }
 
 /// The Gateway comes first, then its sets from the oldest on. A set that does not exist yet is the youngest.
-fn precedence<'a>(world: &World<'a>, id: ParentId<'a>) -> impl Ord + use<'a> {
+pub(super) fn precedence<'a>(world: &World<'a>, id: ParentId<'a>) -> impl Ord + use<'a> {
     let live = world.cx.cluster.inventory.live(id.kind.kind(), id.namespace, id.name);
     let created = live.and_then(Object::created);
     (id.kind, created.is_none(), created, id)

@@ -22,12 +22,14 @@ mod served_names;
 mod users;
 
 // What a site needs besides: its certificate, its backends and its policies.
-mod backends;
 mod coverage;
 mod grants;
 mod issuers;
+mod obstacles;
 mod orders;
 mod policies;
+mod presence;
+mod references;
 mod renewal;
 mod secrets;
 mod shim;
@@ -35,26 +37,32 @@ mod solvers;
 
 // All of that together.
 mod detachments;
+mod faults;
+mod plain_only;
 mod redirects;
 mod site;
 
 pub use answers::Visit;
 pub use attachment::Attachment;
-pub use backends::BackendState;
 pub use coverage::Coverage;
 pub use detachments::Detachment;
 pub use entry_point::EntryPoint;
-pub use grants::{Reference, is_granted_now};
+pub use faults::{Cause, Fault, Lack};
+pub use grants::is_granted_now;
 pub use issuers::Signer;
 pub use model::Serving;
+pub use obstacles::{Obstacle, Refusal};
 pub use orders::{Order, Orderer};
 pub use parent::{HeldListener, Parent, SecretRef};
+pub use plain_only::Sign;
+pub use presence::{Absence, Evidence, Presence};
 pub use redirects::Loop;
+pub use references::{Flaw, Resolution, has_wrong_type, judged_references};
 pub use renewal::{Concern, Trouble};
 pub use routing::Routing;
-pub use secrets::{Obstacle, SecretState};
+pub use secrets::SecretState;
 pub use served_names::ServedName;
-pub use shim::NeedlessShim;
+pub use shim::{NeedlessShim, ShimRefusal};
 pub use site::{Address, Health, Site};
 pub use solvers::{NoSolver, Solver};
 pub use verdict::{Reason, RouteOnParent, Verdict};

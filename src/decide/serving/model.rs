@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
-use super::entry_point::EntryPoint;
+use super::conflicts;
+use super::entry_point::{EntryPoint, precedence};
 use super::parent::Parent;
 use super::world::World;
 use crate::cluster::routes_by_parent;
 use crate::decide::Context;
 use crate::kubernetes::{Hostname, IssuerRef, Kind, ParentId, ParentKind, ROUTE_KINDS};
 use crate::text::Str;
+use crate::yaml::Located;
 
 pub struct Serving<'a> {
     pub world: World<'a>,
@@ -34,8 +36,8 @@ pub struct Indexes {
     /// The parents for which this run orders each Secret.
     pub derived_orders: OnceLock<HashMap<SecretId, Vec<Place>>>,
     pub shim_orders: OnceLock<BTreeMap<SecretId, ShimOrder>>,
-    /// For the name of each Issuer, the first namespace that has one.
-    pub issuer_namespaces: OnceLock<HashMap<Str, Str>>,
+    /// The names that some Certificate lists.
+    pub certified: OnceLock<HashSet<Hostname>>,
     pub users: OnceLock<Users>,
 }
 
@@ -43,8 +45,10 @@ pub struct Indexes {
 pub struct ShimOrder {
     pub parent: Place,
     pub names: Vec<Hostname>,
-    /// None if cert-manager's own flags choose it.
-    pub issuer: Option<Arc<IssuerRef>>,
+    pub common_name: Option<Located>,
+    pub issuer: Arc<IssuerRef>,
+    /// Another parent that wants this Certificate, for other names. Only one of the two gets it.
+    pub rival: Option<Place>,
 }
 
 /// Which hostnames depend on each Secret and on each route.
@@ -75,6 +79,7 @@ impl<'a> Serving<'a> {
         }
         let mut entry_points =
             Vec::from_iter(by_gateway.into_iter().map(|(id, parents)| EntryPoint::new(&world, id, parents)));
+        settle_merged_gateways(&world, &mut entry_points);
         let mut parents = Vec::from_iter(entry_points.iter_mut().flat_map(|entry| &mut entry.parents));
         let attached = world.cx.threads.map(&parents, |parent| {
             let routes = routes_of(parent.id).iter().filter(|route| !parent.is_its_redirect(world.cx, route));
@@ -149,4 +154,24 @@ impl<'a> Serving<'a> {
         (parent.is_admitted && !parent.is_missing() && !self.refused.contains(&parent.gateway))
             .then_some(parent)
     }
+}
+
+/// Where one proxy serves all Gateways of a class, their listeners can conflict with each other's.
+fn settle_merged_gateways<'a>(world: &World<'a>, entry_points: &mut [EntryPoint<'a>]) {
+    let mut by_class: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for (index, entry) in entry_points.iter().enumerate() {
+        entry.class().into_iter().for_each(|class| by_class.entry(class).or_default().push(index));
+    }
+    let mut lost: BTreeMap<usize, Vec<_>> = BTreeMap::new();
+    for (_, mut merged) in
+        by_class.into_iter().filter(|(class, all)| all.len() > 1 && world.cx.merges_gateways(class))
+    {
+        merged.sort_by_cached_key(|&index| precedence(world, entry_points[index].id));
+        let listeners =
+            merged.iter().flat_map(|&index| entry_points[index].listeners().map(move |held| (index, held)));
+        for (index, slot, conflict) in conflicts::between_gateways(listeners.collect()) {
+            lost.entry(index).or_default().push((slot, conflict));
+        }
+    }
+    lost.into_iter().for_each(|(index, conflicts)| entry_points[index].lose(conflicts));
 }

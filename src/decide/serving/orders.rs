@@ -13,7 +13,7 @@ use crate::findings::{Draft, Scope};
 use crate::kubernetes::{
     Certificate, CertificateSource, Hostname, IssuerRef, Kind, ParentId, annotations, labels,
 };
-use crate::yaml::Loc;
+use crate::yaml::{Loc, Located};
 
 /// A Certificate that exists at that moment, whoever writes it.
 #[derive(Clone)]
@@ -22,7 +22,9 @@ pub struct Order<'a> {
     pub namespace: &'a str,
     pub secret: &'a str,
     pub names: Cow<'a, [Hostname]>,
-    /// None if cert-manager's own flags choose it.
+    /// Clients ignore it, so it covers no name.
+    pub common_name: Option<Located>,
+    /// None if the Certificate names none.
     pub issuer: Option<Arc<IssuerRef>>,
 }
 
@@ -71,10 +73,12 @@ impl<'a> Serving<'a> {
         if written.iter().any(is_ours) {
             written.retain(is_ours);
         }
-        Some(self.derived_orders(secret)).filter(|derived| !derived.is_empty()).unwrap_or(written)
+        Some(self.derived_orders(secret.namespace, secret.name))
+            .filter(|derived| !derived.is_empty())
+            .unwrap_or(written)
     }
 
-    fn derived_orders(&'a self, secret: SecretRef) -> Vec<Order<'a>> {
+    fn derived_orders(&'a self, namespace: &str, secret: &str) -> Vec<Order<'a>> {
         let by_secret = self.indexes.derived_orders.get_or_init(|| {
             let mut by_secret: HashMap<_, Vec<_>> = HashMap::new();
             for (place, parent) in self.placed_parents() {
@@ -84,10 +88,10 @@ impl<'a> Serving<'a> {
             }
             by_secret
         });
-        let places = by_secret.get(&(secret.namespace.into(), secret.name.into())).into_iter().flatten();
+        let places = by_secret.get(&(namespace.into(), secret.into())).into_iter().flatten();
         places
             .flat_map(|&place| Order::derived_for(self.at(place)))
-            .filter(|order| order.secret == secret.name)
+            .filter(|order| order.secret == secret)
             .collect()
     }
 
@@ -97,8 +101,30 @@ impl<'a> Serving<'a> {
     }
 
     fn order_of_shim(&'a self, ((namespace, secret), order): (&'a SecretId, &'a ShimOrder)) -> Order<'a> {
-        let (names, issuer) = (order.names.as_slice().into(), order.issuer.clone());
-        Order { by: Orderer::Shim(self.at(order.parent)), namespace, secret, names, issuer }
+        let (names, common_name, issuer) =
+            (order.names.as_slice().into(), order.common_name.clone(), Some(order.issuer.clone()));
+        Order { by: Orderer::Shim(self.at(order.parent)), namespace, secret, names, common_name, issuer }
+    }
+
+    /// The same order as another parent wants it from gateway-shim.
+    pub(super) fn rival_in_shim(&'a self, order: &Order) -> Option<Order<'a>> {
+        let of_shim = self
+            .shim_order(order.namespace, order.secret)
+            .filter(|_| matches!(order.by, Orderer::Shim(_)))?;
+        Some(Order { by: Orderer::Shim(self.at(of_shim.1.rival?)), ..self.order_of_shim(of_shim) })
+    }
+
+    /// Whether some Certificate writes this Secret.
+    pub(super) fn is_ordered(&'a self, namespace: &str, name: &str) -> bool {
+        !self.written_orders(namespace, name).is_empty() || !self.derived_orders(namespace, name).is_empty()
+    }
+
+    /// Whether some Certificate lists this very name.
+    pub(super) fn is_certified(&'a self, name: &Hostname) -> bool {
+        self.indexes
+            .certified
+            .get_or_init(|| self.orders().flat_map(|order| order.names.into_owned()).collect())
+            .contains(name)
     }
 
     /// Whether this Certificate is there at this moment as it is written. A render writes others anew, or drops them.
@@ -141,6 +167,7 @@ impl<'a> Order<'a> {
             namespace: parent.id.namespace,
             secret: &certificate.name,
             names: certificate.dns_names.as_slice().into(),
+            common_name: None,
             issuer: Some(certificate.issuer.clone()),
         }
     }
@@ -153,7 +180,11 @@ impl<'a> Order<'a> {
             by: Orderer::Certificate(certificate),
             namespace: &certificate.namespace,
             secret: spec.secret_name.text()?,
-            names: spec.names().filter_map(|name| Hostname::parse(&name.value)).collect(),
+            names: spec.dns_names.iter().filter_map(|name| Hostname::parse(&name.value)).collect(),
+            common_name: spec
+                .common_name
+                .get()
+                .filter(|common| common.value.parse::<std::net::IpAddr>().is_err()),
             issuer,
         })
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::verdict::RouteOnParent;
+use crate::cluster::references::Id;
 use crate::cluster::specs::{WrittenListener, WrittenReference};
 use crate::cluster::{Author, Object};
 use crate::decide::design::{Design, Stated};
@@ -40,6 +41,8 @@ pub struct Conflict {
     pub clash: Clash,
     /// The other listener, as a message names it.
     pub rival: String,
+    /// That listener is another Gateway's, and one proxy serves both.
+    pub is_between_gateways: bool,
 }
 
 /// Where a listener is in its entry point: the index of its parent, and its index there.
@@ -59,6 +62,14 @@ pub struct SecretRef<'a> {
     pub namespace: &'a str,
     pub name: &'a str,
     pub at: Loc,
+    /// Where its namespace stands, or else its name.
+    pub namespace_at: Loc,
+}
+
+impl<'a> SecretRef<'a> {
+    pub fn id(self) -> Id<'a> {
+        Id::new(Kind::Secret, self.namespace, self.name)
+    }
 }
 
 impl<'a> Parent<'a> {
@@ -240,7 +251,9 @@ impl<'a> HeldListener<'a> {
     /// Whether a redirect of ours sends its requests to HTTPS, unless a route outranks that.
     pub fn has_our_redirect(self, cx: Context) -> bool {
         self.parent.has_our_redirect(cx)
-            && self.listener.name == self.parent.design().map_or(names::HTTP_LISTENER, Design::http_listener)
+            && self.parent.design().map_or(names::is_http_listener(&self.listener.name), |design| {
+                design.is_http_listener(&self.listener.name)
+            })
     }
 
     /// Whether we chose its hostname and its certificate. Otherwise someone stated or wrote them.
@@ -275,12 +288,18 @@ impl<'a> HeldListener<'a> {
         let Some(source) = &self.listener.certificate else { return Vec::new() };
         let Some(written) = self.written().filter(|written| !written.tls.secrets.is_empty()) else {
             let (namespace, name) = source.secret(own_namespace);
-            return vec![SecretRef { namespace, name, at: self.parent.at() }];
+            return vec![SecretRef { namespace, name, at: self.parent.at(), namespace_at: self.parent.at() }];
         };
         let secret = |written: &'a WrittenReference| {
             let (name, at) =
                 (written.name.text().filter(|_| written.is_to_secret())?, written.name.get()?.at);
-            Some(SecretRef { namespace: written.namespace.text().unwrap_or(own_namespace), name, at })
+            let namespace_at = written.namespace.get().map_or(at, |namespace| namespace.at);
+            Some(SecretRef {
+                namespace: written.namespace.text().unwrap_or(own_namespace),
+                name,
+                at,
+                namespace_at,
+            })
         };
         written.tls.secrets.iter().filter_map(secret).collect()
     }
@@ -289,7 +308,7 @@ impl<'a> HeldListener<'a> {
         self.parent.design()?.as_stated(self.listener)
     }
 
-    fn written(self) -> Option<&'a WrittenListener> {
+    pub(super) fn written(self) -> Option<&'a WrittenListener> {
         if let Some(stated) = self.stated() {
             return Some(&stated.written);
         }

@@ -4,13 +4,18 @@ use super::model::Serving;
 use super::parent::Parent;
 use super::served_names::ServedName;
 use super::world::World;
-use crate::cluster::{Aim, Choice, Object, Origin, Policies, Policy};
+use crate::cluster::{Aim, Choice, Object, Origin, OtherKinds, Policies, Policy};
 use crate::kubernetes::{Kind, annotations, labels};
 use crate::text::Str;
 
 impl<'a> World<'a> {
-    fn policies(&self) -> &'a Policies<'a> {
-        &self.cx.other_kinds.policies
+    fn policies(&self) -> &'a Policies {
+        self.cx.other_kinds.policies()
+    }
+
+    /// Each in the form that it has at this moment.
+    pub fn all_policies(&self) -> impl Iterator<Item = &'a Policy> {
+        self.policies().all.iter().filter(|policy| self.has_policy(policy))
     }
 
     /// Whether this is the form that the policy has at this moment.
@@ -33,10 +38,11 @@ impl<'a> World<'a> {
     /// Whether Helm prunes this live policy, or the change under a plan takes it out of the input.
     fn is_removed(&self, live: &Policy) -> bool {
         let inventory = &self.cx.cluster.inventory;
-        let was_input =
-            |earlier: &Policies| earlier.forms_of(&live.id).iter().any(|form| form.origin == Origin::Input);
+        let was_input = |earlier: &OtherKinds| {
+            earlier.policies().forms_of(&live.id).iter().any(|form| form.origin == Origin::Input)
+        };
         live.release.as_ref().is_some_and(|(name, namespace)| inventory.is_this_release((name, namespace)))
-            || self.cx.earlier_policies.is_some_and(was_input)
+            || self.cx.earlier_other_kinds.is_some_and(was_input)
     }
 
     /// The policies that name this object, whatever their section.
@@ -102,14 +108,12 @@ impl<'a> Serving<'a> {
     /// Those for a route and for its Services.
     pub fn policies_of_route(&self, route: &Object) -> Vec<Aim<'a>> {
         let world = &self.world;
-        let label = |key: &str| world.policies().label_of(route, key).map(Str::from);
+        let span = route.content.span();
+        let label = |key: &str| world.cx.other_kinds.label_at((span.file, span.start), key).map(Str::from);
         let mut aims = world.policies_on(route.kind, &route.namespace, &route.name, label);
-        for service in route.route.backends().iter().filter(|backend| backend.is_service()) {
-            aims.extend(world.policies_naming(
-                Kind::Service,
-                service.namespace(&route.namespace),
-                &service.name,
-            ));
+        let backends = route.route.backends().map(|backend| backend.target(&route.namespace));
+        for service in backends.filter(|backend| backend.of_type.as_kind() == Some(Kind::Service)) {
+            aims.extend(world.policies_naming(Kind::Service, service.namespace, service.name));
         }
         aims
     }

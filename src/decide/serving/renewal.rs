@@ -97,7 +97,7 @@ impl<'a> Serving<'a> {
     /// Whether the order's issuer is missing, or cannot prove one of its names.
     fn is_hopeless(&'a self, order: &Order<'a>) -> bool {
         let signer = self.signer_of(order);
-        matches!(signer, Signer::Missing { .. }) || self.obstacle(order, signer).is_some()
+        matches!(signer, Signer::Missing) || self.obstacle(order, signer).is_some()
     }
 
     /// Why cert-manager has not issued or renewed this order.

@@ -7,10 +7,11 @@ use super::attachment::Attachment;
 use super::entry_point::{EntryPoint, matching_keys};
 use super::model::Serving;
 use super::parent::HeldListener;
+use super::references::Flaw;
 use crate::cluster::equal_range;
-use crate::cluster::specs::GatewayClass;
-use crate::decide::Context;
-use crate::kubernetes::{Hostname, Protocol};
+use crate::cluster::references::{Need, Reference};
+use crate::kubernetes::{Controller, Hostname, Protocol};
+use crate::yaml::Loc;
 
 /// A controller with this feature answers a reused connection with 421, and the browser then opens another.
 const DETECTS_REUSE: &str = "GatewayHTTPSListenerDetectMisdirectedRequests";
@@ -19,6 +20,13 @@ const DETECTS_REUSE: &str = "GatewayHTTPSListenerDetectMisdirectedRequests";
 pub struct Routing<'a> {
     pub serving: &'a Serving<'a>,
     pub entry: &'a EntryPoint<'a>,
+    pub controller: Controller,
+    /// The listeners that pass TLS through, if the controller rejects their overlap with HTTPS listeners.
+    pub(super) passthrough: Vec<HeldListener<'a>>,
+    /// The references of the Gateway that lead nowhere, besides those of its listeners.
+    pub unmet_needs: Vec<(Reference, Flaw)>,
+    /// Where the Gateway asks for its clients' certificates to be checked.
+    pub client_validation_at: Option<Loc>,
     /// Sorted by listener and hostname, and then by seniority.
     attachments: Vec<Attachment<'a>>,
     /// Empty unless one of the routes redirects.
@@ -44,8 +52,27 @@ impl<'a> Routing<'a> {
             rivals.sort_by_cached_key(|one| one.seniority(serving.cx()));
         }
         let answers = Answers::new(entry, &attachments);
-        let mut routing = Self { serving, entry, attachments, answers, sharing_connections: BTreeMap::new() };
-        if entry.class().is_some_and(|class| fails_on_reused_connections(serving.cx(), class)) {
+        let cx = serving.cx();
+        let controller = entry.class().map_or(Controller::SPECIFICATION, |class| cx.controller(class));
+        let passthrough = entry
+            .listeners()
+            .filter(|held| controller.rejects_overlap_with_passthrough && held.listener.passes_tls_through());
+        let needs = entry.gateway().map(|gateway| serving.needs_of_gateway(gateway)).unwrap_or_default();
+        let with_flaw =
+            |need: Reference| Some((need.clone(), serving.flaw_of(entry.gateway()?.into(), &need)?));
+        let mut routing = Self {
+            serving,
+            entry,
+            controller,
+            passthrough: passthrough.collect(),
+            client_validation_at: needs.iter().find(|one| one.need == Need::ClientCa).map(|one| one.at),
+            unmet_needs: needs.into_iter().filter_map(with_flaw).collect(),
+            attachments,
+            answers,
+            sharing_connections: BTreeMap::new(),
+        };
+        let detects_reuse = || cx.gateway_class(entry.class()?)?.lists(DETECTS_REUSE);
+        if controller.fails_on_reused_connections && detects_reuse() != Some(true) {
             for held in entry.listeners() {
                 if let Some(secret) = shared_secret(held).filter(|_| routing.names_on(held).count() > 0) {
                     routing.sharing_connections.entry(secret).or_default().push(held);
@@ -102,11 +129,6 @@ impl<'a> Routing<'a> {
     pub fn groups(&self) -> impl Iterator<Item = &[Attachment<'a>]> {
         self.attachments.chunk_by(|a, b| a.place() == b.place())
     }
-}
-
-fn fails_on_reused_connections(cx: Context, class: &str) -> bool {
-    let detects_reuse = |class: &GatewayClass| class.features().any(|listed| listed == Some(DETECTS_REUSE));
-    cx.controller(class).fails_on_reused_connections && !cx.gateway_class(class).is_some_and(detects_reuse)
 }
 
 /// None unless it is an HTTPS listener with a Secret.

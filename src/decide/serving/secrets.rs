@@ -1,20 +1,22 @@
-//! Whether a listener gets its certificate: whether its Secret is there, and whether cert-manager can fill it.
+//! Whether a listener gets its certificate: whether its Secret is there, or something will write it.
 
-use super::grants::Reference;
-use super::issuers::Signer;
+use super::entry_point::EntryPoint;
 use super::model::Serving;
 use super::orders::{Order, Orderer};
 use super::parent::{HeldListener, SecretRef};
-use super::solvers::{NoSolver, Solver};
-use super::world::Presence;
+use super::presence::{Absence, Evidence, Presence};
+use super::shim::ShimRefusal;
+use crate::cluster::references::Need;
 use crate::cluster::{Leaf, Object};
 use crate::decide::{Emit, Purpose};
-use crate::kubernetes::{Hostname, Kind};
+use crate::kubernetes::Kind;
 
 pub enum SecretState<'a> {
     /// It exists, or something writes it.
     Found,
-    Missing,
+    Missing(Absence),
+    /// The annotations ask gateway-shim for it, in a way that the shim refuses.
+    ShimRefuses(ShimRefusal),
     /// It is the operator's wildcard Secret or a copy of that, and a snapshot shows that it is missing.
     WildcardMissing,
     /// It is a copy of the wildcard Secret that this output does not hold, and that nothing is known to make.
@@ -22,16 +24,6 @@ pub enum SecretState<'a> {
     /// The change under a plan removes this Certificate, which wrote it.
     LosesWriter(&'a Object),
     Unknown,
-}
-
-/// Why an ACME issuer cannot prove a name.
-#[derive(Clone, Copy)]
-pub enum Obstacle {
-    NoSolver(NoSolver),
-    /// The solver makes an HTTPRoute, and nothing says which Gateway that is for.
-    NoGateway,
-    /// The solver answers through an Ingress, and the challenge's request goes to a Gateway.
-    BypassedIngress,
 }
 
 impl<'a> Serving<'a> {
@@ -48,9 +40,11 @@ impl<'a> Serving<'a> {
                 SecretState::Found
             };
         }
-        let presence = world.find(Kind::Secret, namespace, name, held.parent.is_input());
         let is_ordered = || self.writers_of(held, secret).iter().any(|order| order.namespace == namespace);
-        if matches!(presence, Presence::Present(_)) || world.is_copied(namespace, name) || is_ordered() {
+        if world.get(Kind::Secret, namespace, name).is_some()
+            || world.is_copied(namespace, name)
+            || is_ordered()
+        {
             return SecretState::Found;
         }
         let is_for_own_file =
@@ -63,10 +57,21 @@ impl<'a> Serving<'a> {
         }
         let may_be_ordered =
             !self.written_orders("", name).is_empty() || cx.left_out.contains(&Kind::Certificate);
-        let fault = match presence {
-            _ if may_be_ordered || world.may_be_unrecognised(Kind::Secret, namespace, name) => None,
-            Presence::Absent => Some(SecretState::Missing),
-            _ => self.earlier_writer(secret).map(SecretState::LosesWriter),
+        if may_be_ordered || world.may_be_unrecognised(Kind::Secret, namespace, name) {
+            return SecretState::Unknown;
+        }
+        let fault = match world.find(held.parent.into(), Need::Certificate, secret.id()) {
+            _ if let Some(refusal) = self.shim_refusal(held) => Some(SecretState::ShimRefuses(refusal)),
+            Presence::Absent(Absence { evidence: Evidence::Removed, .. })
+                if let Some(writer) =
+                    self.earlier_writer(secret).filter(|_| !world.is_listed(Kind::Secret, true)) =>
+            {
+                Some(SecretState::LosesWriter(writer))
+            }
+            // A copy of the wildcard Secret is meant to have the name of one in another namespace.
+            Presence::Absent(Absence { is_a_guess: true, .. }) if is_wildcard => None,
+            Presence::Absent(absence) => Some(SecretState::Missing(absence)),
+            Presence::Present(_) | Presence::Unknown => None,
         };
         match fault {
             None => SecretState::Unknown,
@@ -131,16 +136,34 @@ impl<'a> Serving<'a> {
             .find(|certificate| certificate.is_input())
     }
 
-    /// The listener's reference to its Secret, if that needs a ReferenceGrant and is known to have none.
-    /// For some Secrets we write the grant ourselves.
-    pub fn refused_secret(&self, held: HeldListener<'a>, secret: SecretRef<'a>) -> Option<Reference<'a>> {
-        let reference = Reference::to_secret(held.parent, secret);
+    /// Whether the listener needs a ReferenceGrant for this Secret, and is known to have none. For some Secrets we
+    /// write the grant ourselves.
+    pub fn lacks_grant_for(&self, held: HeldListener<'a>, secret: SecretRef<'a>) -> bool {
         let is_granted_by_us = || {
             let granted = held.parent.design().map(|design| design.secrets_elsewhere()).unwrap_or_default();
             granted.get(secret.namespace).is_some_and(|names| names.contains(secret.name))
         };
-        (!held.has_our_certificate() && reference.is_refused(&self.world) && !is_granted_by_us())
-            .then_some(reference)
+        !held.has_our_certificate()
+            && self.world.lacks_grant(held.parent.into(), secret.id())
+            && !is_granted_by_us()
+    }
+
+    /// The Secrets that the listener serves with. Some controllers leave out those that they cannot use, as long as
+    /// one is left.
+    pub fn serving_secrets(&'a self, entry: &EntryPoint, held: HeldListener<'a>) -> Vec<SecretRef<'a>> {
+        let all = held.secrets();
+        if all.len() < 2
+            || !entry.class().is_some_and(|class| self.cx().controller(class).serves_with_some_certificates)
+        {
+            return all;
+        }
+        let is_usable = |&secret: &SecretRef<'a>| {
+            let is_missing = matches!(self.secret_state(held, secret), SecretState::Missing(absence) if !absence.is_a_guess);
+            !is_missing && !self.lacks_grant_for(held, secret)
+        };
+        Some(Vec::from_iter(all.iter().copied().filter(is_usable)))
+            .filter(|usable| !usable.is_empty())
+            .unwrap_or(all)
     }
 
     /// Another Certificate that writes the order's Secret. A hand-written one with the very name of ours is none,
@@ -152,40 +175,6 @@ impl<'a> Serving<'a> {
             (Orderer::Us(..), _) => first.name() != order.name(),
             _ => first.name() != order.name() && !order.namespace.is_empty(),
         };
-        is_a_rival.then_some(first)
-    }
-
-    /// The first name of the order that its issuer cannot prove, and why.
-    pub fn obstacle<'o>(
-        &'a self,
-        order: &'o Order<'a>,
-        signer: Signer<'a>,
-    ) -> Option<(&'o Hostname, Obstacle)> {
-        let obstacle = |name| match signer.solver_for(self.cx(), order, name)? {
-            Err(why) => Some(Obstacle::NoSolver(why)),
-            Ok(Solver::Route { names_a_gateway: false }) if !order.directs_challenges() => {
-                Some(Obstacle::NoGateway)
-            }
-            Ok(Solver::Ingress { class }) if self.bypasses_ingress(order, name, class) => {
-                Some(Obstacle::BypassedIngress)
-            }
-            Ok(_) => None,
-        };
-        order.names.iter().find_map(|name| Some((name, obstacle(name)?)))
-    }
-
-    /// Whether the challenge's request goes to a Gateway, and never reaches an Ingress of this class.
-    fn bypasses_ingress(&'a self, order: &Order, name: &Hostname, class: Option<&str>) -> bool {
-        let shares_proxy = |gateway_class: &str| {
-            let controller = self.cx().controller(gateway_class);
-            let is_its_ingress = class.is_none_or(|class| class.contains(controller.name));
-            gateway_class.is_empty() || controller.serves_ingresses && is_its_ingress
-        };
-        let mut classes = self.users().classes_of_secret(order.namespace, order.secret).peekable();
-        // While a name still has an Ingress, DNS may lead there.
-        classes.peek().is_some()
-            && !classes.any(shares_proxy)
-            && !self.cx().other_kinds.has_ingress_for(name)
-            && !self.users().hands_on_challenges(name)
+        if is_a_rival { Some(first) } else { self.rival_in_shim(order) }
     }
 }

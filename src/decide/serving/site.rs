@@ -4,19 +4,22 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::attachment::Attachment;
-use super::backends::{BackendState, judged_backends};
-use super::grants::Reference;
+use super::faults::Fault;
 use super::issuers::Signer;
 use super::orders::{Order, Orderer};
 use super::parent::{HeldListener, SecretRef};
+use super::plain_only::Sign;
+use super::presence::Referrer;
+use super::references::{Flaw, Resolution, judged_references};
 use super::renewal::Concern;
 use super::routing::{Routing, shared_secret};
 use super::secrets::SecretState;
 use super::served_names::ServedName;
-use crate::cluster::rules::Backend;
-use crate::cluster::{Object, PolicyId};
+use crate::cluster::references::{Id, Need, Reference};
+use crate::cluster::{Aim, PolicyId};
+use crate::decide::Purpose;
 use crate::findings::Code;
-use crate::kubernetes::{Hostname, Socket};
+use crate::kubernetes::{Feature, Hostname, Protocol, Socket};
 
 /// What clients ask an entry point for. A name has a site on each port that has a listener for it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -112,10 +115,14 @@ impl<'a> Site<'a> {
 
     /// Those for its Gateway, its listener, its routes and their Services.
     pub fn policies(self) -> BTreeSet<&'a PolicyId> {
+        self.aims().map(|aim| &aim.policy.id).collect()
+    }
+
+    fn aims(self) -> impl Iterator<Item = Aim<'a>> {
         let serving = self.routing.serving;
         let of_routes = self.routes().flat_map(|attachment| serving.policies_of_route(attachment.route()));
         let of_listener = serving.policies_of_listener(self.on.parent, &self.on.listener.name);
-        of_routes.chain(of_listener).map(|aim| &aim.policy.id).collect()
+        of_routes.chain(of_listener)
     }
 
     pub fn health(self) -> Health {
@@ -125,14 +132,23 @@ impl<'a> Site<'a> {
         }
         let of_routes = routes.iter().map(|attachment| self.of_route(attachment));
         Health::of_all(
-            [self.of_listener(), self.of_certificates(), self.of_coverage()].into_iter().chain(of_routes),
+            [
+                self.of_gateway(),
+                self.of_listener(),
+                self.of_certificates(),
+                self.of_coverage(),
+                self.of_policies(),
+            ]
+            .into_iter()
+            .chain(of_routes),
         )
     }
 
     /// The part of its health that is the same for every name on its listener: whether that has valid certificates,
     /// and will go on having them.
     pub fn of_certificates(self) -> Health {
-        Health::of_all(self.on.secrets().into_iter().map(|secret| self.of_secret(secret)))
+        let secrets = self.routing.serving.serving_secrets(self.routing.entry, self.on);
+        Health::of_all(secrets.into_iter().map(|secret| self.of_secret(secret)))
     }
 
     /// A fault whose finding is silenced is none that we can be sure of: the operator knows better.
@@ -149,6 +165,52 @@ impl<'a> Site<'a> {
         }
     }
 
+    fn of_flaw(self, from: Id, need: Need, flaw: &Flaw) -> Health {
+        if flaw.is_a_guess() { Health::Unknown } else { self.fails(flaw.code(from, need)) }
+    }
+
+    fn of_faults(self, faults: impl IntoIterator<Item = impl Into<Fault<'a>>>) -> Health {
+        Health::of_all(
+            faults
+                .into_iter()
+                .map(Into::into)
+                .map(|fault| if fault.is_certain { self.fails(fault.code()) } else { Health::Unknown }),
+        )
+    }
+
+    fn of_gateway(self) -> Health {
+        let (routing, is_https) = (self.routing, self.on.listener.protocol == Protocol::Https);
+        let needed = routing
+            .unmet_needs
+            .iter()
+            .filter(|(one, _)| one.need == Need::Class || one.need == Need::ClientCa && is_https);
+        let unchecked = routing
+            .client_validation_at
+            .filter(|_| is_https)
+            .and_then(|at| routing.lack_of(Feature::ClientValidation, || at));
+        Health::of_all(
+            needed
+                .map(|(one, flaw)| self.of_flaw(routing.entry.id.into(), one.need, flaw))
+                .chain([self.of_faults(unchecked)]),
+        )
+    }
+
+    /// A render reads no Service, and so cannot tell whether a policy's backend is there.
+    fn of_policies(self) -> Health {
+        let cx = self.routing.serving.cx();
+        if cx.purpose != Purpose::Report || cx.other_kinds.policies().all.is_empty() {
+            return Health::Works;
+        }
+        let of_policy = |Aim { policy, .. }| {
+            let needed = policy.references.iter().filter(|one| one.need != Need::PolicyTarget);
+            needed.map(move |one| match self.of_reference(policy.into(), one) {
+                Health::Fails(code) if policy.allowed.contains(&code) => Health::Unknown,
+                health => health,
+            })
+        };
+        Health::of_all(self.aims().flat_map(of_policy))
+    }
+
     fn of_listener(self) -> Health {
         let Routing { serving, entry, sharing_connections, .. } = self.routing;
         let has_needless_shim =
@@ -160,19 +222,18 @@ impl<'a> Site<'a> {
         } else if shared_secret(self.on).is_some_and(|secret| sharing_connections.contains_key(&secret)) {
             self.fails(Code::ConnectionReuse)
         } else {
-            Health::Works
+            self.of_faults(self.routing.faults_of_listener(self.on))
         }
     }
 
     fn of_secret(self, secret: SecretRef<'a>) -> Health {
         let serving = self.routing.serving;
-        if serving.refused_secret(self.on, secret).is_some() {
-            return self.fails(Code::RefNotPermitted);
-        }
         let of_secret = match serving.secret_state(self.on, secret) {
+            SecretState::Missing(absence) if !absence.is_a_guess => self.fails(Code::SecretMissing),
+            _ if serving.lacks_grant_for(self.on, secret) => return self.fails(Code::RefNotPermitted),
             SecretState::Found => Health::Works,
-            SecretState::Unknown | SecretState::CopyNotMade => Health::Unknown,
-            SecretState::Missing | SecretState::LosesWriter(_) => self.fails(Code::SecretMissing),
+            SecretState::Unknown | SecretState::CopyNotMade | SecretState::Missing(_) => Health::Unknown,
+            SecretState::ShimRefuses(_) | SecretState::LosesWriter(_) => self.fails(Code::SecretMissing),
             SecretState::WildcardMissing => self.fails(Code::WildcardSecretMissing),
         };
         let of_orders = serving.writers_of(self.on, secret).into_iter().map(|order| self.of_order(&order));
@@ -196,7 +257,7 @@ impl<'a> Site<'a> {
     fn of_order(self, order: &Order<'a>) -> Health {
         let serving = self.routing.serving;
         match serving.signer_of(order) {
-            Signer::Missing { .. } => self.fails(Code::IssuerMissing),
+            Signer::Missing => self.fails(Code::IssuerMissing),
             signer if serving.obstacle(order, signer).is_some() => self.fails(Code::CertificateNotIssuable),
             _ if serving.rival_of(order).is_some()
                 || serving.world.is_copied(order.namespace, order.secret) =>
@@ -231,16 +292,26 @@ impl<'a> Site<'a> {
         if self.routing.loops(attachment).next().is_some() {
             return self.fails(Code::RedirectLoop);
         }
-        Health::of_all(judged_backends(route).iter().map(|backend| self.of_backend(route, backend)))
+        if self.routing.lacks_https(attachment).is_some_and(|sign| sign != Sign::CertificateOnly) {
+            return self.fails(Code::HttpsMissing);
+        }
+        let is_needed = |one: &&Reference| match one.need {
+            Need::Parent => false,
+            Need::Mirror => self.routing.controller.fails_without_mirror,
+            _ => true,
+        };
+        let of_references =
+            judged_references(route).iter().filter(is_needed).map(|one| self.of_reference(route.into(), one));
+        Health::of_all(
+            std::iter::once(self.of_faults(self.routing.lacks_of_route(attachment))).chain(of_references),
+        )
     }
 
-    fn of_backend(self, route: &Object, backend: &Backend) -> Health {
-        let world = &self.routing.serving.world;
-        match world.backend_state(route, backend) {
-            _ if Reference::to_backend(route, backend).is_refused(world) => self.fails(Code::RefNotPermitted),
-            BackendState::Found => Health::Works,
-            BackendState::Unknown => Health::Unknown,
-            BackendState::Missing | BackendState::LacksPort { .. } => self.fails(Code::BackendMissing),
+    fn of_reference(self, from: Referrer, reference: &Reference) -> Health {
+        match self.routing.serving.resolve(from, reference) {
+            Resolution::Found => Health::Works,
+            Resolution::Unknown => Health::Unknown,
+            Resolution::Fails(flaw) => self.of_flaw(from.id, reference.need, &flaw),
         }
     }
 }

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use super::issuers::Signer;
 use super::orders::Order;
-use crate::cluster::Object;
 use crate::cluster::specs::AcmeSolver;
+use crate::cluster::{Object, WrittenParentRef};
 use crate::decide::Context;
 use crate::kubernetes::{Hostname, Kind};
 use crate::platform::DerivedSolver;
@@ -14,10 +14,8 @@ use crate::yaml::Located;
 #[derive(Clone, Copy)]
 pub enum Solver<'a> {
     Dns01,
-    /// HTTP-01, answered through an HTTPRoute.
-    Route {
-        names_a_gateway: bool,
-    },
+    /// HTTP-01, answered through an HTTPRoute with these parents. None where we derive its parent.
+    Route(Option<&'a [WrittenParentRef]>),
     /// HTTP-01, answered through an Ingress.
     Ingress {
         class: Option<&'a str>,
@@ -42,9 +40,9 @@ impl<'a> Signer<'a> {
         // Each solver that selects the name, with how closely it does.
         let mut selecting = Vec::new();
         match self {
-            Self::Missing { .. } | Self::Unknown => return None,
+            Self::Missing | Self::Unknown => return None,
             Self::Own(own) if own.provider.is_some() => return Some(Ok(Solver::Dns01)),
-            Self::Own(_) => selecting.push((Closeness::default(), Solver::Route { names_a_gateway: true })),
+            Self::Own(_) => selecting.push((Closeness::default(), Solver::Route(None))),
             Self::Seen(issuer) => {
                 let (written, derived) =
                     (&issuer.body.any_issuer()?.acme.as_ref()?.solvers, derived_solver(cx, issuer));
@@ -106,8 +104,7 @@ fn closeness(cx: Context, solver: &AcmeSolver, order: &Order, name: &Hostname) -
 /// `derived` takes the place of an HTTP-01 solver. None for a solver of a type that we do not know.
 fn mechanism<'a>(solver: &'a AcmeSolver, derived: Option<Solver<'a>>) -> Option<Solver<'a>> {
     let Some(http01) = &solver.http01 else { return solver.dns01.is_map().then_some(Solver::Dns01) };
-    let route =
-        http01.route.as_ref().map(|route| Solver::Route { names_a_gateway: !route.parents.is_empty() });
+    let route = http01.route.as_ref().map(|route| Solver::Route(Some(&route.parents)));
     let ingress =
         http01.ingress.as_ref().map(|by| Solver::Ingress { class: by.class_name.text().or(by.class.text()) });
     derived.or(route).or(ingress)
@@ -117,8 +114,8 @@ fn mechanism<'a>(solver: &'a AcmeSolver, derived: Option<Solver<'a>>) -> Option<
 fn derived_solver<'a>(cx: Context<'a>, issuer: &Object) -> Option<Solver<'a>> {
     let is_rewritten = issuer.kind == Kind::ClusterIssuer && issuer.is_ours() && issuer.is_input();
     is_rewritten.then(|| match cx.platform.derived_solver(&issuer.name) {
-        DerivedSolver::PublishingGateway => Solver::Route { names_a_gateway: true },
-        DerivedSolver::GatewayOfEachCertificate => Solver::Route { names_a_gateway: false },
+        DerivedSolver::PublishingGateway => Solver::Route(None),
+        DerivedSolver::GatewayOfEachCertificate => Solver::Route(Some(&[])),
         DerivedSolver::PublishingIngress => {
             Solver::Ingress { class: Some(&cx.platform.publishing.namespace) }
         }

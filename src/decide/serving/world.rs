@@ -1,7 +1,4 @@
 //! The objects at one moment: now, or once the output is applied.
-//!
-//! Operators and other charts make Services, Secrets and issuers that no repository holds. So not having
-//! seen one proves nothing, unless a snapshot listed its kind or a plan's change removes it.
 
 use std::collections::{HashMap, HashSet};
 
@@ -24,13 +21,6 @@ pub struct Changes<'a> {
     pub copies: HashSet<&'a str>,
     /// The namespace and name of each live Certificate that a waiting move keeps as it is.
     pub kept_certificates: HashSet<(&'a str, &'a str)>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Presence<'a> {
-    Present(&'a Object),
-    Absent,
-    Unknown,
 }
 
 impl<'a> World<'a> {
@@ -58,21 +48,6 @@ impl<'a> World<'a> {
     /// Whether this is the form that the object has at this moment.
     pub fn has(&self, object: &Object) -> bool {
         self.get(object.kind, &object.namespace, &object.name).is_some_and(|own| std::ptr::eq(own, object))
-    }
-
-    /// `is_named_by_input` is false if what refers to the object is only in the state.
-    pub fn find(&self, kind: Kind, namespace: &str, name: &str, is_named_by_input: bool) -> Presence<'a> {
-        if let Some(object) = self.get(kind, namespace, name) {
-            return Presence::Present(object);
-        }
-        let earlier = self.cx.earlier.filter(|_| !self.is_now());
-        let was_input = || earlier?.inventory.get(kind, namespace, name).filter(|was| was.is_input());
-        let is_absent = self.is_listed(kind, is_named_by_input) || was_input().is_some();
-        if is_absent && !self.may_be_unrecognised(kind, namespace, name) {
-            Presence::Absent
-        } else {
-            Presence::Unknown
-        }
     }
 
     /// Whether the input may hold the object under another identity. A manifest that states no namespace may

@@ -23,6 +23,8 @@ pub struct Channel {
     pub hosts: BTreeMap<Option<Str>, Node>,
     /// The `tenantgate:` values; null if none are stated.
     pub own: Node,
+    /// What the layers state of the keys in [`UNSUPPORTED_KEYS`].
+    unsupported: BTreeMap<&'static str, Node>,
     pub drafts: Vec<Draft>,
     /// Whether any layer held a key that is not read.
     pub has_other_keys: bool,
@@ -36,7 +38,21 @@ const MISNOMERS: [(&str, &str); 4] = [
     ("gateway.edgeClasses", "edgeTerminatedClasses"),
 ];
 
+/// Keys by which some builds of Cozystack change a Gateway. No release is known to have them.
+const UNSUPPORTED_KEYS: [&str; 3] =
+    ["gateway.passthroughMode", "_cluster.gateway-passthrough-mode", "_cluster.gateway-unserved-classes"];
+
 impl Channel {
+    /// An error for each such key that has a value. Passing it by would give another Gateway than Cozystack's.
+    pub fn unsupported_keys(&self) -> impl Iterator<Item = Draft> {
+        self.unsupported.iter().filter(|(_, node)| !joined(node).trim().is_empty()).map(|(path, node)| {
+            let message =
+                format!("{path} is set, and tenantgate does not implement that setting of Cozystack's");
+            Draft::new(Code::InvalidValue, node.blame(), message)
+                .help(format!("remove it, or pass --set {path}= to do without it"))
+        })
+    }
+
     pub fn of<'l>(layers: impl IntoIterator<Item = &'l Layer>) -> Self {
         let mut channel = Self::default();
         layers.into_iter().for_each(|layer| channel.overlay(layer));
@@ -83,6 +99,8 @@ impl Channel {
                     Stated { node: assigned(earlier, &layer.within_list, &entry.node), path },
                     seen,
                 );
+            } else if let Some(unsupported) = UNSUPPORTED_KEYS.into_iter().find(|key| *key == path) {
+                self.unsupported.insert(unsupported, entry.node.clone());
             } else if path == OWN_KEY {
                 self.own = self
                     .own

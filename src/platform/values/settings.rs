@@ -41,7 +41,7 @@ pub struct Settings {
 
 impl Settings {
     pub(super) fn resolve(channel: &Channel, origin: Option<Loc>, drafts: &mut Vec<Draft>) -> Self {
-        drafts.extend(channel.drafts.iter().cloned());
+        drafts.extend(channel.drafts.iter().cloned().chain(channel.unsupported_keys()));
         let setting =
             |&key: &Key| Setting::read(key, channel.stated.get(&key), origin.unwrap_or(Loc::NOWHERE), drafts);
         let settings = Key::ALL.iter().map(setting).collect();

@@ -6,11 +6,11 @@ use std::collections::HashSet;
 
 use super::model::{self, Backend, Host, Issuance, Path};
 use super::rows;
-use crate::cluster::{self, Object};
+use crate::cluster::Object;
+use crate::cluster::references::Reference;
 use crate::decide::Decision;
 use crate::decide::serving::{
-    Address, BackendState, Health, HeldListener, Order, Parent, Reference, SecretRef, Serving, Signer, Site,
-    Solver, World,
+    Address, Flaw, Health, HeldListener, Order, Parent, Resolution, SecretRef, Serving, Signer, Site, Solver,
 };
 use crate::findings::Finding;
 use crate::kubernetes::{Hostname, Protocol};
@@ -59,7 +59,7 @@ fn path(decision: &Decision, site: Site, host: &Hostname) -> Path {
     let backends = routes
         .iter()
         .map(|one| one.route())
-        .flat_map(|route| route.route.backends().iter().map(|one| backend(&serving.world, route, one)));
+        .flat_map(|route| route.route.backends().map(|one| backend(serving, route, one)));
     let is_live = |live: &Parent| {
         live.listeners().iter().any(|one| one.has_place_of(listener) && one.protocol == listener.protocol)
     };
@@ -126,13 +126,13 @@ fn issuance<'a>(serving: &'a Serving<'a>, order: &Order<'a>, host: &Hostname) ->
         issuer: order.issuer.as_ref().map(|issuer| issuer.shown(order.namespace)),
         issuer_exists: match signer {
             Signer::Own(_) | Signer::Seen(_) => Some(true),
-            Signer::Missing { .. } => Some(false),
+            Signer::Missing => Some(false),
             Signer::Unknown => None,
         },
         solver: name.and_then(|name| signer.solver_for(serving.cx(), order, name)).map(
             |solver| match solver {
                 Ok(Solver::Dns01) => "dns01",
-                Ok(Solver::Route { .. }) => "http01-route",
+                Ok(Solver::Route(_)) => "http01-route",
                 Ok(Solver::Ingress { .. }) => "http01-ingress",
                 Err(_) => "none",
             },
@@ -140,20 +140,20 @@ fn issuance<'a>(serving: &'a Serving<'a>, order: &Order<'a>, host: &Hostname) ->
     }
 }
 
-fn backend(world: &World, route: &Object, backend: &cluster::rules::Backend) -> Backend {
-    let reference = Reference::to_backend(route, backend);
+fn backend<'a>(serving: &'a Serving<'a>, route: &Object, backend: &Reference) -> Backend {
+    let target = backend.target(&route.namespace);
     Backend {
         route: route.to_string(),
-        kind: reference.kind.into(),
-        namespace: reference.namespace.into(),
-        name: reference.name.into(),
+        kind: target.of_type.kind.into(),
+        namespace: target.namespace.into(),
+        name: target.name.into(),
         port: backend.port,
-        status: match world.backend_state(route, backend) {
-            _ if reference.is_refused(world) => "RefNotPermitted",
-            BackendState::Found => "Found",
-            BackendState::LacksPort { .. } => "PortMissing",
-            BackendState::Missing => "Missing",
-            BackendState::Unknown => "Unknown",
+        status: match serving.resolve(route.into(), backend) {
+            Resolution::Found => "Found",
+            Resolution::Fails(Flaw::NotGranted) => "RefNotPermitted",
+            Resolution::Fails(Flaw::LacksPort { .. }) => "PortMissing",
+            Resolution::Fails(flaw) if !flaw.is_a_guess() => "Missing",
+            Resolution::Fails(_) | Resolution::Unknown => "Unknown",
         },
     }
 }

@@ -31,7 +31,7 @@ fn unissued_gateways<'a>(serving: &'a Serving<'a>) -> HashMap<ParentId<'a>, &'st
     let mut reasons = HashMap::new();
     for order in serving.orders() {
         let (Orderer::Us(parent, _), signer) = (order.by, serving.signer_of(&order)) else { continue };
-        if matches!(signer, Signer::Missing { .. }) {
+        if matches!(signer, Signer::Missing) {
             reasons.insert(parent.id, "IssuerMissing");
         } else if serving.obstacle(&order, signer).is_some() {
             reasons.insert(parent.id, "CertificateNotIssuable");

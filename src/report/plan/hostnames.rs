@@ -153,9 +153,9 @@ fn loss([before, after]: &[Side; 2], way: &Way, change: &HostnameChange) -> Opti
     }
     let route = decision.after.route_like(way.route);
     // A route that still names a parent which is gone has not given its name up.
-    let leads_there = |(parent, _)| {
-        parent == way.site.on.parent.id
-            || decision.after.parent(parent).is_some_and(|parent| parent.gateway == gateway)
+    let leads_there = |(id, _)| match decision.after.parent(id) {
+        Some(parent) => parent.gateway == gateway,
+        None => id == way.site.on.parent.id,
     };
     let still_asks =
         route.is_some_and(|route| route.route.asks_for_all_of(name) && route.parents().any(leads_there));

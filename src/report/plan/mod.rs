@@ -44,6 +44,11 @@ fn between(sides: Sides, job: &Job) -> Plan {
         || threads.both(others, || hostnames::between(sides, is_shown)),
     );
     drafts.extend(losses.into_iter().chain(policies::detached(sides)).chain(domains::handed_over(sides)));
+    // Where a site loses the policy, the finding that names the site says more.
+    let detached = HashSet::<_>::from_iter(
+        drafts.iter().filter(|draft| draft.code == Code::PolicyDetached).map(|draft| draft.at),
+    );
+    drafts.retain(|draft| draft.code != Code::PolicyTargetMissing || !detached.contains(&draft.at));
     let mut findings = sides.after.finish(&drafts);
     // A change that fails is not applied, so the Secrets that it would leave over are still in use.
     if findings.iter().any(Finding::is_error) {

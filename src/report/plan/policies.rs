@@ -6,7 +6,7 @@ use crate::findings::Draft;
 use crate::pipeline::Sides;
 
 pub fn detached(Sides { before, after }: Sides) -> Vec<Draft> {
-    if before.cx.other_kinds.policies.is_empty() {
+    if before.cx.other_kinds.policies().all.is_empty() {
         return Vec::new();
     }
     let earlier = &before.decision.after;

@@ -70,7 +70,7 @@ impl NamedFolders {
         let named_itself: HashSet<PathBuf> = self.files.iter().map(|(file, _)| file.identity()).collect();
         let mut starts = Vec::new();
         let mut add = |file: &Found, content| {
-            let position = Position { file: normal(&file.name).display().to_string().into(), line: 1 };
+            let position = Position::first_line(normal(&file.name).display().to_string().into());
             let is_named_itself = named_itself.contains(&file.identity());
             starts.push(Start { identity: file.identity(), position, content, is_named_itself });
         };

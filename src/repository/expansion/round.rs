@@ -110,7 +110,9 @@ impl<'r, 'a> Round<'r, 'a> {
         };
         self.count_left_out(&subject, staged);
         match self.side.builds.built(staged).and_then(|built| Ok(self.with_given_variables(built)?)) {
-            Ok(manifests) => self.take(&subject, Output { manifests, warning: None, staged: None }),
+            Ok(manifests) => {
+                self.take(&subject, Output { manifests, warning: None, of_patches: Vec::new(), staged: None })
+            }
             Err(Halt::Blocked(obstacle)) if staged.left_out.is_empty() => {
                 // A unit may yet turn out to apply this folder, with patches that mend it.
                 self.found.broken.get_or_insert(format!("cannot build {}: {}", subject.name, obstacle.why));
@@ -150,7 +152,7 @@ impl<'r, 'a> Round<'r, 'a> {
         }
         if self.above.len() >= DEEPEST || self.followed.len() >= MOST_UNITS {
             // The unit's name may hold a value from a Secret, and there is no mask yet.
-            let Position { file, line } = &subject.position;
+            let Position { file, line, .. } = &subject.position;
             bail!(
                 "{file}:{line} is over the limit: Kustomizations and HelmReleases may nest {DEEPEST} deep, and number {MOST_UNITS}"
             );
@@ -217,6 +219,10 @@ impl<'r, 'a> Round<'r, 'a> {
         if let Some(warning) = &output.warning {
             self.raise(unit, warning.clone());
         }
+        for mut draft in output.of_patches.iter().cloned() {
+            draft.message = format!("{} {}", unit.name, draft.message);
+            self.raise(unit, draft);
+        }
         self.take(unit, output)
     }
 
@@ -225,7 +231,7 @@ impl<'r, 'a> Round<'r, 'a> {
         self.found.loaded.extend(output.staged.iter().flat_map(|staged| staged.loaded.iter().cloned()));
         self.above.push(unit.clone());
         for manifest in output.manifests.iter() {
-            let position = manifest.position.as_ref().unwrap_or(&unit.position);
+            let position = &manifest.position.clone().unwrap_or_else(|| unit.position.of_maker());
             if !is_excluded(Path::new(&*position.file), &self.side.builds.settings.excluded) {
                 let is_final = self.are_variables_settled() && manifest.unknown.is_empty();
                 self.found.inputs.push(Input::Made {

@@ -6,6 +6,7 @@ mod chart;
 mod complete;
 mod download;
 mod render;
+mod unused_patches;
 
 pub use cache::Cache;
 pub use capabilities::Capabilities;

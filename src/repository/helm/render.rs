@@ -10,11 +10,13 @@ use serde_json::Value as Json;
 use super::capabilities::{Capabilities, is_namespaced};
 use super::chart::Chart;
 use super::download::isolated;
+use super::unused_patches;
+use crate::findings::Draft;
 use crate::kubernetes::annotations;
 use crate::repository::catalog::CRD;
 use crate::repository::hosts::Hosts;
 use crate::repository::kustomize::Patches;
-use crate::repository::manifest::{Manifest, stated};
+use crate::repository::manifest::{Manifest, Manifests, stated};
 use crate::repository::obstacle::{Failure, Obstacle};
 use crate::repository::secrets::Secrets;
 use crate::system::cleanup::Scratch;
@@ -53,20 +55,24 @@ pub struct Render {
 }
 
 impl Render {
-    pub fn run(&self, timeout: Duration) -> Result<Vec<Manifest>, Failure> {
+    /// The objects, and the findings about the release's patches.
+    pub fn run(&self, timeout: Duration) -> Result<(Manifests, Vec<Draft>), Failure> {
+        let mut drafts = Vec::new();
         let (mut patched, kept): (Vec<_>, Vec<_>) =
             self.template(timeout)?.into_iter().partition(|one| self.is_post_rendered(one));
         for patches in &self.release.post_renderers {
-            patched = match patches.applied_to(&patched).run(&Hosts::default(), timeout) {
+            let result = match patches.applied_to(&patched).run(&Hosts::default(), timeout) {
                 Err(Failure::OfUnit(Obstacle { why, .. })) => {
                     return Err(self.failure(&format!("one of its post-renderers cannot be applied: {why}")));
                 }
                 result => with_templates(result?, &patched),
             };
+            drafts.extend(unused_patches::findings(patches, [&patched, &result], timeout)?);
+            patched = result;
         }
         let patched = patched.into_iter().map(|manifest| manifest.with_common(&self.release.metadata));
         let all = kept.into_iter().map(Ok).chain(patched).map(|manifest| self.installed(manifest?));
-        Ok(all.collect::<Result<_, Obstacle>>()?)
+        Ok((all.collect::<Result<_, Obstacle>>()?, drafts))
     }
 
     fn template(&self, timeout: Duration) -> Result<Vec<Manifest>, Failure> {

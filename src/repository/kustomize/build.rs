@@ -96,7 +96,7 @@ impl Build {
                 path.filter(|_| !origin.contains_key("repo")).map(|path| normal(&self.folder.join(path)));
             let position = path.and_then(|path| {
                 let file = self.files.get(&path)?;
-                let first_line = Position { file: file.name.clone()?, line: 1 };
+                let first_line = Position::first_line(file.name.clone()?);
                 let objects = written.entry(path).or_insert_with(|| objects_in(file));
                 Some(position_among(objects, &manifest).unwrap_or(first_line))
             });

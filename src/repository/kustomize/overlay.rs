@@ -72,6 +72,24 @@ impl Patches {
         Build { files: files.into(), folder: PathBuf::new(), keeps_origins: true }
     }
 
+    /// The target of each patch that has one. kustomize itself refuses any other patch that matches nothing.
+    pub fn targets(&self) -> Vec<&Json> {
+        self.patches.iter().map(|patch| &patch["target"]).filter(|target| target.is_object()).collect()
+    }
+
+    /// Patches that only mark what each of the targets matches, with an annotation that is the target's index.
+    pub fn marking(targets: &[&Json]) -> Self {
+        let marking = |(index, target): (usize, &&Json)| {
+            let metadata = json!({ "name": "any", "annotations": { Self::mark(index): "yes" } });
+            json!({ "target": target, "patch": json!({ "apiVersion": "v1", "kind": "Any", "metadata": metadata }).to_string() })
+        };
+        Self { patches: targets.iter().enumerate().map(marking).collect(), images: Vec::new() }
+    }
+
+    pub fn mark(index: usize) -> String {
+        format!("tenantgate/matched-by-{index}")
+    }
+
     fn add_to(&self, kustomization: &mut Json) {
         append(kustomization, "patches", self.patches.iter().cloned());
         self.images.iter().for_each(|image| set_image(kustomization, image));

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::entry::{Compiled, MARKER};
-use crate::findings::Error;
+use crate::findings::{Error, MadeFrom};
 use crate::kubernetes::Kind;
 use crate::pipeline::Source;
 use crate::yaml::block::{
@@ -83,7 +83,7 @@ impl<'a> Release<'a> {
             }
         }
         let line = line_of(self.file.text.as_bytes(), entry.at.start as usize);
-        Ok(Some(Source::new(self.file.name, objects)?.standing_at(line)))
+        Ok(Some(Source::new(self.file.name, objects)?.made_from(MadeFrom { line, written: None })))
     }
 
     /// The whole file with our entry as `compiled` has it.

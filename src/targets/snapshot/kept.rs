@@ -12,6 +12,7 @@ use crate::cluster::{CERTIFICATE_KEY, Condition, Leaf, Status, acme_error};
 use crate::fields::Field;
 use crate::kubernetes::{Kind, labels, withheld};
 use crate::manifests::head;
+use crate::platform::Acme;
 
 // Each table lists dotted paths in a spec. A list is no step of a path, and `*Ref` is any key that ends in `Ref`.
 
@@ -42,14 +43,18 @@ const OF_PARENT: &[&str] = &[
 const OF_ROUTE: &[&str] = &[
     "hostnames",
     "parentRefs",
+    "rules.backendRefs.filters.extensionRef",
+    "rules.backendRefs.filters.type",
     "rules.backendRefs.group",
     "rules.backendRefs.kind",
     "rules.backendRefs.name",
     "rules.backendRefs.namespace",
     "rules.filters.*.backendRef",
     "rules.filters.extensionRef",
+    "rules.filters.requestHeaderModifier.*.name",
     "rules.filters.requestRedirect",
     "rules.filters.type",
+    "rules.filters.urlRewrite",
     "rules.matches",
     "rules.name",
     "useDefaultGateways",
@@ -152,7 +157,8 @@ impl Pruner {
             _ => written.clone(),
         };
         let is_derived = item["metadata"]["labels"][labels::MANAGED_BY].is_string();
-        let paths = kept_paths(kind, is_derived);
+        let mut paths = kept_paths(kind, is_derived);
+        paths.extend(written["acme"]["server"].as_str().and_then(Acme::at).map(|_| "acme.server".into()));
         withhold_all_but(&mut spec, &Vec::from_iter(paths.iter().map(String::as_str)));
         for (path, harmless) in FREE_FORM {
             for_each_at(&mut spec, path, &mut |map| *map = harmless(map).into());
@@ -216,7 +222,7 @@ fn rest_after<'p>(key: &str, path: &'p str) -> Option<&'p str> {
     step.strip_prefix('*').map_or(key == step, |ending| key.ends_with(ending)).then_some(rest)
 }
 
-fn for_each_at(json: &mut Json, path: &str, change: &mut dyn FnMut(&mut Json)) {
+pub(super) fn for_each_at(json: &mut Json, path: &str, change: &mut dyn FnMut(&mut Json)) {
     match json {
         _ if path.is_empty() => change(json),
         Json::Array(items) => items.iter_mut().for_each(|item| for_each_at(item, path, change)),

@@ -48,8 +48,8 @@ pub fn of_object(kind: Kind, written: &Json) -> Map<String, Json> {
     let is_kept = |key: &str| match key {
         "name" | "namespace" => true,
         "ownerReferences" => kind != Kind::Service,
-        // Of two ListenerSets or two routes that conflict, the older wins.
-        "creationTimestamp" => kind == Kind::ListenerSet || kind.is_route(),
+        // Of two that conflict, the older wins.
+        "creationTimestamp" => matches!(kind, Kind::Gateway | Kind::ListenerSet) || kind.is_route(),
         // A condition says which generation it speaks of.
         "generation" => matches!(kind, Kind::Certificate | Kind::Issuer | Kind::ClusterIssuer),
         _ => false,

@@ -2,14 +2,14 @@
 
 mod kept;
 mod metadata;
-mod policies;
+mod other_kinds;
 
 use std::collections::BTreeSet;
 
 use serde_json::{Map, Value as Json, json};
 
 use self::kept::Pruner;
-pub use self::policies::{POLICY_LABEL, Policies, PolicyKind, policy_kinds};
+pub use self::other_kinds::{CERT_MANAGER_LABELS, OtherKind, Others, POLICY_LABEL, other_kinds};
 use crate::kubernetes::{Kind, ROUTE_KINDS, Time, annotations, labels, syntax};
 use crate::manifests::head;
 use crate::platform::Provider;
@@ -47,9 +47,20 @@ pub fn resources() -> Vec<Resource> {
 }
 
 /// The names of the Secrets that matter and may be of another type than TLS. They are listed by name.
-pub fn further_secret_names(listings: &[(Kind, Listing)]) -> BTreeSet<String> {
-    credential_names(listings).into_iter().chain(unseen_listener_secrets(listings)).collect()
+pub fn further_secret_names(listings: &[(Kind, Listing)], others: &Others) -> BTreeSet<String> {
+    let referred =
+        items_of(listings, Kind::Gateway).chain(&others.objects).flat_map(other_kinds::secrets_named_by);
+    let referred = indexmap::IndexSet::<_>::from_iter(referred.filter(|name| syntax::is_name(name)));
+    let of_listeners = unseen_listener_secrets(listings);
+    credential_names(listings)
+        .into_iter()
+        .chain(of_listeners)
+        .chain(referred.into_iter().take(MOST_NAMES))
+        .collect()
 }
+
+/// Each name costs a request, and tenants can write Gateways and policies.
+const MOST_NAMES: usize = 50;
 
 fn items_of(listings: &[(Kind, Listing)], wanted: Kind) -> impl Iterator<Item = &Json> {
     let of_kind = listings.iter().filter(move |(kind, _)| *kind == wanted);
@@ -76,8 +87,7 @@ fn unseen_listener_secrets(listings: &[(Kind, Listing)]) -> Vec<String> {
             }
         }
     }
-    // Each name costs a request, and tenants can write Gateways.
-    unseen.into_iter().take(50).map(str::to_owned).collect()
+    unseen.into_iter().take(MOST_NAMES).map(str::to_owned).collect()
 }
 
 /// The Secrets that hold DNS credentials: the default ones, and those that the ClusterIssuers and our
@@ -138,32 +148,38 @@ pub fn in_plural(kind: Kind) -> String {
 
 pub fn to_yaml(
     listings: Vec<(Kind, Listing)>,
-    policies: &Policies,
+    others: &Others,
     secret_names: &BTreeSet<String>,
     taken_at: Time,
 ) -> String {
     let count =
         |(_, listing): &(Kind, Listing)| if let Listing::Listed(items) = listing { items.len() } else { 0 };
     let mut left: usize = listings.iter().map(count).sum();
-    let kinds = |test: fn(&Listing) -> bool| -> Vec<Kind> {
-        listings.iter().filter(|(_, listing)| test(listing)).map(|(kind, _)| *kind).collect()
+    let kinds = |test: fn(&Listing) -> bool| -> Vec<String> {
+        listings.iter().filter(|(_, listing)| test(listing)).map(|(kind, _)| kind.to_string()).collect()
     };
+    let unreadable = others.unreadable.iter().map(|(kind, _)| kind);
+    let with_group = |one: &OtherKind| (!one.is_policy).then(|| one.as_type().to_string());
     let mut opening = head(Kind::Snapshot);
     opening["metadata"] = json!({ "name": "cluster" });
     opening["spec"] = json!({
         "objects": left,
         "services": items_of(&listings, Kind::Service).count(),
         "takenAt": taken_at.to_string(),
-        "listed": kinds(|listing| matches!(listing, Listing::Listed(_))),
+        "listed": Vec::from_iter(kinds(|listing| matches!(listing, Listing::Listed(_))).into_iter().chain(others.listed.iter().filter_map(with_group))),
         "notServed": kinds(|listing| matches!(listing, Listing::NotServed)),
-        "unreadable": kinds(|listing| matches!(listing, Listing::Unreadable(_))),
-        "unreadablePolicies": BTreeSet::from_iter(policies.unreadable.iter().map(|(one, _)| &one.kind)),
+        "unreadable": Vec::from_iter(kinds(|listing| matches!(listing, Listing::Unreadable(_))).into_iter().chain(unreadable.clone().filter_map(with_group))),
+        "unreadablePolicies": BTreeSet::from_iter(unreadable.filter(|one| one.is_policy).map(|one| &one.kind)),
         "secretNames": secret_names,
     });
+    if let Some(settings) = &others.cert_manager {
+        opening["spec"]["certManager"] =
+            json!({ "gateways": settings.serves_gateways, "listenerSets": settings.serves_listener_sets });
+    }
     let mut text = String::new();
     to_document(&mut text, &opening);
-    // The policies are not counted, so they come first: a cut among them also takes the counted objects.
-    let mut references = Vec::from_iter(policies.listed.iter().filter_map(policies::references_of));
+    // The other kinds are not counted, so they come first: a cut among them also takes the counted objects.
+    let mut references = Vec::from_iter(others.objects.iter().filter_map(other_kinds::pruned));
     references.sort_by_cached_key(|policy| (policy["kind"].to_string(), place(policy)));
     references.iter().for_each(|policy| to_document(&mut text, policy));
     let mut pruner = Pruner::default();

@@ -5,8 +5,6 @@ use tenantgate::Job;
 use super::*;
 use crate::support::build::{OWN_VALUES, tls_secret};
 
-const SHOP: [&str; 1] = ["shop.corp.example"];
-
 fn grant(namespace: &str, spec: &str) -> String {
     object(
         "gateway.networking.k8s.io/v1beta1",
@@ -65,15 +63,12 @@ fn a_grant_is_unknown_where_it_may_be_in_what_was_not_read() {
 }
 
 #[test]
-fn a_service_is_missing_only_if_a_snapshot_listed_services() {
-    let bad = edit(HEALTHY, "{name: shop, port: 80}", "{name: shpo, port: 80}");
+fn a_service_with_a_name_of_its_own_is_missing_only_if_a_snapshot_listed_services() {
+    let bad = edit(HEALTHY, "{name: shop, port: 80}", "{name: cart, port: 80}");
     assert_clean(&repository(&bad));
-    let finding = only(&with_snapshot(&bad), "backend-missing", &SHOP);
-    assert!(finding.help.starts_with("did you mean shop?"), "{finding}");
+    only(&with_snapshot(&bad), "backend-missing", &SHOP);
 
-    for other in
-        ["{name: shpo, port: 80, weight: 0}", "{name: shpo, group: gateway.envoyproxy.io, kind: Backend}"]
-    {
+    for other in ["{name: shpo, port: 80, weight: 0}", "{name: shpo, group: example.org, kind: Bucket}"] {
         assert_clean(&with_snapshot(&edit(HEALTHY, "{name: shop, port: 80}", other)));
     }
 }
@@ -82,7 +77,7 @@ fn a_service_is_missing_only_if_a_snapshot_listed_services() {
 fn a_service_that_is_seen_must_have_the_port() {
     let bad = edit(HEALTHY, "{name: shop, port: 80}", "{name: shop, port: 8080}");
     let finding = only(&repository(&bad), "backend-missing", &SHOP);
-    let port = finding.help.rsplit(' ').next().unwrap();
+    let port = finding.help.split(['(', ')']).nth(1).unwrap();
     assert_clean(&repository(&edit(&bad, "port: 8080", &format!("port: {port}"))));
 
     only(&repository(&edit(HEALTHY, "targetPort: 8080", "protocol: UDP")), "backend-missing", &SHOP);

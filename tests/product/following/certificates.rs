@@ -3,8 +3,6 @@
 use super::*;
 use crate::support::build::{team_route, tls_secret};
 
-const SHOP: [&str; 1] = ["shop.corp.example"];
-
 fn with_shim(input: &str) -> String {
     edit(
         input,

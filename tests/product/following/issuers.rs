@@ -4,7 +4,6 @@ use super::*;
 use crate::codes;
 use crate::support::build::team_route;
 
-const SHOP: [&str; 1] = ["shop.corp.example"];
 const DNS01: &str = "{dns01: {rfc2136: {}}}";
 const BY_INGRESS: &str = "{http01: {ingress: {ingressClassName: nginx}}}";
 const BY_ROUTE: &str = "{http01: {gatewayHTTPRoute: {parentRefs: [{name: front, namespace: net}]}}}";
@@ -80,7 +79,7 @@ fn some_solver_must_select_each_name() {
     assert_clean(&repository(&labelled));
     assert_clean(&repository(&edit(
         HEALTHY,
-        "{acme: {solvers: [{dns01: {rfc2136: {}}}]}}",
+        "{acme: {server: ca.example, solvers: [{dns01: {rfc2136: {}}}]}}",
         "{ca: {secretName: ca}}",
     )));
 }
@@ -122,8 +121,12 @@ fn an_ingress_cannot_answer_for_a_name_that_a_gateway_serves() {
 fn a_solvers_route_needs_a_gateway() {
     let bad = solved_by("{http01: {gatewayHTTPRoute: {}}}");
     only(&repository(&bad), "certificate-not-issuable", &SHOP);
-    let directed = "{name: star, annotations: {acme.cert-manager.io/http01-parentrefname: front}, ";
-    assert_clean(&repository(&edit(&bad, "{name: star, ", directed)));
+    let directed = "acme.cert-manager.io/http01-parentrefname: front";
+    let annotated = |all: &str| {
+        repository(&edit(&bad, "{name: star, ", &format!("{{name: star, annotations: {{{all}}}, ")))
+    };
+    let finding = only(&annotated(directed), "certificate-not-issuable", &SHOP);
+    assert_clean(&annotated(&format!("{directed}, {}", advised(&finding)[0])));
 }
 
 fn our_platform(issuer: &str) -> Job {
@@ -137,7 +140,7 @@ fn corp_ca(metadata: &str, solver: &str) -> String {
         CERT_MANAGER,
         "ClusterIssuer",
         &format!("corp-ca{metadata}"),
-        &format!("spec: {{acme: {{solvers: [{solver}]}}}}"),
+        &format!("spec: {{acme: {{server: ca.example, solvers: [{solver}]}}}}"),
     )
 }
 

@@ -3,14 +3,18 @@
 
 mod backends;
 mod certificates;
+mod challenges;
 mod controllers;
 mod issuers;
+mod listeners;
 mod ports;
 mod redirects;
+mod references;
 mod renewal;
 mod reports;
 mod rivals;
 mod sites;
+mod slips;
 
 use tenantgate::{Finding, Job};
 
@@ -31,7 +35,7 @@ spec:
 apiVersion: cert-manager.io/v1
 kind: ClusterIssuer
 metadata: {name: acme}
-spec: {acme: {solvers: [{dns01: {rfc2136: {}}}]}}
+spec: {acme: {server: ca.example, solvers: [{dns01: {rfc2136: {}}}]}}
 ---
 apiVersion: cert-manager.io/v1
 kind: Certificate
@@ -66,6 +70,8 @@ kind: Snapshot
 metadata: {name: cluster}
 spec: {listed: [Service, Secret, Issuer, ClusterIssuer, Certificate, ReferenceGrant]}
 ";
+
+const SHOP: [&str; 1] = ["shop.corp.example"];
 
 /// `text` with its one `old` replaced.
 #[track_caller]
@@ -135,6 +141,11 @@ fn advised(finding: &Finding) -> Vec<&str> {
     finding.help.split('`').skip(1).step_by(2).collect()
 }
 
+/// The line of `input` that the finding points at.
+fn line_of<'a>(input: &'a str, finding: &Finding) -> &'a str {
+    input.lines().nth(finding.line.unwrap() - 1).unwrap()
+}
+
 #[test]
 fn the_healthy_cluster_has_no_finding() {
     assert_clean(&repository(HEALTHY));
@@ -174,7 +185,7 @@ fn each_example_in_the_manual_raises_its_finding_until_it_is_repaired() {
         Some((rule["code"].as_str()?.to_owned(), rule["example"].as_str()?.to_owned()))
     };
     let examples = Vec::from_iter(rules["rules"].as_array().unwrap().iter().filter_map(with_example));
-    assert_eq!(examples.len(), 11);
+    assert_eq!(examples.len(), 14);
     for (code, diff) in examples {
         let side = |left_out: char| {
             let lines = diff.lines().filter(|line| !line.starts_with(left_out));

@@ -47,7 +47,7 @@ fn a_route_needs_a_listener_and_a_backend_of_its_protocol() {
             ),
             (edit(&good, "{name: db, port: 5432}", "{name: db, port: 5433}"), "backend-missing"),
             (
-                edit(&good, "{name: db, port: 5432}", "{name: db, namespace: store, port: 5432}"),
+                edit(&good, "{name: db, port: 5432}", "{name: theirs, namespace: store, port: 5432}"),
                 "ref-not-permitted",
             ),
         ];
@@ -84,7 +84,10 @@ fn a_tls_listener_takes_a_tcp_route_only_if_it_ends_tls() {
 fn a_live_port_is_protected() {
     const LISTENERS: &str = "tenantgate.tenants.team-pay.listeners";
     for (protocol, kind) in [("TCP", "TCPRoute"), ("UDP", "UDPRoute")] {
-        let stating = |port: u16| format!("{LISTENERS}.git.port={port},{LISTENERS}.git.protocol={protocol}");
+        // Traefik has no UDP.
+        let class = "tenantgate.classes.traefik.controller=envoy-gateway";
+        let stating =
+            |port: u16| format!("{class},{LISTENERS}.git.port={port},{LISTENERS}.git.protocol={protocol}");
         let route = |parent: &str| {
             object(GATEWAY_API, kind, "team-pay/git", &format!("spec: {{parentRefs: [{parent}]}}"))
         };

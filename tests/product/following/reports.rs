@@ -156,6 +156,6 @@ fn a_finding_in_a_line_that_is_shown_in_part_has_the_column_of_the_whole_line() 
     let bad = edit(HEALTHY, "{name: shop, port: 80}", "{name: shop, port: 81}");
     let shown = tenantgate(&["check"], &bad).stdout;
     let (index, line) = bad.lines().enumerate().find(|(_, line)| line.contains("port: 81")).unwrap();
-    let position = format!(":{}:{}\n", index + 1, line.find("shop").unwrap() + 1);
-    assert!(shown.contains(&position) && shown.contains("… name: shop …"), "{shown}");
+    let position = format!(":{}:{}\n", index + 1, line.find("81").unwrap() + 1);
+    assert!(shown.contains(&position) && shown.contains("… port: 81 …"), "{shown}");
 }

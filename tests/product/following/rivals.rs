@@ -2,8 +2,6 @@
 
 use super::*;
 
-const SHOP: [&str; 1] = ["shop.corp.example"];
-
 fn with_rival(id: &str, rules: &str) -> String {
     HEALTHY.to_owned() + &front_route(id, "port: 443", SHOP[0], rules)
 }

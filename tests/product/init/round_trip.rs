@@ -53,6 +53,9 @@ fn verdicts(job: &Job) -> BTreeMap<String, (&'static str, Vec<String>)> {
     routes.map(verdict).collect()
 }
 
+/// The API server takes every random listener, and the controller Cilium does not.
+const BROKEN_AS_WRITTEN: [&str; 2] = ["not-supported", "passthrough-overlaps-wildcard"];
+
 #[test]
 fn the_printed_values_give_the_gateways_back_and_every_route_keeps_its_verdict() {
     let mut reasons: BTreeMap<&str, usize> = BTreeMap::new();
@@ -66,8 +69,9 @@ fn the_printed_values_give_the_gateways_back_and_every_route_keeps_its_verdict()
 
         // The values alone are rendered, so nothing can come from the Gateways as they were written.
         let carrier = "{apiVersion: tenantgate/v1alpha1, kind: ClusterValues, metadata: {name: a}, spec: {registry: true}}";
-        let rendered =
-            crate::render(&Job::new().values(values.clone()).input(source("carrier.yaml", carrier)));
+        let warn = |job: Job, code: &str| job.warn(code.parse().unwrap());
+        let job = BROKEN_AS_WRITTEN.into_iter().fold(Job::new().values(values.clone()), warn);
+        let rendered = crate::render(&job.input(source("carrier.yaml", carrier)));
         let (gateways, others): (Vec<_>, Vec<_>) =
             written.iter().cloned().partition(|one| one["kind"] == "Gateway");
         let by_id =
@@ -82,7 +86,9 @@ fn the_printed_values_give_the_gateways_back_and_every_route_keeps_its_verdict()
         let before = verdicts(&live);
         assert_eq!((before.len(), &verdicts(&after)), (10, &before), "seed {seed}");
         before.values().for_each(|(reason, _)| *reasons.entry(reason).or_default() += 1);
-        assert_eq!(crate::refusal(&after.input(source("carrier.yaml", carrier))), [""; 0], "seed {seed}");
+        let mut refusal = crate::refusal(&after.input(source("carrier.yaml", carrier)));
+        refusal.retain(|code| !BROKEN_AS_WRITTEN.contains(code));
+        assert_eq!(refusal, [""; 0], "seed {seed}");
 
         let plan = tenantgate::plan(&live, &Change::new().values(values)).unwrap();
         assert!(

@@ -74,7 +74,10 @@ fn a_class_or_an_issuer_that_is_known_not_to_exist_is_refused() {
 #[test]
 fn an_issuer_that_the_release_drops_or_that_cannot_renew_a_served_name_is_refused() {
     let issuer = |id: &str, spec: &str| object(CERT_MANAGER, "ClusterIssuer", id, &format!("spec: {spec}"));
-    let elsewhere = issuer("acme", "{acme: {solvers: [{dns01: {}, selector: {dnsZones: [example.net]}}]}}");
+    let elsewhere = issuer(
+        "acme",
+        "{acme: {server: ca.example, solvers: [{dns01: {}, selector: {dnsZones: [example.net]}}]}}",
+    );
     let of_release = issuer(
         "own, annotations: {meta.helm.sh/release-name: platform, meta.helm.sh/release-namespace: ops}",
         "{}",

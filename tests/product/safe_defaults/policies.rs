@@ -106,7 +106,10 @@ fn a_plan_needs_no_state_to_see_a_route_leave_its_policy_behind() {
     assert_eq!(plan(closed.clone(), admin("admin")), detached);
     assert_eq!(plan(closed.clone(), admin("renamed") + &named("p", "renamed")), [""; 0]);
     assert_eq!(plan(closed.clone(), admin("admin") + &named("renamed", "admin")), [""; 0]);
-    assert_eq!(plan(closed.clone(), named("p", "admin")), ["warning hostname-removed"]);
+    assert_eq!(
+        plan(closed.clone(), named("p", "admin")),
+        ["error policy-target-missing", "warning hostname-removed"]
+    );
 
     let selecting = policy(
         "shop/p",

@@ -74,7 +74,9 @@ fn listeners_that_clash_are_refused_even_if_two_tenants_state_them() {
     assert_refused(&two(tcp, "b: {port: 22, protocol: TCP}"), 4, "both take every connection on port 22");
     assert_refused(&two(tcp, &format!("b: {{port: 22, {name}}}")), 4, "cannot share port 22");
     assert_refused(&two(&format!("a: {{{name}}}"), &format!("b: {{{name}}}")), 4, "both take a.refunds");
-    render(&two(tcp, "b: {port: 22, protocol: UDP}"));
+    render(
+        &two(tcp, "b: {port: 22, protocol: UDP}").set("tenantgate.classes.traefik.controller=envoy-gateway"),
+    );
 }
 
 #[test]

@@ -20,10 +20,7 @@ fn each_gives_a_passthrough_listener_for_the_gateways_own_namespace() {
     assert_eq!(listeners(&output, GATEWAY, "name"), ["http", "tls-git", "tls-pg"]);
     let pg = listener(&output, GATEWAY, "tls-pg");
     assert_eq!((&pg["port"], &pg["tls"]["mode"]), (&json!(5432), &json!("Passthrough")));
-    assert_eq!(
-        (admitted(&pg), &pg["allowedRoutes"]["kinds"][0]["kind"]),
-        (&json!(["tenant-acme"]), &json!("TLSRoute"))
-    );
+    assert_eq!(admitted(&pg), &json!(["tenant-acme"]));
     assert_eq!(render(&job(&output)), output);
 }
 
@@ -43,4 +40,26 @@ fn what_cozystack_refuses_is_refused() {
         assert!(error.message.contains(reason), "{error:#?}");
     }
     assert!(only_error(&job(&asking_for(POSTGRES)).set(DNS01)).message.contains("needs the mode http01"));
+}
+
+#[test]
+fn no_two_passthrough_hostnames_may_overlap() {
+    let beside_postgres = |hostname: &str| {
+        job(&asking_for(&format!("{POSTGRES}, {{name: b, port: 5433, hostname: '{hostname}'}}")))
+    };
+    for overlapping in ["pg.acme.example.org", "git.acme.example.org", "*.acme.example.org"] {
+        assert_eq!(crate::refusal(&beside_postgres(overlapping)), ["invalid-value"], "{overlapping}");
+    }
+    render(&beside_postgres("*.pg.acme.example.org"));
+}
+
+#[test]
+fn a_setting_of_cozystacks_that_would_give_another_gateway_is_refused() {
+    for key in
+        ["gateway.passthroughMode", "_cluster.gateway-passthrough-mode", "_cluster.gateway-unserved-classes"]
+    {
+        let stated = job(&request("")).set(format!("{key}=x"));
+        assert_eq!(crate::refusal(&stated), ["invalid-value"], "{key}");
+        render(&stated.set(format!("{key}=")));
+    }
 }

@@ -141,7 +141,12 @@ impl Writer {
 
     fn issuer(&mut self) -> String {
         let solver = self.mostly("dns01: {rfc2136: {}}", "http01: {gatewayHTTPRoute: {}}");
-        object(CERT_MANAGER, "ClusterIssuer", "acme", &format!("spec: {{acme: {{solvers: [{{{solver}}}]}}}}"))
+        object(
+            CERT_MANAGER,
+            "ClusterIssuer",
+            "acme",
+            &format!("spec: {{acme: {{server: ca.example, solvers: [{{{solver}}}]}}}}"),
+        )
     }
 
     fn backends(&mut self) -> String {
