@@ -6,6 +6,7 @@ mod long_list;
 mod moves;
 mod neighbours;
 mod no_options;
+mod references;
 mod shared_release;
 mod simulation;
 mod slips;
