@@ -54,7 +54,8 @@ pub fn command(program: impl AsRef<Path>) -> Command {
     for (name, _) in std::env::vars_os().filter(|(name, _)| steers(&name.to_string_lossy())) {
         command.env_remove(name);
     }
-    command.current_dir(repository(""));
+    // Most of the real tools are Go programs. Collecting less garbage saves a fifth of their CPU time.
+    command.env("GOGC", "400").current_dir(repository(""));
     command
 }
 

@@ -6,11 +6,18 @@ pub mod probe;
 pub mod routes;
 pub mod watch;
 
-use std::net::Ipv4Addr;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::time::Duration;
+
+use ureq::Agent;
+use ureq::config::Config;
+use ureq::http::Uri;
+use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
+use ureq::unversioned::resolver::{ResolvedSocketAddrs, Resolver};
+use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
 
 use crate::cluster::eventually;
-use crate::support::{Folder, run};
-use crate::tools::tool;
+use crate::support::Folder;
 
 /// The ports that a proxy listens on: plain HTTP, then TLS.
 pub type Ports = [u16; 2];
@@ -37,10 +44,28 @@ impl Answer {
     }
 }
 
+/// Where a load balancer would send a request, whatever its hostname.
+#[derive(Clone, Copy, Debug)]
+struct Proxy(Ipv4Addr, Ports);
+
+impl Proxy {
+    fn address(self, is_https: bool) -> SocketAddr {
+        (self.0, self.1[usize::from(is_https)]).into()
+    }
+}
+
+impl Resolver for Proxy {
+    fn resolve(&self, url: &Uri, _: &Config, _: NextTimeout) -> Result<ResolvedSocketAddrs, ureq::Error> {
+        let mut addresses = self.empty();
+        addresses.push(self.address(url.scheme_str() == Some("https")));
+        Ok(addresses)
+    }
+}
+
 /// Sends every request to one proxy, on a new connection, and verifies the certificate.
 pub struct Client {
-    address: Ipv4Addr,
-    ports: Ports,
+    proxy: Proxy,
+    config: Config,
     folder: Folder,
 }
 
@@ -49,32 +74,36 @@ impl Client {
     pub fn new(address: Ipv4Addr, ports: Ports, roots: &str) -> Self {
         let folder = Folder::new();
         folder.write("roots.pem", roots);
-        Self { address, ports, folder }
+        let certificate = |item| if let Ok(PemItem::Certificate(root)) = item { Some(root) } else { None };
+        #[expect(deprecated, reason = "the other provider takes minutes to compile")]
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::from(parse_pem(roots.as_bytes()).filter_map(certificate)))
+            .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
+        let config = Agent::config_builder()
+            .tls_config(tls.build())
+            .proxy(None)
+            .max_redirects(0)
+            .http_status_as_error(false)
+            .timeout_global(Some(Duration::from_secs(10)));
+        Self { proxy: Proxy(address, ports), config: config.build(), folder }
     }
 
     /// Makes curl trust the roots, and reach the proxy as a load balancer would. They are quoted for a shell.
     pub fn curl_options(&self, is_https: bool) -> Vec<String> {
-        let proxy = format!("::{}:{}", self.address, self.ports[usize::from(is_https)]);
-        let roots = self.folder.path("roots.pem");
+        let (proxy, roots) = (format!("::{}", self.proxy.address(is_https)), self.folder.path("roots.pem"));
         ["--disable", "--proxy", "''", "--cacert", &roots, "--connect-to", &proxy].map(str::to_owned).into()
     }
 
     /// Requests `url` at its public port.
     pub fn get(&self, url: &str) -> Answer {
-        let mut curl = tool("curl");
-        curl.args(
-            self.curl_options(url.starts_with("https:")).iter().map(|option| option.trim_matches('\'')),
-        );
-        let outcome = run(
-            curl.args(["--silent", "--max-time", "10", "--write-out", "\n%{http_code} %{redirect_url}", url]),
-            "",
-        );
-        let (body, ending) = outcome.stdout.rsplit_once('\n').unwrap();
-        match (ending.split_once(' ').unwrap(), body.strip_prefix("route ")) {
-            (("000", _), _) => Answer::NoVerifiedConnection,
-            (("301", location), _) => Answer::Redirect(location.into()),
-            (("200", _), Some(route)) => Answer::route(route),
-            ((status, _), _) => Answer::Status(status.parse().unwrap()),
+        // A new agent resumes no TLS session, so each request gets to see the certificate.
+        let agent = Agent::with_parts(self.config.clone(), DefaultConnector::new(), self.proxy);
+        let Ok(mut response) = agent.get(url).call() else { return Answer::NoVerifiedConnection };
+        let body = response.body_mut().read_to_string().unwrap_or_default();
+        match (response.status().as_u16(), body.strip_prefix("route ")) {
+            (301, _) => Answer::Redirect(response.headers()["location"].to_str().unwrap().into()),
+            (200, Some(route)) => Answer::route(route),
+            (status, _) => Answer::Status(status),
         }
     }
 
