@@ -1,7 +1,8 @@
 //! A certificate authority that a test makes for itself.
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
+use crate::cluster::Cluster;
 use crate::support::build::object;
 use crate::support::{Folder, run};
 use crate::tools::tool;
@@ -38,6 +39,18 @@ impl Authority {
             names.join(",DNS:")
         );
         create(&self.folder, "leaf", &arguments)
+    }
+
+    /// Does cert-manager's part for every Certificate of the cluster.
+    pub fn issue_certificates(&self, cluster: &Cluster) {
+        for certificate in cluster.list("certificates -A") {
+            let text = |value: &Json| value.as_str().unwrap().to_owned();
+            let secret =
+                [&certificate["metadata"]["namespace"], &certificate["spec"]["secretName"]].map(text);
+            let names = certificate["spec"]["dnsNames"].as_array().unwrap();
+            let pair = self.sign(&Vec::from_iter(names.iter().filter_map(Json::as_str)));
+            cluster.apply(&pair.secret(&secret.join("/")));
+        }
     }
 }
 

@@ -55,7 +55,7 @@ pub fn free_address() -> SocketAddr {
 /// Asks again until `attempt` succeeds, since servers act on a change a moment later.
 #[track_caller]
 pub fn eventually<T>(attempt: impl FnMut() -> Result<T, String>) -> T {
-    within(Duration::from_secs(60), Duration::from_millis(150), attempt)
+    within(Duration::from_secs(60), Duration::from_millis(300), attempt)
 }
 
 /// Asks again after each `pause` until `attempt` succeeds, and fails the test after `limit`.

@@ -1,11 +1,12 @@
 //! The tests with real Helm 3, Helm 4, kustomize, helmfile, kube-apiserver, Flux, cert-manager,
-//! Traefik and Envoy Gateway.
+//! Traefik, Envoy Gateway and Cilium's operator.
 //! They fail when a program is missing: `.ci/install-tools` installs them all.
 
 mod admission;
 mod api_server;
 mod applications;
 mod authority;
+mod cilium;
 mod cluster;
 mod flux;
 mod full_gateway;
@@ -14,11 +15,13 @@ mod gitops;
 mod guard;
 mod hand_written;
 mod helm;
+mod invalid_objects;
 mod isolation;
 mod issuing;
 mod kustomize;
 mod listener_sets;
 mod manual;
+mod merged_gateways;
 mod moves;
 mod moving_in;
 mod outages;

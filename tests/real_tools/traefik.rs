@@ -92,15 +92,8 @@ impl<'a> Traefik<'a> {
         self.cluster.apply(&self.authority.sign(names).secret(id));
     }
 
-    /// Does cert-manager's part for every Certificate of the cluster.
     pub fn issue_certificates(&self) {
-        for certificate in self.cluster.list("certificates -A") {
-            let text = |value: &Json| value.as_str().unwrap().to_owned();
-            let secret =
-                [&certificate["metadata"]["namespace"], &certificate["spec"]["secretName"]].map(text);
-            let names = certificate["spec"]["dnsNames"].as_array().unwrap();
-            self.write_secret(&secret.join("/"), &names.iter().filter_map(Json::as_str).collect::<Vec<_>>());
-        }
+        self.authority.issue_certificates(self.cluster);
     }
 
     /// Starts the backend named `tls`. It ends TLS itself, with a certificate that no Secret holds.

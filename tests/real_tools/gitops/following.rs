@@ -314,3 +314,24 @@ fn a_terminal_shows_the_progress() {
     assert!(on_terminal(&line).contains("building kustomizations: 1 of 2..."));
     assert!(!repo.shell(&line).stderr.contains("building"));
 }
+
+#[test]
+fn a_patch_of_a_post_renderer_that_matches_nothing_is_reported() {
+    let findings_for = |status: i32, target: &str| {
+        let patch = format!(
+            "{{target: {{{target}}}, patch: '- {{op: add, path: /metadata/labels, value: {{a: b}}}}'}}"
+        );
+        let spec = format!("{}, postRenderers: [{{kustomize: {{patches: [{patch}]}}}}]", chart_at("chart"));
+        let repo =
+            Repository::with(4, &[("cluster/all.yaml", &(GATEWAY.to_owned() + &release("shop/app", &spec)))]);
+        repo.add_chart("chart", &web_route("www", "www.example.org"));
+        repo.report(status, CHECK)["findings"].as_array().unwrap().clone()
+    };
+    let unused = findings_for(1, "kind: HTTPRoute, name: www, namespace: shop");
+    assert!(unused.len() == 1 && unused[0]["code"] == "patch-unused", "{unused:#?}");
+    assert!(unused[0]["help"].as_str().unwrap().starts_with("remove the namespace from the target"));
+    assert!(findings_for(0, "kind: HTTPRoute, name: www").is_empty());
+    assert!(findings_for(0, "kind: HTTPRoute, name: 'w.*'").is_empty());
+    // One patch is often laid over many releases.
+    assert_eq!(findings_for(0, "kind: Deployment")[0]["severity"], "warning");
+}

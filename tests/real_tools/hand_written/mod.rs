@@ -1,12 +1,13 @@
 //! `check` on the snapshot of a hand-written cluster, against what really happens there.
 
+mod challenges;
 mod issuers;
 mod parent_refs;
 mod ports;
 mod random_cluster;
 mod renewal;
 mod requests;
-mod verdicts;
+pub mod verdicts;
 
 use serde_json::Value as Json;
 
@@ -14,7 +15,7 @@ use crate::cluster::Cluster;
 use crate::support::{Folder, each, objects};
 
 /// The findings of `check`, which gets the cluster's snapshot and nothing else.
-fn findings(cluster: &Cluster) -> Vec<Json> {
+pub fn findings(cluster: &Cluster) -> Vec<Json> {
     let mut findings = report(cluster, &["check"])["findings"].as_array().unwrap().clone();
     // Nothing renews the certificates that the tests sign themselves. That is true, and fails no request today.
     findings.retain(|finding| finding["code"] != "certificate-expiring" || finding["severity"] == "error");

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use serde_json::Value as Json;
 
-use super::random_cluster::RandomCluster;
+use super::random_cluster::{RandomCluster, Site};
+use super::verdicts::{condition, expect_the_controller_to_agree, items, text};
 use crate::cluster::within;
-use crate::requests::{Answer, Client};
+use crate::requests::{ANY_URL, Answer, Client};
 use crate::stack::{CaIssuer, Dataplane, Stack, is_ready};
 use crate::support::id;
 
@@ -23,7 +24,7 @@ struct Comparison {
     /// How many findings no request bears out, while the controller reports a broken reference there.
     confirmed_by_status: usize,
     /// Failed requests for whose name there is no finding.
-    missed: Vec<(String, Answer)>,
+    missed: Vec<(Site, Answer)>,
     /// Findings that no request bears out, by their code.
     unconfirmed: BTreeMap<String, Vec<String>>,
 }
@@ -33,6 +34,8 @@ fn envoy_gateway_fails_where_check_says_and_nowhere_else() {
     Stack::run(Dataplane::EnvoyGateway, |stack| {
         let comparison = compare(stack, 200, true);
         assert!(comparison.missed.is_empty() && comparison.unconfirmed.is_empty());
+        expect_the_controller_to_agree(stack, &super::report(&stack.cluster, &["explain"]));
+        assert_the_same_policies_fail(stack);
         assert!(comparison.healthy_clusters >= 80);
         let codes = [
             "backend-missing",
@@ -40,6 +43,7 @@ fn envoy_gateway_fails_where_check_says_and_nowhere_else() {
             "hostname-unpublished",
             "issuer-missing",
             "plaintext-route",
+            "policy-target-missing",
             "redirect-loop",
             "ref-not-permitted",
             "route-not-accepted",
@@ -65,9 +69,18 @@ fn traefik_differs_only_in_which_route_or_certificate_it_chooses() {
     });
 }
 
-fn compare(stack: &Stack, count: u64, has_listener_sets: bool) -> Comparison {
+fn assert_the_same_policies_fail(stack: &Stack) {
+    let findings = super::findings(&stack.cluster);
+    for policy in stack.cluster.list("securitypolicies -A") {
+        let is_accepted = condition(&policy["status"]["ancestors"][0], "Accepted")["status"] == "True";
+        let has_finding = findings.iter().any(|finding| text(&finding["message"]).starts_with(&id(&policy)));
+        assert_ne!(is_accepted, has_finding, "{policy}");
+    }
+}
+
+fn compare(stack: &Stack, count: u16, is_envoy_gateway: bool) -> Comparison {
     let clusters =
-        Vec::from_iter((0..count).map(|seed| RandomCluster::new(seed, &stack.authority, has_listener_sets)));
+        Vec::from_iter((0..count).map(|seed| RandomCluster::new(seed, &stack.authority, is_envoy_gateway)));
     install(stack, &clusters);
     let (findings, mut comparison) = (super::findings(&stack.cluster), Comparison::default());
     let faulty = with_unresolved_references(stack);
@@ -77,7 +90,7 @@ fn compare(stack: &Stack, count: u64, has_listener_sets: bool) -> Comparison {
             |finding: &&Json| cluster.namespaces().iter().any(|namespace| finding["tenant"] == **namespace);
         let its_findings = Vec::from_iter(findings.iter().filter(is_its));
         attributed += its_findings.len();
-        comparison.add(&stack.client, cluster, &its_findings, &faulty);
+        comparison.add(stack, cluster, &its_findings, &faulty);
     }
     println!("{comparison:#?}");
     assert_eq!(attributed, findings.len(), "some finding is about no cluster: {findings:#?}");
@@ -111,10 +124,9 @@ fn install(stack: &Stack, clusters: &[RandomCluster]) {
 
 /// The namespaces in which the controller itself says that a listener or a route refers to something in vain.
 fn with_unresolved_references(stack: &Stack) -> BTreeSet<String> {
-    let list = |list: &Json| list.as_array().cloned().unwrap_or_default();
     let is_unresolved = |object: &&Json| {
-        let parts = [list(&object["status"]["listeners"]), list(&object["status"]["parents"])].concat();
-        let mut conditions = parts.iter().flat_map(|part| list(&part["conditions"]));
+        let parts = [items(&object["status"]["listeners"]), items(&object["status"]["parents"])].concat();
+        let mut conditions = parts.iter().flat_map(|part| items(&part["conditions"]));
         conditions.any(|condition| condition["type"] == "ResolvedRefs" && condition["status"] == "False")
     };
     let objects = stack.cluster.list("gateways,listenersets,httproutes -A");
@@ -148,23 +160,31 @@ fn hostnames(finding: &Json) -> Vec<&str> {
     finding["hostnames"].as_array().into_iter().flatten().filter_map(Json::as_str).collect()
 }
 
+fn request(stack: &Stack, site: &Site) -> Answer {
+    match (&site.hostname, site.port) {
+        (Some(hostname), 443) => browse(&stack.client, "https", hostname, site.path),
+        (Some(hostname), port) => browse(&stack.client_at(port), "https", hostname, site.path),
+        (None, port) => stack.client_at(port).get(ANY_URL),
+    }
+}
+
+/// Whether the finding names the site's hostname, or what the site depends on.
+fn concerns(finding: &Json, site: &Site) -> bool {
+    site.hostname.as_ref().is_some_and(|name| hostnames(finding).contains(&name.as_str()))
+        || site.depends_on.as_ref().is_some_and(|id| text(&finding["message"]).contains(id))
+}
+
 impl Comparison {
-    fn add(
-        &mut self,
-        client: &Client,
-        cluster: &RandomCluster,
-        findings: &[&Json],
-        faulty: &BTreeSet<String>,
-    ) {
-        let failing = self.send_requests(client, cluster, findings);
+    fn add(&mut self, stack: &Stack, cluster: &RandomCluster, findings: &[&Json], faulty: &BTreeSet<String>) {
+        let failing = self.send_requests(stack, cluster, findings);
         self.healthy_clusters += usize::from(failing.is_empty() && findings.is_empty());
         for finding in findings {
             let (code, message) = (finding["code"].as_str().unwrap(), finding["message"].as_str().unwrap());
             let is_confirmed = if code == "plaintext-route" {
                 let url = message.split(' ').find(|word| word.starts_with("http://")).unwrap();
-                !matches!(client.get(&url.replace('*', "any")), Answer::Redirect(to) if to.starts_with("https:"))
+                !matches!(stack.client.get(&url.replace('*', "any")), Answer::Redirect(to) if to.starts_with("https:"))
             } else {
-                hostnames(finding).iter().any(|name| failing.contains(*name))
+                failing.iter().any(|site| concerns(finding, site))
             };
             // A broken listener can have no route, or routes that a wildcard listener serves in its place.
             // A route with a broken backend can be one that gets no request anyway.
@@ -184,38 +204,34 @@ impl Comparison {
         }
     }
 
-    /// Returns the hostnames for which a request fails.
-    fn send_requests(
-        &mut self,
-        client: &Client,
-        cluster: &RandomCluster,
-        findings: &[&Json],
-    ) -> BTreeSet<String> {
+    /// Returns the sites for which a request fails.
+    fn send_requests(&mut self, stack: &Stack, cluster: &RandomCluster, findings: &[&Json]) -> Vec<Site> {
         let mut failed = Vec::new();
         for site in &cluster.sites {
-            let answer = browse(client, "https", &site.hostname, site.path);
-            if answer != Answer::route(&site.route) {
-                failed.push((&site.hostname, answer, true));
+            let answer = request(stack, site);
+            if answer != site.expected {
+                failed.push((site.clone(), answer, true));
             }
         }
         // A listener's own name may have no route, and then 404 is the right answer.
-        let has_no_route = |name: &&String| cluster.sites.iter().all(|site| site.hostname != **name);
+        let has_no_route =
+            |name: &&String| cluster.sites.iter().all(|site| site.hostname.as_ref() != Some(name));
         for name in cluster.listener_names.iter().filter(has_no_route) {
-            let answer = browse(client, "https", name, "/");
+            let site = Site::new("", name, "/");
+            let answer = request(stack, &site);
             if matches!(answer, Answer::Redirect(_) | Answer::NoVerifiedConnection) {
-                failed.push((name, answer, false));
+                failed.push((site, answer, false));
             }
         }
         self.requests += cluster.sites.len() + cluster.listener_names.iter().filter(has_no_route).count();
-        for (name, answer, has_route) in &failed {
+        for (site, answer, has_route) in &failed {
             *self.failures.entry(kind_of_failure(answer)).or_default() += 1;
             // A finding names only the hostnames that some route gets.
-            let is_found = |finding: &&Json| !has_route || hostnames(finding).contains(&name.as_str());
-            if !findings.iter().any(is_found) {
-                self.missed.push((name.to_string(), answer.clone()));
-                println!("no finding for {name} in\n{}{findings:#?}", cluster.routing);
+            if !findings.iter().any(|finding| !has_route || concerns(finding, site)) {
+                self.missed.push((site.clone(), answer.clone()));
+                println!("no finding for {site:?} in\n{}{findings:#?}", cluster.routing);
             }
         }
-        failed.into_iter().map(|(name, ..)| name.clone()).collect()
+        failed.into_iter().map(|(site, ..)| site).collect()
     }
 }

@@ -44,12 +44,28 @@ impl Verdict {
         let reason = reason.as_str().unwrap_or_default().into();
         Self { route, section, port: parent_ref["port"].as_u64(), is_accepted, reason }
     }
+
+    /// If closer listeners take all of a route's names, Envoy Gateway refuses the route. The specification accepts
+    /// it, and we raise `route-shadowed`.
+    fn as_specified(self, explained: &Json) -> Self {
+        let is_about_it = |finding: &Json| {
+            finding["code"] == "route-shadowed" && text(&finding["message"]).contains(&self.route)
+        };
+        if self.reason == "NoMatchingListenerHostname"
+            && items(&explained["findings"]).iter().any(is_about_it)
+        {
+            return Self { is_accepted: true, reason: "Accepted".into(), ..self };
+        }
+        self
+    }
 }
 
 fn of_the_controller(stack: &Stack) -> BTreeSet<Verdict> {
     let mut verdicts = BTreeSet::new();
     // The redirects that tenantgate writes have this label, and `explain` gives them no verdict.
-    for route in stack.cluster.list("httproutes,tcproutes,udproutes -A -l !cozystack.io/managed-by") {
+    for route in
+        stack.cluster.list("httproutes,grpcroutes,tcproutes,udproutes -A -l !cozystack.io/managed-by")
+    {
         for parent in items(&route["status"]["parents"]) {
             let accepted = condition(parent, "Accepted");
             // Envoy Gateway leaves the entry of a parentRef that the route no longer has.
@@ -78,6 +94,7 @@ pub fn expect_the_controller_to_agree(stack: &Stack, explained: &Json) -> Vec<St
     eventually(|| {
         let mut theirs = of_the_controller(stack);
         theirs.retain(|verdict| verdict.route != PROBE);
+        let theirs = BTreeSet::from_iter(theirs.into_iter().map(|verdict| verdict.as_specified(explained)));
         let [only_ours, only_theirs] = [&ours - &theirs, &theirs - &ours];
         (ours == theirs)
             .then_some(())

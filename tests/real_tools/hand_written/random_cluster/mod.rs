@@ -3,10 +3,13 @@
 //!
 //! Every choice has a usual outcome and some rare ones. Half of the seeds make no rare choice that is a fault.
 
+mod further;
+
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
 
 use crate::authority::Authority;
+use crate::requests::Answer;
 use crate::requests::routes::rules_to;
 use crate::stack::{CLASS, CaIssuer};
 use crate::support::build::{CERT_MANAGER, GATEWAY_API, object};
@@ -25,10 +28,27 @@ pub struct RandomCluster {
 }
 
 /// What the author of a route expects to work.
+#[derive(Clone, Debug)]
 pub struct Site {
-    pub route: String,
-    pub hostname: String,
+    /// None for a TCPRoute.
+    pub hostname: Option<String>,
+    pub port: u16,
     pub path: &'static str,
+    pub expected: Answer,
+    /// The TCPRoute or the policy that it depends on. A finding about those lists no hostname.
+    pub depends_on: Option<String>,
+}
+
+impl Site {
+    pub fn new(route: &str, hostname: &str, path: &'static str) -> Self {
+        Self {
+            hostname: Some(hostname.into()),
+            port: 443,
+            path,
+            expected: Answer::route(route),
+            depends_on: None,
+        }
+    }
 }
 
 struct Builder<'a> {
@@ -42,8 +62,9 @@ struct Builder<'a> {
 }
 
 impl RandomCluster {
-    pub fn new(seed: u64, authority: &Authority, has_listener_sets: bool) -> Self {
-        let (namespace, mut rng) = (format!("c{seed}"), Rng::with_seed(seed));
+    /// Only Envoy Gateway gets ListenerSets, and what is in `further.rs`.
+    pub fn new(seed: u16, authority: &Authority, is_for_envoy_gateway: bool) -> Self {
+        let (namespace, mut rng) = (format!("c{seed}"), Rng::with_seed(seed.into()));
         let cluster = Self {
             namespace: namespace.clone(),
             supplies: String::new(),
@@ -56,9 +77,12 @@ impl RandomCluster {
         let (domain, apps) = (format!("{namespace}.example"), format!("{namespace}-apps"));
         let mut builder = Builder { cluster, rng, has_faults, authority, domain, apps, uses_shim };
         builder.add_services();
-        let hostnames = builder.add_gateway(has_listener_sets);
+        let hostnames = builder.add_gateway(is_for_envoy_gateway);
         builder.add_redirect();
         builder.add_routes(hostnames);
+        if is_for_envoy_gateway {
+            builder.add_further_sites(seed);
+        }
         builder.cluster
     }
 
@@ -195,7 +219,7 @@ impl Builder<'_> {
         });
         if self.slips(3) {
             let wrong = self.pick([
-                ("/from/0/kind", "GRPCRoute"),
+                ("/from/0/kind", "TLSRoute"),
                 ("/from/0/namespace", "default"),
                 ("/to/0/name", "other"),
             ]);
@@ -240,19 +264,25 @@ impl Builder<'_> {
         }
     }
 
-    fn add_route(&mut self, name: &str, parent: &str, hostnames: &[String], path: &'static str) {
-        let namespace = self.pick(self.cluster.namespaces());
-        let id = format!("{namespace}/{name}");
+    /// For a route of this kind in this namespace.
+    fn backend(&mut self, kind: &str, namespace: &str) -> Json {
         let mut backend = json!({ "name": "echo", "port": 80 });
         if self.rng.u8(..4) == 0 {
-            let other = self.other_namespace(&namespace);
-            self.add_grant(("HTTPRoute", &namespace), "Service", &other, "echo");
+            let other = self.other_namespace(namespace);
+            self.add_grant((kind, namespace), "Service", &other, "echo");
             backend["namespace"] = other.into();
         }
         if self.slips(8) {
             let (key, wrong) = self.pick([("name", json!("eccho")), ("port", json!(8080))]);
             backend[key] = wrong;
         }
+        backend
+    }
+
+    fn add_route(&mut self, name: &str, parent: &str, hostnames: &[String], path: &'static str) {
+        let namespace = self.pick(self.cluster.namespaces());
+        let id = format!("{namespace}/{name}");
+        let backend = self.backend("HTTPRoute", &namespace);
         let mut rules = rules_to(json!([backend]), &id, path).as_array().unwrap().clone();
         let moved = format!("{}/start", path.trim_end_matches('/'));
         let to_start = json!({ "path": { "type": "ReplaceFullPath", "replaceFullPath": moved } });
@@ -268,8 +298,7 @@ impl Builder<'_> {
             json!(rules)
         );
         self.cluster.routing += &object(GATEWAY_API, "HTTPRoute", &id, &spec);
-        let site = |hostname: &String| Site { route: id.clone(), hostname: hostname.clone(), path };
-        self.cluster.sites.extend(hostnames.iter().map(site));
+        self.cluster.sites.extend(hostnames.iter().map(|hostname| Site::new(&id, hostname, path)));
     }
 }
 
