@@ -325,7 +325,10 @@ fn random_gateways_come_back_the_same_through_a_snapshot_and_helm() {
         let snapshot = cluster.tenantgate(&["snapshot"], "").ok();
         let values =
             folder.write("values.yaml", cluster.tenantgate(&["init", "--from", "-"], &snapshot).ok());
-        let template = format!("template platform charts/platform -f {values} --post-renderer tenantgate");
+        // Some of these Gateways never worked on Cilium.
+        let warn = "--set tenantgate.warn={not-supported,passthrough-overlaps-wildcard}";
+        let template =
+            format!("template platform charts/platform -f {values} {warn} --post-renderer tenantgate");
         let mut rendered = objects(&helms[seed as usize % 2].run(&template).ok());
         rendered.retain(|object| object["kind"] != "Secret");
         assert_eq!(rendered.len(), before.len(), "seed {seed}");

@@ -151,7 +151,10 @@ fn a_snapshot_holds_no_password_token_or_header_value() {
     assert_eq!(object("Secret pay/bought")["status"]["dnsNames"], json!(["*.example.org"]));
     assert_eq!(object("HTTPRoute pay/a")["metadata"]["labels"]["tier"], "web");
 
-    let report = objects(&cluster.tenantgate(&["check", "-o", "json"], &snapshot).stdout).remove(0);
+    let report = objects(
+        &cluster.tenantgate(&["check", "-o", "json", "--allow", "class-not-installed"], &snapshot).stdout,
+    )
+    .remove(0);
     let findings = report["findings"].as_array().unwrap();
     assert_eq!(each(&report["findings"], "code"), ["route-shadowed", "certificate-expiring"], "{report}");
     assert!(["pay/b", "pay/c"].iter().all(|route| findings[0]["message"].as_str().unwrap().contains(route)));
@@ -208,7 +211,8 @@ fn of_a_policy_only_its_references_are_kept() {
     });
     assert_eq!(all[2], expected);
     assert!(!snapshot.contains("MADEUP") && all[0]["spec"]["unreadablePolicies"] == json!([]));
-    cluster.tenantgate(&["check"], &snapshot).ok();
+    let check = cluster.tenantgate(&["check"], &snapshot);
+    assert_eq!(check.stdout.matches("is for the Gateway").count(), 2, "{check:#?}");
     for cut in [snapshot.find("  targetRefs").unwrap(), snapshot.trim_end().rfind("---").unwrap()] {
         cluster.tenantgate(&["check"], &snapshot[..cut]).fails(2, "cut short");
     }

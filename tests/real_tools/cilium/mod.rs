@@ -165,7 +165,9 @@ fn drops_hand_written_listeners(cilium: &Cilium) {
         let https = format!(
             "name: https, port: 443, protocol: HTTPS, hostname: '*.corp.example', tls: {{certificateRefs: [{secrets}]}}"
         );
-        let spec = format!("spec: {{gatewayClassName: cilium, listeners: [{{{https}{more}}}]}}");
+        // If no listener at all is valid, Cilium leaves the proxy's configuration as it was.
+        let plain = "{name: http, port: 80, protocol: HTTP}";
+        let spec = format!("spec: {{gatewayClassName: cilium, listeners: [{plain}, {{{https}{more}}}]}}");
         cluster.apply(&object(GATEWAY_API, "Gateway", "web/front", &spec));
         let found = findings(cluster).into_iter();
         Vec::from_iter(

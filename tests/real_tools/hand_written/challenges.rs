@@ -287,15 +287,22 @@ fn orders_nothing_without_its_support_for_gateways(stack: &Stack) {
     restart(&[]);
     apply(
         stack,
-        "off",
+        "lacking",
         &(front("") + &acme(TO_FRONT) + &certificate("", "name: acme", "dnsNames: [www.CASE.example]")),
     );
-    expect_complaint(stack, "off", "gateway api is not enabled");
+    expect_complaint(stack, "lacking", "gateway api is not enabled");
     let findings = super::findings(&stack.cluster);
-    let help = text(&finding(&findings, "off", "certificate-not-issuable")["help"]);
+    let advised = |findings: &[Json], namespace: &str| {
+        let help = text(&finding(findings, namespace, "certificate-not-issuable")["help"]);
+        Vec::from_iter(help.split('`').skip(1).step_by(2).map(str::to_owned))
+    };
+    let for_gateways = &advised(&findings, "lacking")[0];
+    restart(&[for_gateways]);
+    expect_site(stack, "lacking");
 
-    restart(&[help.split('`').nth(1).unwrap()]);
-    expect_site(stack, "off");
+    // The ListenerSet of an earlier case needs two more options.
+    let for_sets = advised(&super::findings(&stack.cluster), "set");
+    restart(&[for_gateways, &for_sets[0], &for_sets[1]]);
     stack.wait_for_certificates();
     assert_eq!(super::findings(&stack.cluster), Vec::<Json>::new());
 }

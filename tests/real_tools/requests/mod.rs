@@ -101,7 +101,11 @@ impl Client {
         let Ok(mut response) = agent.get(url).call() else { return Answer::NoVerifiedConnection };
         let body = response.body_mut().read_to_string().unwrap_or_default();
         match (response.status().as_u16(), body.strip_prefix("route ")) {
-            (301, _) => Answer::Redirect(response.headers()["location"].to_str().unwrap().into()),
+            (301, _) => {
+                let location = response.headers()["location"].to_str().unwrap();
+                let origin = Vec::from_iter(url.split('/').take(3)).join("/");
+                Answer::Redirect(if location.starts_with('/') { origin + location } else { location.into() })
+            }
             (200, Some(route)) => Answer::route(route),
             (status, _) => Answer::Status(status),
         }

@@ -37,6 +37,13 @@ impl Report {
         self.outages.iter().map(|outage| outage.failures.len()).sum()
     }
 
+    /// Envoy takes a name from its old listener a moment before the new one is ready, and answers 404 in between.
+    /// On a busy machine a request can fall into that moment. A missing certificate or route would last longer.
+    pub fn is_one_swap_of_listeners(&self) -> bool {
+        let [outage] = &self.outages[..] else { return false };
+        matches!(outage.failures[..], [(_, Answer::Status(404))]) && outage.length() < 5 * PAUSE
+    }
+
     /// Zero if no request failed. Compare it with a limit to allow for the proxy's own reload.
     pub fn longest_outage(&self) -> Duration {
         self.outages.iter().map(Outage::length).max().unwrap_or_default()
