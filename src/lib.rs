@@ -86,7 +86,7 @@ pub use findings::{Code, Error, Finding, Severity};
 pub use pipeline::{Change, Job, Source};
 pub use report::explain::model::{self as explanation, Explanation};
 pub use report::plan::model::{self as planned, Plan};
-pub use report::{Check, Unread};
+pub use report::{Check, Coverage, Unread};
 pub use targets::render::Rendered;
 #[cfg(fuzzing)]
 pub use yaml::properties;

@@ -27,6 +27,8 @@ Examples:
   tenantgate init --host corp.example --class traefik --tenant team-a > values.yaml
   helm upgrade --install platform charts/platform -f values.yaml --post-renderer tenantgate
 
+@FILE stands for the options in that file, one on each line.
+
 Exit status: 0 success, 1 refused, 2 wrong usage or unreadable input"
 )]
 pub struct Cli {
@@ -112,7 +114,7 @@ Examples:
         #[arg(short, long, value_name = "FORMAT", default_value = "text")]
         output: Format,
     },
-    /// Print what Flux would apply from a repository, with Kustomizations built and HelmReleases rendered
+    /// Print what Flux or Argo CD would apply from a repository, with kustomizations built and charts rendered
     #[command(after_help = "\
 Examples:
   tenantgate expand clusters/prod
@@ -202,7 +204,7 @@ pub struct Inputs {
 pub struct ExpandOptions {
     #[command(flatten)]
     pub inputs: Inputs,
-    /// Namespace of Flux's objects that state none
+    /// Namespace of the objects of Flux and Argo CD that state none
     #[arg(short, long, value_name = "NS")]
     pub namespace: Option<String>,
     #[command(flatten)]
@@ -276,7 +278,7 @@ pub struct InitOptions {
     /// Namespace of objects that state none
     #[arg(short, long, value_name = "NS", requires = "from")]
     pub namespace: Option<String>,
-    /// Read what Flux would apply from those paths, with your kustomize and helm
+    /// Read what Flux or Argo CD would apply from those paths, with your kustomize and helm
     #[arg(long, requires = "from")]
     pub expand: bool,
     #[command(flatten)]
@@ -301,7 +303,7 @@ pub struct ReportOptions {
     pub inputs: Inputs,
     #[command(flatten)]
     pub job: JobOptions,
-    /// Read what Flux would apply from the input, with your kustomize and helm
+    /// Read what Flux or Argo CD would apply from the input, with your kustomize and helm
     #[arg(long)]
     pub expand: bool,
     #[command(flatten)]

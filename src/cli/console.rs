@@ -8,7 +8,8 @@ use anstream::stream::RawStream;
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result};
 
-use crate::findings::{Error, Finding};
+use super::command_line;
+use crate::findings::{Code, Error, Finding};
 use crate::report::Unread;
 use crate::report::formats::{self, Page, Terminal};
 use crate::report::mask::Mask;
@@ -53,6 +54,8 @@ pub struct Console<'a> {
     pub err_terminal: Terminal,
     /// Hides the values that came from a Secret. All that goes to stderr passes through it.
     pub mask: Mask,
+    /// Each part that was not read is listed, with its warning.
+    pub is_verbose: bool,
 }
 
 impl Console<'_> {
@@ -76,8 +79,28 @@ impl Console<'_> {
     /// Says what was not read, and which option would read it.
     pub fn unread(&mut self, causes: &[Unread]) {
         let mut page = Page::new(self.err_terminal);
-        formats::unread(&mut page, &causes.to_vec().masked(&self.mask));
+        let causes = causes.to_vec().masked(&self.mask);
+        formats::unread(&mut page, &causes, self.is_verbose);
+        if let Some(command) = command_line::that_reads(&causes) {
+            page.line(formats::BOLD, "To read the rest, run:");
+            page.line(formats::PLAIN, &format!("  {command}"));
+        }
         self.complain(&page.finish());
+    }
+
+    /// Unless all are asked for, drops the warnings that only repeat the list of unread parts. Of those about
+    /// variables that nothing sets it keeps one, since they mostly have one cause.
+    pub fn fold(&self, findings: &mut Vec<Finding>) {
+        if self.is_verbose {
+            return;
+        }
+        findings.retain(|finding| !finding.repeats_unread.0);
+        let is_about_a_variable = |one: &Finding| one.code == Code::VariableUnresolved && !one.is_error();
+        let Some(first) = findings.iter().position(is_about_a_variable) else { return };
+        let more = findings.extract_if(first + 1.., |one| is_about_a_variable(one)).count();
+        if more > 0 {
+            findings[first].message += &format!("; --verbose shows {more} more like this");
+        }
     }
 
     /// The findings of a command whose stdout is taken. The errors must come first.

@@ -1,4 +1,4 @@
-//! `expand`: the objects that Flux would apply from a repository.
+//! `expand`: the objects that Flux or Argo CD would apply from a repository.
 
 use std::collections::BTreeMap;
 
@@ -19,9 +19,10 @@ pub fn expand(options: &ExpandOptions, console: &mut Console) -> Result<Status> 
         return Err(NoInput.into());
     }
     let mut job = Job { namespace: options.namespace.clone(), ..Job::new() };
-    let mut loader = Loader::for_repository(&options.repository, Some(Use::Printing), &options.inputs)?;
+    let mut loader =
+        Loader::for_repository(&options.repository, Some(Use::Printing), &options.inputs, console)?;
     loader.inputs(&mut job, &options.inputs, false, console)?;
-    let (findings, unread) = evaluate(&job, Task::Report, |evaluation| {
+    let (mut findings, unread) = evaluate(&job, Task::Report, |evaluation| {
         let drafts = evaluation.decision.drafts.iter();
         let of_expansion =
             drafts.filter(|draft| draft.code.is_of_expansion() || draft.code == Code::VariableUnresolved);
@@ -30,6 +31,7 @@ pub fn expand(options: &ExpandOptions, console: &mut Console) -> Result<Status> 
     if findings.iter().any(Finding::is_error) {
         return Err(Error::Refused(findings).into());
     }
+    console.fold(&mut findings);
     console.findings(findings.iter());
     console.unread(&unread);
     let files: Vec<_> = job.inputs.iter().zip(0..).map(|(source, id)| source.as_file(id)).collect();

@@ -14,7 +14,7 @@ pub fn init(options: InitOptions, console: &mut Console) -> Result<Status> {
         Choices::read(options.host.as_deref(), options.class.as_deref(), options.issuer.as_deref())?;
     let inputs = Inputs { paths: options.from, exclude: options.exclude };
     let mut loader =
-        Loader::for_repository(&options.repository, options.expand.then_some(Use::Report), &inputs)?;
+        Loader::for_repository(&options.repository, options.expand.then_some(Use::Report), &inputs, console)?;
     if inputs.paths.is_empty() {
         if !options.repository.variables.is_empty() {
             bail!("--var has no effect without --from");

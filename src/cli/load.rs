@@ -14,7 +14,7 @@ use super::repository_options::RepositoryOptions;
 use crate::pipeline::{Cause, Change, Fingerprint, Gaps, Job, Skipped, Source};
 use crate::report::Unread;
 use crate::repository::tree::{Found, Tree};
-use crate::repository::walk::{self, Contents, Limits, SOURCE_IGNORE};
+use crate::repository::walk::{self, CHART, Contents, Limits, SOURCE_IGNORE};
 use crate::repository::{Expander, NamedFolders, Use, with_given};
 use crate::text::{join, join_some};
 use crate::yaml::{File, INPUT_LIMIT, OVER_THE_LIMIT};
@@ -62,12 +62,14 @@ fn or_from_environment(given: &[PathBuf], variable: &str) -> Vec<PathBuf> {
 }
 
 impl Loader {
-    /// With `expansion`, it reads what Flux would apply from `inputs`.
+    /// With `expansion`, it reads what a GitOps tool would apply from `inputs`.
     pub fn for_repository(
         options: &RepositoryOptions,
         expansion: Option<Use>,
         inputs: &Inputs,
+        console: &mut Console,
     ) -> Result<Self> {
+        console.is_verbose = options.verbose;
         if let Some(option) = options.needing_expansion().filter(|_| expansion.is_none()) {
             bail!("{option} has no effect without --expand");
         }
@@ -173,6 +175,8 @@ impl Loader {
         let named = Vec::from_iter(
             paths.filter(|path| !self.is_only_on_other_side(path)).map(|path| self.tree.find(path)),
         );
+        job.gaps.is_of_a_repository =
+            self.expander.is_some() || named.iter().any(|found| found.path.is_dir());
         let is_empty = if self.expander.is_some() {
             self.expand(&named, job, &inputs.exclude, console)?
         } else {
@@ -208,12 +212,15 @@ impl Loader {
     ) -> Result<bool> {
         let first = named.first().filter(|found| found.name != Path::new("-")).cloned();
         let first = first.unwrap_or_else(|| self.tree.find(".".as_ref()));
-        let mut all =
-            NamedFolders { first, files: Vec::new(), in_folders: Vec::new(), kustomizations: Vec::new() };
+        let (files, in_folders, kustomizations, charts) = Default::default();
+        let namespace = job.namespace.as_deref().unwrap_or("default").into();
+        let mut all = NamedFolders { first, files, in_folders, kustomizations, charts, namespace };
         for found in named {
             if found.path.is_dir() {
                 let contents = self.contents(found, excluded, &mut job.gaps)?;
                 all.in_folders.extend(contents.manifests);
+                all.charts
+                    .extend(contents.charts.iter().map(|chart| (chart.join(CHART.as_ref()), found.clone())));
                 all.kustomizations
                     .extend(contents.kustomizations.into_iter().map(|file| (file, found.clone())));
             } else if walk::is_kustomization(&found.path) && found.path.is_file() {
@@ -222,12 +229,12 @@ impl Loader {
                 all.files.push((found.clone(), self.read(found)?));
             }
         }
-        let (has_kustomizations, tree) = (!all.kustomizations.is_empty(), self.tree.clone());
+        let (has_units, tree) = (!all.kustomizations.is_empty() || !all.charts.is_empty(), self.tree.clone());
         if let Some(mut expander) = self.expander.take() {
             console.mask = expander.expand(all, |file| self.read_if_manifest(file), job, &tree)?;
             self.expander = Some(expander);
         }
-        Ok(job.inputs.is_empty() && !has_kustomizations)
+        Ok(job.inputs.is_empty() && !has_units)
     }
 
     pub fn change(&mut self, options: &ChangeOptions) -> Result<Change> {
@@ -284,7 +291,11 @@ impl Loader {
     }
 
     fn read_if_manifest(&mut self, file: &Found) -> Result<Result<Source, Skipped>> {
-        let source = self.read(file)?;
+        let (name, bytes) = self.named_bytes(file)?;
+        if self.is_for_reports && walk::is_stray(&name, &bytes) {
+            return Ok(Err(Skipped::new(name, Cause::NoManifest, bytes)));
+        }
+        let source = self.decoded(name, bytes)?;
         let File { name, text, .. } = source.as_file(0);
         Ok(if walk::is_no_manifest(&source) {
             Err(Skipped::new(name, Cause::NoManifest, text))
@@ -298,10 +309,19 @@ impl Loader {
     }
 
     fn read(&mut self, file: &Found) -> Result<Source> {
+        let (name, bytes) = self.named_bytes(file)?;
+        self.decoded(name, bytes)
+    }
+
+    fn named_bytes(&mut self, file: &Found) -> Result<(String, Vec<u8>)> {
         let name =
             if file.name == Path::new("-") { "<stdin>".into() } else { file.name.display().to_string() };
-        let source =
-            Source::new(&name, self.bytes(&file.path).with_context(|| format!("cannot read {name}"))?)?;
+        let bytes = self.bytes(&file.path).with_context(|| format!("cannot read {name}"))?;
+        Ok((name, bytes))
+    }
+
+    fn decoded(&self, name: String, bytes: Vec<u8>) -> Result<Source> {
+        let source = Source::new(&name, bytes)?;
         if self.variables.is_empty() {
             return Ok(source);
         }

@@ -1,6 +1,7 @@
 //! Arguments, files and the exit status. No rules.
 
 mod args;
+mod command_line;
 mod console;
 mod earlier_side;
 mod expand;
@@ -21,7 +22,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::error::{ContextKind, ContextValue};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command, Inputs, PluginCommand};
@@ -42,8 +43,14 @@ pub fn main() -> ExitCode {
     let command = parse(&arguments).unwrap_or_else(|error| with_hint(error).exit());
     let (out_terminal, err_terminal) = (console::terminal(io::stdout()), console::terminal(io::stderr()));
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    let mut console =
-        Console { out: &mut out, err: &mut io::stderr(), out_terminal, err_terminal, mask: Mask::default() };
+    let mut console = Console {
+        out: &mut out,
+        err: &mut io::stderr(),
+        out_terminal,
+        err_terminal,
+        mask: Mask::default(),
+        is_verbose: false,
+    };
     let result = with_fresh_report(command, |command| run(command, &mut console));
     if result.as_ref().is_err_and(|error| error.is::<load::NoInput>()) {
         let mut cli = Cli::command();
@@ -68,6 +75,8 @@ fn with_hint(mut error: clap::Error) -> clap::Error {
 }
 
 fn parse(arguments: &[OsString]) -> Result<Command, clap::Error> {
+    let unreadable = |error: anyhow::Error| clap::Error::raw(ErrorKind::Io, format!("{error:#}\n"));
+    let arguments = &command_line::with_files_read(arguments.to_vec()).map_err(unreadable)?;
     let cli = Cli::try_parse_from(arguments).inspect_err(|error| {
         // `--help` comes as an error too.
         if error.use_stderr() {

@@ -28,6 +28,7 @@ pub fn serve(arguments: Vec<OsString>) -> Status {
         out_terminal: Terminal::NONE,
         err_terminal: Terminal::NONE,
         mask: Mask::default(),
+        is_verbose: false,
     };
     let result = match super::parse(&arguments) {
         Ok(command) => with_fresh_report(command, |command| match command {

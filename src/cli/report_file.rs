@@ -6,15 +6,14 @@ use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 
 use super::args::Command;
 use super::console::Status;
 use super::load::{state_paths, values_paths};
 use crate::findings::{Error, Finding};
-use crate::report::Check;
-use crate::report::formats;
+use crate::report::{VERSION, formats};
 use crate::system::files::{is_own_output, is_same_file, write_atomically};
 
 /// Runs `command` with `run`. Afterwards its report is this run's, or else there is none.
@@ -54,10 +53,16 @@ pub fn remove_stale_report(arguments: &[OsString]) {
 
 /// Writes the file of `--report`, if one was asked for.
 pub fn write_report(path: Option<&Path>, findings: impl Iterator<Item = Finding>) -> Result<()> {
-    match path {
-        Some(path) => write_atomically(path, formats::json(&Check::of(findings.collect()))?.as_bytes()),
-        None => Ok(()),
+    #[derive(Serialize)]
+    struct Report {
+        version: u32,
+        findings: Vec<Finding>,
     }
+    let Some(path) = path else { return Ok(()) };
+    write_atomically(
+        path,
+        formats::json(&Report { version: VERSION, findings: findings.collect() })?.as_bytes(),
+    )
 }
 
 /// Passes `result` on, after writing the report if it is a refusal.
@@ -99,6 +104,7 @@ fn is_report(path: &Path) -> bool {
     struct Shape {
         version: u32,
         findings: Vec<IgnoredAny>,
+        coverage: Option<IgnoredAny>,
         unread: Option<IgnoredAny>,
     }
     fs::File::open(path).is_ok_and(|file| serde_json::from_reader::<_, Shape>(BufReader::new(file)).is_ok())

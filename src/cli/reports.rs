@@ -4,6 +4,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::Serialize;
 
 use super::args::{ChangeOptions, CheckFormat, ExplainFormat, Format, ReportOptions, ValuesOptions};
+use super::command_line;
 use super::console::{Console, Status};
 use super::earlier_side;
 use super::load::Loader;
@@ -13,18 +14,21 @@ use crate::findings::{Code, Error, Finding};
 use crate::manifests;
 use crate::pipeline::{Evaluation, Job, Source, Task, evaluate};
 use crate::policy::cel;
-use crate::report;
 use crate::report::formats::template::{self, Escape};
 use crate::report::formats::{self, Detail, Page, rules};
 use crate::report::masked::Masked;
+use crate::report::{self, Unread};
 use crate::repository::{Use, git};
 use crate::yaml::to_documents;
 
 pub fn check(options: &ReportOptions, output: CheckFormat, console: &mut Console) -> Result<Status> {
-    let job = job(options, &mut loader(options, Use::Report)?, console)?;
-    let report = masked(report::check(&job), options, console)?;
+    let job = job(options, &mut loader(options, Use::Report, console)?, console)?;
+    let mut report = masked(report::check(&job), options, console)?;
+    let is_for_people = matches!(output, CheckFormat::Text | CheckFormat::Markdown | CheckFormat::Github);
+    record(&mut report.findings, is_for_people, options, console)?;
     let form = match output {
         CheckFormat::Text => Form::Text(&|page| {
+            formats::coverage(page, &report.coverage);
             formats::findings(page, &report.findings);
             formats::tally(page, &report.findings);
         }),
@@ -33,9 +37,7 @@ pub fn check(options: &ReportOptions, output: CheckFormat, console: &mut Console
         CheckFormat::Sarif => Form::Done(formats::json(&formats::sarif(&report.findings))?),
         CheckFormat::Github => Form::Done(formats::annotations(&report.findings)),
     };
-    let status = print(options, &report, &report.findings, form, console)?;
-    console.unread(&report.unread);
-    Ok(status)
+    print(options, &report, (&report.findings, &report.unread), form, console)
 }
 
 pub fn explain(
@@ -44,8 +46,9 @@ pub fn explain(
     output: ExplainFormat,
     console: &mut Console,
 ) -> Result<Status> {
-    let job = job(options, &mut loader(options, Use::Report)?, console)?;
-    let report = masked(report::explain::explain(&job, host), options, console)?;
+    let job = job(options, &mut loader(options, Use::Report, console)?, console)?;
+    let mut report = masked(report::explain::explain(&job, host), options, console)?;
+    record(&mut report.findings, !matches!(output, ExplainFormat::Json), options, console)?;
     let detail = if options.tenant.is_some() { Detail::Full } else { Detail::Table };
     let form = match output {
         ExplainFormat::Text => Form::Text(&|page| formats::explanation(page, &report, detail)),
@@ -56,9 +59,7 @@ pub fn explain(
             Form::Done(formats::mermaid(&report))
         }
     };
-    let status = print(options, &report, &report.findings, form, console)?;
-    console.unread(&report.unread);
-    Ok(status)
+    print(options, &report, (&report.findings, &report.unread), form, console)
 }
 
 pub fn plan(
@@ -67,7 +68,8 @@ pub fn plan(
     output: Format,
     console: &mut Console,
 ) -> Result<Status> {
-    let mut loader = loader(options, if change.base.is_some() { Use::Comparison } else { Use::Report })?;
+    let mut loader =
+        loader(options, if change.base.is_some() { Use::Comparison } else { Use::Report }, console)?;
     let report = match &change.base {
         Some(name) => {
             let base = git::base(name, &options.inputs.paths, options.repository.timeout)?;
@@ -85,13 +87,18 @@ pub fn plan(
             report::plan::plan(&job(options, &mut loader, console)?, &overlay)
         }
     };
-    let report = masked(report, options, console)?;
+    let mut report = masked(report, options, console)?;
+    record(&mut report.findings, false, options, console)?;
+    if output == Format::Text && options.template.is_none() {
+        // The list of unread parts follows.
+        report.notes.retain(|note| note.topic != "skipped");
+    }
     let form = match output {
         Format::Text => Form::Text(&|page| formats::plan(page, &report)),
         Format::Json => Form::Json,
         Format::Markdown => Form::Markdown(template::PLAN),
     };
-    print(options, &report, &report.findings, form, console)
+    print(options, &report, (&report.findings, &report.unread), form, console)
 }
 
 pub fn rules(code: Option<Code>, output: Format, console: &mut Console) -> Result<Status> {
@@ -145,8 +152,8 @@ fn of_values(
     Ok(text)
 }
 
-fn loader(options: &ReportOptions, purpose: Use) -> Result<Loader> {
-    Loader::for_repository(&options.repository, options.expand.then_some(purpose), &options.inputs)
+fn loader(options: &ReportOptions, purpose: Use, console: &mut Console) -> Result<Loader> {
+    Loader::for_repository(&options.repository, options.expand.then_some(purpose), &options.inputs, console)
 }
 
 fn job(options: &ReportOptions, loader: &mut Loader, console: &mut Console) -> Result<Job> {
@@ -170,6 +177,20 @@ fn masked<R: Masked>(result: Result<R, Error>, options: &ReportOptions, console:
         Err(other) => Err(other),
     };
     reported(options.job.report.as_deref(), result)
+}
+
+/// Writes all findings to the file of `--report`, and then keeps those that are shown.
+fn record(
+    findings: &mut Vec<Finding>,
+    folds: bool,
+    options: &ReportOptions,
+    console: &Console,
+) -> Result<()> {
+    write_report(options.job.report.as_deref(), findings.iter().cloned())?;
+    if folds && options.template.is_none() {
+        console.fold(findings);
+    }
+    Ok(())
 }
 
 enum Form<'a> {
@@ -198,11 +219,16 @@ impl Form<'_> {
 fn print(
     options: &ReportOptions,
     report: &impl Serialize,
-    findings: &[Finding],
+    (findings, unread): (&[Finding], &[Unread]),
     form: Form,
     console: &mut Console,
 ) -> Result<Status> {
     let text = match (&options.template, form) {
+        (None, form @ Form::Markdown(_)) => {
+            let command =
+                command_line::that_reads(unread).map(|command| formats::command_in_markdown(&command));
+            form.render(report, console)? + &command.unwrap_or_default()
+        }
         (None, form) => form.render(report, console)?,
         (Some(_), Form::Done(_)) => {
             bail!("--template replaces the text, json or markdown form, and no other")
@@ -218,7 +244,7 @@ fn print(
                 .map_err(|error| anyhow!("the template fails: {error}"))?
         }
     };
-    write_report(options.job.report.as_deref(), findings.iter().cloned())?;
     console.show(text)?;
+    console.unread(unread);
     Ok(Status::of(findings))
 }

@@ -1,4 +1,4 @@
-//! The options that say how a Flux repository is read.
+//! The options that say how a GitOps repository is read.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -13,16 +13,22 @@ pub struct RepositoryOptions {
     /// The value of a Flux variable; it outranks the repository's
     #[arg(long = "var", value_name = "NAME=VALUE", value_parser = parse_variable)]
     pub variables: Vec<(String, String)>,
-    /// The folder of a Flux source other than this repository; NAME may be NAMESPACE/NAME
+    /// Replace variables in every Flux Kustomization, as a webhook that adds postBuild would
+    #[arg(long)]
+    pub substitute_all: bool,
+    /// The cluster to judge, by its name or address in Argo CD [default: the one that Argo CD runs in]
+    #[arg(long, value_name = "NAME")]
+    pub cluster: Option<String>,
+    /// The folder of a source other than this repository: a Flux source's name, or the end of a repoURL
     #[arg(long = "source", value_name = "NAME=DIR", value_parser = parse_folder)]
     pub sources: Vec<(String, PathBuf)>,
-    /// A local copy of a chart that a HelmRelease names, as a folder or a .tgz
+    /// A local copy of a chart that would be downloaded, as a folder or a .tgz
     #[arg(long = "chart", value_name = "NAME=DIR", value_parser = parse_folder)]
     pub charts: Vec<(String, PathBuf)>,
     /// Allow downloads from this host, from `*.domain`, or with `*` from any
     #[arg(long, value_name = "HOST", value_delimiter = ',', value_parser = parse_host)]
     pub pull: Vec<String>,
-    /// Keep downloaded charts here; an exact version that is here needs neither --pull nor the network
+    /// Keep downloaded charts and what was built here, so that later runs need neither the network nor the time
     #[arg(long, value_name = "DIR")]
     pub chart_cache: Option<PathBuf>,
     /// The Kubernetes version that charts see, as for helm template
@@ -34,6 +40,9 @@ pub struct RepositoryOptions {
     /// Fail if one run of git, kustomize or helm takes longer
     #[arg(long, value_name = "TIME", default_value = "5m", value_parser = parse_time)]
     pub timeout: Duration,
+    /// List each part that was not read, with its warning
+    #[arg(long)]
+    pub verbose: bool,
 }
 
 impl RepositoryOptions {
@@ -43,6 +52,8 @@ impl RepositoryOptions {
             charts: self.charts.clone(),
             sources: self.sources.clone(),
             variables: self.variables.iter().cloned().collect(),
+            substitutes_all: self.substitute_all,
+            cluster: self.cluster.clone(),
             excluded: excluded.to_vec(),
             hosts: Hosts(self.pull.clone()),
             cache: Cache(self.chart_cache.clone()),
@@ -55,6 +66,8 @@ impl RepositoryOptions {
     /// The first of them that is given, and has no effect without `--expand`.
     pub fn needing_expansion(&self) -> Option<&'static str> {
         let given = [
+            ("--substitute-all", self.substitute_all),
+            ("--cluster", self.cluster.is_some()),
             ("--source", !self.sources.is_empty()),
             ("--chart", !self.charts.is_empty()),
             ("--pull", !self.pull.is_empty()),

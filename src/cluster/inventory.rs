@@ -37,6 +37,13 @@ fn identity(object: &Object) -> (Kind, &str, &str) {
     (object.kind, &object.namespace, &object.name)
 }
 
+/// Whether it may be another object than one with the same identity. Routes that state no namespace are often
+/// applied to different ones.
+fn may_be_another(object: &Object) -> bool {
+    object.name.is_empty()
+        || object.kind.is_route() && object.namespace.is_empty() && object.origin == Origin::Input
+}
+
 fn find<'o>(sorted: &[&'o Object], wanted: (Kind, &str, &str)) -> Option<&'o Object> {
     let first = sorted.partition_point(|object| identity(object) < wanted);
     sorted.get(first).copied().filter(|object| identity(object) == wanted)
@@ -71,7 +78,7 @@ impl<'o> Inventory<'o> {
             match inventory.objects.last() {
                 _ if object.is_hook => inventory.hooks.push(object),
                 _ if object.origin == Origin::EarlierOutput => inventory.outranked.push(object),
-                Some(&first) if identity(first) == identity(object) && !object.name.is_empty() => {
+                Some(&first) if identity(first) == identity(object) && !may_be_another(object) => {
                     if !object.is_input() {
                         inventory.outranked.push(object);
                     } else if object.origin == first.origin {

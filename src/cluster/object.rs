@@ -167,6 +167,11 @@ impl Object {
         self.content.whole()?.path("metadata.annotations").get(key).stated()
     }
 
+    /// Whether it is a Namespace that a tool creates. The cluster's may have further labels.
+    pub fn is_implied(&self) -> bool {
+        self.kind == Kind::Namespace && self.annotation(crate::kubernetes::annotations::IMPLIED).is_some()
+    }
+
     pub fn repeated_key(&self) -> Option<&Entry> {
         self.rare.as_ref()?.repeated_key.as_ref()
     }

@@ -209,7 +209,7 @@ catalogue! {
         "The operator states a namespace's domains in the registry, in `_namespace.host` of the -f values, or by a Namespace or Tenant in --state. Under isolation, a domain outside those is an error for an object in the input.",
         "use a domain within the one that the operator states, or have the operator change that first";
     Fault RouteShadowed "route-shadowed" "Another listener or route takes a route's requests",
-        "A request goes to the listener that matches its name most closely, and only that listener's routes see it. If two routes of a listener have the same hostname and the very same match, the older one gets all of those requests. If an HTTPRoute and a GRPCRoute share a hostname on one listener, a controller may accept only the older one. Of two TCPRoutes or two UDPRoutes on one listener, the older one gets every connection.",
+        "A request goes to the listener that matches its name most closely, and only that listener's routes see it. If two routes of a listener have the same hostname and the very same match, the older one gets all of those requests. If an HTTPRoute and a GRPCRoute share a hostname on one listener, a controller may accept only the older one; Cilium and Envoy Gateway serve both. Of two TCPRoutes or two UDPRoutes on one listener, the older one gets every connection.",
         "give one of the two routes another hostname or path; if a listener takes the requests, attach the route to that listener; give a TCPRoute or a UDPRoute a listener of its own";
     Harm ListenerConflict "listener-conflict" "A listener serves nothing, because another has its name or port",
         "Of two such listeners, the Gateway's own wins, and then that of the oldest ListenerSet. So a hostname that moves to a ListenerSet stays on the Gateway until the Gateway is rendered again. If both are in one object, neither serves. Where one proxy serves all Gateways of a class, as with Envoy Gateway's `mergeGateways`, the listeners of different Gateways conflict too, and the oldest Gateway wins. A render is refused if its listener `http` loses that way. A route on a listener that serves nothing is still accepted, and gets no requests there. This finding is also raised if a tenant's listener could take a port from other tenants: it must speak HTTP on its class's HTTP port, and HTTPS or TLS on the HTTPS port. Under isolation that case is an error for an object in the input.",
@@ -227,7 +227,7 @@ catalogue! {
         "The route gets requests for one of its own names now. After the change it would get none, or only over plain HTTP, or only on another port. A TCPRoute or a UDPRoute has no name, and must keep its port. This is reported whatever the cause, with one exception: after a move onto or off an edge class, a route that only names the wrong port or listener can be corrected only afterwards. A render needs the live Gateways and routes in the state to see this.",
         "change or remove the route first; if the loss is meant, name it with --retire or under tenantgate.retire";
     Warning ReleaseNotExpanded "release-not-expanded" "A release could not be expanded",
-        "The reports need a HelmRelease's chart and values to see its routes. They ask no cluster, and download only from the hosts that you allow. What the release holds is not judged. In a plan this is an error if the release was built before the change, and fails after it.",
+        "The reports need the chart and the values of a HelmRelease or an Application to see its routes. They ask no cluster, and download only from the hosts that you allow. What the release holds is not judged. In a plan this is an error if the release was built before the change, and fails after it.",
         "allow its chart's host with --pull HOST, name a copy of the chart with --chart NAME=DIR, or leave the release out with --exclude";
     Warning MoveWaits "move-waits" "A hostname stays on its old certificate until the new one is issued",
         "A served name is to get another certificate, which is not issued yet. This render orders it and keeps the live listener, so the site stays up. The next render that finds it issued finishes the move. The Gateway's annotation `tenantgate/waiting-for` lists what is missing.",
@@ -241,10 +241,10 @@ catalogue! {
     Harm CiliumKindsDiffer "cilium-kinds-differ" "The values do not show that a class is Cilium's",
         "Up to 1.19.5, Cilium drops routes when a Gateway's listeners list different route kinds. So beside a passthrough listener, tenantgate lists no kinds for a class whose `controller` in the values is `cilium`, or that is named `cilium` or `cilium-*`. It does not go by the GatewayClass, so that the output never depends on the state. This is reported only if the GatewayClass is in the input or the state.",
         "set tenantgate.classes.<class>.controller to cilium, or drop the passthrough services";
-    Warning KustomizationNotExpanded "kustomization-not-expanded" "A Flux Kustomization could not be built",
-        "Its source is not this repository, it needs a download, or kustomize fails on it. What it holds is not judged, and the rest of the repository is. In a plan this is an error if it was built before the change, and fails after it. Kustomizations that apply each other in a circle are always an error.",
+    Warning KustomizationNotExpanded "kustomization-not-expanded" "A kustomization, an Application or a set of them could not be built",
+        "Its source is not this repository, it needs a download or a plugin, or kustomize fails on it. What it holds is not judged, and the rest of the repository is. In a plan this is an error if it was built before the change, and fails after it. Kustomizations that apply each other in a circle are always an error.",
         "mend what the message names, or name a copy of its source with --source NAME=DIR";
-    Warning VariableUnresolved "variable-unresolved" "The value of a Flux variable is unknown",
+    Warning VariableUnresolved "variable-unresolved" "The value of a Flux variable is unknown, or a value is encrypted",
         "Flux replaces `${NAME}` when it applies a Kustomization that has `postBuild`. This value is not in the repository, or is encrypted there. A verdict that rested on a guess could be false, so the object gets none, and neither does anything that depends on it.",
         "pass --var NAME=VALUE; a made-up value will do if no hostname depends on it";
     Harm RefNotPermitted "ref-not-permitted" "No ReferenceGrant allows a reference to another namespace",
@@ -290,29 +290,32 @@ catalogue! {
         "Its target counts as missing, or lacks the listener, the rule or the port that `sectionName` names. The site that the policy was meant for is served without it. A policy may name both an old and a new target, so one that applies to something is reported only for a target that looks misspelt. For a policy that is only in the cluster, a target that is simply gone is a warning.",
         "correct the policy's target, or remove the policy";
     Fault InvalidObject "invalid-object" "The API server would refuse an object",
-        "The object is not applied, and a GitOps tool then applies nothing beside it either. Only the fields that tenantgate reads are judged, in the objects of Gateway API, Certificates, issuers, Services and Namespaces. A `kind` or an `apiVersion` is reported if it is a slip for a known one, and so is a key. What only some releases of Gateway API refuse is not reported.",
+        "The object is not applied, and a GitOps tool then applies nothing beside it either. Only the fields that tenantgate reads are judged, in the objects of Gateway API, Certificates, issuers, Services and Namespaces. A misspelt `kind`, `apiVersion` or key is reported too. What only some releases of Gateway API refuse is not reported.",
         "correct the field that the message names";
     Harm InvalidListener "invalid-listener" "A listener cannot serve as it is written",
         "The API server stores it, and the controller rejects it. It is for HTTPS and names no certificate, or lists a route kind that its protocol cannot carry, or has a selector that does not parse, or has an unknown protocol. Cilium and Istio still serve the kinds that do fit, so there that case is a warning.",
         "correct the listener";
     Fault RouteWithoutParent "route-without-parent" "A route names no parent, and nothing gives it one",
-        "No Gateway serves the route. It is not reported if tenantgate writes its parentRefs, if it uses a default Gateway, or if other HTTPRoutes hand their paths on to routes, as they can with kgateway.",
+        "No Gateway serves the route. It is not reported if tenantgate writes its parentRefs, if it uses a default Gateway, or if some HTTPRoute delegates to other routes, as it can with kgateway.",
         "name the Gateway in spec.parentRefs";
     Harm HttpsMissing "https-missing" "A name is meant for HTTPS, and no HTTPS listener serves it",
-        "A route redirects the name to HTTPS, or a Certificate lists it, and only a plain HTTP listener takes it. It is not reported if another Gateway or an Ingress serves the name. If the Gateway has no HTTPS listener at all, TLS may end in front of it, so a Certificate alone is only a warning.",
+        "A route redirects the name to HTTPS, or a Certificate lists it, and only a plain HTTP listener takes it. It is not reported if an Ingress has the name, or if an HTTPS listener of another Gateway matches it. If the Gateway has no HTTPS listener at all, TLS may end in front of it, so a Certificate alone is only a warning.",
         "add an HTTPS listener for the name";
     Harm NotSupported "not-supported" "The class's controller lacks something that is used",
         "The controller rejects the listener or the route, answers 500, or ignores the setting. The checks of a request list what each controller lacks. For any other controller, it is a warning if the class's `supportedFeatures` leave out something that is used. A render is refused if it writes such a listener.",
         "do without it, or use another class";
     Fault PatchUnused "patch-unused" "A patch of a HelmRelease's post-renderer matches nothing",
-        "kustomize passes such a patch by in silence, so the chart's object is installed as it is. Usually the target names a namespace that the chart does not write. It is an error if the chart makes an object of the target's kind, and that kind is one that tenantgate reads. Only `--expand` sees this.",
+        "kustomize silently ignores such a patch, so the chart's object is installed as it is. Usually the target names a namespace that the chart does not write. It is an error if the chart makes an object of the target's kind, and that kind is one that tenantgate reads. Only `--expand` sees this.",
         "correct the patch's target";
+    Warning Unread "unread" "A part of the input was not read, or a route was not judged",
+        "A report lists such parts in any case. This finding is raised only if you deny it by name, as with `--deny unread`, so that a run fails unless it has seen everything.",
+        "pass the options that the report names, or leave the part out with --exclude";
 }
 
 impl Code {
     /// Whether it says that a part of a repository could not be built.
     pub(crate) fn is_of_expansion(self) -> bool {
-        matches!(self, Self::ReleaseNotExpanded | Self::KustomizationNotExpanded)
+        matches!(self, Self::ReleaseNotExpanded | Self::KustomizationNotExpanded | Self::Unread)
     }
 
     /// Whether it is about a loss that `--retire` can accept.

@@ -18,6 +18,8 @@ pub struct Draft {
     pub culprit: Option<Str>,
     /// An object that it concerns lists the code in `tenantgate/allow`.
     pub is_allowed_there: bool,
+    /// The list of unread parts says the same.
+    pub repeats_unread: bool,
     pub level: Level,
     subject: Option<Box<str>>,
     /// The hostnames whose requests fail or go astray because of this. `*` stands for every name.
@@ -38,6 +40,7 @@ impl Draft {
             scope: Scope::Everyone,
             culprit: None,
             is_allowed_there: false,
+            repeats_unread: false,
             level: if code.level() == Level::Harm { Level::Fault } else { code.level() },
             subject: None,
             hostnames: Box::default(),
@@ -56,13 +59,20 @@ impl Draft {
 
     /// Puts a likely correction ahead of the help.
     pub fn did_you_mean(self, meant: &str) -> Self {
-        let help = format!("did you mean {meant}? Otherwise {}", self.help);
+        let help = format!(
+            "did you mean {meant}? If not, {}",
+            self.help.trim_start_matches("correct the reference, or ")
+        );
         self.help(help)
     }
 
     /// A command to end the help with. Names in it must be quoted for the shell.
     pub fn command(self, command: String) -> Self {
         Self { command: Some(command.into()), ..self }
+    }
+
+    pub fn repeats_unread_if(self, repeats_unread: bool) -> Self {
+        Self { repeats_unread, ..self }
     }
 
     pub fn moved_to(self, at: Loc) -> Self {

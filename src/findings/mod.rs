@@ -64,6 +64,9 @@ pub struct Finding {
     /// It is an error only because no option says otherwise.
     #[serde(skip)]
     pub(crate) can_be_a_warning: Uncompared<bool>,
+    /// It is a warning, and the list of unread parts says the same.
+    #[serde(skip)]
+    pub(crate) repeats_unread: Uncompared<bool>,
 }
 
 /// A field that takes no part in `==`.
@@ -191,6 +194,7 @@ fn merge(severity: Severity, drafts: &[&Draft], locator: &Locator) -> Finding {
         template: position.as_ref().and_then(|position| position.template).map(str::to_owned),
         excerpt: Uncompared(position.and_then(|position| position.excerpt)),
         can_be_a_warning: Uncompared(false),
+        repeats_unread: Uncompared(first.repeats_unread && severity == Severity::Warning),
     }
 }
 

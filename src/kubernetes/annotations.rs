@@ -48,3 +48,6 @@ pub const HELM_RESOURCE_POLICY: &str = "helm.sh/resource-policy";
 pub const HELM_FILENAME: &str = "postrenderer.helm.sh/postrender-filename";
 /// Holds a whole earlier copy of the object, a Secret's data included.
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// On a Namespace that only `--expand` knows of, because a tool creates it. It is never written.
+pub const IMPLIED: &str = "tenantgate/implied";

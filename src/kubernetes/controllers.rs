@@ -30,6 +30,8 @@ pub struct Controller {
     pub serves_with_some_certificates: bool,
     /// A rule answers 500 if the backend of its mirror cannot be used. Others only leave the mirror out.
     pub fails_without_mirror: bool,
+    /// It serves both an HTTPRoute and a GRPCRoute that share a hostname. The specification lets it drop one.
+    pub mixes_http_and_grpc: bool,
     /// An HTTPS listener needs no `certificateRefs`.
     pub finds_certificates_itself: bool,
 }
@@ -72,6 +74,8 @@ impl Controller {
             rejects_overlap_with_passthrough: true,
             // `validateListener`.
             serves_despite_unfit_kinds: true,
+            // `GatewayAPI` puts the results of `toHTTPRoutes` and `toGRPCRoutes` into one list.
+            mixes_http_and_grpc: true,
             ..Self::like_the_specification("cilium", "io.cilium/")
         },
         Self {
@@ -81,6 +85,8 @@ impl Controller {
             serves_with_some_certificates: true,
             // `processRequestMirrorFilter`.
             fails_without_mirror: true,
+            // `processHTTPRouteParentRefListener` takes both kinds.
+            mixes_http_and_grpc: true,
             ..Self::like_the_specification("envoy-gateway", "gateway.envoyproxy.io/")
         },
         Self {
@@ -145,6 +151,7 @@ impl Controller {
             serves_despite_unfit_kinds: false,
             serves_with_some_certificates: false,
             fails_without_mirror: false,
+            mixes_http_and_grpc: false,
             finds_certificates_itself: false,
         }
     }

@@ -1,6 +1,8 @@
 //! The vocabulary of Kubernetes and Gateway API: kinds, names, labels and listeners. Knows nothing of tenants.
 
 pub mod annotations;
+#[cfg(feature = "cli")]
+mod built_in;
 mod certificate;
 mod controllers;
 mod features;
@@ -16,6 +18,8 @@ mod types;
 pub mod variables;
 pub mod withheld;
 
+#[cfg(feature = "cli")]
+pub use built_in::{BUILT_IN, is_namespaced};
 pub use certificate::{Certificate, CertificateSource, IssuerRef};
 pub use controllers::{Controller, Support};
 pub use features::{Feature, is_beyond_re2};

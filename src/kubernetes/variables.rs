@@ -1,4 +1,4 @@
-//! Flux's `${variable}`, as it stands in a manifest until a Kustomization replaces it.
+//! What stands in a manifest until a Kustomization replaces it: Flux's `${variable}`, or a value that SOPS encrypted.
 
 use std::collections::BTreeSet;
 
@@ -6,6 +6,13 @@ use crate::text::join_some;
 use crate::yaml::{Located, Node};
 
 const OPENING: &str = "${";
+
+/// SOPS leaves the keys readable, and starts each value with this. It also stands for the name of such a value.
+pub const ENCRYPTED: &str = "ENC[AES256_GCM,";
+
+pub fn is_encrypted(text: &str) -> bool {
+    text.contains(ENCRYPTED)
+}
 
 pub fn is_name_character(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
@@ -28,6 +35,7 @@ pub fn written_in(node: &Node) -> impl Iterator<Item = Located> {
         // The rest of a long text is not shown, since it may be a whole file.
         let text = one.as_str().unwrap_or_default();
         names_in(text)
+            .chain(is_encrypted(text).then_some(ENCRYPTED))
             .map(|name| Located::new(name, if text.contains('\n') { one.at.hidden() } else { one.at }))
     })
 }

@@ -58,7 +58,9 @@ pub struct Documents<'a> {
     pub unexpanded: Vec<Draft>,
     /// The findings about objects whose type is a slip.
     pub mistyped: Vec<(Origin, Draft)>,
-    pub(super) unresolved: Unresolved<'a>,
+    pub unresolved: Unresolved<'a>,
+    /// The objects that stand for others which were not read.
+    unbuilt: Vec<Skipped>,
     pub reading: Reading,
     /// What the last `tenants` list of the values stands for, and that of a change.
     listed_tenants: [Vec<Object>; 2],
@@ -86,6 +88,7 @@ impl<'a> Documents<'a> {
             unexpanded: Vec::new(),
             mistyped: Vec::new(),
             unresolved: Unresolved::default(),
+            unbuilt: Vec::new(),
             reading: Reading::OneRelease,
             listed_tenants: Default::default(),
             nodes: AtomicUsize::new(0),
@@ -137,6 +140,13 @@ impl<'a> Documents<'a> {
             let listed = std::mem::take(&mut documents.listed_tenants).concat();
             implied::add(&mut documents.objects, listed, &job.gaps);
             documents.add_default_parents();
+            documents.drop_implied_namespaces();
+            let namespace = documents.release_namespace.as_deref().unwrap_or_default();
+            documents.unbuilt = documents
+                .inputs()
+                .iter()
+                .flat_map(|file| unbuilt_in(*file, job.gaps.is_expanded, namespace))
+                .collect();
             let has_values = !documents.operator_values.is_empty();
             documents.unresolved =
                 Unresolved::take_from(&mut documents.objects, &documents.files, &job.inputs, has_values);
@@ -159,9 +169,7 @@ impl<'a> Documents<'a> {
 
     /// What of the input was not read, and so may hide a fault.
     pub fn skipped(&self) -> Vec<Skipped> {
-        let (gaps, namespace) = (&self.job.gaps, self.release_namespace.as_deref().unwrap_or_default());
-        let unbuilt = self.inputs().iter().flat_map(|file| unbuilt_in(*file, gaps.is_expanded, namespace));
-        unbuilt.chain(gaps.skipped.iter().chain(&self.unresolved.skipped).cloned()).collect()
+        [&self.unbuilt[..], &self.job.gaps.skipped, &self.unresolved.skipped].concat()
     }
 
     /// Leaves out whatever `other` has left out for its unknown variables.
@@ -288,7 +296,8 @@ impl<'a> Documents<'a> {
                 item.node.get("metadata").get("annotations").entry(annotations::HELM_HOOK).is_some();
             self.convert(&item, origin, is_hook && is_document && origin >= Origin::Input, objects);
             Ok(())
-        })?;
+        });
+        let read = read.map_err(|error| with_hint_at_helm(error.into(), file))?;
         self.mistyped.extend(slips.try_iter().flatten().map(|draft| (origin, draft)));
         if reads_releases {
             snapshots::check_whole(file, &read.items, is_report)?;
@@ -316,6 +325,16 @@ impl<'a> Documents<'a> {
         objects.push(object);
         for carried in state.iter().flatten() {
             self.convert(&Item { node: &carried.0, repeated_key: None, ..*item }, of_state, false, objects);
+        }
+    }
+
+    /// A tool creates a Namespace only if nothing else has.
+    fn drop_implied_namespaces(&mut self) {
+        if self.job.gaps.is_expanded {
+            let namespaces =
+                self.objects.iter().filter(|object| object.kind == Kind::Namespace && !object.is_implied());
+            let mut names = BTreeSet::from_iter(namespaces.map(|namespace| namespace.name.clone()));
+            self.objects.retain(|object| !object.is_implied() || names.insert(object.name.clone()));
         }
     }
 
@@ -381,6 +400,20 @@ impl<'a> Documents<'a> {
         carriers.sort_by_key(|(object, _)| object.place);
         Ok(carriers)
     }
+}
+
+/// Helm prints some text among the manifests, on the same stream.
+fn with_hint_at_helm(error: Error, file: File) -> Error {
+    let has = |start: &str| file.text.lines().any(|line| line.starts_with(start));
+    let hint = if has("Pulled: ") {
+        "the input has Helm's lines `Pulled:` and `Digest:`; run `helm pull` first, and render the downloaded file"
+    } else if has("NOTES:") || has("LAST DEPLOYED: ") {
+        "the input has Helm's status or notes; use `helm template`, which prints only manifests"
+    } else {
+        return error;
+    };
+    let Error::Unreadable { file, line, reason } = error else { return error };
+    Error::Unreadable { file, line, reason: format!("{reason}; {hint}") }
 }
 
 fn carried_namespace(carrier: &Object) -> Option<Str> {

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
+use super::coverage::{self, Counts};
 use super::documents::{Documents, Task};
+use super::gaps::{Cause, Skipped};
 use super::job::Job;
 use crate::cluster::{Cluster, Inventory, Object, Origin, OtherKinds, Request};
 use crate::decide::{Context, Decision, Emit, Fits, Purpose, decide, fit_routes};
@@ -183,11 +185,36 @@ impl<'a> Values<'a> {
         decision.drafts.extend(documents.unexpanded.iter().chain(&documents.unresolved.drafts).cloned());
         let mistyped = documents.mistyped.iter().filter(|(origin, _)| *origin <= cluster.inventory.highest());
         decision.drafts.extend(mistyped.map(|(_, draft)| draft.clone()));
-        Ok(Evaluation { documents, carriers, cx, decision })
+        let mut evaluation = Evaluation { documents, carriers, cx, decision };
+        if cx.strictness.denied.contains(&Code::Unread) {
+            evaluation
+                .decision
+                .drafts
+                .extend(coverage::denied(&evaluation.skipped(), &evaluation.coverage()));
+        }
+        Ok(evaluation)
     }
 }
 
 impl Evaluation<'_> {
+    /// What of the input was not read, or was read and left out.
+    pub fn skipped(&self) -> Vec<Skipped> {
+        let files = &self.documents.files;
+        let duplicate = |object: &Object| {
+            let name = format!("{object} in {}", self.documents.file(object.place.file).name);
+            Skipped::new(name, Cause::Duplicate, object.text_in(files))
+        };
+        self.documents
+            .skipped()
+            .into_iter()
+            .chain(coverage::outranked(self.cx, files).map(duplicate))
+            .collect()
+    }
+
+    pub fn coverage(&self) -> Counts {
+        Counts::of(self.cx, &self.decision, self.documents)
+    }
+
     /// The findings, narrowed to the job's tenant if it names one.
     pub fn findings(&self) -> Vec<Finding> {
         self.finish(&self.decision.drafts)

@@ -45,14 +45,16 @@ causes! {
         "name a copy of that source with --source NAME=DIR, or of a chart with --chart NAME=DIR";
     ValuesElsewhere "values-elsewhere" "values are missing or encrypted",
         "write that ConfigMap or Secret into a file, with its namespace and with real or made-up values, and pass that file as a further INPUT";
-    Variable "variable" "a variable is unknown",
-        "do as its `variable-unresolved` warning says";
+    Variable "variable" "a variable is unknown, or a value is encrypted",
+        "pass --var NAME=VALUE, or a copy of the object with its values in plain text";
     OutsideRepository "outside-repository" "leads out of the repository",
         "copy the file into the repository; if the repository starts further up, say where with --source flux-system=DIR";
     OtherCluster "other-cluster" "meant for another cluster",
-        "check that cluster in a run of its own, with its folder as the INPUT";
-    OtherTool "other-tool" "built by a tool other than Flux's kustomize and Helm controllers",
+        "check that cluster in a run of its own, with its folder as the INPUT or with --cluster NAME";
+    OtherTool "other-tool" "made by a plugin, a generator or a tool that is not run",
         "name that tool's output as a further INPUT, or pass a snapshot of the cluster with --state";
+    Duplicate "duplicate" "another object has the same kind, namespace and name",
+        "name one cluster's folder at a time, or leave one of the two out with --exclude";
     Ingress "ingress" "not Gateway API",
         "no option reads an Ingress; convert it to an HTTPRoute to have it judged";
     Unlisted "unlisted" "in the folder of a kustomization that does not load it",
@@ -81,11 +83,16 @@ impl Fingerprint {
         Self(all.finalize().into())
     }
 
-    /// Unlike [`Self::of`], it may differ between builds of this program, so it must not be stored.
+    /// Unlike [`Self::of`], it may differ between builds of this program, so it may be stored only where
+    /// that does no harm, as in a cache.
     pub fn of_value(value: &impl Hash) -> Self {
         let mut digest = Digester(Sha256::new());
         value.hash(&mut digest);
         Self(digest.0.finalize().into())
+    }
+
+    pub fn hex(self) -> String {
+        self.0.iter().map(|byte| format!("{byte:02x}")).collect()
     }
 }
 
@@ -122,6 +129,13 @@ pub struct Skipped {
 }
 
 impl Skipped {
+    /// An object that was read and then left out hides no other.
+    pub fn may_hide_routes(&self) -> bool {
+        self.cause.may_hide_objects()
+            && self.cause != Cause::Duplicate
+            && (self.cause != Cause::Variable || self.draws_on_more)
+    }
+
     pub fn new(name: impl Into<String>, cause: Cause, content: impl AsRef<[u8]>) -> Self {
         Self {
             name: name.into(),
@@ -141,7 +155,9 @@ pub struct Gaps {
     pub settings: BTreeMap<String, Fingerprint>,
     /// The findings of the expansion, each with an empty source that stands at its place.
     pub drafts: Vec<(Source, Draft)>,
-    /// Each HelmRelease and Flux Kustomization either has its output among the inputs, or is in `skipped`.
+    /// A folder was read, or the input was expanded.
+    pub is_of_a_repository: bool,
+    /// Each object that `--expand` builds either has its output among the inputs, or is in `skipped`.
     pub is_expanded: bool,
     /// The `spec` of each of them whose output is among the inputs.
     pub built: BTreeSet<Fingerprint>,

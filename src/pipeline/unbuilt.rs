@@ -10,14 +10,19 @@ use crate::yaml::{File, Head, Node, Reader};
 
 pub const FLUX_KUSTOMIZATION: (&str, &str) = (Type::FLUX_KUSTOMIZATION.group, Type::FLUX_KUSTOMIZATION.kind);
 pub const HELM_RELEASE: (&str, &str) = ("helm.toolkit.fluxcd.io", "HelmRelease");
+pub const FLUX_INSTANCE: (&str, &str) = ("fluxcd.controlplane.io", "FluxInstance");
+pub const RESOURCE_SET: (&str, &str) = ("fluxcd.controlplane.io", "ResourceSet");
+pub const APPLICATION: (&str, &str) = ("argoproj.io", "Application");
+pub const APPLICATION_SET: (&str, &str) = ("argoproj.io", "ApplicationSet");
 
 /// By group and kind.
-const UNBUILT: [((&str, &str), Cause); 7] = [
+const UNBUILT: [((&str, &str), Cause); 8] = [
     (FLUX_KUSTOMIZATION, Cause::NeedsExpand),
     (HELM_RELEASE, Cause::NeedsExpand),
-    (("argoproj.io", "Application"), Cause::OtherTool),
-    (("argoproj.io", "ApplicationSet"), Cause::OtherTool),
-    (("fluxcd.controlplane.io", "ResourceSet"), Cause::OtherTool),
+    (FLUX_INSTANCE, Cause::NeedsExpand),
+    (RESOURCE_SET, Cause::NeedsExpand),
+    (APPLICATION, Cause::NeedsExpand),
+    (APPLICATION_SET, Cause::NeedsExpand),
     (("helm.cattle.io", "HelmChart"), Cause::OtherTool),
     (("networking.k8s.io", "Ingress"), Cause::Ingress),
 ];
@@ -28,7 +33,7 @@ pub fn is_read_as_it_is(release: &Node) -> bool {
     is_tenant_release(release) || application.as_str() == Some(Kind::Gateway.name())
 }
 
-/// Those among the objects of `file`. With `is_expanded`, Flux's own are accounted for already.
+/// Those among the objects of `file`. With `is_expanded`, those that `--expand` builds are accounted for already.
 pub fn unbuilt_in(file: File, is_expanded: bool, default_namespace: &str) -> Vec<Skipped> {
     let counted = || UNBUILT.iter().filter(|(_, cause)| !(is_expanded && *cause == Cause::NeedsExpand));
     if !counted().any(|((_, kind), _)| file.text.contains(kind)) {

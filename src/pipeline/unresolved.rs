@@ -1,4 +1,4 @@
-//! Objects that still hold a `${variable}` in a field that we read. The reports cannot know what Flux will
+//! Objects that still hold a `${variable}` or an encrypted value in a field that we read. The reports cannot know what Flux will
 //! put there, so they leave out such an object, and whatever depends on it.
 
 use std::collections::{BTreeSet, HashSet};
@@ -21,6 +21,8 @@ pub struct Unresolved<'a> {
     files: Vec<File<'a>>,
     pub drafts: Vec<Draft>,
     pub skipped: Vec<Skipped>,
+    /// How many routes.
+    pub routes: usize,
     identities: HashSet<Identity>,
     /// Those of them whose namespace or name holds a variable, and so may stand for many.
     patterns: Vec<Identity>,
@@ -42,7 +44,7 @@ impl<'a> Unresolved<'a> {
         inputs: &[Source],
         has_values: bool,
     ) -> Self {
-        if !files.iter().any(|file| variables::has_any(file.text)) {
+        if !files.iter().any(|file| variables::has_any(file.text) || variables::is_encrypted(file.text)) {
             return Self::default();
         }
         let mut this = Self { files: files.to_vec(), ..Self::default() };
@@ -90,24 +92,34 @@ impl<'a> Unresolved<'a> {
     }
 
     fn report(&mut self, object: &Object, found: &[Located], is_final: bool) {
-        let names: BTreeSet<&str> = found.iter().map(|variable| variable.value.as_str()).collect();
-        let options =
-            Vec::from_iter(names.iter().filter(|_| !is_final).map(|name| variables::option_for(name)));
-        let (why, help) = match is_final {
-            true => (
+        let names = BTreeSet::from_iter(
+            found.iter().map(|one| one.value.as_str()).filter(|name| *name != variables::ENCRYPTED),
+        );
+        let mut options = Vec::from_iter(names.iter().map(|name| variables::option_for(name)));
+        let (why, help) = if names.is_empty() {
+            (
+                "one of its values is encrypted".into(),
+                "check a copy of the repository in which it is decrypted".into(),
+            )
+        } else if is_final {
+            options.push("--substitute-all".into());
+            let help = "give its Kustomization a postBuild that sets the variable, or write the value out; if a webhook \
+                        adds the postBuild, pass --substitute-all";
+            (
                 format!(
                     "no postBuild replaces {} in it, and Flux applies the ${{…}} as text",
                     join_some(&names)
                 ),
-                "give its Kustomization a postBuild that sets the variable, or write the value out".into(),
-            ),
-            false => (variables::are_unknown(&names), format!("pass {}", options.join(" "))),
+                help.into(),
+            )
+        } else {
+            (variables::are_unknown(&names), format!("pass {}", options.join(" ")))
         };
         let message = format!("{object} is not judged, nor is anything that depends on it, because {why}");
         let at = found.first().map_or(object.at, |variable| variable.at);
         let draft =
             Draft::new(Code::VariableUnresolved, at, message).help(help).stops(Scope::ReportsOnly(None));
-        self.drafts.push(object.apply_allow(draft));
+        self.drafts.push(object.apply_allow(draft.repeats_unread_if(true)));
         self.leave_out(object, options);
     }
 
@@ -133,7 +145,8 @@ impl<'a> Unresolved<'a> {
             return;
         }
         loop {
-            objects.retain(|object| !self.identities.contains(&identity(object)));
+            let left_out = objects.extract_if(.., |object| self.identities.contains(&identity(object)));
+            self.routes += left_out.filter(|object| object.kind.is_route()).count();
             let known: HashSet<Identity> = objects.iter().map(identity).collect();
             let lacks_class = self.identities.iter().any(|(kind, ..)| *kind == Kind::GatewayClass);
             // The checks take the GatewayClasses that they are given for all that there are.
@@ -208,6 +221,10 @@ fn variables_that_matter(object: &Object, selected: &HashSet<Str>, backends: &Ha
     match object.kind {
         Kind::Service if !backends.contains(object.name.as_str()) => Vec::new(),
         Kind::Secret if object.body.secret().is_none_or(|secret| !secret.is_tls()) => Vec::new(),
+        // The live one stands in for an encrypted one.
+        Kind::Secret => {
+            object.variables().iter().filter(|one| one.value != variables::ENCRYPTED).cloned().collect()
+        }
         Kind::HelmRelease if !object.is_gateway_release() => Vec::new(),
         Kind::Namespace => {
             let labels =

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::coverage::Coverage;
 use super::unread::Unread;
 use crate::findings::{Error, Finding};
 use crate::pipeline::{Job, Task, evaluate};
@@ -12,6 +13,8 @@ use crate::pipeline::{Job, Task, evaluate};
 pub struct Check {
     /// The version of the JSON form.
     pub version: u32,
+    /// How many routes were judged.
+    pub coverage: Coverage,
     /// Errors first, then in the order of the files.
     pub findings: Vec<Finding>,
     /// The parts of the input that were not read, by cause.
@@ -19,15 +22,10 @@ pub struct Check {
     pub unread: Vec<Unread>,
 }
 
-impl Check {
-    pub(crate) fn of(findings: Vec<Finding>) -> Self {
-        Self { version: super::VERSION, findings, unread: Vec::new() }
-    }
-}
-
 pub fn check(job: &Job) -> Result<Check, Error> {
     evaluate(job, Task::Report, |evaluation| {
-        let unread = Unread::by_cause(&evaluation.documents.skipped());
-        Ok(Check { unread, ..Check::of(evaluation.findings()) })
+        let skipped = evaluation.skipped();
+        let (coverage, unread) = (Coverage::of(evaluation, &skipped), Unread::by_cause(&skipped));
+        Ok(Check { coverage, unread, version: super::VERSION, findings: evaluation.findings() })
     })
 }

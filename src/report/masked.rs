@@ -1,6 +1,7 @@
 //! Laying a [`Mask`] over a report, before any format escapes or wraps its texts.
 
 use super::check::Check;
+use super::coverage::Coverage;
 use super::explain::model as explained;
 use super::mask::Mask;
 use super::plan::model as planned;
@@ -74,10 +75,11 @@ macro_rules! field_by_field {
 }
 
 field_by_field! {
-    Check { version findings unread }
+    Check { version coverage findings unread }
+    Coverage { routes judged summary }
     Unread { cause why parts help options }
 
-    explained::Explanation { version findings tenants gateways routes host unread }
+    explained::Explanation { version coverage findings tenants gateways routes host unread }
     explained::Tenant {
         namespace parent apex owner gateway gateway_class_name cert_mode refused ready listeners certificates
         inherited_listeners wildcard_replica why
@@ -99,7 +101,7 @@ field_by_field! {
     explained::Backend { route kind namespace name port status }
 
     planned::Plan {
-        version findings changes second_step tenants routes hostnames notes skipped unread_changes unread summary
+        version coverage findings changes second_step tenants routes hostnames notes skipped unread_changes unread summary
     }
     planned::ObjectChange { action kind namespace name why listeners is_left_over }
     planned::TenantChange { namespace before after }

@@ -1,6 +1,7 @@
 //! The reports as data. Each serialises to the JSON of `-o json`, whose fields are never renamed.
 
 mod check;
+mod coverage;
 pub mod explain;
 #[cfg(feature = "cli")]
 pub mod formats;
@@ -12,7 +13,8 @@ pub mod plan;
 mod unread;
 
 pub use check::{Check, check};
+pub use coverage::Coverage;
 pub use unread::Unread;
 
 /// The version of the JSON forms.
-const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 1;

@@ -6,10 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::pipeline::{Cause, Skipped};
-use crate::text::{count, join_some};
-
-/// How many options a message lists.
-const MOST_OPTIONS: usize = 12;
+use crate::text::count;
 
 /// The parts of the input that were not read for one cause. A fault in them does not show in the report.
 #[derive(Clone, Debug, Serialize)]
@@ -46,16 +43,12 @@ impl Unread {
     }
 }
 
+/// One line, without the help.
 impl fmt::Display for Unread {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { why, parts, help, options, .. } = self;
-        write!(f, "{} ({why}): {}. ", count(parts.len(), "part"), join_some(parts))?;
-        match options.split_at_checked(MOST_OPTIONS).unwrap_or((options, &[])) {
-            ([], _) => write!(f, "Help: {help}."),
-            (all, []) => write!(f, "Help: pass {}", all.join(" ")),
-            (first, rest) => {
-                write!(f, "Help: pass {} and {} more, which `-o json` lists.", first.join(" "), rest.len())
-            }
-        }
+        let first = self.parts.first().map_or("", String::as_str);
+        let rest =
+            if self.parts.len() > 1 { format!(" and {} more", self.parts.len() - 1) } else { String::new() };
+        write!(f, "{} ({}): {first}{rest}", count(self.parts.len(), "part"), self.why)
     }
 }

@@ -6,14 +6,13 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::manifest::{Manifest, stated};
+use super::placeholders::STEM;
 use super::reference::Reference;
+use crate::kubernetes::variables::is_encrypted;
 use crate::pipeline::Fingerprint;
 use crate::yaml::Node;
 
 pub const CRD: (&str, &str) = ("apiextensions.k8s.io", "CustomResourceDefinition");
-
-/// SOPS leaves the keys readable, and starts each value with this.
-const ENCRYPTED: &str = "ENC[AES256_GCM,";
 
 #[derive(Clone, Default)]
 pub struct Catalog {
@@ -85,8 +84,13 @@ impl Catalog {
             .map(|(_, object)| object)
     }
 
-    pub fn fingerprint(&self) -> Fingerprint {
-        Fingerprint::of_value(&(&self.objects, &self.api_versions))
+    pub fn of_kind<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Manifest> {
+        let first = Reference { kind: kind.into(), namespace: String::new(), name: String::new() };
+        self.objects.range(first..).take_while(move |(id, _)| id.kind == kind).map(|(_, object)| object)
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (&self.objects, &self.api_versions) == (&other.objects, &other.api_versions)
     }
 }
 
@@ -100,11 +104,7 @@ pub fn served_by(crd: &Node) -> Vec<String> {
     versions.flat_map(|version| [format!("{version}/{}", text("spec.names.kind")), version]).collect()
 }
 
-pub fn is_encrypted(text: &str) -> bool {
-    text.contains(ENCRYPTED)
-}
-
-/// The data of a ConfigMap or a Secret. A value is none if it is encrypted, or cannot be decoded.
+/// The data of a ConfigMap or a Secret. A value is none if it is encrypted, holds a placeholder, or cannot be decoded.
 pub fn data_of(holder: &Manifest) -> BTreeMap<&str, Option<String>> {
     let is_secret = holder.head().kind == "Secret";
     let mut data = BTreeMap::new();
@@ -113,7 +113,10 @@ pub fn data_of(holder: &Manifest) -> BTreeMap<&str, Option<String>> {
             let written = entry.node.scalar_text().unwrap_or_default();
             let decoded = || String::from_utf8(STANDARD.decode(written.replace(['\n', '\r'], "")).ok()?).ok();
             let value = if is_base64 { decoded() } else { Some(written.into()) };
-            data.insert(entry.key.as_str(), value.filter(|value| !is_encrypted(value)));
+            data.insert(
+                entry.key.as_str(),
+                value.filter(|value| !is_encrypted(value) && !value.contains(STEM)),
+            );
         }
     }
     data

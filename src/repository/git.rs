@@ -57,6 +57,17 @@ pub fn base(name: &OsStr, inputs: &[PathBuf], timeout: Duration) -> Result<Base>
     Ok(Base { tree, copy: Some(scratch) })
 }
 
+/// The URLs of the remotes of the working tree at `top`. There are none without git.
+pub fn remotes(top: &Path, timeout: Duration) -> Vec<String> {
+    let git = Git { folder: top.into(), timeout };
+    let listed = top
+        .join(".git")
+        .exists()
+        .then(|| git.answer(&git.command(["config", "--get-regexp", r"^remote\..*\.url$"])));
+    let listed = listed.and_then(|answer| answer.ok()?.ok()).unwrap_or_default();
+    listed.lines().filter_map(|line| Some(line.split_once(' ')?.1.to_owned())).collect()
+}
+
 /// `folder` is the earlier version of the working directory. If it lacks the inputs there, it may be the earlier
 /// version of the repository around an absolute one.
 fn in_folder(folder: &Path, inputs: &[PathBuf]) -> Result<Tree> {

@@ -6,6 +6,7 @@ use http::Uri;
 
 use super::obstacle::Obstacle;
 use crate::pipeline::Cause;
+use crate::system::cleanup::Scratch;
 
 /// No connection can be made to port 0, so a request that is sent to this proxy fails at once.
 const NO_WAY_OUT: &str = "http://127.0.0.1:0";
@@ -31,10 +32,20 @@ impl Hosts {
         if self.0.iter().any(is_match) { Ok(()) } else { Err(not_allowed(what, &host)) }
     }
 
+    /// The user's kustomize or helm with no cluster and no plugins, kept to these hosts.
+    pub fn isolated(&self, program: &str, scratch: &Scratch) -> Command {
+        let (mut command, nothing) = (Command::new(program), scratch.path("nothing"));
+        command.env("KUBECONFIG", &nothing).env("HELM_PLUGINS", &nothing).env("HELM_NO_PLUGINS", "1");
+        // Such a run is short, so collecting its garbage would cost more than it saves.
+        command.env("TMPDIR", scratch.path("")).env("GOGC", "off").env("GOMEMLIMIT", "256MiB");
+        self.confine(&mut command);
+        command
+    }
+
     /// Makes a Go program fail on a request to any other host, such as one that a redirect leads to.
     ///
     /// Go sends no request for a loopback address through a proxy. If the user has a proxy, it is kept.
-    pub fn confine(&self, program: &mut Command) {
+    fn confine(&self, program: &mut Command) {
         let proxies = ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"];
         let has_own_proxy =
             proxies.iter().any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()));

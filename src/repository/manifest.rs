@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::obstacle::Obstacle;
 use super::secrets::Secrets;
 use crate::findings::{Error, MadeFrom};
-use crate::kubernetes::{Kind, variables};
+use crate::kubernetes::{Kind, annotations, is_namespaced, variables};
 use crate::pipeline::Source;
 use crate::yaml::{File, Head, Node, Unreadable, flatten, parse, split, to_document};
 
@@ -46,6 +46,15 @@ impl Position {
         objects.into_iter().map(locate).collect()
     }
 
+    /// The same for every object of a file that parses.
+    pub fn of_all_in(file: File) -> Vec<(Node, Self)> {
+        let roots = split(file.text).filter_map(|range| parse(file, range).ok());
+        Self::of_all(
+            roots.flat_map(|document| flatten(&document.root)).filter(|one| !one.is_null()).collect(),
+            file,
+        )
+    }
+
     /// `text` as a source whose findings point into this object.
     pub fn source(&self, text: &str) -> Result<Source, Error> {
         Ok(Source::new(&*self.file, text)?
@@ -75,6 +84,12 @@ impl Hash for Manifest {
     }
 }
 
+impl PartialEq for Manifest {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.text, &self.unknown, &self.secrets) == (&other.text, &other.unknown, &other.secrets)
+    }
+}
+
 impl Manifest {
     /// The objects of a stream, with each List unpacked.
     pub fn all_in(stream: &str) -> Result<Vec<Self>, Unreadable> {
@@ -99,6 +114,42 @@ impl Manifest {
             }
         }
         Ok(all)
+    }
+
+    pub fn from_json(object: &Json) -> Result<Self, Unreadable> {
+        let mut text = String::new();
+        to_document(&mut text, object);
+        Self::new("", Node::absent().clone()).with_text(&text)
+    }
+
+    /// `self`, which `maker` has generated, and which may hold its variables and its secrets.
+    pub fn made_by(self, maker: &Self) -> Self {
+        Self { unknown: maker.unknown.clone(), secrets: maker.secrets.clone(), ..self }
+    }
+
+    /// With this namespace, if it needs one and states none.
+    pub fn in_namespace(self, namespace: &str) -> Result<Self, Unreadable> {
+        if namespace.is_empty()
+            || stated(&self.node, "metadata.namespace").is_some()
+            || !is_namespaced(self.head())
+        {
+            return Ok(self);
+        }
+        self.with_metadata("namespace", &namespace.into())
+    }
+
+    /// A Namespace that a tool creates if it does not exist, so it may have further labels.
+    pub fn implied_namespace(name: &str, labels: &Json) -> Result<Self, Unreadable> {
+        let metadata =
+            json!({ "name": name, "labels": labels, "annotations": { annotations::IMPLIED: "true" } });
+        Self::from_json(&json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": metadata }))
+    }
+
+    /// Whether it is a Secret with a value that is not encrypted.
+    pub fn is_readable_secret(&self) -> bool {
+        let mut values = ["data", "stringData"].into_iter().flat_map(|field| self.node.get(field).entries());
+        self.head().kind == "Secret"
+            && values.any(|entry| !entry.node.as_str().is_some_and(variables::is_encrypted))
     }
 
     pub fn new(text: &str, node: Node) -> Self {
@@ -136,7 +187,7 @@ impl Manifest {
         stated.try_fold(self, |manifest, key| manifest.with_metadata(key, &metadata[key]))
     }
 
-    fn rewritten(&self, edit: impl FnOnce(&mut Json)) -> Result<Self, Unreadable> {
+    pub fn rewritten(&self, edit: impl FnOnce(&mut Json)) -> Result<Self, Unreadable> {
         let (mut json, mut text) = (self.node.to_json(), String::new());
         edit(&mut json);
         to_document(&mut text, &json);

@@ -1,6 +1,6 @@
 //! Reading a repository: its folders, as they are or as a GitOps tool would apply them, now or at a git revision.
 //!
-//! A reader, such as `flux`, turns its tool's objects into units. All else is shared between the tools.
+//! A reader, such as `flux` or `argo`, turns its tool's objects into units. All else is shared between the tools.
 
 // Each module uses only those above it.
 
@@ -22,6 +22,8 @@ mod manifest;
 
 mod masking;
 
+mod placeholders;
+
 mod catalog;
 
 mod values;
@@ -29,6 +31,8 @@ mod values;
 mod envsubst;
 
 mod hosts;
+
+mod memory;
 
 // Where a unit's files come from, and the two programs that build them.
 mod sources;
@@ -43,10 +47,16 @@ mod unit;
 
 mod builds;
 
+mod go_templates;
+
+mod reader;
+
 // Following units until nothing is left to build.
 mod expansion;
 
 // The readers, and the one place that lists them.
+mod argo;
+
 mod flux;
 
 mod expander;

@@ -11,7 +11,7 @@ use crate::yaml::{File, parse_all};
 /// A shorter value may be a part of another word by chance.
 pub const SHORTEST_UNMISTAKABLE: usize = 8;
 
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Hash)]
 pub struct Secrets(Arc<BTreeSet<String>>);
 
 impl Secrets {

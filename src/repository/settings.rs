@@ -1,12 +1,12 @@
 //! The options of `--expand`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use glob::Pattern;
 
-use super::helm::Cache;
+use super::helm::{Cache, Capabilities};
 use super::hosts::Hosts;
 
 /// What the expanded objects are for.
@@ -24,6 +24,10 @@ pub struct Settings {
     pub charts: Vec<(String, PathBuf)>,
     pub sources: Vec<(String, PathBuf)>,
     pub variables: BTreeMap<String, String>,
+    /// Flux replaces variables in every Kustomization, with or without a `postBuild`.
+    pub substitutes_all: bool,
+    /// The cluster of Argo CD that is judged. None for the one that Argo CD runs in.
+    pub cluster: Option<String>,
     pub excluded: Vec<Pattern>,
     pub hosts: Hosts,
     pub cache: Cache,
@@ -31,4 +35,11 @@ pub struct Settings {
     pub api_versions: Vec<String>,
     /// For each run of a program.
     pub timeout: Duration,
+}
+
+impl Settings {
+    /// `more` are the API versions that the repository's CRDs add.
+    pub(super) fn capabilities(&self, more: &BTreeSet<String>) -> Capabilities {
+        Capabilities::new(self.kube_version.as_deref(), more.iter().chain(&self.api_versions))
+    }
 }

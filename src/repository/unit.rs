@@ -1,33 +1,40 @@
 //! The unit: a source, a way to build it, and a target namespace. It belongs to no GitOps tool.
 
+use std::hash::Hash;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::catalog::Catalog;
 use super::helm::{ChartSource, Release};
-use super::kustomize::Overlay;
+use super::kustomize::{Overlay, Patches};
 use super::manifest::{Manifest, Manifests, Position};
-use super::obstacle::Obstacle;
+use super::obstacle::{Halt, Obstacle};
 use super::sources::Folder;
 use crate::findings::Draft;
 use crate::pipeline::Fingerprint;
-use crate::yaml::Head;
-
-/// Knows the objects of one GitOps tool, on one side of a plan.
-pub trait Reader {
-    /// Whether its units refer to objects of this kind, which the catalog must then hold.
-    fn looks_up(&self, head: Head) -> bool;
-
-    /// The unit that `object` asks for, if it is this tool's. `catalog` has what the last round found.
-    fn unit(&mut self, object: &Manifest, position: &Position, catalog: &Catalog) -> Option<Unit>;
-}
 
 pub struct Unit {
     pub subject: Subject,
-    pub recipe: Result<Recipe, Obstacle>,
+    pub recipe: Result<Recipe, Halt>,
     /// Of all that the repository says about it, so that a plan can tell that an unbuilt one has changed.
     pub statement: Fingerprint,
     /// Its source is in no folder that a change to the repository could alter.
     pub is_remote: bool,
+    /// The identities of the files and charts that it uses, besides those that kustomize loads. They are not read
+    /// again for lying in a named folder, even if the unit cannot be built.
+    pub uses: Vec<PathBuf>,
+}
+
+impl Unit {
+    /// One that is all said in `object`.
+    pub fn stated_by(object: &Manifest, subject: Subject, recipe: Result<Recipe, Halt>) -> Self {
+        Self {
+            subject,
+            recipe,
+            statement: Fingerprint::of([&*object.text]),
+            is_remote: false,
+            uses: Vec::new(),
+        }
+    }
 }
 
 /// What is known of a unit even if it cannot be built.
@@ -39,6 +46,17 @@ pub struct Subject {
     pub builder: Builder,
     /// The tool is done with the variables in all that comes of this unit, so a `${…}` that is left stays text.
     pub settles_variables: bool,
+    /// Two such units that apply each other would never settle in the cluster.
+    pub forbids_circles: bool,
+    /// If not, it deploys to another cluster, and is built only to find further units.
+    pub is_judged: bool,
+}
+
+impl Subject {
+    pub fn new(name: impl Into<String>, position: &Position, builder: Builder) -> Self {
+        let (name, position) = (name.into(), position.clone());
+        Self { name, position, builder, settles_variables: false, forbids_circles: false, is_judged: true }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,18 +73,18 @@ pub struct Recipe {
     pub choices: Vec<Choice>,
 }
 
+impl From<Build> for Recipe {
+    fn from(build: Build) -> Self {
+        Self { build, if_it_fails: None, finish: None, choices: Vec::new() }
+    }
+}
+
 pub enum Build {
-    /// Without a `namespace`, each object keeps its own.
-    Kustomize {
-        source: Folder,
-        overlay: Overlay,
-        namespace: Option<String>,
-    },
-    Helm {
-        source: ChartSource,
-        release: Arc<Release>,
-        namespace: String,
-    },
+    /// The reader has read or generated the objects itself.
+    Given(Manifests),
+    Patched(Manifests, Patches),
+    Kustomize(Folder, Overlay),
+    Helm(ChartSource, Arc<Release>),
 }
 
 /// What the tool does to the built objects before it applies them.
@@ -74,6 +92,22 @@ pub struct Finish {
     /// Of all that `apply` depends on, apart from its argument.
     pub key: Fingerprint,
     pub apply: Box<Apply>,
+}
+
+impl Finish {
+    /// `change` gives what becomes of one object, and `key` is all that it depends on. `more` is added afterwards.
+    pub fn each(
+        key: &impl Hash,
+        change: impl Fn(Manifest) -> Result<Option<Manifest>, Obstacle> + 'static,
+        more: Option<Manifest>,
+    ) -> Self {
+        let key = Fingerprint::of_value(&(key, &more));
+        let apply = move |built: &[Manifest]| {
+            let changed = built.iter().cloned().filter_map(|object| change(object).transpose());
+            Ok((changed.chain(more.clone().map(Ok)).collect::<Result<_, _>>()?, None))
+        };
+        Self { key, apply: Box::new(apply) }
+    }
 }
 
 type Apply = dyn Fn(&[Manifest]) -> Finished;

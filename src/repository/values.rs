@@ -4,6 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::obstacle::Obstacle;
 use crate::pipeline::Source;
+use crate::platform::{Assignment, Step};
 use crate::yaml::{Node, parse, split};
 
 /// The documents of a file that are not empty.
@@ -35,4 +36,25 @@ pub fn merged(under: Json, over: &Json) -> Json {
         *entry = merged(entry.take(), value);
     }
     entries.into()
+}
+
+/// Sets one value, as Helm's `--set` does.
+pub fn assign(mut place: &mut Json, Assignment { path, value }: &Assignment) {
+    for step in path {
+        place = match step {
+            Step::Key(key) => {
+                if !place.is_object() {
+                    *place = json!({});
+                }
+                &mut place[key.value.as_str()]
+            }
+            Step::Index(index) => {
+                let mut items = place.as_array_mut().map(std::mem::take).unwrap_or_default();
+                items.resize(items.len().max(index + 1), Json::Null);
+                *place = items.into();
+                &mut place[index]
+            }
+        };
+    }
+    *place = value.to_json();
 }

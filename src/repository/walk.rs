@@ -43,6 +43,9 @@ pub fn is_excluded(name: &Path, excluded: &[Pattern]) -> bool {
 
 pub fn contents(folder: &Found, limits: Limits) -> Result<Contents> {
     let mut contents = Contents::default();
+    if folder.path.join(CHART).is_file() {
+        return Ok(Contents { charts: vec![folder.clone()], ..contents });
+    }
     let mut entries =
         WalkDir::new(&folder.path).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
     while let Some(entry) = entries.next() {
@@ -106,4 +109,14 @@ pub fn is_no_manifest(source: &Source) -> bool {
             documents.peek().is_some()
                 && documents.all(|document| document.entry("kind").or(document.entry("apiVersion")).is_none())
         })
+}
+
+/// Whether a file that cannot be read was never meant as a manifest, or is a template for one.
+pub fn is_stray(name: &str, bytes: &[u8]) -> bool {
+    let has = |text: &str| memchr::memmem::find(bytes, text.as_bytes()).is_some();
+    let is_unreadable =
+        || Source::new(name, bytes).map_or(true, |source| parse_all(source.as_file(0)).is_err());
+    // A manifest in UTF-16 has a NUL after each letter.
+    let may_be_one = has("apiVersion") || has("a\0p\0i\0V\0");
+    (!may_be_one || has("{{") || has("{%")) && is_unreadable()
 }

@@ -148,3 +148,17 @@ fn a_path_in_place_of_a_command_gets_a_hint() {
         tenantgate(arguments, "").fails(2, "name a command first");
     }
 }
+
+#[test]
+fn a_file_of_options_is_read_only_if_it_is_named() {
+    let folder = Folder::new();
+    let input = "fixtures/cases/class-edge-misspelt";
+    let saved =
+        format!("\u{feff}# shared with CI\r\n-f  '{input}/values.yaml'\r\n\r\n  --deny=warnings \r\n");
+    let check = |options: &str| tenantgate(&["check", &format!("{input}/input.yaml"), options], "");
+    let denied = check(&format!("@{}", folder.write("options", saved)));
+    assert!(denied.status == 1 && denied.stdout.contains("error[edge-class-unknown]"), "{denied:#?}");
+    check("@absent").fails(2, "cannot read the options in absent");
+    let nested = folder.write("nested", format!("@{}", folder.path("options")));
+    check(&format!("@{nested}")).fails(2, "cannot read @");
+}

@@ -86,7 +86,7 @@ fn a_folder_may_hold_what_is_no_manifest() {
     folder.write("m/chart/Chart.yaml", "apiVersion: v2");
     folder.write("m/chart/templates/a.yaml", "{{ if }}: [");
     folder.write("m/notes.yaml", "a: b");
-    folder.write("m/old/broken.yaml", "[");
+    folder.write("m/old/broken.yaml", "kind: [");
     let check =
         |more: &[&str]| tenantgate(&[&["check", "-f", &values, &folder.path("m")], more].concat(), "");
     assert_eq!(check(&[]).status, 2);

@@ -7,7 +7,10 @@ use crate::{PLATFORM, job, source, tenantgate};
 
 #[test]
 fn the_example_platform_is_healthy() {
-    assert_eq!(tenantgate(&[&["check"], &PLATFORM[..]].concat(), "").ok(), "0 errors, 0 warnings\n");
+    assert_eq!(
+        tenantgate(&[&["check"], &PLATFORM[..]].concat(), "").ok(),
+        "14 of 14 routes judged.\n\n0 errors, 0 warnings\n"
+    );
 }
 
 #[test]

@@ -136,7 +136,7 @@ fn what_may_hold_routes_is_counted_in_every_form_of_the_report() {
     let unread = tenantgate::check(&without_values(&input.concat())).unwrap().unread;
     assert_eq!(
         parts(&unread),
-        ["needs-expand Kustomization x/apps", "other-tool Application x/app", "ingress Ingress x/old"]
+        ["needs-expand Application x/app", "needs-expand Kustomization x/apps", "ingress Ingress x/old"]
     );
     for report in ["check", "explain"] {
         for format in ["text", "json", "markdown"] {

@@ -67,7 +67,7 @@ fn of_listener(routing: &Routing, held: HeldListener, fault: &Fault) -> Draft {
         ),
         Cause::NoCertificate => draft(
             "is for HTTPS and names no certificate, so it serves nothing".into(),
-            "add `tls: {certificateRefs: [{name: SECRET}]}`; if the controller finds certificates by itself, pass its GatewayClass too".into(),
+            "add `tls: {certificateRefs: [{name: SECRET}]}`; if the controller finds certificates by itself, allow this finding".into(),
         ),
         Cause::UnfitKind(kind) => {
             let effect = if fault.is_certain { "it serves nothing" } else { "its status says InvalidRouteKinds" };
@@ -79,7 +79,7 @@ fn of_listener(routing: &Routing, held: HeldListener, fault: &Fault) -> Draft {
         }
         Cause::BadSelector => draft(
             "admits namespaces by a selector that is missing or does not parse, so it serves nothing".into(),
-            "write a selector: the operators In and NotIn need values, and Exists and DoesNotExist take none".into(),
+            "write a selector whose operators are In or NotIn with values, or Exists or DoesNotExist without; case matters".into(),
         ),
         Cause::NotASecret(reference) => {
             flaws::finding(Id::from(held.parent.id), reference, &Flaw::WrongType, "that listener serves nothing")

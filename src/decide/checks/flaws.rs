@@ -26,12 +26,18 @@ pub fn finding(from: Id, reference: &Reference, flaw: &Flaw, effect: &str) -> Dr
                 absence,
             )
         }
+        Flaw::OutOfReach => draft(reference.namespace_at(), "which is not in the policy's own namespace")
+            .help(format!(
+                "move the policy into the namespace {:.63}, and remove the namespace from its target",
+                target.namespace
+            )),
         Flaw::WrongType => {
-            let fault = format!(
-                "and that field takes no {} of the group {}",
-                quote(target.of_type.kind),
-                quote(target.of_type.group)
-            );
+            let fault = match target.of_type.meant().filter(|meant| meant.kind == target.of_type.kind) {
+                Some(meant) => {
+                    format!("whose group is {}, and not {}", quote(meant.group), quote(target.of_type.group))
+                }
+                None => format!("and that field takes no object of the kind {}", quote(target.of_type.kind)),
+            };
             draft(reference.type_at(), &fault).help(right_type(need, target.of_type))
         }
         Flaw::LacksPort { port, protocol, has } => {
@@ -106,6 +112,9 @@ pub fn advised(draft: Draft, from: Id, target: Id, absence: &Absence) -> Draft {
     let mut draft = match absence.meant.as_ref().map(|meant| meant.id()) {
         Some(meant) if meant.namespace == target.namespace => draft.did_you_mean(meant.name),
         Some(meant) if meant.namespace == from.namespace => draft.did_you_mean(&format!("the {meant}")),
+        Some(meant) if from.of_type.as_kind().is_none() && draft.code == Code::PolicyTargetMissing => {
+            draft.help(format!("there is a {meant}; if that is meant, move the policy into its namespace"))
+        }
         Some(meant) => {
             let help = format!(
                 "there is a {meant}; if that is meant, put the two into one namespace, or name its namespace in the \

@@ -110,7 +110,7 @@ fn missing_targets(decision: &Decision, policy: &Policy) -> Vec<Draft> {
             absence.evidence == Evidence::Replaced
                 || absence.meant.as_ref().is_some_and(|meant| !is_a_target(meant.id()))
         }
-        other => matches!(other, Flaw::WrongType),
+        other => matches!(other, Flaw::WrongType | Flaw::OutOfReach),
     };
     // If the render or the change takes the target of a live policy away, `policy-detached` tells what that exposes.
     let is_left_behind = |reference: &Reference| {

@@ -282,9 +282,10 @@ fn by_written_listeners(cx: Context, listeners: &[Listener], verdict: &Verdict) 
         );
         let mut keys = listeners.iter().flat_map(|listener| listener.namespaces.keys());
         let selects_by_label = keys.any(|key| key != labels::NAMESPACE_NAME);
-        is_a_guess = selects_by_label && cx.cluster.inventory.namespace(&route.namespace).is_none();
+        is_a_guess = selects_by_label
+            && cx.cluster.inventory.namespace(&route.namespace).is_none_or(Object::is_implied);
         if is_a_guess {
-            help += "; the route's Namespace was not seen, and counts as having no labels";
+            help += "; the route's Namespace was not seen, so its labels are not known";
         }
     }
     rejection(verdict, &why).help(help).only_warns_if(is_a_guess)

@@ -91,7 +91,8 @@ fn by_route(cx: Context, routing: &Routing, group: &[Attachment], drafts: &mut V
     for &rival in &rivals {
         if rival.route().kind != oldest.route().kind {
             let shares_hostname = is_meant(rival) && !rival.is_narrowed() && !oldest.is_narrowed();
-            drafts.extend(shares_hostname.then(|| about(cx, rival, other_kind(rival, oldest))));
+            let may_be_dropped = shares_hostname && !routing.controller.mixes_http_and_grpc;
+            drafts.extend(may_be_dropped.then(|| about(cx, rival, other_kind(rival, oldest))));
             continue;
         }
         let mut lost = None;

@@ -127,12 +127,21 @@ impl<'a> World<'a> {
             return None;
         }
         let (lookalike, has_read_all) = (side.lookalike(target), cx.reading == Reading::AllInput);
+        // An unread part may make an object of a usual name in another namespace. It hardly makes a misspelt one.
+        let is_plainly_meant = |meant: &Name| match meant.namespace == target.namespace {
+            true => !is_another_word(target.name, &meant.name),
+            false => {
+                has_read_all
+                    || is_one_slip_from(target.namespace, &meant.namespace)
+                    || need == Need::Parent && target.namespace == from.id.namespace
+            }
+        };
         if let Some(earlier) = earlier.filter(|_| is_new) {
             let named_now = side.targets_of(from.id, need);
             let is_given_up = |old: &Name| !named_now.contains(old) && earlier.has(old.id(), Origin::Carried);
             if let Some(old) = named_earlier.into_iter().flatten().find(is_given_up) {
                 // The change may move the reference to something that an unread part makes.
-                let is_a_guess = !has_read_all && lookalike.is_none();
+                let is_a_guess = !has_read_all && !lookalike.as_ref().is_some_and(is_plainly_meant);
                 let meant = lookalike.or(side.has(old.id(), Origin::Carried).then_some(old));
                 return Some(Absence { evidence: Evidence::Replaced, meant, is_a_guess });
             }
@@ -155,7 +164,7 @@ impl<'a> World<'a> {
         if is_elsewhere && is_in_use || may_be_a_copy && side.asks_to_be_copied(meant.id()) {
             return None;
         }
-        let is_suspect = has_read_all || is_new;
+        let is_suspect = (has_read_all || is_new) && is_plainly_meant(&meant);
         let is_worth_a_warning = !is_elsewhere && !is_in_use;
         let is_a_guess = !is_suspect || may_be_a_copy;
         (is_suspect || is_worth_a_warning).then_some(Absence {
@@ -332,4 +341,11 @@ impl<'a> Side<'a> {
         };
         self.cluster.named(Kind::Secret, secret.name).take(MOST_COMPARED).any(asks)
     }
+}
+
+/// Whether two names that are one edit apart differ in a letter of a short word, as `api` and `app` or `web-a` and
+/// `web-b` do.
+fn is_another_word(one: &str, other: &str) -> bool {
+    let differing = one.split('-').zip(other.split('-')).find(|(one, other)| one != other);
+    differing.is_some_and(|(one, other)| one.len() <= 3 && strsim::hamming(one, other) == Ok(1))
 }

@@ -7,7 +7,7 @@ use super::presence::{Absence, Presence, Referrer};
 use crate::cluster::references::{Id, Need, Reference};
 use crate::cluster::{Object, Policy, Role};
 use crate::findings::Code;
-use crate::kubernetes::{Kind, ParentId, ParentKind, Protocol};
+use crate::kubernetes::{Kind, ParentId, ParentKind, Protocol, Type};
 use crate::text::Str;
 
 pub enum Resolution {
@@ -22,6 +22,8 @@ pub enum Flaw {
     WrongType,
     Missing(Absence),
     NotGranted,
+    /// The policy can apply only within its own namespace.
+    OutOfReach,
     LacksPort {
         port: u16,
         /// TCP or UDP.
@@ -94,6 +96,15 @@ impl<'a> Serving<'a> {
         if has_wrong_type(reference) {
             return Resolution::Fails(Flaw::WrongType);
         }
+        let stays_at_home =
+            [Type::SECURITY_POLICY.group, Type::BACKEND_TLS_POLICY.group].contains(&from.id.of_type.group);
+        if need == Need::PolicyTarget
+            && stays_at_home
+            && !from.id.namespace.is_empty()
+            && target.namespace != from.id.namespace
+        {
+            return Resolution::Fails(Flaw::OutOfReach);
+        }
         if !is_followed(need, from, target) {
             return Resolution::Unknown;
         }
@@ -146,7 +157,10 @@ impl<'a> Serving<'a> {
         let is_for_udp = from.id.of_type.as_kind().is_some_and(|kind| Protocol::Udp.carries(kind));
         let (port, protocol) = (reference.port?, if is_for_udp { Protocol::Udp } else { Protocol::Tcp });
         let has = object?.body.service()?.ports_of(protocol)?;
-        (!has.contains(&port)).then_some(Flaw::LacksPort { port, protocol, has })
+        // Of several Services with one name and no namespace, any may be the one beside the route.
+        let is_one_of_several =
+            || self.cx().cluster.inventory.duplicates.iter().any(|(other, _)| other.id() == target);
+        (!has.contains(&port) && !is_one_of_several()).then_some(Flaw::LacksPort { port, protocol, has })
     }
 
     /// None if they are not known.

@@ -16,7 +16,7 @@ pub struct Assignment {
 }
 
 /// Whether a value such as `true` or `1` is more than text: it is for `--set`, and not for `--set-string`.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 pub enum Typing {
     Guessed,
     AllText,

@@ -6,6 +6,7 @@ pub mod model;
 pub(super) mod rows;
 
 use self::model::Explanation;
+use super::coverage::Coverage;
 use super::unread::Unread;
 use crate::findings::Error;
 use crate::kubernetes::{Hostname, syntax};
@@ -27,15 +28,16 @@ pub fn explain(job: &Job, host: Option<&str>) -> Result<Explanation, Error> {
             routes.retain(|route| route.namespace == *only || route.gateway.split('/').next() == Some(only));
         }
         let host = host.map(|host| host::trace(decision, &findings, &host));
-        let unread = Unread::by_cause(&evaluation.documents.skipped());
+        let skipped = evaluation.skipped();
         Ok(Explanation {
             version: super::VERSION,
+            coverage: Coverage::of(evaluation, &skipped),
             findings,
             tenants,
             gateways: gateways::gateways(decision, job.tenant.as_deref()),
             routes,
             host,
-            unread,
+            unread: Unread::by_cause(&skipped),
         })
     })
 }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::findings::{Code, Finding};
+use crate::report::coverage::Coverage;
 use crate::report::unread::Unread;
 
 /// The result of [`explain`](crate::explain()).
@@ -11,6 +12,8 @@ use crate::report::unread::Unread;
 pub struct Explanation {
     /// The version of the JSON form.
     pub version: u32,
+    /// How many routes were judged.
+    pub coverage: Coverage,
     /// As [`check`](crate::check()) gives them.
     pub findings: Vec<Finding>,
     /// Sorted by namespace. A namespace with several Gateways has a row for each.

@@ -17,6 +17,8 @@ pub enum Detail {
 }
 
 pub fn explanation(page: &mut Page, report: &Explanation, detail: Detail) {
+    super::findings::coverage(page, &report.coverage);
+    page.gap();
     if let Some(host) = &report.host {
         host::trace(page, host);
     } else if detail == Detail::Full {

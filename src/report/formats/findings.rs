@@ -4,6 +4,7 @@ use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
 use super::page::{BOLD, PLAIN, Page, Terminal};
 use crate::findings::{self, Finding};
+use crate::report::coverage::Coverage;
 use crate::report::unread::Unread;
 use crate::text::{count, printable};
 
@@ -72,12 +73,29 @@ fn why_an_error(finding: &Finding) -> Option<String> {
     is_made_one.then(|| "this is an error here because of --deny, the values' deny, or isolation".into())
 }
 
-pub fn unread(page: &mut Page, causes: &[Unread]) {
+pub fn coverage(page: &mut Page, coverage: &Coverage) {
+    coverage.summary.iter().for_each(|summary| page.paragraph(BOLD, "", summary));
+}
+
+/// One line for each cause, or with `is_verbose` each part and the help.
+pub fn unread(page: &mut Page, causes: &[Unread], is_verbose: bool) {
     let parts: usize = causes.iter().map(|cause| cause.parts.len()).sum();
     if parts > 0 {
-        page.line(BOLD, &format!("skipped {} of the input:", count(parts, "part")));
+        let more = if is_verbose { "" } else { "; --verbose lists each, with help" };
+        page.line(BOLD, &format!("skipped {} of the input{more}:", count(parts, "part")));
     }
-    causes.iter().for_each(|cause| page.paragraph(PLAIN, "  * ", &cause.to_string()));
+    for cause in causes {
+        if !is_verbose {
+            page.line(PLAIN, &format!("  * {cause}"));
+            continue;
+        }
+        page.paragraph(
+            PLAIN,
+            "  * ",
+            &format!("{} ({}). Help: {}.", count(cause.parts.len(), "part"), cause.why, cause.help),
+        );
+        cause.parts.iter().for_each(|part| page.line(PLAIN, &format!("      {part}")));
+    }
 }
 
 /// The closing count.

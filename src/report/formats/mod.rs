@@ -13,14 +13,14 @@ mod sarif;
 pub mod template;
 
 pub use explain::{Detail, explanation};
-pub use findings::{counts, findings, tally, unread};
+pub use findings::{counts, coverage, findings, tally, unread};
 pub use github::annotations;
 pub use mermaid::mermaid;
-pub use page::{Page, Terminal};
+pub use page::{BOLD, PLAIN, Page, Terminal};
 pub use plan::plan;
 pub use sarif::sarif;
 
-use crate::text::is_unprintable;
+use crate::text::{is_unprintable, printable, without_ci_commands};
 
 /// Indented JSON, ending with a line feed. What a terminal or a CI runner would act on is escaped.
 pub fn json(report: &impl serde::Serialize) -> serde_json::Result<String> {
@@ -33,4 +33,9 @@ pub fn json(report: &impl serde::Serialize) -> serde_json::Result<String> {
             .collect();
     }
     Ok(if text.contains("##") { text.replace("##", "#\\u0023") } else { text })
+}
+
+/// The end of a report in Markdown. An indented block shows any text as it is.
+pub fn command_in_markdown(command: &str) -> String {
+    without_ci_commands(&format!("\nTo read the rest, run:\n\n    {}\n", printable(command)))
 }

@@ -5,8 +5,9 @@ use super::page::{BOLD, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::report::plan::model::{Action, ObjectChange, Plan, RouteState, TenantState};
 
 pub fn plan(page: &mut Page, plan: &Plan) {
+    super::findings::coverage(page, &plan.coverage);
     if !plan.unread_changes.is_empty() {
-        page.heading("Changed, and not read");
+        page.heading("Changed, and not judged");
         plan.unread_changes.iter().for_each(|part| page.line(YELLOW, &format!("  ? {part}")));
     }
     if !plan.tenants.is_empty() {

@@ -65,6 +65,7 @@ fn between(sides: Sides, job: &Job) -> Plan {
 
     let plan = Plan {
         version: super::VERSION,
+        coverage: unread.coverage,
         notes: notes::advise(sides, &changes, &tenants)
             .into_iter()
             .chain(moves::notes(sides, is_shown))
@@ -182,7 +183,12 @@ fn routes<'a>(sides: Sides<'a>) -> Vec<RouteChange> {
     let is_refused =
         |namespace| sides.before.decision.refusals.of(namespace).is_some() || sides.is_held(namespace);
     let parents = |side: &'a Evaluation<'a>| {
-        let shown = side.decision.after.parents().filter(|parent| !is_refused(parent.id.namespace));
+        // A refusal holds back only what a render writes.
+        let shown = side
+            .decision
+            .after
+            .parents()
+            .filter(|parent| parent.object().is_some() || !is_refused(parent.id.namespace));
         shown.map(|parent| (parent.id, &parent.routes[..]))
     };
     let by_name =

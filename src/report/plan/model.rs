@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::findings::{Code, Finding};
 use crate::kubernetes::{Kind, Protocol};
+use crate::report::coverage::Coverage;
 use crate::report::explain::model::ParentRef;
 use crate::report::unread::Unread;
 
@@ -13,6 +14,8 @@ use crate::report::unread::Unread;
 pub struct Plan {
     /// The version of the JSON form.
     pub version: u32,
+    /// How many routes were judged, after the change.
+    pub coverage: Coverage,
     /// The findings that the change introduces.
     pub findings: Vec<Finding>,
     /// Sorted by namespace. A newly refused tenant has none: its objects stay.
@@ -31,7 +34,8 @@ pub struct Plan {
     /// The files and objects that were not read, on either side. Those that differ come first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub skipped: Vec<String>,
-    /// Those of them that the change adds, alters or removes. What that does is not in the plan.
+    /// Those of them that the change adds, alters or removes, and the changed routes that could not be judged.
+    /// What that does is not in the plan.
     #[serde(rename = "unreadChanges", skip_serializing_if = "Vec::is_empty")]
     pub unread_changes: Vec<String>,
     /// The parts of the input that were not read, by cause.

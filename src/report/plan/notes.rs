@@ -120,7 +120,7 @@ pub fn overlay() -> Note {
 }
 
 pub fn skipped(unread: &Unread) -> Note {
-    let text = format!("Skipped {}", printable(&unread.to_string()));
+    let text = format!("Skipped {}.", printable(&unread.to_string()));
     Note { topic: "skipped", text, commands: Vec::new() }
 }
 

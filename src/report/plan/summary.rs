@@ -6,11 +6,14 @@ use crate::text::count;
 /// `may_hide_more` says that a part which was not read could behave otherwise, though its text is the same.
 pub fn summary(plan: &Plan, may_hide_more: bool) -> String {
     let skipped = format!("{} of the input skipped", count(plan.skipped.len(), "part"));
-    let end = match (plan.skipped.len(), plan.unread_changes.len()) {
-        (0, _) => ".".into(),
-        (_, 0) => format!("; {skipped}."),
-        (_, changed) => format!("; {skipped}, {changed} of them changed."),
-    };
+    let mut end = String::new();
+    if !plan.unread_changes.is_empty() {
+        end += &format!("; {} changed, and not judged", plan.unread_changes.len());
+    }
+    if !plan.skipped.is_empty() {
+        end += &format!("; {skipped}");
+    }
+    end.push('.');
     let differs = !(plan.changes.is_empty() && plan.tenants.is_empty() && plan.routes.is_empty());
     let errors = plan.findings.iter().filter(|finding| finding.is_error()).count();
     let faults = plan.findings.iter().filter(|finding| finding.code.is_of_a_request()).count();
@@ -21,9 +24,11 @@ pub fn summary(plan: &Plan, may_hide_more: bool) -> String {
         format!("The plan fails with {}{end}", count(errors, "error"))
     } else if faults > 0 {
         format!("{}, with {}{end}", counts(plan), count(faults, "new warning"))
+    } else if !plan.unread_changes.is_empty() {
+        format!("Nothing differs in what was judged{end}")
     } else if plan.skipped.is_empty() {
         "No changes.".into()
-    } else if plan.unread_changes.is_empty() && !may_hide_more {
+    } else if !may_hide_more {
         format!("No changes. {skipped}, the same on both sides.")
     } else {
         format!("Nothing differs in what was read{end}")

@@ -2,13 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::cluster::Object;
+use crate::cluster::references::Reference;
+use crate::decide::serving::{Resolution, judged_references};
 use crate::kubernetes::Kind;
+use crate::pipeline::coverage::are_parents_known;
 use crate::pipeline::{Evaluation, Fingerprint, Sides, Skipped};
+use crate::report::coverage::Coverage;
 use crate::report::unread::Unread;
 
 pub struct UnreadParts {
+    pub coverage: Coverage,
     pub by_cause: Vec<Unread>,
-    /// The names of the unread parts that the change adds, alters or removes.
+    /// The names of the unread parts that the change adds, alters or removes, and of the changed routes that could
+    /// not be judged.
     pub changed: Vec<String>,
     /// The names of all unread parts, the changed ones first.
     pub all: Vec<String>,
@@ -20,7 +27,7 @@ pub struct UnreadParts {
 impl UnreadParts {
     pub fn of(sides: Sides) -> Self {
         let (old, new) = (sides.before.documents, sides.after.documents);
-        let (before, after) = (old.skipped(), new.skipped());
+        let (before, after) = (sides.before.skipped(), sides.after.skipped());
 
         let (was, is) = (contents(&before), contents(&after));
         let names: BTreeSet<&str> = was.keys().chain(is.keys()).copied().collect();
@@ -36,7 +43,8 @@ impl UnreadParts {
             by_cause: Unread::by_cause(
                 after.iter().chain(before.iter().filter(|part| !is.contains_key(&*part.name))),
             ),
-            changed: owned(&changed),
+            coverage: Coverage::of(sides.after, &after),
+            changed: [owned(&changed), changed_and_not_judged(sides)].concat(),
             all: owned(&[changed, same].concat()),
             may_hide_more: is_overlay
                 || after.iter().any(|part| part.draws_on_more)
@@ -44,6 +52,42 @@ impl UnreadParts {
                     && what_routes_attach_to(sides.before) != what_routes_attach_to(sides.after),
         }
     }
+}
+
+/// Each changed route that has a Gateway which was not read, or a new reference to something that was not.
+fn changed_and_not_judged(sides: Sides) -> Vec<String> {
+    let Sides { before, after } = sides;
+    let is_shown =
+        |route: &&Object| after.documents.job.tenant.as_ref().is_none_or(|tenant| *tenant == route.namespace);
+    let why_not = |route: &Object| {
+        let earlier = before.cx.cluster.inventory.get(route.kind, &route.namespace, &route.name);
+        let text = route.text_in(&after.documents.files);
+        if earlier.is_some_and(|earlier| earlier.text_in(&before.documents.files) == text) {
+            return None;
+        }
+        if !are_parents_known(&after.decision, route) {
+            return Some(format!("{route}, whose Gateway was not read"));
+        }
+        let is_new = |one: &&Reference| {
+            let mut known = earlier.into_iter().flat_map(|earlier| earlier.route.references());
+            !known.any(|old| {
+                (old.target(&route.namespace), old.port) == (one.target(&route.namespace), one.port)
+            })
+        };
+        let is_unknown =
+            |one: &&Reference| matches!(after.decision.after.resolve(route.into(), one), Resolution::Unknown);
+        let unknown = judged_references(route).iter().filter(is_new).find(is_unknown)?;
+        Some(format!("{route}, whose {} was not read", unknown.target(&route.namespace)))
+    };
+    let routes = after.cx.cluster.inventory.routes().filter(|route| route.is_input() && !route.is_managed());
+    let removed = before.cx.cluster.inventory.routes().filter(|route| {
+        after.cx.cluster.inventory.get(route.kind, &route.namespace, &route.name).is_none()
+            && !are_parents_known(&before.decision, route)
+    });
+    let removed = removed
+        .filter(is_shown)
+        .map(|route| format!("{route}, which is removed from a Gateway that was not read"));
+    routes.filter(is_shown).filter_map(why_not).chain(removed).collect()
 }
 
 fn contents(skipped: &[Skipped]) -> BTreeMap<&str, BTreeSet<Fingerprint>> {

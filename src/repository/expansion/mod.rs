@@ -8,36 +8,35 @@ mod named;
 mod outcome;
 mod round;
 
-use std::collections::HashSet;
-
 use anyhow::{Result, bail};
 
 pub use self::named::{NamedFolders, Start, objects_of};
 pub use self::outcome::Outcome;
 pub use self::round::Side;
 
+use self::outcome::Applied;
 use self::round::Round;
 
 /// Far more than the deepest nesting needs. Only variables that feed on themselves get here.
 const MOST_ROUNDS: usize = 500;
 
 pub fn settle(mut side: Side, starts: &[Start]) -> Result<Outcome> {
-    // The files that a unit applies. They are not read again for being on the command line.
-    let mut applied = HashSet::new();
+    let mut applied = Applied::default();
     for _ in 0..MOST_ROUNDS {
         let outcome = Round::new(&mut side).run(starts, &applied)?;
-        let has_found_more = outcome.catalog.fingerprint() != side.catalog.fingerprint();
+        let has_found_more = !outcome.catalog.is_same_as(&side.catalog);
         side.catalog = outcome.catalog.clone();
         // Charts wait until all else is known, or they would be fetched and rendered with the wrong values.
-        if side.builds.run_kustomize()? || has_found_more {
+        if side.builds.run_all_but_charts()? || has_found_more {
             continue;
         }
-        let is_newly_applied =
-            |start: &Start| start.is_left_to_a_unit(&outcome.loaded) && !start.is_left_to_a_unit(&applied);
-        // A circle is seen only from outside, so the files that lead into it stay.
-        if starts.iter().any(is_newly_applied) && !outcome.has_circle {
-            applied.extend(outcome.loaded);
-        } else if !side.builds.run_helm()? {
+        if starts
+            .iter()
+            .any(|start| start.is_left_to_a_unit(&outcome.applied) && !start.is_left_to_a_unit(&applied))
+        {
+            applied.files.extend(outcome.applied.files);
+            applied.leading_back.extend(outcome.applied.leading_back);
+        } else if !side.builds.run_charts()? {
             return Ok(outcome);
         }
     }

@@ -22,22 +22,28 @@ pub enum Input {
     },
 }
 
+/// What the command line names, and a unit applies too. It is read only through that unit.
+#[derive(Default)]
+pub struct Applied {
+    /// The identities of files and folders.
+    pub files: HashSet<PathBuf>,
+    /// Each file that holds a unit which leads back to that file, as the one from `flux bootstrap` does. With the
+    /// name of that unit.
+    pub leading_back: HashSet<(PathBuf, String)>,
+}
+
 #[derive(Default)]
 pub struct Outcome {
     pub inputs: Vec<Input>,
     pub catalog: Catalog,
     /// By the name of their unit.
     pub outputs: HashMap<String, Output>,
-    /// The identities of the files and folders that a unit applies.
-    pub loaded: HashSet<PathBuf>,
+    pub applied: Applied,
     /// The `spec` of each object that has such an output, on this side of a plan or on the earlier one.
     pub built: Vec<Fingerprint>,
     pub skipped: Vec<Skipped>,
     /// By their name.
     pub choices: BTreeMap<String, Choice>,
-    /// Why a kustomization that the command line names cannot be built.
-    pub broken: Option<String>,
-    pub has_circle: bool,
     pub drafts: Vec<(Position, Draft)>,
 }
 

@@ -7,18 +7,16 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::named::{Content, Start};
-use super::outcome::{Input, Outcome};
+use super::outcome::{Applied, Input, Outcome};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::variables;
 use crate::pipeline::{Cause, Fingerprint, Skipped, is_read_as_it_is};
 use crate::repository::builds::{Builds, Output};
 use crate::repository::catalog::{CRD, Catalog, served_by};
-use crate::repository::envsubst::with_given;
-use crate::repository::helm::Capabilities;
-use crate::repository::kustomize::Staged;
-use crate::repository::manifest::{Manifest, Manifests, Position};
+use crate::repository::manifest::{Manifest, Position};
 use crate::repository::obstacle::{Halt, Obstacle};
-use crate::repository::unit::{Build, Builder, Choice, Reader, Recipe, Subject, Unit};
+use crate::repository::reader::Reader;
+use crate::repository::unit::{Builder, Choice, Recipe, Subject, Unit};
 use crate::repository::walk::is_excluded;
 use crate::text::join;
 use crate::yaml::Loc;
@@ -39,8 +37,9 @@ pub struct Side<'a> {
 
 pub struct Round<'r, 'a> {
     side: &'r mut Side<'a>,
-    capabilities: Arc<Capabilities>,
     found: Outcome,
+    /// The identity of the start that is being followed.
+    start: PathBuf,
     /// The units above the present one, outermost first.
     above: Vec<Subject>,
     /// Each unit that has been followed, by its name and its spec.
@@ -51,26 +50,19 @@ pub struct Round<'r, 'a> {
 
 impl<'r, 'a> Round<'r, 'a> {
     pub fn new(side: &'r mut Side<'a>) -> Self {
-        side.builds.forget_due();
-        let settings = &side.builds.settings;
-        let api_versions = side.catalog.api_versions.iter().chain(&settings.api_versions);
-        let capabilities = Capabilities::new(settings.kube_version.as_deref(), api_versions).into();
+        side.builds.start_round(&side.catalog.api_versions);
         let found = Outcome { catalog: side.catalog.emptied(), ..Outcome::default() };
-        Self {
-            side,
-            capabilities,
-            found,
-            above: Vec::new(),
-            followed: HashSet::new(),
-            written_at: HashMap::new(),
-        }
+        let (start, above, followed, written_at) = Default::default();
+        Self { side, found, start, above, followed, written_at }
     }
 
-    /// `applied` are the files that a unit is known to load.
-    pub fn run(mut self, starts: &[Start], applied: &HashSet<PathBuf>) -> Result<Outcome> {
+    pub fn run(mut self, starts: &[Start], applied: &Applied) -> Result<Outcome> {
         for start in starts {
+            self.start.clone_from(&start.identity);
             match &start.content {
-                _ if applied.contains(&start.identity) => self.follow_only_those_that_apply(start)?,
+                _ if applied.files.contains(&start.identity) => {
+                    self.follow_those_leading_back(start, applied)?
+                }
                 Content::Skipped(skipped) => self.found.skipped.push(skipped.clone()),
                 _ if start.is_left_to_a_unit(applied) => {
                     self.found.skipped.push(Skipped::new(&*start.position.file, Cause::Unlisted, []));
@@ -79,62 +71,36 @@ impl<'r, 'a> Round<'r, 'a> {
                     self.found.inputs.push(Input::AsWritten(source.clone()));
                     manifests.iter().try_for_each(|manifest| self.act_on(manifest, &start.position))?;
                 }
-                Content::Kustomization(staged) => self.named_kustomization(&start.position, staged)?,
+                Content::Unit(unit) => self.build(unit, None)?,
             }
         }
         Ok(self.found)
     }
 
-    /// A unit may apply the very folder that holds it, as the one from `flux bootstrap` does. That folder is
-    /// then read through the unit, which must still be found in it.
-    fn follow_only_those_that_apply(&mut self, start: &Start) -> Result<()> {
+    /// A file that a unit applies is read through that unit, which may itself be found only in that file.
+    fn follow_those_leading_back(&mut self, start: &Start, applied: &Applied) -> Result<()> {
+        if !applied.leading_back.iter().any(|(identity, _)| *identity == start.identity) {
+            return Ok(());
+        }
         for object in start.objects(self.side.builds) {
-            let Some(Unit { recipe: Ok(recipe), .. }) = self.unit_of(&object, &start.position) else {
-                continue;
-            };
-            let Build::Kustomize { source, overlay, namespace } = &recipe.build else { continue };
-            if self.side.builds.staged(source, overlay, namespace).loaded.contains(&start.identity) {
-                self.act_on(&object, &start.position)?;
+            for unit in self.units_of(&object, &start.position) {
+                if applied.leading_back.contains(&(start.identity.clone(), unit.subject.name.clone())) {
+                    self.follow(&unit, &object)?;
+                }
             }
         }
         Ok(())
     }
 
-    fn named_kustomization(&mut self, position: &Position, staged: &Staged) -> Result<()> {
-        let name = position.file.to_string();
-        let subject = Subject {
-            name,
-            position: position.clone(),
-            builder: Builder::Kustomize,
-            settles_variables: false,
-        };
-        self.count_left_out(&subject, staged);
-        match self.side.builds.built(staged).and_then(|built| Ok(self.with_given_variables(built)?)) {
-            Ok(manifests) => {
-                self.take(&subject, Output { manifests, warning: None, of_patches: Vec::new(), staged: None })
-            }
-            Err(Halt::Blocked(obstacle)) if staged.left_out.is_empty() => {
-                // A unit may yet turn out to apply this folder, with patches that mend it.
-                self.found.broken.get_or_insert(format!("cannot build {}: {}", subject.name, obstacle.why));
-                self.count_unread(&subject.name, &obstacle, Fingerprint::of([&obstacle.why]), true);
-                self.raise(&subject, finding(&subject, "is not built", &obstacle).enforced());
-                self.keep_earlier_output(&subject)
-            }
-            Err(_) => Ok(()),
-        }
+    fn is_judged(&self) -> bool {
+        self.above.last().is_none_or(|unit| unit.is_judged)
     }
 
-    fn with_given_variables(&self, built: Manifests) -> Result<Manifests, Obstacle> {
-        let given = &self.side.builds.settings.variables;
-        if given.is_empty() {
-            return Ok(built);
-        }
-        built.iter().map(|manifest| Ok(manifest.with_text(&with_given(&manifest.text, given))?)).collect()
-    }
-
-    fn unit_of(&mut self, object: &Manifest, outer: &Position) -> Option<Unit> {
-        let position = object.position.as_ref().unwrap_or(outer);
-        self.side.readers.iter_mut().find_map(|reader| reader.unit(object, position, &self.side.catalog))
+    fn units_of(&mut self, object: &Manifest, outer: &Position) -> Vec<Unit> {
+        let (position, is_judged) = (object.position.as_ref().unwrap_or(outer), self.is_judged());
+        let Side { readers, builds, catalog, .. } = self.side;
+        let readers = readers.iter_mut().filter(|reader| is_judged || reader.spans_clusters());
+        readers.flat_map(|reader| reader.units(object, position, catalog, builds)).collect()
     }
 
     fn act_on(&mut self, object: &Manifest, outer: &Position) -> Result<()> {
@@ -145,7 +111,10 @@ impl<'r, 'a> Round<'r, 'a> {
         if object.is(CRD) && self.above.iter().all(|unit| unit.builder != Builder::Helm) {
             self.found.catalog.api_versions.extend(served_by(&object.node));
         }
-        let Some(unit) = self.unit_of(object, outer) else { return Ok(()) };
+        self.units_of(object, outer).iter().try_for_each(|unit| self.follow(unit, object))
+    }
+
+    fn follow(&mut self, unit: &Unit, object: &Manifest) -> Result<()> {
         let subject = &unit.subject;
         if self.closes_circle(subject) {
             return Ok(());
@@ -154,35 +123,52 @@ impl<'r, 'a> Round<'r, 'a> {
             // The unit's name may hold a value from a Secret, and there is no mask yet.
             let Position { file, line, .. } = &subject.position;
             bail!(
-                "{file}:{line} is over the limit: Kustomizations and HelmReleases may nest {DEEPEST} deep, and number {MOST_UNITS}"
+                "{file}:{line} is over the limit: Kustomizations, HelmReleases and Applications may nest {DEEPEST} deep, and number {MOST_UNITS}"
             );
         }
-        self.warn_if_written_twice(subject);
+        if object.position.is_some() {
+            self.warn_if_written_twice(subject);
+        }
         let spec = Fingerprint::of_value(&object.spec().to_json());
         if !self.followed.insert((subject.name.clone(), spec)) {
             return Ok(());
         }
-        let recipe = unit.recipe.as_ref().map_err(|obstacle| Halt::Blocked(obstacle.clone()));
-        match recipe.and_then(|recipe| Ok((recipe, self.side.builds.output(recipe, &self.capabilities)?))) {
-            Ok((recipe, output)) => self.apply(subject, recipe, output)?,
-            Err(Halt::Blocked(obstacle)) => self.pass_over(&unit, object, obstacle)?,
-            Err(Halt::Waits) => {}
-        }
+        self.build(unit, Some(object))?;
         self.found.built.extend(self.found.outputs.contains_key(&subject.name).then_some(spec));
         Ok(())
     }
 
+    /// `object` asks for the unit, unless the command line does.
+    fn build(&mut self, unit: &Unit, object: Option<&Manifest>) -> Result<()> {
+        self.note_applied(&unit.subject, &unit.uses);
+        let recipe = unit.recipe.as_ref().map_err(Halt::clone);
+        match recipe.and_then(|recipe| Ok((recipe, self.side.builds.output(recipe)?))) {
+            Ok((recipe, output)) => self.apply(&unit.subject, recipe, output),
+            Err(Halt::Blocked(obstacle)) => self.pass_over(unit, object, obstacle),
+            Err(Halt::Waits) => Ok(()),
+        }
+    }
+
+    fn note_applied<'p>(&mut self, unit: &Subject, files: impl IntoIterator<Item = &'p PathBuf>) {
+        let applied = &mut self.found.applied;
+        for file in files {
+            applied.files.insert(file.clone());
+            if *file == self.start {
+                applied
+                    .leading_back
+                    .extend(self.above.iter().chain([unit]).map(|one| (file.clone(), one.name.clone())));
+            }
+        }
+    }
+
     fn closes_circle(&mut self, unit: &Subject) -> bool {
         let Some(first) = self.above.iter().position(|above| above.name == unit.name) else { return false };
+        let circle = &self.above[first..];
         // One that applies itself is usual. A GitOps tool keeps itself up to date that way.
-        if first + 1 < self.above.len() {
-            self.found.has_circle = true;
-            let names = join(self.above[first..].iter().map(|above| &above.name));
-            let draft = Draft::new(
-                code_of(unit),
-                Loc::NOWHERE,
-                format!("these apply each other in a circle: {names}"),
-            );
+        if circle.len() > 1 && circle.iter().all(|one| one.forbids_circles) {
+            let message =
+                format!("these apply each other in a circle: {}", join(circle.iter().map(|one| &one.name)));
+            let draft = Draft::new(code_of(unit), Loc::NOWHERE, message);
             self.raise(
                 unit,
                 draft.help("remove one of them from the folder or the chart of the other").enforced(),
@@ -213,8 +199,9 @@ impl<'r, 'a> Round<'r, 'a> {
         };
         let choices = recipe.choices.iter().filter(|choice| !is_followed_twice(choice));
         self.found.choices.extend(choices.map(|choice| (choice.name.clone(), choice.clone())));
-        if let Some(staged) = &output.staged {
-            self.count_left_out(unit, staged);
+        for (name, content, obstacle) in output.staged.iter().flat_map(|staged| &staged.left_out) {
+            self.count_unread(name, obstacle, *content, false);
+            self.raise(unit, finding(unit, "is not built in full", obstacle));
         }
         if let Some(warning) = &output.warning {
             self.raise(unit, warning.clone());
@@ -228,17 +215,15 @@ impl<'r, 'a> Round<'r, 'a> {
 
     fn take(&mut self, unit: &Subject, output: Output) -> Result<()> {
         self.found.outputs.insert(unit.name.clone(), output.clone());
-        self.found.loaded.extend(output.staged.iter().flat_map(|staged| staged.loaded.iter().cloned()));
+        self.note_applied(unit, output.staged.iter().flat_map(|staged| &staged.loaded));
         self.above.push(unit.clone());
         for manifest in output.manifests.iter() {
             let position = &manifest.position.clone().unwrap_or_else(|| unit.position.of_maker());
             if !is_excluded(Path::new(&*position.file), &self.side.builds.settings.excluded) {
                 let is_final = self.are_variables_settled() && manifest.unknown.is_empty();
-                self.found.inputs.push(Input::Made {
-                    manifest: manifest.clone(),
-                    position: position.clone(),
-                    is_final,
-                });
+                let input =
+                    || Input::Made { manifest: manifest.clone(), position: position.clone(), is_final };
+                self.found.inputs.extend(unit.is_judged.then(input));
                 self.act_on(manifest, position)?;
             }
         }
@@ -255,14 +240,15 @@ impl<'r, 'a> Round<'r, 'a> {
         self.side.before?.outputs.get(&unit.name)
     }
 
-    fn pass_over(&mut self, unit: &Unit, object: &Manifest, obstacle: Obstacle) -> Result<()> {
+    fn pass_over(&mut self, unit: &Unit, object: Option<&Manifest>, obstacle: Obstacle) -> Result<()> {
         let (subject, was_built) = (&unit.subject, self.earlier_output(&unit.subject).is_some());
-        if is_read_as_it_is(&object.node) && !was_built {
+        if object.is_some_and(|object| is_read_as_it_is(&object.node)) && !was_built {
             return Ok(());
         }
-        let obstacle = self.true_cause(object, obstacle, was_built);
+        let obstacle = self.true_cause(object.map_or("", |object| &object.text), obstacle, was_built);
+        let content = Fingerprint::of_value(&(unit.statement, &obstacle.why));
         let is_elsewhere = unit.is_remote || obstacle.cause == Cause::SourceElsewhere;
-        self.count_unread(&subject.name, &obstacle, unit.statement, !is_elsewhere);
+        self.count_unread(&subject.name, &obstacle, content, !is_elsewhere);
         let draft = match obstacle.cause {
             Cause::OtherCluster => return Ok(()),
             Cause::Fails | Cause::OutsideRepository if was_built => {
@@ -274,11 +260,12 @@ impl<'r, 'a> Round<'r, 'a> {
         self.keep_earlier_output(subject)
     }
 
-    /// `obstacle`, corrected by what else is known about `object`.
-    fn true_cause(&self, object: &Manifest, obstacle: Obstacle, was_built: bool) -> Obstacle {
+    /// `obstacle`, corrected by what else is known about the object with this `text`.
+    fn true_cause(&self, text: &str, obstacle: Obstacle, was_built: bool) -> Obstacle {
         let was_there =
             |missing| self.side.before.is_some_and(|before| before.catalog.get(missing).is_some());
-        let names: BTreeSet<&str> = variables::names_in(&object.text).collect();
+        let names: BTreeSet<&str> =
+            variables::names_in(text).filter(|name| !name.starts_with("ARGOCD_")).collect();
         match (obstacle.cause, obstacle.missing.as_deref()) {
             // Nothing has replaced its variables, and they may be why it fails.
             (Cause::Fails, _) if !self.are_variables_settled() && !names.is_empty() && !was_built => {
@@ -297,13 +284,6 @@ impl<'r, 'a> Round<'r, 'a> {
     /// The objects of a failing unit stay in the cluster, so a plan must not show them as deleted.
     fn keep_earlier_output(&mut self, unit: &Subject) -> Result<()> {
         self.earlier_output(unit).map_or(Ok(()), |output| self.take(unit, output.clone()))
-    }
-
-    fn count_left_out(&mut self, unit: &Subject, staged: &Staged) {
-        for (name, url, obstacle) in &staged.left_out {
-            self.count_unread(name, obstacle, Fingerprint::of([url]), false);
-            self.raise(unit, finding(unit, "is not built in full", obstacle));
-        }
     }
 
     fn count_unread(&mut self, name: &str, obstacle: &Obstacle, content: Fingerprint, draws_on_more: bool) {
@@ -327,6 +307,10 @@ fn code_of(unit: &Subject) -> Code {
 fn finding(unit: &Subject, what: &str, obstacle: &Obstacle) -> Draft {
     let code = if obstacle.cause == Cause::Variable { Code::VariableUnresolved } else { code_of(unit) };
     let draft = Draft::new(code, Loc::NOWHERE, format!("{} {what}: {}", unit.name, obstacle.why));
+    // The list of unread parts has no room for why one fails.
+    let draft = draft.repeats_unread_if(
+        ![Cause::Fails, Cause::DownloadFails, Cause::OutsideRepository].contains(&obstacle.cause),
+    );
     if obstacle.options.is_empty() {
         draft.help(obstacle.help)
     } else {

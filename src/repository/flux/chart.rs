@@ -77,7 +77,10 @@ impl<'a> Wanted<'a> {
     pub fn copy<'p>(&self, sources: &Sources<'p>) -> Option<(Folder, &'p Found)> {
         let url = stated(self.catalog.spec_of(&self.source), "url").unwrap_or_default();
         match self.chart {
-            "" => sources.places.chart(&[&self.source.name, last_part(url).1]),
+            "" => sources.places.chart(&[
+                &self.source.name,
+                url.trim_end_matches('/').rsplit('/').next().unwrap_or_default(),
+            ]),
             chart => sources.places.chart(&[chart]),
         }
     }
@@ -101,8 +104,7 @@ impl<'a> Wanted<'a> {
             (_, Some(range)) => range.into(),
             _ => format!(":{}", spec.path("ref.tag").scalar_text().unwrap_or("latest")),
         };
-        let (repository, name) = last_part(url);
-        Ok(RemoteChart::new(repository, name, &version, is_insecure))
+        Ok(RemoteChart { counts_every_tag: true, ..RemoteChart::at(url, &version, is_insecure) })
     }
 
     /// The chart's folder, and whether its source was only guessed to be this repository.
@@ -117,16 +119,13 @@ impl<'a> Wanted<'a> {
         // A source of another name is taken for this repository if the chart's path is there.
         if !self.chart.is_empty() && (own.is_err() || sources.is_this_repository(&self.source, self.catalog))
         {
-            candidates.extend(sources.places.folders.iter().flat_map(|folder| sources.packed(folder, "")));
+            candidates.extend(
+                sources.places.folders.iter().flat_map(|folder| sources.packed(folder, Node::absent())),
+            );
         }
         match candidates.into_iter().map(|files| Folder { files, path: path.clone() }).find(Chart::is_at) {
             Some(folder) => Ok((folder, own.is_err())),
             None => Err(own?.lack(&path.join(CHART), "its chart is", self.chart)),
         }
     }
-}
-
-/// An address without its last part, and that part.
-fn last_part(url: &str) -> (&str, &str) {
-    url.trim_end_matches('/').rsplit_once('/').unwrap_or_default()
 }

@@ -3,12 +3,13 @@
 //! The patterns are those of `.gitignore`, with one difference: each file is judged on its own, so a later
 //! pattern can bring back a file whose folder is ignored.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use walkdir::WalkDir;
 
 use crate::repository::walk::SOURCE_IGNORE;
 
@@ -24,23 +25,47 @@ pub struct Ignored {
     /// The rules of each folder's `.sourceignore`.
     by_folder: RefCell<HashMap<PathBuf, Rules>>,
     defaults: Rules,
+    /// Whether any `.sourceignore` of the source has a rule.
+    has_rules_somewhere: OnceCell<bool>,
+    /// The folders of a sparse checkout. Empty if all are checked out.
+    checked_out: Vec<PathBuf>,
 }
 
 impl Ignored {
-    pub fn new(top: &Path, stated: &str) -> Self {
-        let defaults = Rules::new(&DEFAULTS.replace(' ', "\n"));
-        Self { top: top.into(), stated: Rules::new(stated), by_folder: RefCell::default(), defaults }
+    pub fn new(top: &Path, stated: &str, checked_out: Vec<PathBuf>) -> Self {
+        let (defaults, stated) = (Rules::new(&DEFAULTS.replace(' ', "\n")), Rules::new(stated));
+        Self {
+            top: top.into(),
+            stated,
+            by_folder: RefCell::default(),
+            defaults,
+            has_rules_somewhere: OnceCell::new(),
+            checked_out,
+        }
     }
 
     pub fn has(&self, path: &Path) -> bool {
+        let is_related = |folder: &PathBuf| path.starts_with(folder) || folder.starts_with(path);
+        if !self.checked_out.is_empty() && !self.checked_out.iter().any(is_related) {
+            return true;
+        }
         let (is_folder, mut by_folder) = (self.top.join(path).is_dir(), self.by_folder.borrow_mut());
-        let (mut verdict, mut has_rules) = (self.stated.ignore(path, is_folder), !self.stated.0.is_empty());
+        let mut verdict = self.stated.ignore(path, is_folder);
         for folder in path.ancestors().skip(1) {
             let rules = by_folder.entry(folder.into()).or_insert_with(|| self.rules_in(folder));
-            has_rules |= !rules.0.is_empty();
             verdict = verdict.or_else(|| rules.ignore(path.strip_prefix(folder).ok()?, is_folder));
         }
-        (if has_rules { verdict } else { self.defaults.ignore(path, is_folder) }) == Some(true)
+        verdict.unwrap_or_else(|| self.defaults.ignore(path, is_folder) == Some(true) && !self.has_any_rule())
+    }
+
+    fn has_any_rule(&self) -> bool {
+        let has_rules = |entry: walkdir::DirEntry| {
+            let folder = entry.path().parent().and_then(|folder| folder.strip_prefix(&self.top).ok());
+            entry.file_name() == SOURCE_IGNORE
+                && folder.is_some_and(|folder| !self.rules_in(folder).0.is_empty())
+        };
+        let walk = WalkDir::new(&self.top).into_iter().filter_entry(|entry| entry.file_name() != ".git");
+        !self.stated.0.is_empty() || *self.has_rules_somewhere.get_or_init(|| walk.flatten().any(has_rules))
     }
 
     fn rules_in(&self, folder: &Path) -> Rules {

@@ -10,16 +10,15 @@ use crate::findings::{Code, Draft};
 use crate::kubernetes::Kind;
 use crate::pipeline::Fingerprint;
 use crate::repository::catalog::Catalog;
-use crate::repository::kustomize::{Overlay, Patches};
+use crate::repository::kustomize::{Dialect, Overlay, Patches};
 use crate::repository::manifest::{Manifest, is_true, stated};
 use crate::repository::obstacle::Obstacle;
 use crate::repository::reference::Reference;
 use crate::repository::settings::{Settings, Use};
 use crate::repository::sources::{Folder, clamped};
-use crate::repository::tree::normal;
 use crate::repository::unit::{Build, Choice, Finish, Recipe, Subject, Unit};
 use crate::text::join_some;
-use crate::yaml::{Loc, Node};
+use crate::yaml::Loc;
 
 /// The fields of the spec that decide which objects are built, and under which names.
 const FIELDS: [&str; 6] = ["sourceRef", "path", "targetNamespace", "namePrefix", "nameSuffix", "components"];
@@ -40,36 +39,58 @@ pub fn unit(
         if !folder.files.is_folder(&folder.path) {
             return Err(folder.files.lack(&folder.path, "its path is", path));
         }
-        let variables = Variables::of(object, catalog, &settings.variables)?;
+        let variables = Variables::of(object, catalog, settings)?;
         let choices = [
             (format!("the address or the revision of {source}"), of_source),
             (format!("a variable of {id} that --var outranks"), variables.outranked),
         ];
-        let namespace = stated(spec, "targetNamespace").map(str::to_owned);
+        let overlay = overlay(object, &folder);
         Ok(Recipe {
-            build: Build::Kustomize { overlay: overlay(spec, &folder), source: folder, namespace },
+            build: Build::Kustomize(folder, overlay),
             if_it_fails: cause_of_failure(object),
             finish: Some(post_build(object, id, variables, settings.purpose)),
             choices: choices.map(|(name, value)| Choice { name, value, is_followed: false }).into(),
         })
     });
     let statement = catalog.statement(object, "postBuild.substituteFrom", of_source);
-    Unit { subject, recipe, statement, is_remote: false }
+    Unit { subject, recipe: recipe.map_err(Into::into), statement, is_remote: false, uses: Vec::new() }
 }
 
-fn overlay(spec: &Node, folder: &Folder) -> Overlay {
-    let is_stated = |field: &&str| stated(spec, field).is_some() || !spec.get(field).items().is_empty();
-    let replaced = ["namePrefix", "nameSuffix", "buildMetadata"].into_iter().filter(is_stated);
-    let is_kept = |component: &&str| {
-        !is_true(spec, "ignoreMissingComponents")
-            || folder.files.is_folder(&normal(&folder.path.join(component)))
-    };
-    let components = spec.get("components").items().iter().filter_map(Node::as_str).filter(is_kept);
-    Overlay {
-        replaced: replaced.map(|field| (field, spec.get(field).to_json())).collect(),
-        components: components.map(str::to_owned).collect(),
+fn overlay(object: &Manifest, folder: &Folder) -> Overlay {
+    let spec = object.spec();
+    let is_stated =
+        |(field, _): &(&str, &str)| stated(spec, field).is_some() || !spec.get(field).items().is_empty();
+    let fields = [
+        ("targetNamespace", "namespace"),
+        ("namePrefix", "namePrefix"),
+        ("nameSuffix", "nameSuffix"),
+        ("buildMetadata", "buildMetadata"),
+    ];
+    let mut overlay = Overlay {
+        dialect: Dialect::Flux,
+        replaced: fields
+            .into_iter()
+            .filter(is_stated)
+            .map(|(field, own)| (own, spec.get(field).to_json()))
+            .collect(),
+        added: Vec::new(),
         patches: Patches::new(spec.get("patches"), spec.get("images")),
-    }
+        has_secret: !object.secrets.is_empty(),
+    };
+    overlay.add_components(folder, spec.get("components"), is_true(spec, "ignoreMissingComponents"));
+    overlay
+}
+
+/// Whether a label or an annotation tells Flux not to apply the object.
+fn is_passed_by(object: &Manifest) -> bool {
+    let has = |(key, value): (&str, &str)| {
+        let written =
+            ["metadata.labels", "metadata.annotations"].map(|path| object.node.path(path).get(key).as_str());
+        written.into_iter().flatten().any(|written| written.eq_ignore_ascii_case(value))
+    };
+    [("kustomize.toolkit.fluxcd.io/ssa", "ignore"), ("kustomize.toolkit.fluxcd.io/reconcile", "disabled")]
+        .into_iter()
+        .any(has)
 }
 
 /// kustomize may fail for a variable in a patch, where Flux would not, and its message may quote a variable's value.
@@ -86,7 +107,7 @@ fn post_build(object: &Manifest, id: Reference, variables: Variables, purpose: U
     let labels = json!({ "kustomize.toolkit.fluxcd.io/name": id.name, "kustomize.toolkit.fluxcd.io/namespace": id.namespace });
     let apply = move |built: &[Manifest]| {
         let (mut manifests, mut unset) = (Vec::new(), BTreeSet::new());
-        for manifest in built {
+        for manifest in built.iter().filter(|manifest| !is_passed_by(manifest)) {
             let mut manifest = variables.applied_to(manifest, &mut unset)?.with_common(&common)?;
             manifest.secrets.add_all(&secrets);
             // Flux labels everything that it applies. That matters only where a listener's selector can see it.
@@ -105,6 +126,7 @@ fn unset_warning(id: &Reference, names: &BTreeSet<String>) -> Draft {
         "{id} uses {}, which nothing sets; Flux 2.9 and later refuse to apply it, and earlier ones write empty text",
         join_some(names)
     );
-    let help = "set it in postBuild, give it a default as in ${NAME:=text}, or write $${NAME} if it is not meant for Flux";
+    let help = "set it in postBuild, give it a default as in ${NAME:=text}, or write $${NAME} if it is not meant for Flux; \
+                if a webhook adds variables, pass --substitute-all";
     Draft::new(Code::VariableUnresolved, Loc::NOWHERE, message).help(help)
 }

@@ -1,27 +1,32 @@
-//! The reader for Flux. It makes a unit of each Kustomization and HelmRelease, as Flux's controllers read them.
+//! The reader for Flux. It makes a unit of each Kustomization and HelmRelease, as Flux's controllers read them, and
+//! of each FluxInstance and ResourceSet of Flux Operator.
 
 mod chart;
 mod generator;
 mod ignore;
 mod kustomization;
+mod operator;
 mod release;
 mod release_values;
 mod sources;
 mod variables;
 
-pub use self::sources::BOOTSTRAP;
+pub use self::sources::{BOOTSTRAP, Guess};
 
 use self::sources::Sources;
+use super::builds::Builds;
 use super::catalog::Catalog;
 use super::manifest::{Manifest, Position};
 use super::obstacle::Obstacle;
+use super::reader::Reader;
 use super::settings::Settings;
 use super::sources::Places;
-use super::unit::{Builder, Reader, Subject, Unit};
-use crate::pipeline::{Cause, FLUX_KUSTOMIZATION, HELM_RELEASE};
+use super::unit::{Builder, Subject, Unit};
+use crate::pipeline::{Cause, FLUX_INSTANCE, FLUX_KUSTOMIZATION, HELM_RELEASE, RESOURCE_SET};
 use crate::yaml::Head;
 
-const SOURCE_GROUPS: [&str; 2] = ["source.toolkit.fluxcd.io", "source.extensions.fluxcd.io"];
+const GROUPS_REFERRED_TO: [&str; 3] =
+    ["source.toolkit.fluxcd.io", "source.extensions.fluxcd.io", FLUX_INSTANCE.0];
 
 pub struct Flux<'a> {
     settings: &'a Settings,
@@ -30,26 +35,18 @@ pub struct Flux<'a> {
 
 impl<'a> Flux<'a> {
     /// `first` are the objects that the command line names.
-    pub fn new(settings: &'a Settings, places: &'a Places, first: &[Manifest]) -> Self {
-        Self { settings, sources: Sources::new(places, first) }
+    pub fn new(settings: &'a Settings, places: &'a Places, first: &[Manifest], guess: &'a Guess) -> Self {
+        Self { settings, sources: Sources::new(places, first, guess) }
     }
 }
 
 /// Whether an object of this kind is a unit, or one that a unit may refer to.
 pub fn reads(head: Head) -> bool {
-    builder_of(head).is_some() || is_referred_to(head)
-}
-
-fn builder_of(head: Head) -> Option<Builder> {
-    match (head.group(), head.kind) {
-        FLUX_KUSTOMIZATION => Some(Builder::Kustomize),
-        HELM_RELEASE => Some(Builder::Helm),
-        _ => None,
-    }
+    [FLUX_KUSTOMIZATION, HELM_RELEASE].contains(&(head.group(), head.kind)) || is_referred_to(head)
 }
 
 fn is_referred_to(head: Head) -> bool {
-    SOURCE_GROUPS.contains(&head.group())
+    GROUPS_REFERRED_TO.contains(&head.group())
         || head.api_version == "v1" && ["ConfigMap", "Secret"].contains(&head.kind)
 }
 
@@ -58,24 +55,46 @@ impl Reader for Flux<'_> {
         is_referred_to(head)
     }
 
-    fn unit(&mut self, object: &Manifest, position: &Position, catalog: &Catalog) -> Option<Unit> {
-        let builder = builder_of(object.head())?;
-        let name = catalog.reference_to(object).to_string();
-        let subject = Subject {
-            name,
-            position: position.clone(),
-            builder,
-            settles_variables: builder == Builder::Kustomize,
-        };
-        let mut unit = match builder {
-            Builder::Kustomize => {
-                kustomization::unit(subject, object, catalog, &mut self.sources, self.settings)
+    fn spans_clusters(&self) -> bool {
+        false
+    }
+
+    fn units(
+        &mut self,
+        object: &Manifest,
+        position: &Position,
+        catalog: &Catalog,
+        builds: &mut Builds,
+    ) -> Vec<Unit> {
+        let subject = |builder| Subject::new(catalog.reference_to(object).to_string(), position, builder);
+        let (Self { settings, sources }, head) = (self, object.head());
+        let mut unit = match (head.group(), head.kind) {
+            FLUX_KUSTOMIZATION => {
+                let subject =
+                    Subject { settles_variables: true, forbids_circles: true, ..subject(Builder::Kustomize) };
+                kustomization::unit(subject, object, catalog, sources, settings)
             }
-            Builder::Helm => release::unit(subject, object, catalog, &mut self.sources, self.settings),
+            HELM_RELEASE => release::unit(
+                Subject { forbids_circles: true, ..subject(Builder::Helm) },
+                object,
+                catalog,
+                sources,
+                settings,
+            ),
+            FLUX_INSTANCE => {
+                Unit::stated_by(object, subject(Builder::Kustomize), operator::synced(object, catalog))
+            }
+            RESOURCE_SET => Unit::stated_by(
+                object,
+                subject(Builder::Kustomize),
+                operator::generated(object, catalog, builds),
+            ),
+            _ => return Vec::new(),
         };
         if !object.spec().get("kubeConfig").is_null() {
-            unit.recipe = Err(Obstacle::new(Cause::OtherCluster, "its kubeConfig names another cluster"));
+            unit.recipe =
+                Err(Obstacle::new(Cause::OtherCluster, "its kubeConfig names another cluster").into());
         }
-        Some(unit)
+        vec![unit]
     }
 }

@@ -1,29 +1,28 @@
 //! A HelmRelease, as helm-controller installs it.
 
-use std::sync::Arc;
-
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::chart::Wanted;
 use super::release_values::gather;
 use super::sources::Sources;
-use crate::kubernetes::syntax;
+use crate::kubernetes::Kind;
+use crate::pipeline::Fingerprint;
 use crate::repository::catalog::Catalog;
 use crate::repository::helm::Release;
 use crate::repository::kustomize::Patches;
 use crate::repository::manifest::{Manifest, is_true, stated};
 use crate::repository::obstacle::Obstacle;
 use crate::repository::settings::{Settings, Use};
-use crate::repository::unit::{Build, Choice, Recipe, Subject, Unit};
+use crate::repository::unit::{Build, Choice, Finish, Recipe, Subject, Unit};
 use crate::targets::flux::is_our_entry;
 use crate::yaml::Node;
 
 /// Helm's limit on a release's name.
 const LONGEST_NAME: usize = 53;
 
-/// The fields of the spec that decide what is installed.
-const FIELDS: [&str; 7] =
-    ["chart", "chartRef", "values", "valuesFrom", "releaseName", "targetNamespace", "postRenderers"];
+/// The fields of the spec that decide what is installed, and for which no placeholder can stand.
+const FIELDS: [&str; 5] = ["chart", "chartRef", "valuesFrom", "releaseName", "targetNamespace"];
 
 pub fn unit(
     subject: Subject,
@@ -33,24 +32,31 @@ pub fn unit(
     settings: &Settings,
 ) -> Unit {
     let wanted = Wanted::of(object, catalog);
-    let recipe = object.require_known(&FIELDS).and_then(|()| {
-        let (release, namespace) = release(object, catalog, settings.purpose)?;
-        let (source, is_copy) = wanted.source(sources)?;
+    let chart = object.require_known(&FIELDS).and_then(|()| wanted.source(sources));
+    let uses = Vec::from_iter(chart.as_ref().ok().and_then(|(source, _)| source.identity()));
+    let mut statement = catalog.statement(object, "valuesFrom", wanted.choice());
+    let recipe = chart.and_then(|(source, is_copy)| {
+        let release = release(object, catalog, settings.purpose)
+            .inspect_err(|_| statement = Fingerprint::of([statement, source.local_content()]))?;
         let name = format!("the version or the source of the chart of {}", subject.name);
-        let choices = vec![Choice { name, value: wanted.choice(), is_followed: !is_copy }];
         Ok(Recipe {
-            build: Build::Helm { source, release, namespace },
-            if_it_fails: None,
-            finish: None,
-            choices,
+            if_it_fails: release
+                .values
+                .placeholders
+                .obstacle()
+                .or(object.require_known(&["postRenderers"]).err()),
+            finish: (settings.purpose != Use::Printing)
+                .then(|| labelled(object, catalog, &release.namespace))
+                .transpose()?,
+            choices: vec![Choice { name, value: wanted.choice(), is_followed: !is_copy }],
+            build: Build::Helm(source, release.into()),
         })
     });
-    let statement = catalog.statement(object, "valuesFrom", wanted.choice());
-    Unit { subject, recipe, statement, is_remote: wanted.is_remote() && wanted.copy(sources).is_none() }
+    let is_remote = wanted.is_remote() && wanted.copy(sources).is_none();
+    Unit { subject, recipe: recipe.map_err(Into::into), statement, is_remote, uses }
 }
 
-/// The release, and its namespace.
-fn release(object: &Manifest, catalog: &Catalog, purpose: Use) -> Result<(Arc<Release>, String), Obstacle> {
+fn release(object: &Manifest, catalog: &Catalog, purpose: Use) -> Result<Release, Obstacle> {
     let (spec, own) = (object.spec(), catalog.reference_to(object));
     let target = stated(spec, "targetNamespace");
     let name = match (stated(spec, "releaseName"), target) {
@@ -58,22 +64,44 @@ fn release(object: &Manifest, catalog: &Catalog, purpose: Use) -> Result<(Arc<Re
         (None, Some(target)) => format!("{target}-{}", own.name),
         (None, None) => own.name,
     };
-    let namespace = target.map_or(own.namespace, str::to_owned);
-    if !syntax::is_name(&name) || !syntax::is_label(&namespace) {
-        return Err(Obstacle::fails("its name or its namespace is not valid"));
-    }
     let is_set = |field| is_true(spec, field);
-    let release = Release {
-        name: shortened(name),
-        values: gather(object, catalog)?,
-        skips_schema: is_set("install.disableSchemaValidation") || is_set("upgrade.disableSchemaValidation"),
-        skips_crds: is_set("install.skipCRDs") || stated(spec, "install.crds") == Some("Skip"),
-        skips_hooks: is_set("install.disableHooks"),
+    let mut release = Release {
+        values: gather(object, catalog, purpose)?,
+        options: Vec::from_iter(is_set("install.disableHooks").then(|| "--no-hooks".into())),
         post_renderers: post_renderers(spec, purpose),
         post_renders_hooks: stated(spec, "postRenderStrategy") != Some("nohooks"),
+        reports_unused_patches: purpose != Use::Printing,
         metadata: spec.get("commonMetadata").to_json(),
+        ..Release::new(&shortened(name), target.unwrap_or(&own.namespace))?
     };
-    Ok((release.into(), namespace))
+    release.add_options(
+        !is_set("install.skipCRDs") && stated(spec, "install.crds") != Some("Skip"),
+        is_set("install.disableSchemaValidation") || is_set("upgrade.disableSchemaValidation"),
+    );
+    Ok(release)
+}
+
+/// Flux and Helm label all that they install. That matters only where a listener's selector can see it.
+fn labelled(object: &Manifest, catalog: &Catalog, namespace: &str) -> Result<Finish, Obstacle> {
+    let own = catalog.reference_to(object);
+    let labels = json!({
+        "app.kubernetes.io/managed-by": "Helm",
+        "helm.toolkit.fluxcd.io/name": own.name,
+        "helm.toolkit.fluxcd.io/namespace": own.namespace,
+    });
+    let creates_one = is_true(object.spec(), "install.createNamespace")
+        && stated(object.spec(), "targetNamespace").is_some();
+    let created = creates_one
+        .then(|| Manifest::implied_namespace(namespace, &json!({ "name": namespace })))
+        .transpose()?;
+    let with_labels = move |made: Manifest| {
+        Ok(Some(if Kind::of(made.head()) == Some(Kind::Namespace) {
+            made.with_metadata("labels", &labels)?
+        } else {
+            made
+        }))
+    };
+    Ok(Finish::each(&own, with_labels, created))
 }
 
 /// The reports judge what the entry of `tenantgate flux` was compiled from, so they leave that entry out. It stays

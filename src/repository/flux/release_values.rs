@@ -2,23 +2,25 @@
 
 use serde_json::{Value as Json, json};
 
+use crate::kubernetes::variables::{ENCRYPTED, has_any, is_encrypted};
 use crate::pipeline::Cause;
 use crate::platform::{Assignment, Step, Typing, assignments};
-use crate::repository::catalog::{Catalog, data_of, is_encrypted};
-use crate::repository::helm::Values;
+use crate::repository::catalog::{Catalog, data_of};
+use crate::repository::helm::{Layer, Values};
 use crate::repository::manifest::{Manifest, is_true, stated};
 use crate::repository::obstacle::Obstacle;
-use crate::repository::values::{merged, read_values};
+use crate::repository::placeholders::Placeholders;
+use crate::repository::settings::Use;
+use crate::repository::values::{assign, merged, read_values};
 use crate::text::quote;
 use crate::yaml::{File, Node};
 
-pub fn gather(release: &Manifest, catalog: &Catalog) -> Result<Values, Obstacle> {
+/// A value that is encrypted or not in the repository gets a placeholder. A whole values file cannot.
+pub fn gather(release: &Manifest, catalog: &Catalog, purpose: Use) -> Result<Values, Obstacle> {
     let mut inline =
         Some(release.spec().get("values")).filter(|values| values.is_map()).map_or(json!({}), Node::to_json);
-    if is_encrypted(&inline.to_string()) {
-        return Err(Obstacle::new(Cause::ValuesElsewhere, "its own values are encrypted"));
-    }
-    let (mut values, mut secrets) = (json!({}), release.secrets.clone());
+    let (mut values, mut secrets, mut unknown) =
+        (json!({}), release.secrets.clone(), release.unknown.clone());
     let mut integers = Vec::new();
     for (reference, holder, item) in catalog.named_in(release, "valuesFrom") {
         let (key, is_optional) =
@@ -26,25 +28,28 @@ pub fn gather(release: &Manifest, catalog: &Catalog) -> Result<Values, Obstacle>
         let elsewhere = |how: &str| {
             Obstacle::new(Cause::ValuesElsewhere, format!("{reference} of its valuesFrom is {how}"))
         };
-        let holder = match holder {
-            Some(holder) => holder,
-            None if is_optional => continue,
-            None => return Err(elsewhere("not in the repository").for_lack_of(&reference)),
-        };
-        holder.require_known_in(["data", "stringData"].map(|field| holder.node.get(field).get(key)))?;
-        let text = match data_of(holder).remove(key) {
-            Some(text) => text.ok_or_else(|| elsewhere("encrypted"))?,
-            None if is_optional => continue,
-            None => {
+        let text = match holder.map(|holder| data_of(holder).remove(key)) {
+            Some(Some(Some(text))) => text,
+            Some(None) if is_optional => continue,
+            Some(None) => {
                 return Err(Obstacle::fails(format!(
                     "{reference} of its valuesFrom has no key {}",
                     quote(key)
                 )));
             }
+            // The cluster may have it all the same, so no report may rest on its absence.
+            None if is_optional && purpose == Use::Printing => continue,
+            _ if stated(item, "targetPath").is_some() => format!("{ENCRYPTED}]"),
+            Some(Some(None)) => return Err(elsewhere("encrypted")),
+            None if is_optional => return Err(elsewhere("optional, and not in the repository")),
+            None => return Err(elsewhere("not in the repository").for_lack_of(&reference)),
         };
-        let is_secret = reference.kind == "Secret" || holder.secrets.occur_in(&text);
-        secrets.add_all(&holder.secrets);
-        if reference.kind == "Secret" {
+        let (of_holder, is_hidden) =
+            (holder.map(|one| one.secrets.clone()).unwrap_or_default(), is_encrypted(&text));
+        unknown.extend(holder.into_iter().flat_map(|holder| holder.unknown.iter().cloned()));
+        let is_secret = !is_hidden && (reference.kind == "Secret" || of_holder.occur_in(&text));
+        secrets.add_all(&of_holder);
+        if is_secret && reference.kind == "Secret" {
             secrets.add_text(&text);
         }
         let shown = format!("the key {} of {reference}", quote(key));
@@ -52,11 +57,14 @@ pub fn gather(release: &Manifest, catalog: &Catalog) -> Result<Values, Obstacle>
             values = merged(values, &read_values(text.as_bytes(), &shown)?);
             continue;
         };
-        let assignments = as_assignments(path, &text, is_true(item, "literal")).ok_or_else(|| {
-            Obstacle::fails(format!(
-                "{shown} is no value that Helm's --set takes; with `literal: true`, any text is"
-            ))
-        })?;
+        let assignments =
+            as_assignments(path, &text, is_true(item, "literal") || is_hidden || has_any(&text)).ok_or_else(
+                || {
+                    Obstacle::fails(format!(
+                        "{shown} is no value that Helm's --set takes; with `literal: true`, any text is"
+                    ))
+                },
+            )?;
         let before = values.clone();
         values = merged(values, &inline);
         for assignment in &assignments {
@@ -73,7 +81,7 @@ pub fn gather(release: &Manifest, catalog: &Catalog) -> Result<Values, Obstacle>
             integers.extend(assignments.into_iter().map(|assignment| (assignment, format!("{path}={text}"))));
         }
     }
-    let merged = merged(values, &inline);
+    let mut merged = merged(values, &inline);
     let has_won = |Assignment { path, value }: &Assignment| {
         let last = path.iter().fold(&merged, |place, step| match step {
             Step::Key(key) => &place[key.value.as_str()],
@@ -83,7 +91,8 @@ pub fn gather(release: &Manifest, catalog: &Catalog) -> Result<Values, Obstacle>
     };
     integers.retain(|(assignment, _)| has_won(assignment));
     let integers = integers.into_iter().map(|(_, written)| written).collect();
-    Ok(Values { merged, integers, secrets })
+    let placeholders = Placeholders::put_into(&mut merged, unknown)?;
+    Ok(Values { layers: vec![Layer::Map(merged)], integers, secrets, placeholders })
 }
 
 /// Flux hands `path=text` to the parser of Helm's `--set`, or of `--set-string` if the text is quoted.
@@ -113,24 +122,4 @@ fn reaches_inline(path: &[Step], mut before: &Json, mut inline: &Json) -> bool {
         }
     }
     false
-}
-
-fn assign(mut place: &mut Json, Assignment { path, value }: &Assignment) {
-    for step in path {
-        place = match step {
-            Step::Key(key) => {
-                if !place.is_object() {
-                    *place = json!({});
-                }
-                &mut place[key.value.as_str()]
-            }
-            Step::Index(index) => {
-                let mut items = place.as_array_mut().map(std::mem::take).unwrap_or_default();
-                items.resize(items.len().max(index + 1), Json::Null);
-                *place = items.into();
-                &mut place[index]
-            }
-        };
-    }
-    *place = value.to_json();
 }

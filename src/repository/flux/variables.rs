@@ -9,6 +9,7 @@ use crate::repository::envsubst::{Lookup, Substituted, substitute};
 use crate::repository::manifest::{Manifest, is_true, stated};
 use crate::repository::obstacle::Obstacle;
 use crate::repository::secrets::{SHORTEST_UNMISTAKABLE, Secrets, word_around};
+use crate::repository::settings::Settings;
 use crate::text::quote;
 
 /// As a label or an annotation with the value `disabled`, it keeps an object as it is written.
@@ -35,15 +36,14 @@ pub struct Variables {
 }
 
 impl Variables {
-    /// `given` are from `--var`.
-    pub fn of(
-        kustomization: &Manifest,
-        catalog: &Catalog,
-        given: &BTreeMap<String, String>,
-    ) -> Result<Self, Obstacle> {
-        let post_build = kustomization.spec().get("postBuild");
-        let mut this = Self { inherited: kustomization.unknown.clone(), ..Self::default() };
-        if post_build.is_null() {
+    pub fn of(kustomization: &Manifest, catalog: &Catalog, settings: &Settings) -> Result<Self, Obstacle> {
+        let (post_build, given) = (kustomization.spec().get("postBuild"), &settings.variables);
+        let mut this = Self {
+            inherited: kustomization.unknown.clone(),
+            others_are_unknown: settings.substitutes_all,
+            ..Self::default()
+        };
+        if post_build.is_null() && !settings.substitutes_all {
             return Ok(this);
         }
         for (_, holder, item) in catalog.named_in(kustomization, "postBuild.substituteFrom") {

@@ -23,6 +23,8 @@ impl Cache {
     pub fn keep(&self, remote: &RemoteChart, archive: &[u8]) -> Result<()> {
         let Some((folder, file)) = self.0.as_ref().zip(self.file(remote)) else { return Ok(()) };
         fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+        // A link in its place must not be followed.
+        fs::remove_file(&file).ok();
         uninterrupted(|| write_atomically(&file, archive))
     }
 
@@ -30,9 +32,8 @@ impl Cache {
     fn file(&self, remote: &RemoteChart) -> Option<PathBuf> {
         let folder = self.0.as_ref().filter(|_| remote.is_exact())?;
         let hash = Fingerprint::of([&remote.repository, &remote.name, &remote.version]);
-        let hash: String = hash.as_ref().iter().take(12).map(|byte| format!("{byte:02x}")).collect();
         let label = format!("{:.80}-{:.80}", remote.name, remote.version)
             .replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
-        Some(folder.join(format!("{}-{hash}.tgz", label.trim_start_matches('.'))))
+        Some(folder.join(format!("{}-{:.24}.tgz", label.trim_start_matches('.'), hash.hex())))
     }
 }

@@ -1,6 +1,6 @@
 //! From where a chart lies to the files that helm is given: with its dependencies, and with its default values.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::chart::{Chart, Dependency};
 use super::download::RemoteChart;
+use crate::pipeline::Fingerprint;
 use crate::repository::obstacle::{Halt, Obstacle};
 use crate::repository::sources::{Files, Folder, clamped};
 use crate::repository::tree::normal;
@@ -31,7 +32,7 @@ pub enum ChartPlace {
 }
 
 /// The files that are merged to take the place of the chart's `values.yaml`.
-#[derive(Hash)]
+#[derive(Default, Hash)]
 pub struct ValuesFiles {
     pub paths: Vec<String>,
     /// The source that has them. None if the chart has them.
@@ -39,7 +40,29 @@ pub struct ValuesFiles {
     pub may_be_missing: bool,
 }
 
+impl From<ChartPlace> for ChartSource {
+    fn from(place: ChartPlace) -> Self {
+        Self { place, values_files: ValuesFiles::default() }
+    }
+}
+
 impl ChartSource {
+    /// The [identity](crate::repository::tree::Found::identity) of its `Chart.yaml`, if it lies in a folder.
+    pub fn identity(&self) -> Option<PathBuf> {
+        let ChartPlace::Local(Folder { files, path }) = &self.place else { return None };
+        Some(files.file(&path.join(CHART))?.found.identity())
+    }
+
+    pub fn is_remote(&self) -> bool {
+        matches!(self.place, ChartPlace::Remote(_))
+    }
+
+    /// Of its files, if they lie in a folder.
+    pub fn local_content(&self) -> Fingerprint {
+        let ChartPlace::Local(folder) = &self.place else { return Fingerprint::default() };
+        Fingerprint::of_value(&Chart::read(folder).ok())
+    }
+
     pub fn complete(&self, downloads: Downloads) -> Result<Chart, Halt> {
         let mut chart = match &self.place {
             ChartPlace::Remote(remote) => Arc::unwrap_or_clone(downloads(remote)?),

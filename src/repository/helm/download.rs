@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::chart::Chart;
+use super::registry::Registry;
 use crate::pipeline::Cause;
 use crate::repository::hosts::{Hosts, stopped_request, without_credentials};
 use crate::repository::obstacle::{Failure, Obstacle};
@@ -30,6 +31,17 @@ pub struct RemoteChart {
     pub version: String,
     /// The registry speaks plain HTTP.
     pub is_insecure: bool,
+    /// A range counts a registry's tags that start with a `v`, as Flux's OCIRepository does. Helm ignores those.
+    pub counts_every_tag: bool,
+}
+
+/// One version of a chart in a repository's index.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Release {
+    name: String,
+    version: String,
+    urls: Option<Vec<String>>,
 }
 
 pub struct Downloaded {
@@ -43,7 +55,19 @@ impl RemoteChart {
     /// An empty `version` asks for the latest.
     pub fn new(repository: &str, name: &str, version: &str, is_insecure: bool) -> Self {
         let version = if version.is_empty() { "*" } else { version }.into();
-        Self { repository: repository.trim_end_matches('/').into(), name: name.into(), version, is_insecure }
+        Self {
+            repository: repository.trim_end_matches('/').into(),
+            name: name.into(),
+            version,
+            is_insecure,
+            counts_every_tag: false,
+        }
+    }
+
+    /// `url` ends with the chart's name.
+    pub fn at(url: &str, version: &str, is_insecure: bool) -> Self {
+        let (repository, name) = url.trim_end_matches('/').rsplit_once('/').unwrap_or_default();
+        Self::new(repository, name, version, is_insecure)
     }
 
     /// Whether it names the same chart on any day. What a range means is left to helm.
@@ -70,8 +94,8 @@ impl RemoteChart {
         if !self.repository.starts_with("oci://") {
             let version = self.version_in_index(&helm)?;
             pull.arg(format!("--version={version}")).arg(format!("{ALIAS}/{}", self.name));
-        } else if self.version.starts_with([':', '@']) {
-            pull.arg(format!("{}/{}{}", self.repository, self.name, self.version));
+        } else if let Some(reference) = self.reference_in_registry(&helm)? {
+            pull.arg(format!("{}/{}{reference}", self.repository, self.name));
         } else {
             pull.arg(format!("--version={}", self.version)).arg(format!("{}/{}", self.repository, self.name));
         }
@@ -90,24 +114,53 @@ impl RemoteChart {
         Ok(Downloaded { chart, archive, exact })
     }
 
+    /// `:tag` or `@digest`. None for a range that is left to helm.
+    fn reference_in_registry(&self, helm: &Helm) -> Result<Option<String>, Failure> {
+        let registry = Registry::new(
+            &format!("{}/{}", self.repository, self.name),
+            self.is_insecure,
+            helm.hosts,
+            helm.timeout,
+        );
+        if self.version.starts_with([':', '@']) {
+            // Helm takes a tag that is no version for a range.
+            let tag = self.version.strip_prefix(':').filter(|_| !self.is_exact());
+            let digest = tag.map(|tag| registry.digest_of(tag)).transpose()?.flatten();
+            return Ok(Some(digest.map_or(self.version.clone(), |digest| format!("@{digest}"))));
+        }
+        let Some(tags) = self.counts_every_tag.then(|| registry.tags()).transpose()?.flatten() else {
+            return Ok(None);
+        };
+        // Helm knows best what a range means, so it is shown the tags as the index of a repository.
+        let entry = |tag: &String| json!({ "name": self.name, "version": tag.replace('_', "+"), "apiVersion": "v2", "urls": ["none"] });
+        let index =
+            json!({ "apiVersion": "v1", "entries": { &self.name: Vec::from_iter(tags.iter().map(entry)) } });
+        helm.scratch.write(format!("indexes/{ALIAS}-index.yaml"), index.to_string())?;
+        helm.scratch
+            .write("repositories.yaml", json!({ "repositories": [{ "name": ALIAS }] }).to_string())?;
+        Ok(Some(format!(":{}", self.best_version(helm)?.replace('+', "_"))))
+    }
+
+    /// The highest version of the index that is in the range.
+    fn best_version(&self, helm: &Helm) -> Result<String, Failure> {
+        let (whole_name, range) = (format!("{ALIAS}/{}", self.name), format!("--version={}", self.version));
+        let found =
+            helm.run(&helm.command(&["search", "repo", "--output=json", &range, "--", &whole_name]))?;
+        let found: Vec<Release> = serde_json::from_slice(&found.unwrap_or_default()).unwrap_or_default();
+        let found = found.into_iter().find(|release| release.name == whole_name);
+        Ok(found.ok_or_else(|| self.lacks_version())?.version)
+    }
+
     /// The version that the repository's index gives, if the index keeps it on an allowed host.
     fn version_in_index(&self, helm: &Helm) -> Result<String, Failure> {
         #[derive(Deserialize)]
         struct Index {
             entries: HashMap<String, Option<Vec<Release>>>,
         }
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct Release {
-            name: String,
-            version: String,
-            urls: Option<Vec<String>>,
-        }
         helm.scratch.write(
             "repositories.yaml",
             json!({ "repositories": [helm.entry_for(&self.repository)?] }).to_string(),
         )?;
-        let (whole_name, range) = (format!("{ALIAS}/{}", self.name), format!("--version={}", self.version));
         let updated = program::capture(&helm.command(&["repo", "update"]), Stdin::Given(&[]), helm.timeout)?;
         let index = fs::read(helm.scratch.path(format!("indexes/{ALIAS}-index.yaml"))).ok();
         let Some(index) = index.and_then(|text| serde_yaml::from_slice::<Index>(&text).ok()) else {
@@ -116,11 +169,7 @@ impl RemoteChart {
             let cause = said.lines().find_map(|line| line.strip_prefix('\t'));
             return Err(self.failure(cause.unwrap_or("the repository's index cannot be read")).into());
         };
-        let found =
-            helm.run(&helm.command(&["search", "repo", "--output=json", &range, "--", &whole_name]))?;
-        let found: Vec<Release> = serde_json::from_slice(&found.unwrap_or_default()).unwrap_or_default();
-        let found = found.into_iter().find(|release| release.name == whole_name);
-        let version = found.ok_or_else(|| self.lacks_version())?.version;
+        let version = self.best_version(helm)?;
         let releases = index.entries.get(&self.name).into_iter().flatten().flatten();
         for url in releases
             .filter(|release| release.version == version)
@@ -166,7 +215,7 @@ struct Helm<'a> {
 
 impl Helm<'_> {
     fn command(&self, arguments: &[&str]) -> Command {
-        let mut helm = isolated(&self.scratch, self.hosts);
+        let mut helm = self.hosts.isolated("helm", &self.scratch);
         let places = [
             ("HELM_REPOSITORY_CONFIG", "repositories.yaml"),
             ("HELM_REPOSITORY_CACHE", "indexes"),
@@ -188,7 +237,7 @@ impl Helm<'_> {
     /// The repository's entry in helm's configuration, with the login that the user gave to `helm repo add`.
     fn entry_for(&self, url: &str) -> Result<Json> {
         let path = self
-            .run(isolated(&self.scratch, self.hosts).args(["env", "HELM_REPOSITORY_CONFIG"]))?
+            .run(self.hosts.isolated("helm", &self.scratch).args(["env", "HELM_REPOSITORY_CONFIG"]))?
             .unwrap_or_default();
         let config = fs::read(String::from_utf8_lossy(&path).trim_end()).unwrap_or_default();
         let config: Json = serde_yaml::from_slice(&config).unwrap_or_default();
@@ -199,15 +248,6 @@ impl Helm<'_> {
         entry["name"] = ALIAS.into();
         Ok(entry)
     }
-}
-
-/// The user's helm with no cluster and no plugins, kept to `hosts`.
-pub fn isolated(scratch: &Scratch, hosts: &Hosts) -> Command {
-    let (mut helm, nothing) = (Command::new("helm"), scratch.path("nothing"));
-    helm.env("KUBECONFIG", &nothing).env("HELM_PLUGINS", &nothing).env("HELM_NO_PLUGINS", "1");
-    helm.env("TMPDIR", scratch.path(""));
-    hosts.confine(&mut helm);
-    helm
 }
 
 #[cfg(test)]

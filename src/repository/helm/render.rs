@@ -3,100 +3,143 @@
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde_json::Value as Json;
 
-use super::capabilities::{Capabilities, is_namespaced};
+use super::capabilities::Capabilities;
 use super::chart::Chart;
-use super::download::isolated;
 use super::unused_patches;
+use super::values::Values;
 use crate::findings::Draft;
-use crate::kubernetes::annotations;
+use crate::kubernetes::{annotations, syntax};
+use crate::pipeline::Fingerprint;
 use crate::repository::catalog::CRD;
 use crate::repository::hosts::Hosts;
 use crate::repository::kustomize::Patches;
-use crate::repository::manifest::{Manifest, Manifests, stated};
+use crate::repository::manifest::{Manifest, Manifests};
+use crate::repository::memory::{Memory, Program};
 use crate::repository::obstacle::{Failure, Obstacle};
-use crate::repository::secrets::Secrets;
 use crate::system::cleanup::Scratch;
 use crate::system::program::{self, Stdin};
 
+const SKIP_SCHEMA: &str = "--skip-schema-validation";
+
 /// How a chart is installed.
-#[derive(Hash)]
+#[derive(Default, Hash)]
 pub struct Release {
     pub name: String,
+    /// The one that the chart is told, and the one for its objects that state none.
+    pub namespace: String,
+    pub destination: String,
     pub values: Values,
-    pub skips_schema: bool,
-    pub skips_crds: bool,
-    pub skips_hooks: bool,
+    /// Further options of `helm template`, such as `--no-hooks`.
+    pub options: Vec<String>,
     pub post_renderers: Vec<Patches>,
     pub post_renders_hooks: bool,
+    pub reports_unused_patches: bool,
     /// The `labels` and `annotations` that are added after the post-renderers.
     pub metadata: Json,
 }
 
-#[derive(Hash)]
-pub struct Values {
-    pub merged: Json,
-    /// Assignments for `--set`, since Helm reads each number of a values file as a float. A Secret's must not be
-    /// here, since any user can see a command line.
-    pub integers: Vec<String>,
-    /// Those that came from a Secret. A chart can put one into its complaint in any form, which no mask would find.
-    pub secrets: Secrets,
+impl Release {
+    /// Fails for a name or a namespace that helm would refuse, or take for an option.
+    pub fn new(name: &str, namespace: &str) -> Result<Self, Obstacle> {
+        if !syntax::is_name(name) || !syntax::is_label(namespace) {
+            return Err(Obstacle::fails("its name or its namespace is not valid"));
+        }
+        Ok(Self {
+            name: name.into(),
+            namespace: namespace.into(),
+            destination: namespace.into(),
+            ..Self::default()
+        })
+    }
+
+    pub fn add_options(&mut self, includes_crds: bool, skips_schema: bool) {
+        let switches = [(includes_crds, "--include-crds"), (skips_schema, SKIP_SCHEMA)];
+        self.options
+            .extend(switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, option)| option.into()));
+    }
 }
 
 /// Everything that the objects of one release depend on.
 pub struct Render {
-    pub chart: Arc<Chart>,
+    /// With the fingerprint of its files.
+    pub chart: (Fingerprint, Arc<Chart>),
     pub release: Arc<Release>,
-    pub namespace: String,
     pub capabilities: Arc<Capabilities>,
 }
 
 impl Render {
     /// The objects, and the findings about the release's patches.
-    pub fn run(&self, timeout: Duration) -> Result<(Manifests, Vec<Draft>), Failure> {
+    pub fn run(&self, memory: &Memory) -> Result<(Manifests, Vec<Draft>), Failure> {
         let mut drafts = Vec::new();
         let (mut patched, kept): (Vec<_>, Vec<_>) =
-            self.template(timeout)?.into_iter().partition(|one| self.is_post_rendered(one));
+            self.template(memory)?.into_iter().partition(|one| self.is_post_rendered(one));
         for patches in &self.release.post_renderers {
-            let result = match patches.applied_to(&patched).run(&Hosts::default(), timeout) {
+            self.mark_secrets(&mut patched);
+            let mut result = match patches.applied_to(&patched).run(&Hosts::default(), memory) {
                 Err(Failure::OfUnit(Obstacle { why, .. })) => {
                     return Err(self.failure(&format!("one of its post-renderers cannot be applied: {why}")));
                 }
                 result => with_templates(result?, &patched),
             };
-            drafts.extend(unused_patches::findings(patches, [&patched, &result], timeout)?);
+            if self.release.reports_unused_patches {
+                self.mark_secrets(&mut result);
+                drafts.extend(unused_patches::findings(patches, [&patched, &result], memory)?);
+            }
             patched = result;
         }
         let patched = patched.into_iter().map(|manifest| manifest.with_common(&self.release.metadata));
-        let all = kept.into_iter().map(Ok).chain(patched).map(|manifest| self.installed(manifest?));
-        Ok((all.collect::<Result<_, Obstacle>>()?, drafts))
+        let installed = kept.into_iter().map(Ok).chain(patched).map(|manifest| {
+            self.release.values.placeholders.restored(manifest?.in_namespace(&self.release.destination)?)
+        });
+        let mut all = installed.collect::<Result<Vec<_>, Obstacle>>()?;
+        self.mark_secrets(&mut all);
+        Ok((all.into(), drafts))
     }
 
-    fn template(&self, timeout: Duration) -> Result<Vec<Manifest>, Failure> {
-        let (Self { chart, release, .. }, scratch) = (self, Scratch::new()?);
+    fn mark_secrets(&self, objects: &mut [Manifest]) {
+        objects.iter_mut().for_each(|object| object.secrets = self.release.values.secrets.clone());
+    }
+
+    fn template(&self, memory: &Memory) -> Result<Vec<Manifest>, Failure> {
+        let Self { chart: (of_chart, chart), release, .. } = self;
+        let failure =
+            |why: String| self.failure(&format!("helm fails on it: {}", why.trim_start_matches("Error: ")));
+        let (arguments, values) = (self.arguments(), release.values.merged(chart)?.to_string());
+        let given = (of_chart, &arguments, &values);
+        let slot = memory.slot(&[Program::Helm], Some(&given).filter(|_| release.values.secrets.is_empty()));
+        if let Some(Ok(objects)) = slot.get().map(|output| Manifest::all_in(&output)) {
+            return Ok(objects);
+        }
+        let scratch = Scratch::new()?;
         for (path, content) in &chart.files {
             scratch.write(Path::new("chart").join(path), content)?;
         }
-        let mut helm = isolated(&scratch, &Hosts::default());
-        helm.args(["template", &release.name, "./chart", "--namespace", &self.namespace, "--skip-tests"]);
-        helm.current_dir(scratch.path("")).args(&self.capabilities.0);
+        let mut helm = Hosts::default().isolated("helm", &scratch);
+        helm.current_dir(scratch.path("")).args(&arguments);
         helm.args(chart.own_api_versions().iter().map(|version| format!("--api-versions={version}")));
-        helm.args(release.values.integers.iter().map(|assignment| format!("--set={assignment}")));
-        helm.args(
-            (release.skips_schema || chart.has_schema_elsewhere()).then_some("--skip-schema-validation"),
-        );
-        helm.args(release.skips_hooks.then_some("--no-hooks"));
-        helm.args((!release.skips_crds).then_some("--include-crds"));
+        helm.args(chart.has_schema_elsewhere().then_some(SKIP_SCHEMA));
         // The values go through stdin, so that a Secret's are neither on disk nor on a command line.
-        let values = release.values.merged.to_string();
-        program::run(helm.arg("--values=-"), Stdin::Given(values.as_bytes()), timeout)?
-            .and_then(|output| {
-                Manifest::all_in(&String::from_utf8_lossy(&output)).map_err(|error| error.to_string())
-            })
-            .map_err(|why| self.failure(&format!("helm fails on it: {}", why.trim_start_matches("Error: "))))
+        let output =
+            program::run(&helm, Stdin::Given(values.as_bytes()), memory.timeout)?.map_err(failure)?;
+        let output = String::from_utf8_lossy(&output);
+        let objects = Manifest::all_in(&output).map_err(|error| failure(error.to_string()))?;
+        if !objects.iter().any(Manifest::is_readable_secret) {
+            slot.keep(&output)?;
+        }
+        Ok(objects)
+    }
+
+    fn arguments(&self) -> Vec<String> {
+        let Release { name, namespace, values, options, .. } = &*self.release;
+        let usual = ["template", name, "./chart", "--namespace", namespace, "--skip-tests", "--values=-"];
+        // A schema would refuse a placeholder in place of a number.
+        let schema = (!values.placeholders.is_empty()).then_some(SKIP_SCHEMA);
+        let integers = values.integers.iter().map(|assignment| format!("--set={assignment}"));
+        let usual = usual.into_iter().chain(schema).map(str::to_owned);
+        usual.chain(self.capabilities.options()).chain(integers).chain(options.iter().cloned()).collect()
     }
 
     fn failure(&self, why: &str) -> Failure {
@@ -111,15 +154,6 @@ impl Render {
             manifest.is(CRD) && manifest.template().is_none_or(|name| !name.contains("/templates/"));
         let is_hook = manifest.node.path("metadata.annotations").entry(annotations::HELM_HOOK).is_some();
         !is_of_crds_folder && (!is_hook || self.release.post_renders_hooks)
-    }
-
-    /// With the release's namespace, as the API server would store it.
-    fn installed(&self, manifest: Manifest) -> Result<Manifest, Obstacle> {
-        let manifest = Manifest { secrets: self.release.values.secrets.clone(), ..manifest };
-        if stated(&manifest.node, "metadata.namespace").is_some() || !is_namespaced(manifest.head()) {
-            return Ok(manifest);
-        }
-        Ok(manifest.with_metadata("namespace", &self.namespace.as_str().into())?)
     }
 }
 

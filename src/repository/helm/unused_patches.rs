@@ -1,6 +1,4 @@
-//! The patches of a post-renderer that match nothing. kustomize passes those by in silence.
-
-use std::time::Duration;
+//! The patches of a post-renderer that match nothing. kustomize silently ignores those.
 
 use serde_json::Value as Json;
 
@@ -9,24 +7,21 @@ use crate::kubernetes::Kind;
 use crate::repository::hosts::Hosts;
 use crate::repository::kustomize::Patches;
 use crate::repository::manifest::{Manifest, stated};
+use crate::repository::memory::Memory;
 use crate::repository::obstacle::Failure;
 use crate::text::join;
 use crate::yaml::Loc;
 
 /// `stages` are the objects before the patches and after them, since one patch can change what the next matches.
 /// Each message goes on from the release's name.
-pub fn findings(
-    patches: &Patches,
-    stages: [&[Manifest]; 2],
-    timeout: Duration,
-) -> Result<Vec<Draft>, Failure> {
+pub fn findings(patches: &Patches, stages: [&[Manifest]; 2], memory: &Memory) -> Result<Vec<Draft>, Failure> {
     let mut unused = patches.targets();
     for objects in stages {
         if unused.is_empty() || objects.is_empty() {
             continue;
         }
         // kustomize knows best what its targets match.
-        let marked = Patches::marking(&unused).applied_to(objects).run(&Hosts::default(), timeout)?;
+        let marked = Patches::marking(&unused).applied_to(objects).run(&Hosts::default(), memory)?;
         let is_used = |index| {
             marked
                 .iter()

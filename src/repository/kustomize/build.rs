@@ -1,23 +1,23 @@
 //! Running `kustomize build` on a private copy, and finding where each object is written.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
-use std::process::Command;
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde_json::Value as Json;
 
+use crate::kubernetes::variables::is_encrypted;
 use crate::pipeline::Source;
-use crate::repository::catalog::is_encrypted;
 use crate::repository::hosts::{Hosts, stopped_request, without_credentials};
 use crate::repository::manifest::{Manifest, Position, stated};
+use crate::repository::memory::{Memory, Program};
 use crate::repository::obstacle::{Failure, Obstacle};
 use crate::repository::sources::Entry;
 use crate::repository::tree::normal;
 use crate::system::cleanup::Scratch;
 use crate::system::program::{self, Stdin};
-use crate::yaml::{Head, Node, flatten, parse, split};
+use crate::yaml::{Head, Node, split};
 
 /// kustomize names the file of each object in this annotation, if it is asked to.
 const ORIGIN: &str = "config.kubernetes.io/origin";
@@ -35,6 +35,14 @@ impl StagedFile {
         Self { name: Some(entry.found.name.display().to_string().into()), content, is_rewritten: false }
     }
 
+    pub fn of_a_chart(content: Arc<[u8]>) -> Self {
+        Self { name: None, content, is_rewritten: false }
+    }
+
+    fn is_of_a_chart(&self) -> bool {
+        self.name.is_none() && !self.is_rewritten
+    }
+
     pub fn rewritten(entry: Option<&Entry>, text: &str) -> Self {
         let name = entry.map(|entry| entry.found.name.display().to_string().into());
         Self { name, content: text.as_bytes().into(), is_rewritten: true }
@@ -42,34 +50,58 @@ impl StagedFile {
 }
 
 /// Everything that one `kustomize build` depends on.
-#[derive(Hash)]
+#[derive(Default, Hash)]
 pub struct Build {
     pub(super) files: BTreeMap<PathBuf, StagedFile>,
     pub(super) folder: PathBuf,
     /// The user has asked for the origin annotation too.
     pub(super) keeps_origins: bool,
+    pub(super) renders_charts: bool,
+    pub(super) downloads: bool,
+    /// A patch or an object holds a value that came from a Secret.
+    pub(super) has_secret: bool,
 }
 
 impl Build {
-    pub fn run(&self, hosts: &Hosts, timeout: Duration) -> Result<Vec<Manifest>, Failure> {
+    pub fn run(&self, hosts: &Hosts, memory: &Memory) -> Result<Vec<Manifest>, Failure> {
+        // Plugins stay off, which is the default.
+        let mut arguments = vec!["build", "--load-restrictor=LoadRestrictionsNone"];
+        arguments.extend(self.renders_charts.then_some("--enable-helm"));
+        let programs = &[Program::Kustomize, Program::Helm][..=usize::from(self.renders_charts)];
+        let slot =
+            memory.slot(programs, Some(&(self, &arguments)).filter(|_| !self.downloads && !self.has_secret));
+        if let Some(output) = slot.get() {
+            return Ok(self.traced(&output)?);
+        }
         let scratch = Scratch::new()?;
         let top = scratch.path("source");
         self.files.iter().try_for_each(|(path, file)| scratch.write(top.join(path), &file.content))?;
-        let mut kustomize = Command::new("kustomize");
-        // Plugins and Helm stay off, which is the default.
-        kustomize.args(["build", "--load-restrictor=LoadRestrictionsNone"]).arg(top.join(&self.folder));
+        let mut kustomize = hosts.isolated("kustomize", &scratch);
+        kustomize.args(&arguments).arg(top.join(&self.folder)).env("GIT_TERMINAL_PROMPT", "0");
         kustomize.env("GIT_ALLOW_PROTOCOL", if hosts.allow_all() { "https:http:ssh" } else { "" });
-        kustomize.env("GIT_TERMINAL_PROMPT", "0").env("TMPDIR", scratch.path(""));
-        hosts.confine(&mut kustomize);
-        let output = program::run(&kustomize, Stdin::Given(&[]), timeout)?
+        let output = program::run(&kustomize, Stdin::Given(&[]), memory.timeout)?
             .map_err(|complaint| self.failure(&complaint.replace(&format!("{}/", top.display()), "")))?;
-        Ok(self.traced(&String::from_utf8_lossy(&output))?)
+        let output = String::from_utf8_lossy(&output);
+        let objects = self.traced(&output)?;
+        if !objects.iter().any(Manifest::is_readable_secret)
+            && !self.own_texts().any(|text| has_readable_secret(&text))
+        {
+            slot.keep(&output)?;
+        }
+        Ok(objects)
+    }
+
+    fn own_texts(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        self.files
+            .values()
+            .filter(|file| !file.is_of_a_chart())
+            .map(|file| String::from_utf8_lossy(&file.content))
     }
 
     fn failure(&self, complaint: &str) -> Obstacle {
         if let Some(obstacle) = stopped_request(complaint, "a remote resource") {
             obstacle
-        } else if self.files.values().any(|file| may_hold_secret(&String::from_utf8_lossy(&file.content))) {
+        } else if self.own_texts().any(|text| may_hold_secret(&text)) {
             Obstacle::fails(
                 "kustomize fails on it, and its message is not shown since the files hold a Secret",
             )
@@ -118,12 +150,16 @@ fn may_hold_secret(text: &str) -> bool {
     })
 }
 
+/// kustomize can copy a value out of a Secret that it does not print.
+fn has_readable_secret(text: &str) -> bool {
+    let has_one = || Manifest::all_in(text).map_or(true, |all| all.iter().any(Manifest::is_readable_secret));
+    text.to_ascii_lowercase().contains("secretgenerator") || text.contains("Secret") && has_one()
+}
+
 fn objects_in(file: &StagedFile) -> Vec<(Node, Position)> {
     let source = Source::new(file.name.as_deref().unwrap_or_default(), &*file.content);
     let Some(source) = source.ok().filter(|_| !file.is_rewritten) else { return Vec::new() };
-    let file = source.as_file(0);
-    let roots = split(file.text).filter_map(|range| parse(file, range).ok());
-    Position::of_all(roots.flat_map(|document| flatten(&document.root)).collect(), file)
+    Position::of_all_in(source.as_file(0))
 }
 
 /// kustomize may have changed the namespace, and added a prefix or a suffix to the name.

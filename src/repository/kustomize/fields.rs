@@ -51,6 +51,11 @@ pub const OF_PLUGIN: [(&str, Load); 7] = [
 pub const OF_PLUGIN_FOLDER: [&str; 7] =
     ["apiversion", "kind", "metadata", "resources", "nameprefix", "namesuffix", "namespace"];
 
+/// The other fields of a kustomization.
+pub const FURTHER_OF_KUSTOMIZATION: &str = "apiversion kind metadata namespace nameprefix namesuffix commonlabels labels \
+    commonannotations images imagetags replicas vars sortoptions generatoroptions buildmetadata helmcharts helmglobals \
+    helmchartinflationgenerator";
+
 /// Go matches the keys of a struct whatever their case.
 pub fn folded(key: &str) -> String {
     key.to_uppercase().to_lowercase()

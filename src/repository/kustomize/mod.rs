@@ -4,10 +4,12 @@
 //! of the machine, so it is run on a private copy of the files that were found to be needed.
 
 mod build;
+mod charts;
 mod fields;
 mod overlay;
 mod stage;
 
 pub use build::Build;
-pub use overlay::{Overlay, Patches};
-pub use stage::{Staged, stage};
+pub use charts::{ChartFiles, ListedChart};
+pub use overlay::{Dialect, Overlay, Patches};
+pub use stage::{Staged, Supplies};

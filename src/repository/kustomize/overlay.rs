@@ -1,54 +1,94 @@
 //! What a GitOps tool adds to a kustomization.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Value as Json, json};
 
 use super::build::{Build, StagedFile};
-use super::stage::{Staged, append, kustomization_in, stage_with};
-use crate::repository::hosts::Hosts;
+use super::fields::{FURTHER_OF_KUSTOMIZATION, OF_KUSTOMIZATION, folded};
+use super::stage::{Staged, Supplies, append, kustomization_in, stage};
 use crate::repository::manifest::Manifest;
+use crate::repository::obstacle::Obstacle;
 use crate::repository::sources::{Files, Folder};
+use crate::repository::tree::normal;
+use crate::repository::values::merged;
 use crate::repository::walk::{KUSTOMIZATIONS, is_kustomization};
 use crate::yaml::Node;
 
-#[derive(Hash)]
+/// Who builds a folder.
+#[derive(Clone, Copy, Default, PartialEq, Hash)]
+pub enum Dialect {
+    /// Nobody is known to. The command line names it.
+    #[default]
+    AsWritten,
+    Argo,
+    /// It needs no kustomization, drops the fields that it does not know, and renders no charts.
+    Flux,
+}
+
+#[derive(Default, Hash)]
 pub struct Overlay {
-    /// Fields of a kustomization, such as `namePrefix`, that take the place of the folder's own.
+    pub dialect: Dialect,
+    /// Fields of a kustomization, such as `namePrefix`, that are merged over the folder's own.
     pub replaced: Vec<(&'static str, Json)>,
-    pub components: Vec<String>,
+    /// Items that are added to the folder's own lists, such as `components`.
+    pub added: Vec<(&'static str, Json)>,
     pub patches: Patches,
+    /// Some of it came from a Secret.
+    pub has_secret: bool,
 }
 
 impl Overlay {
-    /// The build of `folder` with this overlay. The folder and its own kustomization count as loaded.
-    pub fn stage(&self, folder: &Folder, namespace: Option<&str>, hosts: &Hosts) -> Staged {
+    /// The build of `folder` with this overlay.
+    pub fn stage(&self, folder: &Folder, supplies: Supplies) -> Staged {
         let Folder { files, path } = folder;
-        let mut staged = stage_with(files, path, hosts, |written| {
-            let mut kustomization =
-                written.unwrap_or_else(|| json!({ "resources": everything_in(files, path) }));
-            if let Some(namespace) = namespace {
-                kustomization["namespace"] = namespace.into();
-            }
+        let mut staged = stage(folder, supplies, self.has_secret, |written| {
+            let mut kustomization = match (written, self.dialect) {
+                (Some(written), Dialect::Flux) => as_flux_reads(written),
+                (None, Dialect::Flux) => json!({ "resources": everything_in(files, path) }),
+                (Some(written), _) if written != json!({}) => written,
+                _ => return Err(Obstacle::fails("its kustomization.yaml is missing or empty")),
+            };
             for (field, value) in &self.replaced {
-                kustomization[field] = value.clone();
+                kustomization[field] = merged(kustomization[field].take(), value);
             }
-            append(&mut kustomization, "components", self.components.iter().map(|path| json!(path)));
+            self.added.iter().for_each(|(list, item)| append(&mut kustomization, list, [item.clone()]));
             self.patches.add_to(&mut kustomization);
             Ok(kustomization)
         });
-        staged.loaded.extend(kustomization_in(files, path).map(|(_, entry)| entry.found.identity()));
-        staged.loaded.extend(files.identity(path));
+        if self.dialect != Dialect::AsWritten {
+            staged.loaded.extend(kustomization_in(files, path).map(|(_, entry)| entry.found.identity()));
+        }
+        // What Flux leaves out of a folder is not applied. With Argo CD, a subfolder is often an Application of its own.
+        staged.loaded.extend(files.identity(path).filter(|_| self.dialect == Dialect::Flux));
         staged
+    }
+
+    /// Adds each of these components, less those that are missing and may be.
+    pub fn add_components(&mut self, folder: &Folder, components: &Node, may_be_missing: bool) {
+        let is_kept = |component: &&str| {
+            !may_be_missing || folder.files.is_folder(&normal(&folder.path.join(component)))
+        };
+        let kept = components.items().iter().filter_map(Node::as_str).filter(is_kept);
+        self.added.extend(kept.map(|component| ("components", component.into())));
     }
 }
 
+fn as_flux_reads(mut kustomization: Json) -> Json {
+    let loading = OF_KUSTOMIZATION.iter().filter_map(|(field, _)| field.split('.').next());
+    let known = Vec::from_iter(loading.chain(FURTHER_OF_KUSTOMIZATION.split_whitespace()));
+    if let Some(fields) = kustomization.as_object_mut() {
+        fields.retain(|key, _| known.contains(&folded(key).as_str()));
+    }
+    kustomization
+}
+
 /// Patches and images, in kustomize's own notation.
-#[derive(Hash)]
+#[derive(Clone, Default, Hash)]
 pub struct Patches {
-    patches: Vec<Json>,
-    images: Vec<Json>,
+    pub patches: Vec<Json>,
+    pub images: Vec<Json>,
 }
 
 impl Patches {
@@ -69,7 +109,8 @@ impl Patches {
             json!({ "resources": [RESOURCES], "patches": self.patches, "images": self.images });
         let files = [(RESOURCES, stream), (KUSTOMIZATIONS[0], kustomization.to_string())];
         let files = files.map(|(name, text)| (name.into(), StagedFile::rewritten(None, &text)));
-        Build { files: files.into(), folder: PathBuf::new(), keeps_origins: true }
+        let has_secret = manifests.iter().any(|manifest| !manifest.secrets.is_empty());
+        Build { files: files.into(), keeps_origins: true, has_secret, ..Build::default() }
     }
 
     /// The target of each patch that has one. kustomize itself refuses any other patch that matches nothing.

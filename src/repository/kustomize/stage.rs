@@ -1,21 +1,23 @@
 //! Gathering the files that a kustomization loads, and nothing from outside its source.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 
 use super::build::{Build, StagedFile};
+use super::charts::{ChartFiles, ListedChart, take_charts};
 use super::fields::{Load, OF_KUSTOMIZATION, OF_PLUGIN, OF_PLUGIN_FOLDER, folded, for_each_text, is_remote};
 use crate::pipeline::{Cause, Fingerprint};
 use crate::repository::hosts::{Hosts, without_credentials};
-use crate::repository::obstacle::Obstacle;
-use crate::repository::sources::{Entry, Files};
+use crate::repository::obstacle::{Halt, Obstacle};
+use crate::repository::sources::{Entry, Files, Folder};
 use crate::repository::tree::normal;
-use crate::repository::values::documents;
-use crate::repository::walk::KUSTOMIZATIONS;
-use crate::text::is_unprintable;
+use crate::repository::values::{documents, merged};
+use crate::repository::walk::{CHART, KUSTOMIZATIONS};
+use crate::text::{is_unprintable, quote};
 use crate::yaml::{Node, flatten};
 
 /// How many kustomizations one may include, one within the other.
@@ -23,47 +25,52 @@ const DEEPEST: usize = 100;
 
 pub struct Staged {
     /// With its fingerprint.
-    pub build: Result<(Fingerprint, Arc<Build>), Obstacle>,
+    pub build: Result<(Fingerprint, Arc<Build>), Halt>,
     /// The identity of each file that it loads, as far as it got. Its own file is there only if it includes itself.
     pub loaded: HashSet<PathBuf>,
-    /// The remote resources that `--pull` does not allow, each by its name in messages and its address. It is
+    /// The remote resources and the charts that `--pull` does not allow, each with its name in messages and a fingerprint. It is
     /// built without them.
-    pub left_out: Vec<(String, String, Obstacle)>,
+    pub left_out: Vec<(String, Fingerprint, Obstacle)>,
     pub is_component: bool,
 }
 
-/// The kustomization in `folder`, as it is written.
-pub fn stage(files: &Files, folder: &Path, hosts: &Hosts) -> Staged {
-    stage_with(files, folder, hosts, |written| {
-        written.ok_or_else(|| Obstacle::fails("it has no kustomization.yaml"))
-    })
+/// What a kustomization may draw on, besides its source.
+pub struct Supplies<'a> {
+    pub hosts: &'a Hosts,
+    pub charts: &'a mut dyn FnMut(&ListedChart) -> Result<ChartFiles, Halt>,
 }
 
 /// `edit` is given the kustomization in `folder`, if there is one, and returns the one to build.
-pub fn stage_with(
-    files: &Files,
-    folder: &Path,
-    hosts: &Hosts,
+pub fn stage(
+    folder: &Folder,
+    supplies: Supplies,
+    has_secret: bool,
     edit: impl FnOnce(Option<Json>) -> Result<Json, Obstacle>,
 ) -> Staged {
-    let (copies, loaded, left_out) = Default::default();
-    let mut stager = Stager { files, hosts, copies, loaded, left_out, depth: 0, first_obstacle: None };
-    let own = kustomization_in(files, folder);
-    let root = own.as_ref().map(|(_, entry)| first_document(entry)).transpose().and_then(edit);
+    let (loaded, left_out) = Default::default();
+    let build = Build { folder: folder.path.clone(), has_secret, ..Build::default() };
+    let mut stager = Stager {
+        files: &folder.files,
+        supplies,
+        build,
+        loaded,
+        left_out,
+        has_remote_folder: false,
+        depth: 0,
+        first_halt: None,
+    };
+    let (path, entry) = kustomization_in(&folder.files, &folder.path).unzip();
+    let root = entry.as_ref().map(first_document).transpose().and_then(edit);
     let is_component = root.as_ref().is_ok_and(|root| root["kind"] == "Component");
-    let build = root.and_then(|mut root| {
-        let keeps_origins =
-            root["buildMetadata"].as_array().is_some_and(|asked| asked.contains(&"originAnnotations".into()));
-        if !keeps_origins {
-            append(&mut root, "buildMetadata", ["originAnnotations".into()]);
+    match root {
+        Ok(root) => {
+            stager.root(&path.unwrap_or_else(|| folder.path.join(KUSTOMIZATIONS[0])), entry.as_ref(), root)
         }
-        let (path, entry) = own.unzip();
-        let path = path.unwrap_or_else(|| folder.join(KUSTOMIZATIONS[0]));
-        stager.kustomization(&path, entry.as_ref(), root, None);
-        let build = Build { files: std::mem::take(&mut stager.copies), folder: folder.into(), keeps_origins };
-        stager.first_obstacle.take().map_or_else(|| Ok((Fingerprint::of_value(&build), build.into())), Err)
-    });
-    Staged { build, loaded: stager.loaded, left_out: stager.left_out, is_component }
+        Err(obstacle) => stager.halt(obstacle),
+    }
+    let Stager { build, loaded, left_out, first_halt, .. } = stager;
+    let build = first_halt.map_or_else(|| Ok((Fingerprint::of_value(&build), build.into())), Err);
+    Staged { build, loaded, left_out, is_component }
 }
 
 pub fn kustomization_in(files: &Files, folder: &Path) -> Option<(PathBuf, Entry)> {
@@ -79,16 +86,17 @@ pub fn append(kustomization: &mut Json, key: &str, items: impl IntoIterator<Item
     kustomization[key] = present.into_iter().chain(items).collect();
 }
 
-struct Stager<'a> {
-    files: &'a Files,
-    hosts: &'a Hosts,
-    /// Kustomizations and plugin configurations are written afresh, so kustomize sees only what was checked.
-    copies: BTreeMap<PathBuf, StagedFile>,
+struct Stager<'a, 's> {
+    files: &'a Rc<Files>,
+    supplies: Supplies<'s>,
+    /// Its kustomizations and plugin configurations are written afresh, so kustomize sees only what was checked.
+    build: Build,
     loaded: HashSet<PathBuf>,
-    left_out: Vec<(String, String, Obstacle)>,
+    left_out: Vec<(String, Fingerprint, Obstacle)>,
+    has_remote_folder: bool,
     depth: usize,
     /// The search goes on after it, so that `loaded` is as complete as it can be.
-    first_obstacle: Option<Obstacle>,
+    first_halt: Option<Halt>,
 }
 
 /// The file whose fields are being followed.
@@ -101,7 +109,24 @@ struct Referrer<'a> {
     configures: Option<&'a Path>,
 }
 
-impl Stager<'_> {
+impl Stager<'_, '_> {
+    fn halt(&mut self, halt: impl Into<Halt>) {
+        self.first_halt.get_or_insert(halt.into());
+    }
+
+    fn root(&mut self, path: &Path, entry: Option<&Entry>, mut root: Json) {
+        self.build.keeps_origins =
+            root["buildMetadata"].as_array().is_some_and(|asked| asked.contains(&"originAnnotations".into()));
+        if !self.build.keeps_origins {
+            append(&mut root, "buildMetadata", ["originAnnotations".into()]);
+        }
+        self.kustomization(path, entry, root, None);
+        if self.build.renders_charts && self.has_remote_folder {
+            let why = "it has both helmCharts and a remote git resource, which could make helm run with any options";
+            self.halt(Obstacle::new(Cause::OutsideRepository, why));
+        }
+    }
+
     fn kustomization(
         &mut self,
         path: &Path,
@@ -116,23 +141,79 @@ impl Stager<'_> {
             let why = format!(
                 "{name} changes the configuration of a generator or a transformer, which could make that load any file"
             );
-            self.first_obstacle.get_or_insert(Obstacle::new(Cause::OutsideRepository, why));
+            self.halt(Obstacle::new(Cause::OutsideRepository, why));
         }
         // It is marked first, so that one that includes itself is left for kustomize to refuse.
-        self.copies.insert(path.into(), StagedFile::rewritten(entry, ""));
+        self.build.files.insert(path.into(), StagedFile::rewritten(entry, ""));
         let left_out_before = self.left_out.len();
         self.follow_fields(&mut written, &OF_KUSTOMIZATION, referrer);
+        self.add_charts(&mut written, referrer);
         if self.left_out.len() > left_out_before {
             self.let_patches_miss(&mut written, referrer.folder);
         }
-        self.copies.insert(path.into(), StagedFile::rewritten(entry, &written.to_string()));
+        self.build.files.insert(path.into(), StagedFile::rewritten(entry, &written.to_string()));
+    }
+
+    /// Puts each of the `helmCharts` beside the kustomization, so that kustomize downloads none itself.
+    fn add_charts(&mut self, kustomization: &mut Json, referrer: Referrer) {
+        const HOME: &str = ".listed-charts";
+        let folder = Folder { files: self.files.clone(), path: referrer.folder.into() };
+        let listed = take_charts(kustomization, &folder, referrer.name).unwrap_or_else(|obstacle| {
+            self.halt(obstacle);
+            Vec::new()
+        });
+        for (index, chart) in listed.into_iter().enumerate() {
+            self.loaded
+                .extend(self.files.file(&chart.folder.path.join(CHART)).map(|entry| entry.found.identity()));
+            let mut entry = chart.entry.clone();
+            self.follow_fields(
+                &mut entry,
+                &[("valuesfile", Load::File), ("additionalvaluesfiles", Load::File)],
+                referrer,
+            );
+            match (self.supplies.charts)(&chart) {
+                Ok(ChartFiles { files, defaults }) => {
+                    let place = referrer.folder.join(HOME).join(index.to_string());
+                    self.build.files.extend(
+                        files
+                            .into_iter()
+                            .map(|(path, content)| (place.join(path), StagedFile::of_a_chart(content))),
+                    );
+                    self.build.renders_charts = true;
+                    entry["name"] = index.to_string().into();
+                    append(kustomization, "helmCharts", [merged(defaults, &entry)]);
+                    kustomization["helmGlobals"] = json!({ "chartHome": HOME });
+                }
+                Err(Halt::Blocked(obstacle)) if obstacle.cause != Cause::Fails => {
+                    let values = ["valuesFile", "additionalValuesFiles"].map(|key| &entry[key]);
+                    let paths = values.iter().flat_map(|value| {
+                        value.as_array().map_or(std::slice::from_ref(*value), Vec::as_slice)
+                    });
+                    let files = paths.filter_map(|path| {
+                        self.build.files.get(&normal(&referrer.folder.join(path.as_str()?)))
+                    });
+                    let content = Fingerprint::of_value(&(
+                        &chart.repository,
+                        &chart.version,
+                        &entry,
+                        Vec::from_iter(files),
+                    ));
+                    self.left_out.push((
+                        format!("the chart {} of {}", quote(&chart.name), referrer.name),
+                        content,
+                        obstacle,
+                    ));
+                }
+                Err(halt) => self.halt(halt),
+            }
+        }
     }
 
     fn follow_fields(&mut self, written: &mut Json, fields: &[(&str, Load)], referrer: Referrer) {
         for &(field, load) in fields {
             for_each_text(written, field, &mut |text| {
                 self.follow(text, load, referrer).unwrap_or_else(|obstacle| {
-                    self.first_obstacle.get_or_insert(obstacle);
+                    self.halt(obstacle);
                     None
                 })
             });
@@ -165,9 +246,9 @@ impl Stager<'_> {
             if takes_folder && configures.is_some() {
                 let name = entry.found.name.display().to_string();
                 let checked = self.plugins(&content, Referrer { name: &name, configures, ..referrer })?;
-                self.copies.insert(path, StagedFile::rewritten(Some(&entry), &checked));
+                self.build.files.insert(path, StagedFile::rewritten(Some(&entry), &checked));
             } else {
-                self.copies.entry(path).or_insert_with(|| StagedFile::copied(&entry, content));
+                self.build.files.entry(path).or_insert_with(|| StagedFile::copied(&entry, content));
             }
         } else if let Some((file, entry)) = kustomization_in(self.files, &path).filter(|_| takes_folder) {
             self.loaded.insert(entry.found.identity());
@@ -186,11 +267,11 @@ impl Stager<'_> {
 
     fn included(&mut self, path: &Path, entry: &Entry, configures: Option<&Path>) -> Result<(), Obstacle> {
         // The paths in a plugin's configuration start from whichever kustomization runs it, so each is checked.
-        if configures.is_none() && self.copies.get(path).is_some_and(|copy| copy.is_rewritten) {
+        if configures.is_none() && self.build.files.get(path).is_some_and(|copy| copy.is_rewritten) {
             return Ok(());
         }
         if self.depth == DEEPEST
-            || self.copies.get(path).is_some_and(|copy| copy.is_rewritten && copy.content.is_empty())
+            || self.build.files.get(path).is_some_and(|copy| copy.is_rewritten && copy.content.is_empty())
         {
             return Err(Obstacle::fails(format!(
                 "{} is included in a circle, or too deep",
@@ -213,7 +294,7 @@ impl Stager<'_> {
             let mut plugin = document.to_kustomize_json();
             if plugin["apiVersion"] != "builtin" || plugin["kind"] == "HelmChartInflationGenerator" {
                 return Err(Obstacle::fails(format!(
-                    "{} asks for a kustomize plugin, and Flux runs none",
+                    "{} asks for a kustomize plugin, and none is run",
                     referrer.name
                 )));
             }
@@ -233,15 +314,23 @@ impl Stager<'_> {
         let is_one_file =
             url.starts_with("http") && [".yaml", ".yml", ".json"].iter().any(|end| url.ends_with(end));
         let allowed = if is_one_file {
-            self.hosts.require(url, &what)
-        } else if self.hosts.allow_all() {
+            self.supplies.hosts.require(url, &what)
+        } else if self.supplies.hosts.allow_all() {
             Ok(())
         } else {
             let why = format!("{what} is a git repository, which can name any other host in turn");
             Err(Obstacle::new(Cause::NeedsDownload, why).removed_by("--pull", "*"))
         };
-        let Err(obstacle) = allowed else { return Ok(Some(url.into())) };
-        self.left_out.push((format!("the remote resources of {}", referrer.name), url.into(), obstacle));
+        let Err(obstacle) = allowed else {
+            self.build.downloads = true;
+            self.has_remote_folder |= !is_one_file;
+            return Ok(Some(url.into()));
+        };
+        self.left_out.push((
+            format!("the remote resources of {}", referrer.name),
+            Fingerprint::of([url]),
+            obstacle,
+        ));
         Ok(None)
     }
 
@@ -250,7 +339,10 @@ impl Stager<'_> {
         let patches = kustomization.get_mut("patches").and_then(Json::as_array_mut).into_iter().flatten();
         for patch in patches.filter(|patch| patch.is_object() && patch["target"].is_null()) {
             let in_file = || {
-                self.copies.get(&normal(&folder.join(patch["path"].as_str()?))).map(|copy| &copy.content[..])
+                self.build
+                    .files
+                    .get(&normal(&folder.join(patch["path"].as_str()?)))
+                    .map(|copy| &copy.content[..])
             };
             let content = patch["patch"].as_str().map(str::as_bytes).or_else(in_file).unwrap_or_default();
             if let Ok([object]) = documents(content, "").as_deref() {
@@ -274,6 +366,7 @@ fn first_document(entry: &Entry) -> Result<Json, Obstacle> {
     let name = entry.found.name.display().to_string();
     match documents(&entry.read()?, &name)?.first() {
         Some(root) if root.is_map() => Ok(root.to_json()),
-        _ => Err(Obstacle::fails(format!("{name} is empty, or holds no YAML map"))),
+        Some(_) => Err(Obstacle::fails(format!("{name} holds no YAML map"))),
+        None => Ok(json!({})),
     }
 }

@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use globset::{GlobBuilder, GlobMatcher};
 use walkdir::WalkDir;
 
 use crate::pipeline::{Cause, Fingerprint};
@@ -127,7 +128,7 @@ impl Files {
             let why = if real != path {
                 "is a symbolic link; Flux leaves those out"
             } else {
-                "the source's ignore rules leave out"
+                "the source's ignore rules or its sparseCheckout leave out"
             };
             return Obstacle::fails(which(why));
         }
@@ -179,4 +180,12 @@ fn is_within(path: &Path) -> bool {
 /// A path within a source: a leading slash, and any `..` too many, stay at its top.
 pub fn clamped(path: &str) -> PathBuf {
     normal(Path::new(path)).components().filter(|part| matches!(part, Component::Normal(_))).collect()
+}
+
+/// For paths within a source. Unless `stays_in_a_folder`, a `*` also matches slashes.
+pub fn matcher(pattern: &str, stays_in_a_folder: bool) -> Result<GlobMatcher, Obstacle> {
+    let glob = GlobBuilder::new(pattern).literal_separator(stays_in_a_folder).empty_alternates(true).build();
+    Ok(glob
+        .map_err(|_| Obstacle::fails(format!("its pattern {} is not valid", quote(pattern))))?
+        .compile_matcher())
 }

@@ -5,5 +5,5 @@ mod files;
 mod places;
 
 pub use archive::unpack;
-pub use files::{Entry, Files, Folder, clamped};
-pub use places::Places;
+pub use files::{Entry, Files, Folder, clamped, matcher};
+pub use places::{Places, address};

@@ -6,6 +6,7 @@ use super::files::{Files, Folder};
 use crate::repository::tree::Found;
 
 /// Every path here is a real one.
+#[derive(Default)]
 pub struct Places {
     /// The repository's top, and the folders from there down to the first INPUT.
     pub folders: Vec<Found>,
@@ -13,6 +14,23 @@ pub struct Places {
     pub sources: Vec<(String, Found)>,
     /// From `--chart`.
     pub charts: Vec<(String, Found)>,
+    /// The repository's git remotes, each as an [`address`].
+    pub remotes: Vec<String>,
+}
+
+/// The host and the path of a git repository, the same for each way to write its URL. It holds no password.
+pub fn address(url: &str) -> String {
+    let url = url.trim().to_lowercase();
+    let (host, path) = match url.split_once("://") {
+        Some((_, rest)) => rest.split_once('/'),
+        None => url.split_once(':').or(url.split_once('/')),
+    }
+    .unwrap_or((&url, ""));
+    let host = host.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or_default();
+    format!(
+        "{host}/{}",
+        path.split('?').next().unwrap_or_default().trim_matches('/').trim_end_matches(".git")
+    )
 }
 
 impl Places {

@@ -180,3 +180,21 @@ fn a_route_that_uses_the_default_gateways_is_judged_on_them() {
         &["shop.other.example"],
     );
 }
+
+#[test]
+fn a_policy_cannot_reach_into_another_namespace() {
+    let beside = with_policy("SecurityPolicy", &TO_SHOP.replace("name: shop", "name: shop, namespace: shop"));
+    assert_clean(&repository(&beside));
+    let elsewhere = object(ENVOY, "SecurityPolicy", "net/guard", &format!("spec: {{{TO_SHOP}}}"));
+    for policy in [elsewhere.replace("name: shop", "name: shop, namespace: shop"), elsewhere] {
+        let finding = the_finding(&repository(&(HEALTHY.to_owned() + &policy)), "policy-target-missing");
+        assert!(finding.is_error() && finding.to_string().contains("move the policy into"), "{finding}");
+    }
+}
+
+#[test]
+fn a_name_that_differs_in_a_short_word_may_be_another_services() {
+    let input = edit(HEALTHY, "{name: shop, port: 80}", "{name: shop-api, port: 80}")
+        + &object("v1", "Service", "shop/shop-app", "spec: {ports: [{port: 80}]}");
+    assert!(!the_finding(&repository(&input), "backend-missing").is_error());
+}

@@ -41,13 +41,19 @@ fn routes_that_differ_in_any_part_of_a_match_share_a_hostname() {
 }
 
 #[test]
-fn a_grpc_route_needs_a_hostname_of_its_own() {
+fn a_grpc_route_needs_a_hostname_of_its_own_unless_the_controller_serves_both() {
     let grpc = |name: &str| {
         front_route("shop/z", "port: 443", name, "{matches: [{method: {service: Cart}}]}")
             .replace("HTTPRoute", "GRPCRoute")
     };
-    only(&repository(&(HEALTHY.to_owned() + &grpc(SHOP[0]))), "route-shadowed", &SHOP);
-    assert_clean(&repository(&(HEALTHY.to_owned() + &grpc("grpc.corp.example"))));
+    let on = |class: &str, name: &str| {
+        repository(
+            &(edit(HEALTHY, "gatewayClassName: envoy", &format!("gatewayClassName: {class}")) + &grpc(name)),
+        )
+    };
+    only(&on("istio", SHOP[0]), "route-shadowed", &SHOP);
+    assert_clean(&on("istio", "grpc.corp.example"));
+    assert_clean(&on("cilium", SHOP[0]));
 }
 
 #[test]
