@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
 
-use super::repository::{Repository, chart_at, release, unread};
+use super::repository::*;
 use crate::cluster::{Cluster, eventually, within};
 use crate::flux::Controllers;
 use crate::support::{id, objects, repository};
@@ -62,7 +62,27 @@ fn expand_prints_what_flux_applies() {
             assert_eq!(Some(&printed), live.get(&id), "{id}, with Helm {major}");
         }
     }
+    assert_a_selector_sees_the_live_labels(&repo, &cluster);
     assert_both_refuse_an_absolute_chart_path(&repo, &cluster);
+}
+
+/// Flux and Helm label the Namespaces that they apply or create.
+fn assert_a_selector_sees_the_live_labels(repo: &Repository, cluster: &Cluster) {
+    let (mut all, namespaces) = (String::new(), cluster.list("namespaces"));
+    for name in ["shop", "charted", "created"] {
+        let live = namespaces.iter().find(|one| one["metadata"]["name"] == name).unwrap();
+        let labels = &live["metadata"]["labels"];
+        assert!(labels.as_object().unwrap().len() > 1, "{live}");
+        let selected =
+            GATEWAY.replace("from: All", &format!("from: Selector, selector: {{matchLabels: {labels}}}"));
+        let both = selected + &web_route(&format!("{name}/{name}"), &format!("{name}.example.org"));
+        all += &format!("\n---{}", both.replace("name: web", &format!("name: {name}")));
+    }
+    repo.folder.write("selectors.yaml", all);
+    let verdicts = repo.verdicts("clusters/prod selectors.yaml --source other=$HOME/other --warn all");
+    for name in ["shop", "charted", "created"] {
+        assert!(verdicts.contains(&format!("{name} Accepted")), "{verdicts:?}");
+    }
 }
 
 /// Flux takes a leading slash in a Kustomization's path, and not in a chart's.
@@ -78,6 +98,7 @@ fn assert_both_refuse_an_absolute_chart_path(repo: &Repository, cluster: &Cluste
 }
 
 /// Serves both git repositories, and three versions of the chart from an index and from the registry.
+/// The registry also has the tags `v1.5.0` and `latest`.
 fn publish(repo: &Repository, web: &Web, registry: &Registry) {
     let (web, registry) = (web.address, registry.address);
     let other = repository("fixtures/flux-features/other");
@@ -89,6 +110,9 @@ fn publish(repo: &Repository, web: &Web, registry: &Registry) {
           helm push --plain-http ~/charts/app-$version.tgz oci://{registry}/charts
         done
         helm repo index ~/charts
+        helm package charts/app --version v1.5.0 -d ~ && helm push --plain-http ~/app-v1.5.0.tgz oci://{registry}/charts
+        manifests=http://{registry}/v2/charts/app/manifests type=application/vnd.oci.image.manifest.v1+json
+        curl -fsS -H \"Accept: $type\" $manifests/1.1.0 | curl -fsS -T - -H \"Content-Type: $type\" $manifests/latest
         cp -R {} ~/other && cd ~/other && git init -q -b main && git add . && git commit -qm first",
         other.display()
     ))

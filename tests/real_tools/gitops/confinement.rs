@@ -142,6 +142,66 @@ fn no_path_of_a_flux_object_and_no_link_leads_out() {
 }
 
 #[test]
+fn no_path_of_argo_cd_and_no_listed_chart_leads_out() {
+    let (repo, outside) = with_secret_outside(4);
+    let web = Web::serving(repo.outside.path(""));
+    let (home, url) =
+        (format!("{}{}", "../".repeat(20), repo.outside.path("")), format!("http://{}", web.address));
+    repo.add_chart("chart", &config_map("made", "a: {{ toJson .Values | quote }} "));
+    repo.folder.write("inside.yaml", OUTSIDE);
+    repo.shell("cp -R chart ~/chart && cp ~/outside.yaml ~/chart/values.yaml && ln -s ~ linked && ln -s ~/outside.yaml link.yaml").ok();
+    repo.shell("git remote add origin https://git.example.org/acme/platform.git").ok();
+    let cases = [
+        application("a", "path: chart, helm: {valueFiles: ['FILE']}"),
+        application("a", "path: chart, helm: {fileParameters: [{name: a, path: 'FILE'}]}"),
+        application("a", "path: apps, kustomize: {patches: [{path: 'FILE'}]}"),
+        application("a", "path: listed"),
+    ];
+    repo.folder.write("apps/kustomization.yaml", "resources: [a.yaml]");
+    for case in cases {
+        let write = |file: &str| {
+            repo.folder.write("cluster/a.yaml", case.replace("FILE", file));
+            let listed = format!(
+                "{{helmGlobals: {{chartHome: ..}}, helmCharts: [{{name: chart, valuesFile: '{file}'}}]}}"
+            );
+            repo.folder.write("listed/kustomization.yaml", listed);
+        };
+        write("../inside.yaml");
+        assert!(repo.shell("tenantgate expand cluster").ok().contains("S3CRET"), "{case}");
+        let (climbing, remote) = (format!("{home}outside.yaml"), format!("{url}/outside.yaml"));
+        for file in
+            [&outside, &climbing, "../link.yaml", "../linked/outside.yaml", "../.git/outside.yaml", &remote]
+        {
+            write(file);
+            assert_refused(&repo, "cluster", &format!("{case}, with {file}"));
+        }
+    }
+    let chart_home = format!("{{helmGlobals: {{chartHome: '{home}'}}, helmCharts: [{{name: chart}}]}}");
+    repo.folder.write("listed/kustomization.yaml", chart_home);
+    let shows =
+        |template: &str| format!("path: chart, helm: {{parameters: [{{name: a, value: '{template}'}}]}}");
+    for case in [
+        application("a", "path: listed"),
+        application("a", &format!("path: '{home}'")),
+        application("a", "path: linked"),
+        application("a", "path: linked/chart"),
+        application("a", &format!("path: apps, kustomize: {{components: ['{home}']}}")),
+        application("a", "path: apps").replace(REPO_URL, &format!("repoURL: '{url}', chart: app")),
+        application_set("list: {elements: [{}]}", &shows(r#"{{ env "HOME" }}"#)),
+    ] {
+        repo.folder.write("cluster/a.yaml", &case);
+        assert_refused(&repo, "cluster", &case);
+    }
+    // A pattern that leads out matches no file.
+    for pattern in ["link.yaml", "linked/*.yaml", ".git/*.yaml", &format!("{home}*.yaml")] {
+        let generator = format!("git: {{{REPO_URL}, files: [{{path: '{pattern}'}}]}}");
+        repo.folder.write("cluster/a.yaml", application_set(&generator, &shows("{{ .data.key }}")));
+        assert_eq!(repo.expanded("ConfigMap", "cluster"), [""; 0], "{pattern}");
+    }
+    assert_eq!(web.take_requests(), [""; 0]);
+}
+
+#[test]
 fn no_plugin_runs_and_no_server_is_asked() {
     let (repo, _) = with_secret_outside(3);
     let web = Web::serving(repo.outside.path(""));

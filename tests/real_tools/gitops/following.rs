@@ -29,11 +29,11 @@ fn a_finding_points_at_the_file_and_line_where_the_object_is_written() {
     let report = repo.report(1, CHECK);
     assert_eq!(
         findings(&report),
-        ["error route-not-accepted apps/routes.yaml:9", "error route-not-accepted apps/release.yaml:4"]
+        ["error route-not-accepted apps/routes.yaml:10", "error route-not-accepted apps/release.yaml:4"]
     );
     assert_eq!(report["findings"][1]["template"], "chart/templates/all.yaml");
     let from_within = repo.shell("cd cluster; tenantgate check --expand .").stdout;
-    assert!(from_within.contains("--> ../apps/routes.yaml:9"), "{from_within}");
+    assert!(from_within.contains("--> ../apps/routes.yaml:10"), "{from_within}");
     assert_eq!(findings(&repo.report(1, &format!("{CHECK} --exclude routes.yaml"))).len(), 1);
 }
 
@@ -106,7 +106,7 @@ fn a_circle_is_an_error() {
     repo.folder.write("c/kustomization.yaml", "resources: [../d]");
     repo.folder.write("d/kustomization.yaml", "resources: [../c]");
     assert_eq!(unread(&repo.report(0, CHECK)), ["fails Kustomization flux-system/b"]);
-    repo.shell("tenantgate expand c").fails(2, "cycle detected");
+    assert_eq!(unread(&repo.report(0, "check --expand c")), ["fails c/kustomization.yaml"]);
 }
 
 #[test]
@@ -195,15 +195,15 @@ fn a_variable_is_unknown_if_it_could_come_from_what_is_missing_or_encrypted() {
     assert_eq!(verdicts(plain, "--var domain=example.net")[1], "plain NoMatchingListenerHostname");
     assert_eq!(verdicts(&format!("{plain}, {secret}"), ""), ["plain Accepted"]);
     let report = repo.report(0, CHECK);
-    assert_eq!(findings(&report), ["warning variable-unresolved apps/a.yaml:9"]);
+    assert_eq!(findings(&report), ["warning variable-unresolved apps/a.yaml:10"]);
     assert_eq!(report["findings"][0]["help"], "pass --var hidden=VALUE");
 
-    repo.add_chart("chart", &web_route("made", "made.example.org"));
+    repo.add_chart("chart", &web_route("made", "{{ .Values.a }}.example.org"));
     repo.folder.write(
         "apps/a.yaml",
         release("x/app", &format!("{}, values: {{a: '${{hidden}}', b: '$${{kept}}'}}", chart_at("chart"))),
     );
-    assert_eq!(unread(&repo.report(0, CHECK)), ["variable HelmRelease x/app"]);
+    assert_eq!(unread(&repo.report(0, CHECK)), ["variable HTTPRoute x/made"]);
     assert_eq!(repo.verdicts("cluster --var hidden=b"), ["made Accepted"]);
 
     repo.folder.write("apps/a.yaml", config_map("x/script", "a: 'echo ${HOME}.'"));

@@ -34,11 +34,11 @@ fn a_change_under_a_kustomizations_path_shows() {
     assert_eq!(flips(&plan), ["shop Accepted NoMatchingListenerHostname"]);
     assert_eq!(
         findings(&plan),
-        ["error route-not-accepted apps/route.yaml:4", "warning hostname-removed apps/route.yaml:4"]
+        ["error route-not-accepted apps/route.yaml:5", "warning hostname-removed apps/route.yaml:4"]
     );
 
     let unexpanded = repo.report(0, &PLAN.replace(" --expand", ""));
-    assert_eq!(unexpanded["summary"], "Nothing differs in what was read; 1 part of the input skipped.");
+    assert_eq!(unexpanded["summary"], "Nothing differs in what was judged; 1 part of the input skipped.");
     assert_eq!(unread(&unexpanded), ["needs-expand Kustomization flux-system/apps"]);
 }
 
@@ -94,12 +94,15 @@ fn a_change_to_what_is_not_read_is_named_first() {
         repo.shell(&format!("git checkout -q . && git clean -qf && {change}")).ok();
         let plan = repo.report(0, &line);
         assert_eq!((&plan["unreadChanges"], &plan["skipped"][0]), (&json!([part]), &json!(part)), "{change}");
-        assert!(plan["summary"].as_str().unwrap().starts_with("Nothing differs in what was read;"), "{plan}");
+        assert!(
+            plan["summary"].as_str().unwrap().starts_with("Nothing differs in what was judged;"),
+            "{plan}"
+        );
     }
     assert!(
         repo.shell(&format!("tenantgate {line}"))
             .ok()
-            .starts_with("Changed, and not read\n  ? Application argocd/app\n")
+            .contains("\n\nChanged, and not judged\n  ? Application argocd/app\n")
     );
 
     // The unread release may have a route on this listener.
@@ -165,15 +168,21 @@ fn a_route_that_loses_its_gateway_or_its_variable_is_reported() {
     let repo = Repository::copy_of(4, "fixtures/gitops");
     let line = "plan --expand --base HEAD clusters/prod --var DOMAIN=example.org";
     for (change, finding) in [
-        ("sed -i s/public/external/ infrastructure/gateway.yaml", "error route-not-accepted"),
-        ("sed -i s/public/pubilc/ apps/route.yaml", "error route-not-accepted"),
-        ("sed -i 's/ namespace: network,//' apps/route.yaml", "error route-not-accepted"),
-        ("yq -i 'del(.spec.postBuild)' clusters/prod/apps.yaml", "warning variable-unresolved"),
+        (
+            "sed -i s/public/external/ infrastructure/gateway.yaml",
+            "error route-not-accepted apps/route.yaml:6",
+        ),
+        ("sed -i s/public/pubilc/ apps/route.yaml", "error route-not-accepted apps/route.yaml:6"),
+        ("sed -i 's/ namespace: network,//' apps/route.yaml", "error route-not-accepted apps/route.yaml:6"),
+        (
+            "yq -i 'del(.spec.postBuild)' clusters/prod/apps.yaml",
+            "warning variable-unresolved apps/route.yaml:8",
+        ),
     ] {
         repo.shell(&format!("git checkout -q . && {change}")).ok();
         let plan =
             repo.report(finding.starts_with("error").into(), &format!("{line} --allow hostname-removed"));
-        assert_eq!(findings(&plan), [format!("{finding} apps/route.yaml:4")], "{change}");
+        assert_eq!(findings(&plan), [finding], "{change}");
         assert!(!plan["findings"][0]["help"].as_str().unwrap().contains("--var"));
     }
 

@@ -95,7 +95,7 @@ fn a_release_is_rendered_with_its_values_and_once_for_both_sides() {
 fn what_is_not_in_the_repository_is_reported_and_never_fetched() {
     let repository = platform(4);
     repository.shell("mv charts/shop ~/shop && git commit -qam away").ok();
-    let plan = repository.shell(PLAN).ok();
+    let plan = repository.shell(&format!("{PLAN} 2>&1")).ok();
     assert!(plan.contains("--source all=DIR") && plan.contains("1 part of the input skipped"), "{plan}");
     assert!(
         repository.shell(&format!("{PLAN} --chart ./charts/shop=$HOME/shop")).ok().contains("No changes.")
@@ -104,7 +104,7 @@ fn what_is_not_in_the_repository_is_reported_and_never_fetched() {
     repository
         .outside
         .write("shop/templates/leak.yaml", "{{ fail (print \"S3CRET\" .Values.gateway.port) }}");
-    let failed = repository.shell(&format!("{PLAN} --chart ./charts/shop=$HOME/shop")).ok();
+    let failed = repository.shell(&format!("{PLAN} --chart ./charts/shop=$HOME/shop 2>&1")).ok();
     let failed = failed
         + &repository.shell("tenantgate check --expand manifests --chart ./charts/shop=$HOME/shop").stdout;
     assert!(failed.contains("(cannot be built)") && !failed.contains("S3CRET"), "{failed}");
@@ -116,7 +116,7 @@ fn what_is_not_in_the_repository_is_reported_and_never_fetched() {
         .write(OVERLAY, format!("resources: [../base, 'http://{}/a.yaml']", listener.local_addr().unwrap()));
     assert!(
         repository
-            .shell("tenantgate check -f values.yaml --expand manifests")
+            .shell("tenantgate check -f values.yaml --expand manifests 2>&1")
             .ok()
             .contains("--pull 127.0.0.1")
     );

@@ -30,7 +30,7 @@ fn ask_index(repo: &Repository, url: &str, version: &str) {
 
 /// The version of the chart that was rendered, or else what the command said.
 fn version(repo: &Repository, options: &str) -> Result<String, String> {
-    let outcome = repo.shell(&format!("tenantgate expand cluster {options}"));
+    let outcome = repo.shell(&format!("tenantgate expand cluster --verbose {options}"));
     let said = outcome.stderr.split_whitespace().collect::<Vec<_>>().join(" ");
     objects(&outcome.ok())
         .iter()
@@ -46,7 +46,8 @@ fn assert_unread(repo: &Repository, options: &str, reason: &str) -> String {
 }
 
 fn cached(repo: &Repository) -> usize {
-    std::fs::read_dir(repo.outside.path("cache")).map_or(0, Iterator::count)
+    std::fs::read_dir(repo.outside.path("cache"))
+        .map_or(0, |all| all.flatten().filter(|one| one.file_name() != "built").count())
 }
 
 #[test]
@@ -73,7 +74,7 @@ fn a_chart_comes_from_an_allowed_index_and_then_from_the_cache() {
         );
         assert_eq!((web.take_requests().len(), cached(&repo)), (0, 1));
 
-        repo.shell("truncate -s -4 ~/cache/*").ok();
+        repo.shell("find ~/cache -maxdepth 1 -type f -exec truncate -s -4 {} +").ok();
         assert_unread(&repo, CACHE, "--pull 127.0.0.1");
         version(&repo, &format!("--pull '*' {CACHE}")).unwrap();
         version(&repo, CACHE).unwrap();

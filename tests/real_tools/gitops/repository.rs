@@ -1,4 +1,4 @@
-//! A git repository to run the commands in, and the Flux objects to fill it with.
+//! A git repository to run the commands in, and the objects of Flux and Argo CD to fill it with.
 
 use std::process::Command;
 
@@ -44,6 +44,25 @@ pub fn chart_at(path: &str) -> String {
 
 pub fn source(kind: &str, id: &str, spec: &str) -> String {
     object("source.toolkit.fluxcd.io/v1", kind, id, &format!("spec: {{{spec}}}"))
+}
+
+/// The address by which the tests' Applications name their own repository.
+pub const REPO_URL: &str = "repoURL: 'https://git.example.org/acme/platform.git'";
+
+/// For the namespace `shop` of the local cluster. `source` is without its `repoURL`.
+pub fn application(name: &str, source: &str) -> String {
+    let spec = format!(
+        "spec: {{destination: {{name: in-cluster, namespace: shop}}, source: {{{REPO_URL}, {source}}}}}"
+    );
+    object("argoproj.io/v1alpha1", "Application", &format!("argocd/{name}"), &spec)
+}
+
+/// It makes the [`application`] with this `source` for each result of `generator`.
+pub fn application_set(generator: &str, source: &str) -> String {
+    let template = &objects(&application("made", source))[0];
+    let template = serde_json::json!({ "metadata": { "name": "made" }, "spec": template["spec"] });
+    let spec = format!("spec: {{goTemplate: true, generators: [{{{generator}}}], template: {template}}}");
+    object("argoproj.io/v1alpha1", "ApplicationSet", "argocd/set", &spec)
 }
 
 /// On [`GATEWAY`].
