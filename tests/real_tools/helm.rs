@@ -180,10 +180,12 @@ fn both_charts_hand_on_the_tenantgate_values() {
 
 #[test]
 fn the_workflows_pass_actionlint() {
+    let folder = Folder::new();
+    let of_manual = &crate::support::docs::blocks("docs/guides/pull-requests.md", "workflow")[0];
     let workflows = [
         ".github/workflows/ci.yaml",
         ".github/workflows/release.yaml",
-        "fixtures/ci/tenantgate.yaml",
+        &folder.write("of-manual.yaml", of_manual),
         "fixtures/flux/ci.yaml",
     ];
     run(crate::tools::tool("actionlint").args(workflows), "").ok();

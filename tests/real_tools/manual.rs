@@ -40,8 +40,8 @@ fn the_helm_lines_render_a_gateway() {
 #[test]
 fn the_recipes_render_a_gateway() {
     for helm in Helm::both(None) {
-        for tag in ["kustomize", "helmfile", "argo"] {
-            let output = follow(&helm, &Folder::new(), "docs/guides/other-tools.md", tag);
+        for (page, tag) in [("other-tools", "kustomize"), ("other-tools", "helmfile"), ("argo-cd", "argo")] {
+            let output = follow(&helm, &Folder::new(), &format!("docs/guides/{page}.md"), tag);
             assert!(
                 output.contains("kind: Gateway\n") && !output.contains("ClusterValues"),
                 "{tag}: {output}"
