@@ -5,6 +5,7 @@
 mod crowds;
 mod inputs;
 mod layouts;
+mod repository;
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
@@ -266,25 +267,43 @@ impl Bench {
     }
 
     fn beside_flux_local(&mut self) {
-        let [small, large] = [80, 800].map(|count| {
-            for (name, content) in inputs::flux_repository(count) {
+        let in_repository = |count: usize, script: &str| {
+            let script = format!("cd flux{count} && {}", script.replace("tenantgate", PROGRAM));
+            Run { program: "sh".into(), arguments: vec!["-c".into(), script], stdin: None }
+        };
+        for count in [80, 800] {
+            for (name, content) in repository::files(count) {
                 self.write(&format!("flux{count}/{name}"), &content);
             }
-            let commit = "git init -q && git add . && git -c user.name=bench -c user.email=bench@example.org commit -qm all";
-            let mut git = self.command(&Run { program: "sh".into(), arguments: vec!["-c".into(), commit.into()], stdin: None });
-            assert!(git.current_dir(self.folder.path().join(format!("flux{count}"))).status().unwrap().success());
-            Run { program: PROGRAM.into(), arguments: vec!["expand".into(), format!("flux{count}/clusters/prod")], stdin: None }
-        });
-        let peer = self.peer("flux-local/bin/flux-local", "build ks -A --path flux80/clusters/prod");
+            let commit = "git init -q && git add . && git -c user.name=bench -c user.email=bench@example.org commit -m all";
+            self.once(&in_repository(count, commit));
+        }
+        let [small, large] = [80, 800].map(|count| in_repository(count, "tenantgate expand clusters/prod"));
+        let peer = in_repository(80, "flux-local build all --enable-helm clusters/prod");
         let work = "`expand` of 80 Kustomizations; `flux-local build`";
         if self.is_wanted(work) {
             for run in [&small, &peer] {
                 let printed = String::from_utf8(self.command(run).output().unwrap().stdout).unwrap();
-                assert_eq!(printed.matches("\nkind: HTTPRoute\n").count(), 76, "both must do the same work");
+                assert_eq!(printed.matches("\nkind: HTTPRoute\n").count(), 78, "both must do the same work");
             }
         }
         self.faster(work, [&small, &peer], 3, 3.0);
-        self.at_most("`expand`: 800 Kustomizations; 80", [&large, &small], 3, 13.0);
+        self.at_most("`expand`: 800 Kustomizations; 80", [&large, &small], 1, 13.0);
+
+        // Each run makes a new change, which no cache can have seen.
+        let plan = "sed -i \"s/host: [^.]*/host: new$$/\" apps/team3/app3/app/release.yaml && \
+                    tenantgate plan --base HEAD --expand --warn all clusters/prod";
+        let check = in_repository(80, "tenantgate check --expand --warn all clusters/prod");
+        let work = "`plan --base` of a change to one file of those 80 Kustomizations; `check`";
+        self.at_most(work, [&in_repository(80, plan), &check], 5, 1.2);
+        // The first run fills the cache, and is not the median.
+        let cached = in_repository(80, &format!("{plan} --chart-cache ../cache"));
+        self.at_most(
+            "that `plan` of 80 Kustomizations with a warm `--chart-cache`; `check`",
+            [&cached, &check],
+            5,
+            0.1,
+        );
     }
 
     fn is_wanted(&self, work: &str) -> bool {
