@@ -26,7 +26,7 @@ pub fn files(count: usize) -> Vec<(String, String)> {
         // Three in four are a release, and the others an overlay on a shared base.
         let resource = if n % 4 == 0 { "../../../../base" } else { "release.yaml" };
         let overlay = format!(
-            "resources: [{resource}]\nnameSuffix: -{n}\nconfigMapGenerator: [{{name: settings, literals: [number={n}]}}]\n"
+            "resources: [{resource}]\nnameSuffix: -n{n}\nconfigMapGenerator: [{{name: settings, literals: [number={n}]}}]\n"
         );
         files.push((
             format!("{folder}/ks.yaml"),

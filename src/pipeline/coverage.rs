@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use super::documents::Documents;
 use super::gaps::Skipped;
 use crate::cluster::Object;
+use crate::cluster::references::Need;
+use crate::decide::serving::Presence;
 use crate::decide::{Context, Decision};
 use crate::findings::{Code, Draft, Scope};
-use crate::kubernetes::Kind;
+use crate::kubernetes::{Kind, ParentId};
 use crate::text::{count, join_some};
 use crate::yaml::{File, Loc};
 
@@ -40,7 +42,10 @@ impl Counts {
 
 /// Whether each of its Gateways was read, or is known to be missing or refused.
 pub fn are_parents_known(decision: &Decision, route: &Object) -> bool {
-    route.parents().all(|(id, _)| decision.after.parent(id).is_some() || decision.gateway(id).is_some())
+    let is_missing = |id: ParentId| matches!(decision.after.world.find(route.into(), Need::Parent, id.into()), Presence::Absent(absence) if !absence.is_a_guess);
+    route.parents().all(|(id, _)| {
+        decision.after.parent(id).is_some() || decision.gateway(id).is_some() || is_missing(id)
+    })
 }
 
 /// The objects of the input that decide what is served, and that another one with their name takes the place of.

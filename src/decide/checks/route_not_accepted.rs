@@ -105,6 +105,15 @@ fn no_gateway(world: &World, verdict: &Verdict) -> Draft {
     }
 }
 
+/// Someone may have labelled a Namespace that a GitOps tool only creates. But if a change alters the labels that
+/// the tool gives it, the repository is where they come from.
+fn may_have_other_labels(cx: Context, name: &str) -> bool {
+    let Some(now) = cx.cluster.inventory.namespace(name) else { return true };
+    let labels = |one: &Object| one.body.namespace().map(|namespace| namespace.metadata.labels.0.to_json());
+    let earlier = cx.earlier.and_then(|earlier| earlier.inventory.namespace(name));
+    now.is_implied() && earlier.is_none_or(|earlier| labels(earlier) == labels(now))
+}
+
 /// The finding, which points at the part of the route that is to blame.
 fn rejection(verdict: &Verdict, why: &str) -> Draft {
     let (Verdict { route, reference: parent, reason, .. }, gateway) = (verdict, verdict.parent());
@@ -282,8 +291,7 @@ fn by_written_listeners(cx: Context, listeners: &[Listener], verdict: &Verdict) 
         );
         let mut keys = listeners.iter().flat_map(|listener| listener.namespaces.keys());
         let selects_by_label = keys.any(|key| key != labels::NAMESPACE_NAME);
-        is_a_guess = selects_by_label
-            && cx.cluster.inventory.namespace(&route.namespace).is_none_or(Object::is_implied);
+        is_a_guess = selects_by_label && may_have_other_labels(cx, &route.namespace);
         if is_a_guess {
             help += "; the route's Namespace was not seen, so its labels are not known";
         }

@@ -106,6 +106,9 @@ fn a_change_that_cannot_be_judged_is_never_no_change() {
         let plan = repo.shell("tenantgate plan --expand --base HEAD cluster").ok();
         assert!(plan.contains("Changed, and not judged") && !plan.contains("No changes"), "{plan}");
     }
+    // A route that is known to be broken was judged.
+    repo.folder.write("apps/all.yaml", apps.replace("[{name: web,", "[{name: wbe,"));
+    assert_eq!(repo.report(1, "plan --expand --base HEAD cluster")["unreadChanges"], Json::Null);
 }
 
 #[test]
