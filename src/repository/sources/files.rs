@@ -1,7 +1,8 @@
 //! The files of one source. Whatever a repository's content names is read through this, so that it cannot
 //! lead out of the source.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::hash::{Hash, Hasher};
 use std::path::{Component, Path, PathBuf};
@@ -51,6 +52,16 @@ pub struct Files {
     /// Tells it from all other sources, on both sides of a plan.
     key: Fingerprint,
     place: Place,
+    /// What is known of each path on the disk. Every round asks for the same ones.
+    presences: RefCell<HashMap<PathBuf, Presence>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Presence {
+    /// It does not exist, or it lies outside the source.
+    Unreachable,
+    Ignored,
+    Included,
 }
 
 impl Hash for Files {
@@ -73,15 +84,19 @@ enum Place {
 impl Files {
     /// The path of `top` must be a real one, here and in [`Self::packed`].
     pub fn named(top: &Found) -> Self {
-        Self { key: Fingerprint::of_value(top), place: Place::Named(top.clone()) }
+        Self::new(Fingerprint::of_value(top), Place::Named(top.clone()))
     }
 
     pub fn packed(key: Fingerprint, top: &Found, is_ignored: IsIgnored) -> Self {
-        Self { key, place: Place::Packed(top.clone(), is_ignored) }
+        Self::new(key, Place::Packed(top.clone(), is_ignored))
     }
 
     pub fn made(key: Fingerprint, files: BTreeMap<PathBuf, Entry>) -> Self {
-        Self { key, place: Place::Made(files) }
+        Self::new(key, Place::Made(files))
+    }
+
+    fn new(key: Fingerprint, place: Place) -> Self {
+        Self { key, place, presences: RefCell::default() }
     }
 
     pub fn file(&self, path: &Path) -> Option<Entry> {
@@ -112,7 +127,8 @@ impl Files {
         let within =
             |entry: &walkdir::DirEntry| normal(entry.path().strip_prefix(top).unwrap_or(entry.path()));
         let walk = WalkDir::new(top.join(folder)).follow_links(true).into_iter();
-        let entries = walk.filter_entry(|entry| self.is_reachable(&within(entry))).flatten();
+        let entries =
+            walk.filter_entry(|entry| self.presence(&within(entry)) != Presence::Unreachable).flatten();
         let paths = entries.filter(|entry| entry.depth() > 0).map(|entry| within(&entry));
         paths.filter_map(|path| Some((path.clone(), self.file(&path)?))).collect()
     }
@@ -154,8 +170,7 @@ impl Files {
     }
 
     fn on_disk(&self, path: &Path) -> Option<Found> {
-        let is_ignored = || matches!(&self.place, Place::Packed(_, is_ignored) if is_ignored(path));
-        self.top().filter(|_| self.is_reachable(path) && !is_ignored()).map(|top| top.join(path))
+        self.top().filter(|_| self.presence(path) == Presence::Included).map(|top| top.join(path))
     }
 
     /// Where `path` leads on the disk, if it exists and stays within the source.
@@ -165,9 +180,19 @@ impl Files {
         real.strip_prefix(top).ok().filter(|real| is_within(real)).map(Path::to_owned)
     }
 
-    fn is_reachable(&self, path: &Path) -> bool {
-        let follows_links = matches!(self.place, Place::Named(_));
-        self.real_path(path).is_some_and(|real| follows_links || real == path)
+    fn presence(&self, path: &Path) -> Presence {
+        let look = || match (&self.place, self.real_path(path)) {
+            (Place::Named(_), Some(_)) => Presence::Included,
+            (Place::Packed(_, is_ignored), Some(real)) if real == path => {
+                if is_ignored(path) {
+                    Presence::Ignored
+                } else {
+                    Presence::Included
+                }
+            }
+            _ => Presence::Unreachable,
+        };
+        *self.presences.borrow_mut().entry(path.into()).or_insert_with(look)
     }
 }
 
