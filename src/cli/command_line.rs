@@ -18,12 +18,17 @@ pub fn with_files_read(arguments: Vec<OsString>) -> Result<Vec<OsString>> {
             Some(name) => {
                 let content =
                     std::fs::read(name).with_context(|| format!("cannot read the options in {name}"))?;
-                all.extend(options_in(Source::new(name, content)?.as_file(0).text).map(OsString::from));
+                all.extend(options_in(Source::new(name, content)?.as_file(0).text).map(with_home));
             }
             None => all.push(argument),
         }
     }
     Ok(all)
+}
+
+fn with_home(word: &str) -> OsString {
+    let below_home = word.strip_prefix("~/").zip(std::env::home_dir());
+    below_home.map_or(word.into(), |(rest, home)| home.join(rest).into())
 }
 
 /// The rest of an option's line is its value. Quotes around that value are dropped, as a shell would.

@@ -60,8 +60,6 @@ pub(super) fn outranked<'a>(cx: Context<'a>, files: &'a [File]) -> impl Iterator
 
 /// The findings for `--deny unread`.
 pub(super) fn denied(skipped: &[Skipped], counts: &Counts) -> Vec<Draft> {
-    let draft =
-        |message: String| Draft::new(Code::Unread, Loc::NOWHERE, message).stops(Scope::ReportsOnly(None));
     let mut by_cause: BTreeMap<_, Vec<&str>> = BTreeMap::new();
     skipped.iter().for_each(|part| by_cause.entry(part.cause).or_default().push(&part.name));
     let of_causes = by_cause.into_iter().map(|(cause, names)| {
@@ -75,4 +73,15 @@ pub(super) fn denied(skipped: &[Skipped], counts: &Counts) -> Vec<Draft> {
         .help("name the Gateway's manifest too, or pass a snapshot with --state")
     });
     of_causes.chain(of_routes).collect()
+}
+
+/// The further one for a plan, with the names of what is changed and not judged.
+pub fn denied_change(changed: &[String]) -> Option<Draft> {
+    let help = "review that change by hand, and run the plan without --deny unread";
+    (!changed.is_empty())
+        .then(|| draft(format!("changed, and not judged: {}", join_some(changed))).help(help))
+}
+
+fn draft(message: String) -> Draft {
+    Draft::new(Code::Unread, Loc::NOWHERE, message).stops(Scope::ReportsOnly(None))
 }

@@ -63,11 +63,12 @@ fn render(
     (release.values.layers, release.values.secrets) =
         (vec![Layer::Map(json!({ "all": tasks }))], secrets.clone());
     builds.evaluated(chart, release).map_err(|halt| match halt {
-        // The tool itself may well manage, since its templates differ from helm's in a few functions.
         Halt::Blocked(Obstacle { why, .. }) => {
             let cause = why.rsplit("error calling tpl: ").next().unwrap_or_default();
-            Obstacle::new(Cause::OtherTool, format!("one of its templates cannot be evaluated: {cause}"))
-                .into()
+            // Otherwise the tool itself may well manage, since it differs from helm in a few functions.
+            let is_malformed = cause.contains("cannot parse template") && !cause.contains("mustToYaml");
+            let why = format!("one of its templates cannot be evaluated: {cause}");
+            Obstacle::new(if is_malformed { Cause::Fails } else { Cause::OtherTool }, why).into()
         }
         waits => waits,
     })

@@ -23,7 +23,7 @@ use super::explain::rows::{self, RouteKey};
 use crate::cluster::Object;
 use crate::decide::serving::RouteOnParent;
 use crate::findings::{Code, Draft, Error, Finding, Refusals, Severity};
-use crate::pipeline::{Change, Evaluation, Job, Sides, compare, compare_jobs};
+use crate::pipeline::{Change, Evaluation, Job, Sides, compare, compare_jobs, coverage};
 
 pub fn plan(job: &Job, change: &Change) -> Result<Plan, Error> {
     let mut plan = compare(job, change, |sides| between(sides, job))?;
@@ -49,6 +49,10 @@ fn between(sides: Sides, job: &Job) -> Plan {
         drafts.iter().filter(|draft| draft.code == Code::PolicyDetached).map(|draft| draft.at),
     );
     drafts.retain(|draft| draft.code != Code::PolicyTargetMissing || !detached.contains(&draft.at));
+    let unread = UnreadParts::of(sides);
+    if sides.after.cx.strictness.denied.contains(&Code::Unread) {
+        drafts.extend(coverage::denied_change(&unread.changed));
+    }
     let mut findings = sides.after.finish(&drafts);
     // A change that fails is not applied, so the Secrets that it would leave over are still in use.
     if findings.iter().any(Finding::is_error) {
@@ -60,7 +64,6 @@ fn between(sides: Sides, job: &Job) -> Plan {
     tenants.retain(|tenant| is_shown(&tenant.namespace));
     routes
         .retain(|route| is_shown(&route.namespace) || route.gateway.split('/').next().is_some_and(is_shown));
-    let unread = UnreadParts::of(sides);
     let second_step = moves::second_step(sides.after, is_shown);
 
     let plan = Plan {

@@ -5,7 +5,8 @@ use serde_json::{Map, Value as Json};
 use crate::repository::builds::Builds;
 use crate::repository::go_templates::{self, Syntax};
 use crate::repository::manifest::{Manifest, is_true};
-use crate::repository::obstacle::Halt;
+use crate::repository::obstacle::{Halt, Obstacle};
+use crate::text::quote;
 
 const SYNTAX: Syntax = Syntax { opening: "{{", closing: "}}", data: None };
 
@@ -42,6 +43,17 @@ impl<'a> Filler<'a> {
             all.iter().flat_map(|parameters| texts.iter().map(move |text| (text.as_str(), parameters))),
         );
         let results = if self.uses_go() {
+            let options = self.set.spec().get("goTemplateOptions").items();
+            let is_strict = options.iter().any(|option| option.as_str() == Some("missingkey=error"));
+            if let Some(key) =
+                tasks.iter().filter(|_| is_strict).find_map(|(text, one)| missing_key(text, one))
+            {
+                return Err(Obstacle::fails(format!(
+                    "its template uses {}, which a generator does not give",
+                    quote(key)
+                ))
+                .into());
+            }
             go_templates::evaluate(self.builds, SYNTAX, &tasks, &self.set.secrets)?
         } else {
             tasks.iter().map(|(text, parameters)| with_tags_replaced(text, parameters)).collect()
@@ -49,6 +61,18 @@ impl<'a> Filler<'a> {
         let mut results = results.into_iter();
         Ok(all.iter().map(|_| with_texts(template, &mut |_| results.next().unwrap_or_default())).collect())
     }
+}
+
+/// A key such as `.path.basename` that `text` is sure to ask for in vain. helm would take it for empty text.
+fn missing_key<'t>(text: &'t str, parameters: &Parameters) -> Option<&'t str> {
+    let actions = text.split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0));
+    let first_words =
+        actions.filter_map(|action| action.split([' ', '|', '-']).find(|word| !word.is_empty()));
+    // What follows one of these may not be evaluated, or may start at another value.
+    let mut certain = first_words.take_while(|word| !["if", "range", "with", "define"].contains(word));
+    certain.find(|word| {
+        word.len() > 1 && word.starts_with('.') && parameters.pointer(&word.replace('.', "/")).is_none()
+    })
 }
 
 fn with_texts(value: &Json, replace: &mut dyn FnMut(&str) -> String) -> Json {

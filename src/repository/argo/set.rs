@@ -1,13 +1,14 @@
 //! The Applications that an ApplicationSet stands for.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde_json::{Value as Json, json};
 
 use super::generators::{Generators, type_of};
+use crate::pipeline::Fingerprint;
 use crate::repository::manifest::{Manifest, stated};
 use crate::repository::obstacle::{Halt, Obstacle};
-use crate::repository::unit::{Build, Recipe};
+use crate::repository::unit::{Build, Choice, Recipe};
 use crate::repository::values::{merged, read_values};
 use crate::text::quote;
 
@@ -33,7 +34,22 @@ pub fn generated(set: &Manifest, generators: &mut Generators) -> Result<Recipe, 
             applications.push(application);
         }
     }
-    Ok(Build::Given(applications.into()).into())
+    let revisions = Choice {
+        name: format!("a revision in the generators of the ApplicationSet {}", set.name()),
+        value: Fingerprint::of(revisions_in(&spec["generators"])),
+        is_followed: false,
+    };
+    Ok(Recipe { choices: vec![revisions], ..Build::Given(applications.into()).into() })
+}
+
+/// Each only once, so that a further generator for the same revision is no change.
+fn revisions_in(value: &Json) -> BTreeSet<&str> {
+    let inner = value
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(value.as_object().into_iter().flat_map(|map| map.values()));
+    inner.flat_map(revisions_in).chain(value["git"]["revision"].as_str()).collect()
 }
 
 /// A generator's template must state every required field, and states as empty those that it does not override.

@@ -15,6 +15,7 @@ use crate::repository::settings::Use;
 use crate::repository::sources::{Folder, address, clamped};
 use crate::repository::unit::{Build, Builder, Choice, Finish, Recipe, Subject, Unit};
 use crate::repository::walk::{CHART, KUSTOMIZATIONS};
+use crate::text::near_miss;
 use crate::yaml::Node;
 
 impl<'a> Application<'a> {
@@ -60,12 +61,26 @@ impl<'a> Application<'a> {
                 Err(Obstacle::new(Cause::OtherCluster, "its destination is another cluster"))
             }
             _ => build.and_then(|build| {
-                Ok(Recipe { finish: Some(self.finish()?), choices: vec![choice], ..build.into() })
+                Ok(Recipe {
+                    finish: Some(self.finish()?),
+                    choices: vec![choice, self.standing()],
+                    ..build.into()
+                })
             }),
         };
         let subject =
             Subject { is_judged: self.place == Place::Judged, ..Subject::new(name, position, builder) };
         Unit { subject, recipe: recipe.map_err(Into::into), statement, is_remote, uses: source.uses }
+    }
+
+    /// Whether Argo CD accepts the Application depends on these, and on settings that are not read.
+    fn standing(&self) -> Choice {
+        let value = ["spec.project", "metadata.namespace"].map(|path| stated(&self.object.node, path));
+        Choice {
+            name: format!("the project or the namespace of the Application {}", self.object.name()),
+            value: Fingerprint::of_value(&value),
+            is_followed: false,
+        }
     }
 
     /// Gives each object the destination's namespace, and adds that Namespace if Argo CD creates it.
@@ -111,7 +126,26 @@ fn files_that_name(Folder { files, path }: &Folder) -> Vec<PathBuf> {
     all.values().map(|entry| entry.found.identity()).collect()
 }
 
+/// The API server drops a key that it does not know, so the source would be built without that setting.
+fn require_spelling(source: &Node) -> Result<(), Obstacle> {
+    const KEYS: [(&str, &[&str]); 3] = [
+        ("helm", &["valueFiles", "values", "valuesObject", "parameters", "releaseName"]),
+        ("kustomize", &["namePrefix", "nameSuffix", "namespace", "patches", "components"]),
+        ("directory", &["recurse", "include", "exclude"]),
+    ];
+    for (section, known) in KEYS {
+        for entry in source.get(section).entries().iter().filter(|entry| !known.contains(&&*entry.key)) {
+            if let Some(meant) = near_miss(&entry.key, known.iter().copied()) {
+                let why = format!("it has {section}.{}, and Argo CD calls that field {meant}", entry.key);
+                return Err(Obstacle::fails(why));
+            }
+        }
+    }
+    Ok(())
+}
+
 fn build(source: &mut Source) -> Result<Build, Obstacle> {
+    require_spelling(&source.spec)?;
     let url = stated(&source.spec, "repoURL").unwrap_or_default();
     if stated(&source.spec, "chart").is_some() || url.starts_with("oci://") {
         return helm::build(source);

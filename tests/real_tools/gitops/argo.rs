@@ -140,3 +140,36 @@ fn the_manuals_application_takes_a_rendered_folder_and_a_plan_guards_the_hand_ov
     repo.folder.write("root.yaml", application("cluster", "path: cluster, directory: {recurse: true}"));
     repo.report(0, "plan --expand --base HEAD root.yaml");
 }
+
+#[test]
+fn a_plan_fails_at_a_slip_in_an_application_and_names_a_change_that_it_cannot_follow() {
+    let repo = Repository::copy_of(4, "fixtures/argo");
+    let more = application("more", "path: apps/shop, helm: {valueFiles: [values.yaml]}")
+        .replace("namespace: shop", "namespace: more");
+    let strict = repo
+        .folder
+        .read("applications.yaml")
+        .replace("  generators", "  goTemplateOptions: [missingkey=error]\n  generators");
+    let healthy = format!("{strict}{more}");
+    repo.folder.write("applications.yaml", &healthy);
+    repo.commit();
+    let plan = |status: i32, (from, to): (&str, &str), more: &str| {
+        assert!(healthy.contains(from), "{from}");
+        repo.folder.write("applications.yaml", healthy.replace(from, to));
+        repo.report(status, &format!("plan --expand --base HEAD applications.yaml {more}"))
+    };
+    for slip in [(".path.path", "path"), (".path.path", ".path.pth"), ("valueFiles", "valuesFiles")] {
+        let codes = findings(&plan(1, slip, ""));
+        assert!(codes.len() == 1 && codes[0].contains("-not-expanded"), "{slip:?}: {codes:?}");
+    }
+    plan(0, (".path.path", "if hasKey . `x` }}{{ .x }}{{ end }}{{ .path.path"), "--deny unread");
+    for change in [
+        (" revision: main", " revision: old"),
+        ("targetRevision: main", "targetRevision: old"),
+        ("project: default", "project: other"),
+        ("name: apps, namespace: argocd", "name: apps, namespace: shop"),
+    ] {
+        assert!(plan(0, change, "")["unreadChanges"].is_array(), "{change:?}");
+        assert_eq!(plan(1, change, "--deny unread")["findings"][0]["code"], "unread");
+    }
+}

@@ -143,7 +143,8 @@ fn nothing_from_a_secret_is_kept() {
     let repo = Repository::with(4, &files);
     repo.add_chart("chart", &config_map("made", "a: {{ .Values.a | lower }} "));
     repo.add_chart("maker", &object("v1", "Secret", "made", "stringData: {a: S3CRET}"));
-    let printed = repo.shell(&format!("tenantgate expand cluster {CACHE}")).ok();
+    repo.folder.write("options", "--chart-cache ~/cache");
+    let printed = repo.shell("tenantgate expand cluster @options").ok();
     assert!(printed.contains("s3cret") && printed.contains("UzNDUkVU"), "{printed}");
     let kept = repo.shell("cat ~/cache/built/*").ok();
     assert!(!kept.to_lowercase().contains("s3cret") && !kept.contains("UzNDUkVU"), "{kept}");

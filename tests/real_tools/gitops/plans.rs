@@ -38,7 +38,7 @@ fn a_change_under_a_kustomizations_path_shows() {
     );
 
     let unexpanded = repo.report(0, &PLAN.replace(" --expand", ""));
-    assert_eq!(unexpanded["summary"], "Nothing differs in what was judged; 1 part of the input skipped.");
+    assert_eq!(unexpanded["summary"], "Nothing differs in what was read; 1 part of the input skipped.");
     assert_eq!(unread(&unexpanded), ["needs-expand Kustomization flux-system/apps"]);
 }
 
