@@ -72,7 +72,7 @@ pub fn is_beyond_re2(pattern: &str) -> bool {
         ClassUnclosed => !rest.contains(']'),
         // A further digit makes it an octal escape.
         UnsupportedBackreference => {
-            !rest.starts_with("\\0") && !rest.bytes().nth(2).is_some_and(|next| next.is_ascii_digit())
+            !rest.starts_with("\\0") && !rest.as_bytes().get(2).is_some_and(u8::is_ascii_digit)
         }
         _ => false,
     }
