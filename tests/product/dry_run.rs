@@ -86,14 +86,14 @@ fn a_folder_may_hold_what_is_no_manifest() {
     folder.write("m/chart/Chart.yaml", "apiVersion: v2");
     folder.write("m/chart/templates/a.yaml", "{{ if }}: [");
     folder.write("m/notes.yaml", "a: b");
-    folder.write("m/old/broken.yaml", "kind: [");
+    folder.write("m/old/broken.yaml", "apiVersion: v1\nkind: [");
     let check =
         |more: &[&str]| tenantgate(&[&["check", "-f", &values, &folder.path("m")], more].concat(), "");
     assert_eq!(check(&[]).status, 2);
     for glob in ["old", "broken.*", "**/m/old/*.yaml"] {
         let outcome = check(&["--exclude", glob]);
         assert!(
-            outcome.stderr.starts_with("skipped 3 parts") && outcome.stderr.contains("pass --expand"),
+            outcome.stderr.starts_with("skipped 3 parts") && outcome.stderr.contains("--expand"),
             "{}",
             outcome.stderr
         );

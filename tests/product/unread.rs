@@ -142,7 +142,7 @@ fn what_may_hold_routes_is_counted_in_every_form_of_the_report() {
         for format in ["text", "json", "markdown"] {
             let outcome = tenantgate(&[report, "-o", format], input.concat());
             assert!(
-                outcome.stderr.starts_with("skipped 3 parts") && outcome.stderr.contains("pass --expand"),
+                outcome.stderr.starts_with("skipped 3 parts") && outcome.stderr.ends_with(" --expand\n"),
                 "{outcome:#?}"
             );
             assert_eq!(outcome.ok().contains("Ingress x/old"), format != "text", "{report} -o {format}");
