@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, eventually};
 use crate::requests::Answer;
 use crate::requests::routes::rules_to;
 use crate::support::build::{FIT, OWN_VALUES, SETS};
@@ -117,7 +117,11 @@ fn is_served_and_follows_a_move(major: u8) {
     platform.configure(&format!("{settings},tenantgate.tenants.team-pay.gatewayClass=edge-tunnel"));
     for ((namespace, hostname), upgrade) in SITES.iter().zip(refit["commands"].as_array().unwrap()) {
         traefik.expect(&format!("http://{hostname}/headers"), Answer::Status(404));
-        platform.shell(namespace, upgrade.as_str().unwrap()).ok();
+        // The API server learns of the platform's new policy a moment later.
+        eventually(|| match platform.shell(namespace, upgrade.as_str().unwrap()) {
+            outcome if outcome.status == 0 => Ok(()),
+            outcome => Err(outcome.stderr),
+        });
     }
     SITES.iter().for_each(|(_, hostname)| traefik.expect(&format!("http://{hostname}/headers"), MATCHED));
 }

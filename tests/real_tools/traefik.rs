@@ -39,7 +39,8 @@ pub fn gateway_class(name: &str) -> String {
     object(GATEWAY_API, "GatewayClass", name, "spec: {controllerName: traefik.io/gateway-controller}")
 }
 
-/// Runs Traefik for `cluster` until the result is dropped. `more` holds further arguments.
+/// Runs Traefik for `cluster` until the result is dropped. `more` holds further arguments. It also reads
+/// each file in `folder`'s subfolder `dynamic`.
 pub fn launch(
     cluster: &Cluster,
     folder: &Folder,
@@ -47,8 +48,16 @@ pub fn launch(
     [http, https]: Ports,
     more: &str,
 ) -> Server {
+    // No client trusts it. Without one, Traefik makes a new RSA key after every change.
+    let fallback = Authority::new().sign(&["fallback.invalid"]);
+    let fallback = json!({ "certFile": fallback.certificate, "keyFile": fallback.key });
+    folder.write(
+        "dynamic/tls.yaml",
+        json!({ "tls": { "stores": { "default": { "defaultCertificate": fallback } } } }).to_string(),
+    );
+    let dynamic = folder.path("dynamic");
     let arguments = format!(
-        "--providers.kubernetesgateway --providers.providersthrottleduration=100ms \
+        "--providers.file.directory={dynamic} --providers.kubernetesgateway --providers.providersthrottleduration=100ms \
          --global.checknewversion=false --global.sendanonymoususage=false \
          --entrypoints.web.address={address}:{http} --entrypoints.websecure.address={address}:{https} {more}"
     );
@@ -77,9 +86,8 @@ impl<'a> Traefik<'a> {
             "http": { "services": { "echo": { "loadBalancer": { "servers": [{ "url": echo }] } } } },
             "tcp": { "services": { "tls": { "loadBalancer": { "servers": [{ "address": tls_backend }] } } } },
         });
-        let backends = folder.write("backends.yaml", backends.to_string());
-        let _server =
-            launch(cluster, &folder, address, ports, &format!("--providers.file.filename={backends}"));
+        folder.write("dynamic/backends.yaml", backends.to_string());
+        let _server = launch(cluster, &folder, address, ports, "");
         cluster.apply(&CLASSES.map(gateway_class).concat());
         let probe = Probe::install(cluster, "traefik", ports[0], served_route);
         let authority = Authority::new();
