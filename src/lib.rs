@@ -56,6 +56,8 @@ mod policy;
 
 mod cluster;
 
+mod ingress;
+
 mod decide;
 
 mod manifests;

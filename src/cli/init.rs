@@ -40,7 +40,7 @@ pub fn init(options: InitOptions, console: &mut Console) -> Result<Status> {
         }
         None if description.errors.is_empty() => {
             bail!(
-                "no Gateway was found; to start a new platform, run init with --host and --class, and without --from"
+                "no Gateway and no Ingress was found; to start a new platform, run init with --host and --class, and without --from"
             )
         }
         None => {}

@@ -2,11 +2,9 @@
 
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Kind;
+use crate::kubernetes::ingress_annotations;
 use crate::text::quote;
 use crate::yaml::{Entry, Node};
-
-/// Parts of the names of the Ingress annotations that keep clients out.
-const PROTECTIONS: [&str; 5] = ["/auth-", "-source-range", "/inbound-cidrs", ".middlewares", "/allowlist"];
 
 pub fn fields_in(kind: Kind, object: &Node) -> Vec<Draft> {
     if !kind.is_route() && kind != Kind::Gateway {
@@ -24,7 +22,7 @@ fn of_an_ingress(Entry { key, key_at, .. }: &Entry) -> Option<Draft> {
     if !key.contains("ingress.kubernetes.io/") && !key.starts_with("kubernetes.io/ingress.") {
         return None;
     }
-    let protects = PROTECTIONS.iter().any(|part| key.contains(part));
+    let protects = ingress_annotations::purpose_of(key).is_some_and(|purpose| purpose.protection.is_some());
     let effect = if protects { ", so the site is open to everyone" } else { "" };
     let message = format!("has the annotation {}, which works only on an Ingress{effect}", quote(key));
     let help =

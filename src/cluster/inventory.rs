@@ -23,6 +23,8 @@ pub struct Inventory<'o> {
     /// The objects of the state that others outrank, sorted the same way.
     outranked: Vec<&'o Object>,
     pub hooks: Vec<&'o Object>,
+    /// What an earlier render made of an Ingress that is now converted afresh. It leaves the stream.
+    pub outdated: Vec<&'o Object>,
     /// The name and namespace of each Helm release that a carrier of the input names.
     releases: HashSet<(&'o str, &'o str)>,
     /// The kind, namespace and name of each object that a carrier of the input says is missing.
@@ -116,6 +118,31 @@ impl<'o> Inventory<'o> {
         self.index_kinds();
     }
 
+    /// An object of the input that has the identity of a converted one, and is not outdated, makes that a duplicate.
+    pub(super) fn add_converted(
+        &mut self,
+        converted: impl Iterator<Item = &'o Object>,
+        is_outdated: impl Fn(&Object) -> bool,
+    ) {
+        self.outdated.extend(self.objects.extract_if(.., |object| object.is_input() && is_outdated(object)));
+        self.prune(is_outdated);
+        let mut all = std::mem::take(&mut self.objects);
+        all.extend(converted);
+        all.sort_by_key(|object| (identity(object), Reverse(object.origin)));
+        for object in all {
+            match self.objects.last() {
+                Some(&first) if identity(first) == identity(object) && !may_be_another(object) => {
+                    match object.is_input() {
+                        true => self.duplicates.push((object, first)),
+                        false => self.outranked.push(object),
+                    }
+                }
+                _ => self.objects.push(object),
+            }
+        }
+        self.prune(|_| false);
+    }
+
     /// A replacement must have the identity of the object that it stands for.
     pub(super) fn replace(&mut self, replacement: impl Fn(&Object) -> Option<&'o Object>) {
         let repeated = self.duplicates.iter_mut().flat_map(|(duplicate, first)| [duplicate, first]);
@@ -203,7 +230,7 @@ impl<'o> Inventory<'o> {
     }
 
     /// Every object of this kind that is there at either moment, in each of its forms.
-    pub(super) fn now_or_after_render(&self, kind: Kind) -> impl Iterator<Item = &'o Object> {
+    pub fn now_or_after_render(&self, kind: Kind) -> impl Iterator<Item = &'o Object> {
         self.of_kind(kind).iter().copied().chain(self.outranked_live(kind))
     }
 

@@ -3,6 +3,7 @@
 use crate::fields::{Field, Form, SAME_MAP, Stated, Text, Unchecked, fields, forms};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{annotations, labels};
+use crate::platform::IngressMode;
 use crate::platform::Name;
 use crate::text::{near_miss, quote};
 use crate::yaml::{Located, Node};
@@ -51,6 +52,7 @@ fields! {
         request: RequestAnnotations = SAME_MAP,
         route: RouteAnnotations = SAME_MAP,
         route_choices: RouteChoices = SAME_MAP,
+        ingress: IngressAnnotations = SAME_MAP,
         from_class: Option<Located> = annotations::FROM_CLASS,
         stated: Option<Located> = annotations::STATED,
         stated_listeners: Stated = annotations::STATED_LISTENERS,
@@ -63,6 +65,13 @@ fields! {
     pub struct RouteChoices {
         gateways: Option<Located> = annotations::GATEWAY,
         tls_secret: Option<Text<Name>> = annotations::TLS_SECRET,
+        plain_http: Option<Text<Switch>> = annotations::PLAIN_HTTP,
+    }
+
+    pub struct IngressAnnotations {
+        mode: Option<Text<IngressMode>> = annotations::INGRESS_MODE,
+        source: Stated = annotations::FROM_INGRESS,
+        secret: Option<Text<Name>> = annotations::INGRESS_SECRET,
     }
 
     /// Stored Flux entries guard exactly these on every fitted route.

@@ -6,6 +6,8 @@ mod cert_manager;
 mod domain_owners;
 mod domain_rights;
 mod ignored;
+pub mod ingress;
+mod ingress_spec;
 mod inventory;
 mod listeners;
 pub mod metadata;
@@ -33,6 +35,7 @@ use std::sync::OnceLock;
 
 pub use author::Author;
 pub use domain_rights::DomainRights;
+pub use ingress_spec::{IngressBackend, IngressSpec};
 pub use inventory::{Inventory, equal_range};
 pub use metadata::SetUse;
 pub use object::{Content, Object, Origin};
@@ -104,6 +107,16 @@ fn grants_by_reference<'o>(inventory: &Inventory<'o>) -> HashMap<GrantKey<'o>, V
     grants
 }
 
+fn ingresses_by_host<'o>(inventory: &Inventory<'o>) -> HashMap<Hostname, Vec<&'o Object>> {
+    let mut ingresses: HashMap<_, Vec<&Object>> = HashMap::new();
+    for ingress in inventory.now_or_after_render(Kind::Ingress).filter(|one| one.is_ingress_of_a_site()) {
+        for host in ingress.ingress_hosts() {
+            ingresses.entry(host.name.value).or_default().push(ingress);
+        }
+    }
+    ingresses
+}
+
 /// The facts, before any decision.
 pub struct Cluster<'o> {
     pub inventory: Inventory<'o>,
@@ -116,6 +129,7 @@ pub struct Cluster<'o> {
     /// By their Gateway and their namespace.
     sets: HashMap<(ParentId<'o>, &'o str), Vec<&'o Object>>,
     grants: HashMap<GrantKey<'o>, Vec<&'o Object>>,
+    ingresses: HashMap<Hostname, Vec<&'o Object>>,
     /// The Certificates that write to each Secret, by the Secret's namespace and name.
     writers: HashMap<(&'o str, &'o str), Vec<&'o Object>>,
     /// For a kind and a name, the indexes of such objects in the inventory. This and the next are worked out only
@@ -135,6 +149,7 @@ impl<'o> Cluster<'o> {
         let (sets, grants) = (sets_by_gateway(&inventory), grants_by_reference(&inventory));
         let (by_name, used_by_routes) = Default::default();
         let mut cluster = Self {
+            ingresses: ingresses_by_host(&inventory),
             inventory,
             tree,
             requests,
@@ -177,6 +192,23 @@ impl<'o> Cluster<'o> {
         let draft = Draft::new(Code::InvalidValue, listener.at, format!("{listener} has no Gateway: {why}"));
         let scope = Scope::tenant(&entry.namespace).if_in_output(self.requests.renders_registry);
         Some(draft.help(help).stops(scope))
+    }
+
+    /// Adds the routes and the ReferenceGrants that Ingresses are converted into. `is_outdated` picks those
+    /// of an earlier conversion that go.
+    pub fn add_converted(
+        &mut self,
+        converted: impl Iterator<Item = &'o Object>,
+        is_outdated: impl Fn(&Object) -> bool,
+    ) {
+        self.inventory.add_converted(converted, is_outdated);
+        self.routes = routes_by_parent(self.inventory.routes());
+        self.grants = grants_by_reference(&self.inventory);
+    }
+
+    /// The Ingresses that have this very host, now or after the render, in each of their forms.
+    pub fn ingresses_for(&self, host: &Hostname) -> &[&'o Object] {
+        self.ingresses.get(host).map_or(&[], Vec::as_slice)
     }
 
     /// Puts each route that `fitted` gives a replacement for in the place of the input's.

@@ -1,5 +1,8 @@
 //! One object of a kind that is read.
 
+use super::ingress_spec::IngressSpec;
+use crate::kubernetes::{ingress_annotations, variables};
+use serde_json::Value as Json;
 use std::sync::LazyLock;
 
 use super::metadata::{Annotations, Labels, Metadata, OwnerReference};
@@ -75,7 +78,7 @@ pub struct Object {
 }
 
 /// What most objects lack, and so need no room for.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct Rare {
     drafts: Vec<Draft>,
     repeated_key: Option<Entry>,
@@ -83,6 +86,8 @@ struct Rare {
     allowed: Vec<Code>,
     variables: Vec<Located>,
     slips: Vec<Draft>,
+    /// For what this run makes of an Ingress: its number among those objects, counted from 1.
+    number: usize,
 }
 
 impl Object {
@@ -91,6 +96,14 @@ impl Object {
         let mut reader = Reader::new(kind == Kind::Secret);
         let metadata: Metadata = reader.field(node, "metadata");
         let body = Body::read(kind, node, &mut reader);
+        if kind == Kind::Ingress {
+            let annotations = node.path("metadata.annotations").entries().iter();
+            let read = annotations.filter(|entry| {
+                ingress_annotations::is_read(&entry.key)
+                    || [shim::ISSUER, shim::CLUSTER_ISSUER].contains(&&*entry.key)
+            });
+            reader.variables.extend(read.flat_map(|entry| variables::written_in(&entry.node)));
+        }
         let mut route = Route::default();
         if kind.is_route() {
             route = Route::read(kind, node, &mut reader, is_for_report);
@@ -107,6 +120,7 @@ impl Object {
             slips.extend(validity::refusals(kind, node).into_iter().chain(ignored::fields_in(kind, node)));
         }
         let rare = Rare {
+            number: 0,
             slips,
             drafts: reader.drafts,
             repeated_key: item.repeated_key.cloned(),
@@ -114,7 +128,7 @@ impl Object {
             allowed: allowed.unwrap_or_default(),
             variables: reader.variables,
         };
-        let Rare { drafts, repeated_key, owners, allowed, variables, slips } = &rare;
+        let Rare { drafts, repeated_key, owners, allowed, variables, slips, .. } = &rare;
         let is_usual = drafts.len() + owners.len() + allowed.len() + variables.len() + slips.len() == 0
             && repeated_key.is_none();
         Self {
@@ -133,6 +147,31 @@ impl Object {
             annotations: metadata.annotations,
             rare: (!is_usual).then(|| rare.into()),
         }
+    }
+
+    /// An object that no file holds, and that comes from this one. Its findings point at `at`.
+    pub fn made_of_it(&self, kind: Kind, json: &Json, at: Loc, number: usize, is_for_report: bool) -> Self {
+        let node = Node::from_json(json, at);
+        let item = Item { node: &node, place: self.place, root: &node, repeated_key: None };
+        let mut made = Self::read(kind, &item, self.origin, is_for_report);
+        let rare = made.rare.get_or_insert_default();
+        (rare.number, rare.slips) = (number, Vec::new());
+        made
+    }
+
+    /// Whether this very run has made it of an Ingress: as a route, a grant, or a Certificate of ingress-shim.
+    pub fn comes_from_an_ingress(&self) -> bool {
+        self.position().1 > 0
+    }
+
+    /// Tells it from every other object of the input. What an Ingress is converted into shares that Ingress's place.
+    pub fn position(&self) -> (Place, usize) {
+        (self.place, self.rare.as_ref().map_or(0, |rare| rare.number))
+    }
+
+    /// What the API server would refuse in it. Each message goes on from the object's name.
+    pub fn refusals(&self) -> Vec<Draft> {
+        self.content.whole().map(|whole| validity::refusals(self.kind, whole)).unwrap_or_default()
     }
 
     /// Wrong types and slips. They are raised only if the object turns out to decide something.
@@ -208,6 +247,9 @@ impl Object {
         let Some(whole) = self.content.whole().filter(|_| !self.kind.is_route()) else {
             return self.route.references().to_vec();
         };
+        if self.kind == Kind::Ingress {
+            return self.body.ingress().map(IngressSpec::references).unwrap_or_default();
+        }
         let mut all = Reference::all_in(self.kind.as_type(), whole.get("spec"));
         for (key, kind) in [(shim::ISSUER, Kind::Issuer), (shim::CLUSTER_ISSUER, Kind::ClusterIssuer)] {
             all.extend(self.annotation(key).map(|name| Reference::to(Need::Issuer, kind, name)));

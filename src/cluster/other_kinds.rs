@@ -2,7 +2,7 @@
 //!
 //! Each question is answered from the files when it is first asked, which in most runs is never.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::OnceLock;
 
 use super::cert_manager;
@@ -11,7 +11,7 @@ use super::policies::Policies;
 use super::references::Id;
 use super::sources::Sources;
 use super::specs::CertManager;
-use crate::kubernetes::{Hostname, Kind, Type};
+use crate::kubernetes::{Kind, Type};
 use crate::text::Str;
 use crate::yaml::{Head, Node};
 
@@ -28,11 +28,14 @@ pub struct OtherKinds<'a> {
     /// By group and kind.
     objects: OnceLock<HashMap<(Str, Str), Seen>>,
     made_secrets: OnceLock<Seen>,
-    ingress_hosts: OnceLock<HashSet<Str>>,
+    /// A render reads no Service, unless an Ingress names one of its ports.
+    services: OnceLock<HashMap<(Str, Str), Vec<(Origin, Node)>>>,
     merging: OnceLock<Merging>,
     cert_managers: OnceLock<Vec<(Origin, Option<CertManager>)>>,
     /// By the file and the offset of their object. Routes are not kept whole, and only a selector needs their labels.
     labels: OnceLock<HashMap<(u32, u32), Node>>,
+    /// The same for their rules, which only the comparison with an Ingress needs.
+    rules: OnceLock<HashMap<(u32, u32), Node>>,
 }
 
 impl OtherKinds<'_> {
@@ -80,19 +83,32 @@ impl OtherKinds<'_> {
         self.made_secrets().contains_key(&(namespace.into(), name.into()))
     }
 
-    pub fn has_ingress_for(&self, name: &Hostname) -> bool {
-        let all = self.ingress_hosts.get_or_init(|| {
-            let mut all = HashSet::new();
-            self.sources.visit(&["Ingress"], &mut |object, _| {
-                if Head::of(object).kind == "Ingress" {
-                    all.extend(
-                        object.all_at("spec.rules.host").into_iter().filter_map(Node::as_str).map(Str::from),
-                    );
-                }
+    /// The whole Service, in its latest form up to `highest`.
+    pub fn service(&self, namespace: &str, name: &str, highest: Origin) -> Option<&(Origin, Node)> {
+        let all = self.services.get_or_init(|| {
+            let mut all: HashMap<_, Vec<_>> = HashMap::new();
+            let is_service = |head: Head| Kind::of(head) == Some(Kind::Service);
+            for ((place, service), origin) in
+                self.sources.read(is_service, |one| (self.sources.place_of(one), one.clone()))
+            {
+                all.entry(place).or_default().push((origin, service));
+            }
+            all
+        });
+        let forms = all.get(&(namespace.into(), name.into()))?.iter();
+        forms.filter(|(origin, _)| *origin <= highest).max_by_key(|(origin, _)| *origin)
+    }
+
+    /// The rules of the route that starts at this offset of this file, as they are written.
+    pub fn rules_at(&self, place: (u32, u32)) -> &[Node] {
+        let all = self.rules.get_or_init(|| {
+            let mut all = HashMap::new();
+            self.sources.visit(&["Route"], &mut |object, _| {
+                all.insert((object.at.file, object.at.start), object.path("spec.rules").clone());
             });
             all
         });
-        all.contains(name.as_str())
+        all.get(&place).map_or(&[], Node::items)
     }
 
     /// Whether this EnvoyProxy has one proxy serve all Gateways of its class. Forms from beyond `highest` do not count.

@@ -1,6 +1,7 @@
 //! Objects that change how a Gateway, a listener, a route or a Service is served, such as Envoy Gateway's
 //! SecurityPolicy. A policy can be of any kind, and only its references are read.
 
+use crate::kubernetes::ingress_annotations::Protection;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
@@ -35,6 +36,7 @@ pub struct Policy {
     /// What its `tenantgate/allow` lists.
     pub allowed: Vec<Code>,
     pub targets: Vec<Target>,
+    pub protections: Vec<Protection>,
     /// Those to its targets too.
     pub references: Vec<Reference>,
 }
@@ -132,6 +134,14 @@ impl Policy {
             origin,
             release: release.map(|(name, namespace)| (name.into(), namespace.into())),
             allowed: annotations.allowed_codes(object.path("metadata.annotations"), &mut Vec::new()),
+            protections: spec
+                .entries()
+                .iter()
+                .map(|field| field.key.as_str())
+                .chain([of_type.kind])
+                .flat_map(Protection::given_by)
+                .copied()
+                .collect(),
             targets: named.chain(selectors.iter().filter_map(Target::selected)).collect(),
             references,
         })

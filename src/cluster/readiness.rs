@@ -145,6 +145,11 @@ impl Object {
     }
 
     /// For a Certificate.
+    /// Whether this Certificate's Secret holds a certificate that its issuer signed.
+    pub fn has_been_issued(&self) -> bool {
+        matches!(self.readiness(), Readiness::Issued | Readiness::BeingReissued)
+    }
+
     pub fn readiness(&self) -> Readiness {
         let Some(status) = self.status() else { return Readiness::Unknown };
         match status.condition(READY).filter(|ready| ready.is("True")) {

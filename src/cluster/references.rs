@@ -234,14 +234,14 @@ impl Reference {
         })
     }
 
-    /// One that an annotation makes.
+    /// One that an annotation or an Ingress makes.
     pub fn to(need: Need, kind: Kind, name: Located) -> Self {
-        let further = Further {
-            group: None,
-            kind: Some(Located::new(kind.name(), name.at)),
-            namespace: None,
-            section: None,
-        };
+        Self::to_section(need, kind, name, None)
+    }
+
+    pub fn to_section(need: Need, kind: Kind, name: Located, section: Option<Located>) -> Self {
+        let further =
+            Further { group: None, kind: Some(Located::new(kind.name(), name.at)), namespace: None, section };
         Self {
             need,
             name: name.value,

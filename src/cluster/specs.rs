@@ -2,6 +2,7 @@
 //!
 //! A class is a plain [`Node`] here, since its wrong types have findings of their own.
 
+use super::ingress_spec::IngressSpec;
 use super::route::WrittenParentRef;
 use super::tls_secret::LazyLeaf;
 use crate::fields::{Field, Form, Map, Port, Reader, SAME_MAP, Stated, Text, Unchecked, fields};
@@ -408,6 +409,7 @@ bodies! {
     Issuer issuer Unchecked<IssuerSpec> = "spec";
     Service service Unchecked<ServiceSpec> = "spec";
     GatewayClass gateway_class GatewayClass = SAME_MAP;
+    Ingress ingress IngressSpec = "spec";
     ReferenceGrant grant GrantSpec = "spec";
     Secret secret Secret = SAME_MAP;
     HelmRelease helm_release HelmReleaseSpec = "spec";

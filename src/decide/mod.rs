@@ -30,6 +30,9 @@ mod gateway;
 // Fitted routes, and the ListenerSets that they bring.
 mod applications;
 
+// The routes that Ingresses are converted into.
+mod conversion;
+
 // The result, which the modules below fill in and read.
 mod decision;
 
@@ -52,9 +55,11 @@ use std::sync::Arc;
 
 pub use applications::{fit_routes, references_by_route};
 pub use checks::{
-    Secrets, delete_secrets, detached_policies, secrets_in_use, unless_meant, unready_reason, wait_command,
+    Secrets, delete_secrets, detached_policies, exposed_ingress, secrets_in_use, unless_meant,
+    unready_reason, wait_command,
 };
-pub use context::{BroughtSet, Context, Emit, Fit, Fits, Purpose, Reading};
+pub use context::{BroughtSet, Context, Conversion, Conversions, Emit, Fit, Fits, Purpose, Reading};
+pub use conversion::{convert_ingresses, is_passed_on, mode_for, outdated_by};
 pub use decision::{DecidedGateway, Decision, Need, Relabel};
 pub use design::{CertMode, Design, Issuer, OwnIssuer, Waiting, Wanted};
 pub use ownership::{has_derived_name, is_outdated_set_part, is_owned};
@@ -70,7 +75,9 @@ use crate::yaml::Entry;
 /// For a stream, this fails with the repeated key if an object that decides something states a key twice.
 pub fn decide<'a>(cx: Context<'a>) -> Result<Decision<'a>, Box<Entry>> {
     let values_missing = refusals::values_missing(cx);
-    let found_earlier = [&cx.platform.drafts, &cx.cluster.drafts, &cx.fits.drafts].into_iter().flatten();
+    let found_earlier = [&cx.platform.drafts, &cx.cluster.drafts, &cx.conversions.drafts, &cx.fits.drafts]
+        .into_iter()
+        .flatten();
     let mut drafts: Vec<Draft> = values_missing.iter().chain(found_earlier).cloned().collect();
 
     // What is served now comes first, since a design must not give a live name away.

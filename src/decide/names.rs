@@ -28,6 +28,13 @@ pub fn listener_set(gateway: &str, hostname: &Hostname) -> Str {
     format_compact!("{gateway}-{}", hostname.slug())
 }
 
+/// The route with this index, counted from 0, among those for one host of an Ingress. The host's ReferenceGrant is
+/// named like the first.
+pub fn converted_route(ingress: &str, hostname: &Hostname, index: usize) -> Str {
+    let first = format_compact!("{ingress}-{}", hostname.slug());
+    if index == 0 { first } else { format_compact!("{first}-{}", index + 1) }
+}
+
 fn part_suffix(kind: Kind) -> &'static str {
     match kind {
         Kind::Certificate => "-tls",

@@ -307,6 +307,15 @@ catalogue! {
     Fault PatchUnused "patch-unused" "A patch of a HelmRelease's post-renderer matches nothing",
         "kustomize silently ignores such a patch, so the chart's object is installed as it is. Usually the target names a namespace that the chart does not write. It is an error if the chart makes an object of the target's kind, and that kind is one that tenantgate reads. Only `--expand` sees this.",
         "correct the patch's target";
+    Error IngressNotConvertible "ingress-not-convertible" "An Ingress says something that its routes could not",
+        "tenantgate converts only what Gateway API can say exactly. A route that silently lacked an Ingress's authentication would publish the site. So any other annotation of an Ingress controller refuses the release, and so does a path, a backend or a class that cannot be carried over.",
+        "say the same in another way, and then list the annotation under tenantgate.ingress.ignoreAnnotations";
+    Warning IngressMoveUnchecked "ingress-move-unchecked" "An Ingress is switched or replaced, and no state shows whether its sites survive that",
+        "The modes `switch` and `replace` send the clients of a running Ingress to the Gateway. Only a snapshot that lists Ingresses shows whether the Gateway is ready for them. On a platform that never ran an Ingress controller there is nothing to lose.",
+        "pass a new snapshot with --state; if no Ingress controller runs, list ingress-move-unchecked under tenantgate.allow";
+    Warning AddressChanges "address-changes" "A Gateway changes its class, and so loses its proxy and its address",
+        "The old class's controller removes the Gateway's proxy, and the new one starts another, usually at a new address. The sites are down until that proxy runs and DNS leads to it. Only `plan` reports this.",
+        "to move with no outage, add a second Gateway of the new class, with `beside` set to the present one";
     Warning Unread "unread" "A part of the input was not read, or a route was not judged",
         "A report lists such parts in any case. This finding is raised only if you deny it by name, as with `--deny unread`, so that a run fails unless it has seen everything.",
         "pass the options that the report names, or leave the part out with --exclude";

@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::cluster::{Cluster, Object};
-use crate::kubernetes::{Hostname, Kind, ParentId, ROUTE_KINDS};
+use crate::kubernetes::{Hostname, Kind, ROUTE_KINDS};
 use crate::policy::Domains;
 
 /// Names without a leading `*.`.
 pub struct Names(BTreeSet<Hostname>);
 
 impl Names {
-    /// The names in the namespace's listeners, in the Certificates for those, and in its routes.
+    /// The names in the namespace's listeners, in the Certificates for those, and in its routes and its Ingresses.
     pub fn used_in(cluster: &Cluster, namespace: &str) -> Self {
         let in_namespace = |kind| cluster.inventory.in_namespace(kind, namespace);
         let mut names = Self(BTreeSet::new());
@@ -24,6 +24,16 @@ impl Names {
             }
         }
         names.add_routes(ROUTE_KINDS.iter().flat_map(|route| in_namespace(route.kind)));
+        names.add_ingresses(in_namespace(Kind::Ingress));
+        names
+    }
+
+    /// The names in all listeners, routes and Ingresses.
+    pub fn anywhere(cluster: &Cluster) -> Self {
+        let (inventory, mut names) = (&cluster.inventory, Self(BTreeSet::new()));
+        inventory.of_kind(Kind::Gateway).iter().for_each(|gateway| names.add_written_in(gateway));
+        names.add_routes(ROUTE_KINDS.iter().flat_map(|route| inventory.of_kind(route.kind)));
+        names.add_ingresses(inventory.of_kind(Kind::Ingress));
         names
     }
 
@@ -34,11 +44,8 @@ impl Names {
         names
     }
 
-    /// The names in the routes that name this Gateway, from whatever namespace.
-    pub fn routed_through(cluster: &Cluster, gateway: &Object) -> Self {
-        let mut names = Self(BTreeSet::new());
-        names.add_routes(cluster.routes_of(ParentId::gateway(&gateway.namespace, &gateway.name)).iter());
-        names
+    fn add_ingresses(&mut self, ingresses: &[&Object]) {
+        ingresses.iter().flat_map(|ingress| ingress.ingress_names()).for_each(|name| self.add(&name.value));
     }
 
     fn add_written_in(&mut self, parent: &Object) {
@@ -78,7 +85,7 @@ impl Names {
         self.most_used_first(parents.outermost())
     }
 
-    fn most_used_first(&self, mut domains: Vec<Hostname>) -> Vec<Hostname> {
+    pub fn most_used_first(&self, mut domains: Vec<Hostname>) -> Vec<Hostname> {
         let mut uses: BTreeMap<&str, usize> = BTreeMap::new();
         self.0.iter().flat_map(Hostname::and_above).for_each(|domain| *uses.entry(domain).or_default() += 1);
         domains.sort_by_cached_key(|domain| (Reverse(uses.get(domain.as_str()).copied()), domain.clone()));

@@ -1,13 +1,15 @@
-//! `init --from`: values that describe hand-written Gateways, so that rendering them changes nothing.
+//! `init --from`: values that describe hand-written Gateways, so that rendering them changes nothing, and a tenant for each namespace with Ingresses.
 
 use super::choices::Choices;
 use super::gateway_entry::withheld_setting;
+use super::ingresses;
 use super::layout::Layout;
 use super::left_out::{left_out, why_not_taken_over};
 use super::values_file::values_file;
 use crate::cluster::Object;
 use crate::findings::{Draft, Error, Finding};
 use crate::kubernetes::Kind;
+use crate::kubernetes::syntax;
 use crate::pipeline::{Evaluation, Job, Source, Task, evaluate};
 use crate::report::{self, Unread};
 use crate::text::quote;
@@ -16,7 +18,7 @@ use crate::text::quote;
 const VALUES_NAME: &str = "<the printed values>";
 
 pub struct Description {
-    /// None if there is no Gateway that values can describe.
+    /// None if there is no Ingress, and no Gateway that values can describe.
     pub values: Option<String>,
     /// One for each Gateway that is left out, and then those that `check` gives with these values.
     pub errors: Vec<Finding>,
@@ -26,9 +28,25 @@ pub struct Description {
 /// A Gateway is described whole or not at all, since rendering a part of it would take the rest away.
 pub fn describe(job: &Job, choices: &Choices) -> Result<Description, Error> {
     let (values, mut errors) = evaluate(job, Task::Values, |evaluation| {
-        let (gateways, drafts) = describable_gateways(evaluation, choices);
-        let layout = Layout::infer(evaluation.cx.cluster, &gateways, choices);
-        Ok((layout.map(|layout| values_file(&layout)), evaluation.finish(&drafts)))
+        let (cluster, (gateways, drafts)) =
+            (evaluation.cx.cluster, describable_gateways(evaluation, choices));
+        let mut ingresses = cluster.inventory.of_kind(Kind::Ingress).to_vec();
+        ingresses.retain(|one| {
+            one.is_ingress_of_a_site() && syntax::is_label(&one.namespace) && one.variables().is_empty()
+        });
+        if gateways.is_empty() && ingresses.is_empty() {
+            return Ok((None, evaluation.finish(&drafts)));
+        }
+        let layout = Layout::infer(cluster, &gateways, &ingresses, choices).ok_or_else(|| {
+            Error::Usage("there are Ingresses and no Gateway, so name the GatewayClass of the new Gateway with --class".into())
+        })?;
+        let mut values = values_file(&layout, "");
+        if !ingresses.is_empty() {
+            let obstacles = ingresses::obstacles(&job.clone().values(Source::new(VALUES_NAME, values)?))?;
+            values =
+                values_file(&layout, &ingresses::section(&ingresses::classes_line(&ingresses), &obstacles));
+        }
+        Ok((Some(values), evaluation.finish(&drafts)))
     })?;
     // The values describe the Gateways as they are, with whatever faults those have.
     let mut with_values = job.clone().warn_all();
@@ -73,7 +91,7 @@ fn why_incomplete(gateway: &Object) -> Option<Draft> {
 
 /// Renders the values for this Gateway alone, so that the rules for stated Gateways need no second copy here.
 fn why_refused(gateway: &Object, choices: &Choices) -> Option<Draft> {
-    let values = values_file(&Layout::of_one(gateway, choices));
+    let values = values_file(&Layout::of_one(gateway, choices), "");
     let outcome = Source::new(VALUES_NAME, values).and_then(|values| {
         let job = Job::new().values(values).warn_all();
         evaluate(&job, Task::Report, |evaluation| evaluation.warnings())

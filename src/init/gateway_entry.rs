@@ -12,8 +12,11 @@ use crate::yaml::Node;
 /// once another tool applies the Gateway. A `*` at the end stands for any text.
 const BOOKKEEPING: &[&str] = &[
     annotations::LAST_APPLIED,
+    "app.kubernetes.io/instance",
     "app.kubernetes.io/managed-by",
     "applyset.kubernetes.io/*",
+    "argocd.argoproj.io/installation-id",
+    "argocd.argoproj.io/instance",
     "argocd.argoproj.io/tracking-id",
     "config.kubernetes.io/origin",
     "helm.sh/chart",

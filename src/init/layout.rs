@@ -1,5 +1,7 @@
 //! What the values say about the platform as a whole, as far as its Gateways tell.
 
+use crate::cluster::ingress::sounds_private;
+use crate::kubernetes::Selector;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,10 +19,16 @@ use crate::text::Str;
 /// It stands in where nothing tells the platform's domain. The name is reserved, so nobody can own it.
 pub const UNKNOWN_DOMAIN: &str = "example.invalid";
 
+/// The namespace of the platform itself, where no Gateway shows which that is.
+const NEW_NAMESPACE: &str = "gateway-system";
+const NEW_GATEWAY: &str = "web";
+
 pub struct Layout<'a> {
     pub choices: &'a Choices,
-    /// The Gateway that a new tenant would inherit.
-    pub main: &'a Object,
+    /// The name of the Gateway that a new tenant would inherit.
+    pub gateway_name: &'a str,
+    /// The platform's own namespace.
+    pub publisher: &'a str,
     pub default_class: &'a str,
     /// None if no hostname was found.
     pub host: Option<Hostname>,
@@ -31,33 +39,72 @@ pub struct Layout<'a> {
     /// The entries of the registry, by namespace.
     pub entries: Map<String, Json>,
     pub gateway_count: usize,
+    /// Whether the entries ask for a Gateway that does not exist yet.
+    pub adds_gateway: bool,
 }
 
 impl<'a> Layout<'a> {
-    /// `gateways` are sorted by namespace. None if there are none.
-    pub fn infer(cluster: &Cluster, gateways: &[&'a Object], choices: &'a Choices) -> Option<Self> {
-        let main = gateways.iter().copied().min_by_key(|gateway| Reverse(MainRank::of(cluster, gateway)))?;
-        let of_publisher = Names::used_in(cluster, &main.namespace).common_parents();
-        let of_routes = || Names::routed_through(cluster, main).common_parents().into_iter().next();
+    /// `gateways` and `ingresses` are sorted by namespace. None if nothing tells the class of the Gateways.
+    pub fn infer(
+        cluster: &Cluster<'a>,
+        gateways: &[&'a Object],
+        ingresses: &[&Object],
+        choices: &'a Choices,
+    ) -> Option<Self> {
+        let main = gateways.iter().copied().min_by_key(|gateway| Reverse(MainRank::of(cluster, gateway)));
+        // The platform's namespace may publish every tenant's names, so an ordinary team must not become that.
+        let is_alone =
+            |main: &Object| gateways.iter().chain(ingresses).all(|other| other.namespace == main.namespace);
+        let shared = main.filter(|main| admits_other_namespaces(main) || is_alone(main));
+        let (publisher, all_names) =
+            (shared.map_or(NEW_NAMESPACE, |main| &main.namespace), Names::anywhere(cluster));
+        let of_publisher = all_names.most_used_first(Names::used_in(cluster, publisher).common_parents());
+        let only_class = || match cluster.inventory.of_kind(Kind::GatewayClass) {
+            [only] => Some(only.name.as_str()),
+            _ => None,
+        };
         let mut layout = Self {
             choices,
-            main,
-            default_class: choices.class.as_deref().unwrap_or(class_of(main)),
-            host: choices.host.as_ref().or(of_publisher.first()).cloned().or_else(of_routes),
-            present_issuer: present_issuer(cluster, main),
+            gateway_name: main.map_or(NEW_GATEWAY, |main| &main.name),
+            publisher,
+            default_class: choices.class.as_deref().or(main.map(class_of)).or_else(only_class)?,
+            host: choices
+                .host
+                .as_ref()
+                .or(of_publisher.first())
+                .cloned()
+                .or_else(|| all_names.common_parents().into_iter().next()),
+            present_issuer: main.and_then(|main| present_issuer(cluster, main)),
             ports: unusual_ports(gateways),
             entries: Map::new(),
             gateway_count: gateways.len(),
+            adds_gateway: false,
+        };
+        let domains_of = |layout: &Self, namespace: &str| match namespace == publisher {
+            true => layout.domains_of_publisher(&of_publisher),
+            false => Names::used_in(cluster, namespace).outermost(),
         };
         for in_namespace in gateways.chunk_by(|a, b| a.namespace == b.namespace) {
             let namespace = &in_namespace.first()?.namespace;
-            let domains = match *namespace == main.namespace {
-                true => layout.domains_of_publisher(&of_publisher),
-                false => Names::used_in(cluster, namespace).outermost(),
-            };
             // Once the namespace is registered, the allowlist also holds for a Gateway that is left out.
             let all_there = cluster.inventory.in_namespace(Kind::Gateway, namespace);
-            layout.entries.insert(namespace.to_string(), layout.entry(in_namespace, &domains, all_there));
+            let entry = layout.entry(in_namespace, &domains_of(&layout, namespace), all_there);
+            layout.entries.insert(namespace.to_string(), entry);
+        }
+        for in_namespace in ingresses.chunk_by(|a, b| a.namespace == b.namespace) {
+            let namespace = in_namespace.first()?.namespace.as_str();
+            if !layout.entries.contains_key(publisher) {
+                let mut entry = layout.entry(&[], &domains_of(&layout, publisher), &[]);
+                (entry["gateway"], layout.adds_gateway) = (true.into(), true);
+                layout.entries.insert(publisher.into(), entry);
+            }
+            let domains = domains_of(&layout, namespace);
+            if !layout.entries.contains_key(namespace) && !domains.is_empty() {
+                let mut entry =
+                    layout.entry(&[], &domains, cluster.inventory.in_namespace(Kind::Gateway, namespace));
+                entry["parent"] = publisher.into();
+                layout.entries.insert(namespace.into(), entry);
+            }
         }
         Some(layout)
     }
@@ -67,13 +114,15 @@ impl<'a> Layout<'a> {
         let used = Names::written_in(gateway).common_parents();
         let mut layout = Self {
             choices,
-            main: gateway,
+            gateway_name: &gateway.name,
+            publisher: &gateway.namespace,
             default_class: choices.class.as_deref().unwrap_or(class_of(gateway)),
             host: choices.host.as_ref().or(used.first()).cloned(),
             present_issuer: None,
             ports: unusual_ports(&[gateway]),
             entries: Map::new(),
             gateway_count: 1,
+            adds_gateway: false,
         };
         let entry = layout.entry(&[gateway], &layout.domains_of_publisher(&used), &[gateway]);
         layout.entries.insert(gateway.namespace.to_string(), entry);
@@ -112,11 +161,20 @@ fn class_of(gateway: &Object) -> &str {
     gateway.body.class().and_then(|(_, class)| class.as_str()).unwrap_or_default()
 }
 
+fn admits_other_namespaces(gateway: &Object) -> bool {
+    let is_open = |selector: &Selector| {
+        selector.listed_names().is_none_or(|listed| listed.iter().any(|one| *one != gateway.namespace))
+    };
+    gateway.listeners().iter().any(|listener| is_open(&listener.namespaces))
+        || gateway.set_namespaces().is_some_and(|selector| is_open(&selector))
+}
+
 /// How likely a Gateway is the one for ordinary, public sites. The fields count in this order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct MainRank {
     serves_web: bool,
     is_not_named_internal: bool,
+    is_shared: bool,
     is_named_public: bool,
     routes: usize,
 }
@@ -128,7 +186,8 @@ impl MainRank {
         let is_for_web = |protocol| matches!(protocol, Protocol::Http | Protocol::Https);
         Self {
             serves_web: gateway.listeners().iter().any(|listener| is_for_web(listener.protocol)),
-            is_not_named_internal: !is_named(["internal", "private"]),
+            is_shared: admits_other_namespaces(gateway),
+            is_not_named_internal: !sounds_private(&gateway.name) && !sounds_private(class_of(gateway)),
             is_named_public: is_named(["external", "public"]),
             routes: cluster.routes_of(ParentId::gateway(&gateway.namespace, &gateway.name)).len(),
         }

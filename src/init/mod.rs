@@ -4,6 +4,7 @@ mod choices;
 mod domains;
 mod existing;
 mod gateway_entry;
+mod ingresses;
 mod layout;
 mod left_out;
 mod lines;

@@ -38,6 +38,8 @@ tenantgate:
 {OTHER_NAMESPACES}
   # If an application is installed with tenantgate as its post-renderer, its routes get their parentRefs.
   fitRoutes: true
+  # For charts that can only write an Ingress, if no Ingress controller runs here:
+  # ingress: {{mode: replace}}
 {REDIRECT}
 {issuer}
   # If the class's listeners need other ports than 80 and 443:

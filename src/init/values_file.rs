@@ -8,17 +8,18 @@ use crate::kubernetes::syntax;
 use crate::text::count;
 use crate::yaml::to_compact;
 
-pub fn values_file(layout: &Layout) -> String {
-    let gateways = count(layout.gateway_count, "Gateway");
-    let (class, publisher) = (scalar(layout.default_class), scalar(&layout.main.namespace));
+/// `of_ingresses` is the section for Ingresses, and is empty if there are none.
+pub fn values_file(layout: &Layout, of_ingresses: &str) -> String {
+    let steps = steps(layout, !of_ingresses.is_empty());
+    let (class, publisher) = (scalar(layout.default_class), scalar(layout.publisher));
     let host = match &layout.host {
         Some(host) => scalar(host.as_str()),
         None => format!("{UNKNOWN_DOMAIN}  # no hostname was found, so put your own domain here"),
     };
-    let gateway_name = match syntax::is_label(&layout.main.name) {
+    let gateway_name = match syntax::is_label(layout.gateway_name) {
         true => format!(
             "  gatewayName: {}  # the Gateway that a new tenant inherits\n",
-            scalar(&layout.main.name)
+            scalar(layout.gateway_name)
         ),
         false => String::new(),
     };
@@ -26,14 +27,7 @@ pub fn values_file(layout: &Layout) -> String {
     let (classes, entries) = (classes(layout), to_compact(&layout.entries, 4));
     format!(
         "\
-# These values describe {gateways}. Rendering them only adds tenantgate's labels and annotations.
-# Go on one step at a time, and run `tenantgate plan` before each step:
-#   1. Hand the Gateways to charts/platform, or to a folder from `tenantgate render --output-dir`.
-#   2. Remove `derive: false` from a Gateway, so that new hostnames get listeners and certificates.
-#   3. Add each team under `tenants`, with its `host`, and the Gateway's namespace as `parent`.
-#   4. Delete the listeners below that tenantgate can now work out by itself.
-#   5. Apply `tenantgate policy`, unless charts/platform holds the Gateways and so does that for you.
-gateway:
+{steps}gateway:
   className: {class}  # for each Gateway that states no gatewayClass
 {ATTACHED}
 publishing:
@@ -45,9 +39,39 @@ tenantgate:
 {OTHER_NAMESPACES}
 {REDIRECT}
 {issuer}
-{classes}  tenants:
+{classes}{of_ingresses}  tenants:
 {entries}"
     )
+}
+
+fn steps(layout: &Layout, has_ingresses: bool) -> String {
+    let (gateways, mut steps) = (count(layout.gateway_count, "Gateway"), String::new());
+    if layout.gateway_count > 0 {
+        steps += &format!(
+            "\
+# These values describe {gateways}. Rendering them only adds tenantgate's labels and annotations.
+# Go on one step at a time, and run `tenantgate plan` before each step:
+#   1. Hand the Gateways to charts/platform, or to a folder from `tenantgate render --output-dir`.
+#   2. Remove `derive: false` from a Gateway, so that new hostnames get listeners and certificates.
+#   3. Add each team under `tenants`, with its `host`, and the Gateway's namespace as `parent`.
+#   4. Delete the listeners below that tenantgate can now work out by itself.
+#   5. Apply `tenantgate policy`, unless charts/platform holds the Gateways and so does that for you.
+"
+        );
+    }
+    if layout.adds_gateway {
+        steps += &format!(
+            "# These values ask for a new Gateway in {}, which the namespaces with Ingresses share.\n",
+            layout.publisher
+        );
+    }
+    if has_ingresses {
+        steps += "\
+# To move the Ingresses to the Gateway, deploy the platform, and then raise tenantgate.ingress.mode one step at a time.
+# Each application must go through tenantgate. `tenantgate plan` tells what to do at each step.
+";
+    }
+    steps
 }
 
 /// Empty if every class has the standard ports.

@@ -25,6 +25,14 @@ pub const GATEWAY: &str = "tenantgate/gateway";
 pub const TLS_SECRET: &str = "tenantgate/tls-secret";
 pub const FIT: &str = "tenantgate/fit";
 pub const LISTENER_SET: &str = "tenantgate/listener-set";
+/// On a route: fitting also attaches it to the listener for plain HTTP.
+pub const PLAIN_HTTP: &str = "tenantgate/plain-http";
+/// On an Ingress: its mode. On a route that is converted from one: that mode, as long as the Ingress stays.
+pub const INGRESS_MODE: &str = "tenantgate/ingress-mode";
+/// On a route or a ReferenceGrant: the name of the Ingress that it is converted from.
+pub const FROM_INGRESS: &str = "tenantgate/from-ingress";
+/// On such a route: the Secret with which that Ingress serves its hostname.
+pub const INGRESS_SECRET: &str = "tenantgate/ingress-secret";
 pub const HOSTNAMES: &str = "tenantgate/hostnames";
 pub const PASSTHROUGH: &str = "tenantgate/passthrough";
 /// The Certificates that a move of this Gateway still waits for.
@@ -51,3 +59,18 @@ pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration
 
 /// On a Namespace that only `--expand` knows of, because a tool creates it. It is never written.
 pub const IMPLIED: &str = "tenantgate/implied";
+
+/// What `spec.ingressClassName` has replaced.
+pub const INGRESS_CLASS: &str = "kubernetes.io/ingress.class";
+/// How the annotations of ingress-nginx begin.
+pub const OF_INGRESS_NGINX: &str = "nginx.ingress.kubernetes.io/";
+/// Further hostnames of an Ingress, separated by commas.
+pub const SERVER_ALIAS: &str = "nginx.ingress.kubernetes.io/server-alias";
+
+/// How the annotations of external-dns begin, in its older releases and in its newer ones.
+pub const OF_EXTERNAL_DNS: [&str; 2] = ["external-dns.alpha.kubernetes.io/", "external-dns.kubernetes.io/"];
+/// external-dns passes an object by if one of these names another controller.
+pub const DNS_CONTROLLER: [&str; 2] =
+    ["external-dns.alpha.kubernetes.io/controller", "external-dns.kubernetes.io/controller"];
+/// Our value for those. It tells what we wrote from what the object's author did.
+pub const HIDDEN_BY_US: &str = "hidden-by-tenantgate";

@@ -47,6 +47,7 @@ kinds! {
     TlsRoute "TLSRoute" "gateway.networking.k8s.io/v1" Namespaced;
     TcpRoute "TCPRoute" "gateway.networking.k8s.io/v1alpha2" Namespaced;
     UdpRoute "UDPRoute" "gateway.networking.k8s.io/v1alpha2" Namespaced;
+    Ingress "Ingress" "networking.k8s.io/v1" Namespaced;
     ReferenceGrant "ReferenceGrant" "gateway.networking.k8s.io/v1beta1" Namespaced;
     Secret "Secret" "v1" Namespaced;
     Service "Service" "v1" Namespaced;

@@ -7,6 +7,7 @@ mod certificate;
 mod controllers;
 mod features;
 mod hostname;
+pub mod ingress_annotations;
 mod kind;
 pub mod labels;
 mod listener;

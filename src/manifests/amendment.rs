@@ -1,5 +1,8 @@
-//! Single fields to set on objects that stay their author's: Namespaces and ClusterIssuers.
+//! Single fields to set on objects that stay their author's: Namespaces, ClusterIssuers and Ingresses.
 
+use crate::decide::Context;
+use crate::kubernetes::annotations;
+use crate::platform::IngressMode;
 use serde_json::{Value as Json, json};
 
 use super::references::Reference;
@@ -19,12 +22,15 @@ pub struct Amendment {
 }
 
 /// What changes in an object that is otherwise its author's.
-pub fn amendments(platform: &Platform, decision: &Decision, object: &Object) -> Vec<Amendment> {
+pub fn amendments(cx: Context, decision: &Decision, object: &Object) -> Vec<Amendment> {
     let Some(whole) = object.content.whole() else { return Vec::new() };
     match (object.kind, decision.relabelled.get(object.name.as_str())) {
         (Kind::Namespace, Some(relabel)) => namespace_labels(whole, relabel),
         (Kind::ClusterIssuer, _) if object.is_ours() => {
-            solvers(whole, &|written| http01(written, platform, decision, &object.name))
+            solvers(whole, &|written| http01(written, cx.platform, decision, &object.name))
+        }
+        (Kind::Ingress, _) if cx.platform.origin.is_some() => {
+            dns_annotations(whole, cx.conversions.mode_of(object))
         }
         _ => Vec::new(),
     }
@@ -41,6 +47,24 @@ pub fn amended(object: &Object, amendments: &[Amendment]) -> Json {
         }
     }
     json
+}
+
+/// Under `switch`, external-dns must publish the routes in the Ingress's place.
+fn dns_annotations(ingress: &Node, mode: IngressMode) -> Vec<Amendment> {
+    let (written, mut amendments) = (ingress.path("metadata.annotations"), Vec::new());
+    let set = |key, value| Amendment { parent: "/metadata/annotations".into(), key, value };
+    if mode == IngressMode::Switch && !written.is_map() {
+        amendments.push(Amendment { parent: "/metadata".into(), key: "annotations", value: json!({}) });
+    }
+    for key in annotations::DNS_CONTROLLER {
+        let is_hidden = written.get(key).as_str() == Some(annotations::HIDDEN_BY_US);
+        match mode {
+            IngressMode::Switch if !is_hidden => amendments.push(set(key, annotations::HIDDEN_BY_US.into())),
+            IngressMode::Keep | IngressMode::Beside if is_hidden => amendments.push(set(key, Json::Null)),
+            _ => {}
+        }
+    }
+    amendments
 }
 
 fn namespace_labels(namespace: &Node, relabel: &Relabel) -> Vec<Amendment> {

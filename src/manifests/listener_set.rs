@@ -1,6 +1,10 @@
 //! What a fitted route gets: its references, and the spec of the ListenerSet for each hostname.
 
+use crate::cluster::Object;
+use crate::decide::Context;
+use crate::yaml::Node;
 use serde::Serialize;
+use serde_json::Value as Json;
 use serde_json::json;
 
 use super::gateway::ListenerSpec;
@@ -39,4 +43,10 @@ pub fn parent_refs(fit: &Fit) -> ListEdit {
         removed: fit.replaced.clone(),
         added: fit.references.iter().map(written).collect(),
     }
+}
+
+/// A route or a ReferenceGrant that an Ingress is converted into, with the parentRefs that fitting gave it.
+pub fn converted(cx: Context, object: &Object) -> Json {
+    let json = object.content.whole().map(Node::to_json).unwrap_or_default();
+    cx.fits.of(object).into_iter().fold(json, |json, fit| parent_refs(fit).applied_to(json))
 }

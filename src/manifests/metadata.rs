@@ -189,6 +189,20 @@ pub(super) fn of_set_part<'a>(
     let Settings { mut labels, mut annotations } =
         if kind == Kind::REDIRECT { Settings::of_redirect(platform, earlier) } else { Settings::default() };
     labels.extend(ownership(gateway, true));
+    if kind == Kind::REDIRECT {
+        let is_ours = |key| {
+            earlier
+                .and_then(|one| one.annotation(key))
+                .is_some_and(|by| by.value == annotations::HIDDEN_BY_US)
+        };
+        let keys =
+            annotations::DNS_CONTROLLER.into_iter().filter(|key| set.is_hidden_from_dns || is_ours(key));
+        // What the values state comes later, and so outranks this.
+        annotations.splice(
+            ..0,
+            keys.map(|key| (key, set.is_hidden_from_dns.then(|| annotations::HIDDEN_BY_US.into()))),
+        );
+    }
     if kind == Kind::Certificate {
         annotations = solver_parent(Some((Kind::ListenerSet, &set.name)));
         // Some controllers program no listener of a set while one lacks its Secret, and so no challenge.

@@ -17,7 +17,7 @@ use serde_json::Value as Json;
 
 pub use admission::admission;
 pub use amendment::{Amendment, amended, amendments};
-pub use listener_set::parent_refs;
+pub use listener_set::{converted, parent_refs};
 pub use metadata::{fill_in_address_types, without_nulls};
 pub use references::head;
 pub use replica::replica;
@@ -84,7 +84,7 @@ pub fn derive_set<'a>(
         let spec = match kind {
             Kind::ListenerSet => Spec::ListenerSet(ListenerSetSpec::new(set, design.request.id())),
             Kind::Certificate => Spec::Certificate(CertificateSpec::new(platform, set.certificate()?)),
-            _ if platform.redirect.is_none() => return None,
+            _ if !set.has_redirect => return None,
             _ => Spec::Redirect(RedirectSpec::new(
                 Kind::ListenerSet,
                 &set.name,

@@ -20,6 +20,8 @@ pub struct Counts {
     /// Left out for an unknown variable or an encrypted value, in the route or in what it depends on.
     pub withheld: usize,
     pub duplicates: usize,
+    /// These are no routes, and are all judged.
+    pub ingresses: usize,
 }
 
 impl Counts {
@@ -32,6 +34,13 @@ impl Counts {
             on_unread_gateway: routes().count() - judged,
             withheld: documents.unresolved.routes,
             duplicates,
+            ingresses: cx
+                .cluster
+                .inventory
+                .of_kind(Kind::Ingress)
+                .iter()
+                .filter(|one| one.is_ingress_of_a_site())
+                .count(),
         }
     }
 
@@ -50,8 +59,10 @@ pub fn are_parents_known(decision: &Decision, route: &Object) -> bool {
 
 /// The objects of the input that decide what is served, and that another one with their name takes the place of.
 pub(super) fn outranked<'a>(cx: Context<'a>, files: &'a [File]) -> impl Iterator<Item = &'a Object> {
-    let matters =
-        |kind: Kind| kind.is_route() || [Kind::Gateway, Kind::ListenerSet, Kind::Certificate].contains(&kind);
+    let matters = |kind: Kind| {
+        kind.is_route()
+            || [Kind::Gateway, Kind::ListenerSet, Kind::Certificate, Kind::Ingress].contains(&kind)
+    };
     let duplicates = cx.cluster.inventory.duplicates.iter().filter(move |(object, first)| {
         matters(object.kind) && object.text_in(files).trim() != first.text_in(files).trim()
     });

@@ -150,6 +150,7 @@ impl<'a> Documents<'a> {
             let has_values = !documents.operator_values.is_empty();
             documents.unresolved =
                 Unresolved::take_from(&mut documents.objects, &documents.files, &job.inputs, has_values);
+            implied::add_shim_certificates(&mut documents.objects);
             documents.reading = if documents.skipped().iter().any(|part| part.cause.may_hide_objects()) {
                 Reading::WithGaps
             } else {

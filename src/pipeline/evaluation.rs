@@ -1,6 +1,8 @@
 //! The steps that every command takes, in order: read, then decide.
 
+use crate::decide::{Conversions, convert_ingresses, outdated_by};
 use std::collections::HashSet;
+use std::sync::LazyLock;
 use std::sync::OnceLock;
 
 use super::coverage::{self, Counts};
@@ -60,6 +62,7 @@ pub(super) struct Values<'a> {
     strictness: Strictness,
     waits: bool,
     retired: Vec<Retirement>,
+    conversions: OnceLock<Conversions>,
     fits: OnceLock<Fits>,
 }
 
@@ -98,8 +101,8 @@ impl<'a> Values<'a> {
         }
         let mut retired = documents.job.retirements()?;
         retired.extend(platform.retired.iter().map(|name| name.value.clone()));
-        let (waits, fits) = (waits.unwrap_or(true), OnceLock::new());
-        Ok((Self { documents, carriers, platform, strictness, waits, retired, fits }, inventory))
+        let (waits, conversions, fits) = (waits.unwrap_or(true), OnceLock::new(), OnceLock::new());
+        Ok((Self { documents, carriers, platform, strictness, waits, retired, conversions, fits }, inventory))
     }
 
     /// The platform as it runs now, if a chart has looked its values up. What is wrong with them is not reported.
@@ -137,6 +140,7 @@ impl<'a> Values<'a> {
     }
 
     fn context<'c>(&'c self, cluster: &'c Cluster<'c>, fits: &'c Fits) -> Context<'c> {
+        static NO_CONVERSIONS: LazyLock<Conversions> = LazyLock::new(Conversions::default);
         let Self { documents, platform, strictness, .. } = self;
         Context {
             platform,
@@ -145,6 +149,7 @@ impl<'a> Values<'a> {
             other_kinds: &documents.other_kinds,
             earlier_other_kinds: None,
             left_out: &documents.unresolved.kinds,
+            conversions: self.conversions.get().unwrap_or_else(|| &NO_CONVERSIONS),
             fits,
             waits: self.waits,
             retired: &self.retired,
@@ -158,6 +163,13 @@ impl<'a> Values<'a> {
 
     /// `cluster` with its routes as the output has them.
     pub fn fitted(&'a self, mut cluster: Cluster<'a>) -> Cluster<'a> {
+        if !cluster.inventory.of_kind(Kind::Ingress).is_empty() {
+            let no_fits = Fits::default();
+            let cx = self.context(&cluster, &no_fits);
+            let conversions = self.conversions.get_or_init(|| convert_ingresses(cx));
+            let is_outdated = outdated_by(cx, conversions);
+            cluster.add_converted(conversions.objects(), is_outdated);
+        }
         let fits = self.fits.get_or_init(|| fit_routes(self.context(&cluster, &Fits::default())));
         if !fits.routes.is_empty() {
             cluster.replace_routes(|route| Some(&fits.of(route)?.route));

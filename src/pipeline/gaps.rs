@@ -55,8 +55,6 @@ causes! {
         "name that tool's output as a further INPUT, or pass a snapshot of the cluster with --state";
     Duplicate "duplicate" "another object has the same kind, namespace and name",
         "name one cluster's folder at a time, or leave one of the two out with --exclude";
-    Ingress "ingress" "not Gateway API",
-        "no option reads an Ingress; convert it to an HTTPRoute to have it judged";
     Unlisted "unlisted" "in the folder of a kustomization that does not load it",
         "list it in the kustomization, name it as an INPUT, or leave it out with --exclude";
     NoManifest "no-manifest" "the file holds no Kubernetes object",
@@ -65,7 +63,7 @@ causes! {
 
 impl Cause {
     pub fn may_hide_objects(self) -> bool {
-        ![Self::OtherCluster, Self::Ingress, Self::Unlisted, Self::NoManifest].contains(&self)
+        ![Self::OtherCluster, Self::Unlisted, Self::NoManifest].contains(&self)
     }
 }
 

@@ -131,3 +131,20 @@ pub fn add(objects: &mut Vec<Object>, listed: Vec<Object>, gaps: &Gaps) {
     }
     objects.extend(implied);
 }
+
+/// Adds the Certificates that cert-manager's ingress-shim makes for the input's Ingresses. It leaves one of the same name
+/// alone that someone else has written, and of several Ingresses with one Secret only the first gets one.
+pub fn add_shim_certificates(objects: &mut Vec<Object>) {
+    let of_input = objects.iter().filter(|object| object.is_input() && !object.is_hook);
+    let mut made = Vec::from_iter(of_input.flat_map(Object::shim_certificates));
+    if made.is_empty() {
+        return;
+    }
+    let id = |object: &Object| (object.namespace.clone(), object.name.clone());
+    let is_in_the_way =
+        |one: &&Object| one.kind == Kind::Certificate && (one.is_input() || one.owning_ingress().is_none());
+    let taken: HashSet<_> = objects.iter().filter(is_in_the_way).map(id).collect();
+    let mut seen = HashSet::new();
+    made.retain(|one| !taken.contains(&id(one)) && seen.insert((id(one), one.origin)));
+    objects.extend(made);
+}

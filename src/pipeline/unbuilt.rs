@@ -1,4 +1,4 @@
-//! The objects that stand for routes which the reports cannot see, such as a HelmRelease or an Ingress.
+//! The objects that stand for routes which the reports cannot see, such as a HelmRelease.
 
 use std::sync::atomic::AtomicUsize;
 
@@ -16,7 +16,7 @@ pub const APPLICATION: (&str, &str) = ("argoproj.io", "Application");
 pub const APPLICATION_SET: (&str, &str) = ("argoproj.io", "ApplicationSet");
 
 /// By group and kind.
-const UNBUILT: [((&str, &str), Cause); 8] = [
+const UNBUILT: [((&str, &str), Cause); 7] = [
     (FLUX_KUSTOMIZATION, Cause::NeedsExpand),
     (HELM_RELEASE, Cause::NeedsExpand),
     (FLUX_INSTANCE, Cause::NeedsExpand),
@@ -24,7 +24,6 @@ const UNBUILT: [((&str, &str), Cause); 8] = [
     (APPLICATION, Cause::NeedsExpand),
     (APPLICATION_SET, Cause::NeedsExpand),
     (("helm.cattle.io", "HelmChart"), Cause::OtherTool),
-    (("networking.k8s.io", "Ingress"), Cause::Ingress),
 ];
 
 /// Whether the reports know what this HelmRelease makes without rendering its chart.

@@ -130,6 +130,7 @@ impl<'a> Unresolved<'a> {
             self.skipped.push(Skipped { options, ..Skipped::new(object.to_string(), Cause::Variable, text) });
         }
         self.kinds.insert(object.kind);
+        self.kinds.extend((!object.shim_certificates().is_empty()).then_some(Kind::Certificate));
         if has_unknown_identity(object) {
             self.patterns.push(identity.clone());
         }

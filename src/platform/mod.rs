@@ -5,6 +5,7 @@ mod certificates;
 mod classes;
 mod conventions;
 mod forms;
+mod ingresses;
 mod issuer_values;
 mod listener_values;
 mod metadata_values;
@@ -23,6 +24,7 @@ pub use certificates::{Acme, Certificates, Provider, Solver};
 pub use classes::{ClassSettings, Classes};
 pub use conventions::{COZYSTACK_GATEWAY, Conventions, ROOT_NAMESPACE};
 pub use forms::{Domain, Label, Name, Sharing};
+pub use ingresses::{IngressMode, IngressValues};
 pub use listener_values::StatedListener;
 pub use metadata_values::StatedMetadata;
 pub use ports::Ports;
@@ -56,6 +58,7 @@ pub struct Platform {
     pub registry: Registry,
     separation: Separation,
     pub fits_routes: bool,
+    pub ingresses: IngressValues,
     /// The labels and annotations of each redirect. None if we write no redirects.
     pub redirect: Option<StatedMetadata>,
     /// What the values deny, allow, and make a warning.
@@ -136,6 +139,7 @@ impl Platform {
                 sharing: own.share_wildcard.map(|sharing| sharing.0.value),
             },
             fits_routes: own.fits_routes,
+            ingresses: own.ingresses,
             strictness,
             retired: own.retire.into_iter().map(|name| name.0).collect(),
             namespace_hosts: settings.namespace_hosts(release),

@@ -5,6 +5,7 @@ use super::certificate_values::CertificateValues;
 use super::forms::{
     AnnotationKey, AnyHostname, Domain, Email, GatewayName, Glob, Label, Name, Sharing, Waivable,
 };
+use super::ingresses::{IngressMode, IngressValues};
 use super::issuer_values::IssuerValues;
 use super::listener_values::ListenerValues;
 use super::metadata_values::{Annotations, Labels, RedirectValues};
@@ -42,6 +43,8 @@ fields! {
         isolation: Option<bool> = "isolation",
         /// Each route of the input gets the parentRef for its tenant's Gateway and mode.
         fits_routes: bool = "fitRoutes",
+        /// Whether and how the tenants' Ingresses become routes.
+        ingresses: IngressValues = "ingress",
         /// Further fields for the spec of each Certificate that tenantgate writes.
         certificate_spec: CertificateValues = "certificateSpec",
         /// Labels and annotations for each redirect to HTTPS that tenantgate writes, or false to write none.
@@ -93,6 +96,8 @@ fields! {
         selectable: Vec<Text<Name>> = "selectableClasses",
         /// How many http01 listeners its routes may earn.
         most_hostnames: Option<usize> = "maxHostnames",
+        /// The mode of its Ingresses. It outranks `ingress.mode`.
+        ingress_mode: Option<Text<IngressMode>> = "ingressMode",
         /// Listeners for the Gateway that it owns or inherits, by their names.
         listeners: Keyed<Name, ListenerValues> = "listeners",
         /// Gateways in its namespace, by their names. The one named as `gatewayName` is its main Gateway.
@@ -116,6 +121,8 @@ fields! {
         spec: GatewaySpecValues = "spec",
         /// With false, only the stated listeners and their Certificates are written.
         derives: Option<bool> = "derive",
+        /// Another Gateway of this tenant, to which DNS still leads. Under http01 this one serves with that one's certificates, and orders none.
+        beside: Option<Text<GatewayName>> = "beside",
     }
 
     pub struct GatewaySpecValues: WarnOfSlips {

@@ -1,5 +1,6 @@
 //! The tenants that the values themselves describe. An entry is the operator's word.
 
+use super::ingresses::IngressMode;
 use std::collections::{BTreeMap, HashSet};
 
 use super::listener_values::StatedListener;
@@ -27,6 +28,7 @@ pub struct Entry {
     pub extra_hosts: Vec<Located<Hostname>>,
     pub selectable: Vec<Located>,
     pub most_hostnames: Option<usize>,
+    pub ingress_mode: Option<IngressMode>,
     /// For the main Gateway that it owns or inherits.
     pub listeners: Box<[StatedListener]>,
     /// Sorted by name.
@@ -52,6 +54,7 @@ impl Entry {
             extra_hosts: located(value.extra_hosts),
             selectable: located(value.selectable),
             most_hostnames: value.most_hostnames,
+            ingress_mode: value.ingress_mode.map(|mode| mode.0.value),
             listeners: Box::default(),
             gateways: Box::default(),
             derives_nothing: false,
@@ -67,6 +70,7 @@ impl Entry {
         entry.derives_nothing =
             !entry.gateways.is_empty() && !has_other_main && entry.gateways.iter().all(|one| !one.derives);
         drafts.extend(entry.contradiction(main));
+        drafts.extend(entry.gateways.iter().filter_map(|stated| entry.unfit_to_stand_beside(stated, main)));
         entry
     }
 
@@ -82,6 +86,19 @@ impl Entry {
             let message =
                 format!("{stated} has the class {}, and its entry has {}", own.value, of_entry.value);
             Draft::new(Code::InvalidValue, own.at, message).help("state the main Gateway's class once")
+        })
+    }
+
+    /// A Gateway can stand only beside one that orders certificates itself.
+    fn unfit_to_stand_beside(&self, stated: &StatedGateway, main: &str) -> Option<Draft> {
+        let named = stated.beside.as_ref()?;
+        let has_certificates = match self.gateway(&named.value) {
+            Some(other) => other.derives && other.beside.is_none(),
+            None => self.has_gateway && named.value == main,
+        };
+        (!has_certificates).then(|| {
+            let message = format!("{stated} is to stand beside {}, and this tenant has no such Gateway with certificates of its own", named.value);
+            Draft::new(Code::InvalidValue, named.at, message).help("name the Gateway to which DNS leads now")
         })
     }
 

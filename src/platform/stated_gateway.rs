@@ -27,6 +27,8 @@ pub struct StatedGateway {
     pub spec: Node,
     /// Whether its mode derives listeners besides the stated ones.
     pub derives: bool,
+    /// The Gateway whose certificates it serves with.
+    pub beside: Option<Located>,
     /// The warnings that its annotation `tenantgate/allow` silences.
     pub allowed: Vec<Code>,
 }
@@ -53,6 +55,7 @@ impl StatedGateway {
             metadata: StatedMetadata { labels: values.labels, annotations: values.annotations },
             spec: values.spec.written,
             derives: values.derives.unwrap_or(true),
+            beside: values.beside.map(|name| name.0),
             allowed: Vec::new(),
             path,
         };

@@ -22,6 +22,11 @@ impl Coverage {
     pub(crate) fn of(evaluation: &Evaluation, skipped: &[Skipped]) -> Self {
         let counts = evaluation.coverage();
         let mut summary = format!("{} of {} judged", counts.judged, count(counts.all(), "route"));
+        match counts.ingresses {
+            0 => {}
+            1 => summary += ", and 1 Ingress",
+            many => summary += &format!(", and {many} Ingresses"),
+        }
         let reasons = [
             (counts.on_unread_gateway, ["is", "are"], "on a Gateway that was not read"),
             (counts.withheld, ["depends", "depend"], "on an unknown value"),

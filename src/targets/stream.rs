@@ -1,5 +1,7 @@
 //! How the desired objects change the stream: what leaves it, and what goes in where.
 
+use crate::decide::Conversion;
+use crate::platform::IngressMode;
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
 
@@ -18,6 +20,8 @@ pub enum Insert<'a> {
     /// What a route brings for one hostname.
     ListenerSet(&'a BroughtSet, &'a Design<'a>),
     Amended(&'a Object, Vec<Amendment>),
+    /// The routes and the ReferenceGrants for an Ingress.
+    Converted(&'a Conversion),
     /// The admission policies that this carrier asks for.
     Policies(&'a ClusterValuesSpec, PolicyAction),
     /// A copy of the wildcard Secret, key included.
@@ -76,8 +80,8 @@ impl<'a> Edits<'a> {
         {
             edits.remove(object);
         }
-        for object in cx.cluster.inventory.inputs() {
-            let amendments = manifests::amendments(cx.platform, decision, object);
+        for object in cx.cluster.inventory.inputs().filter(|object| !object.comes_from_an_ingress()) {
+            let amendments = manifests::amendments(*cx, decision, object);
             if object.is_consumed() || !amendments.is_empty() || is_outdated_set_part(*cx, object) {
                 edits.remove(object);
             }
@@ -85,7 +89,13 @@ impl<'a> Edits<'a> {
                 edits.insert(object, Insert::Amended(object, amendments));
             }
         }
-        for fit in cx.fits.routes.values() {
+        cx.cluster.inventory.outdated.iter().for_each(|object| edits.remove(object));
+        for (&place, conversion) in &cx.conversions.by_place {
+            let edit = edits.edit(place);
+            edit.keeps &= conversion.mode != IngressMode::Replace;
+            edit.inserts.push(Insert::Converted(conversion));
+        }
+        for fit in cx.fits.routes.values().filter(|fit| !fit.route.comes_from_an_ingress()) {
             edits.edit(fit.route.place).change = Some(manifests::parent_refs(fit).into());
         }
         for set in &cx.fits.sets {
@@ -152,6 +162,9 @@ impl<'a> Edits<'a> {
                 return parts.into_iter().map(Manifest::Derived).collect();
             }
             Insert::Amended(object, ref amendments) => vec![manifests::amended(object, amendments)],
+            Insert::Converted(conversion) => {
+                conversion.objects.iter().map(|one| manifests::converted(cx, one)).collect()
+            }
             Insert::Policies(carrier, action) => {
                 let release = carrier.release.text().zip(carrier.carried.namespace.text());
                 manifests::admission(cx, action, release)

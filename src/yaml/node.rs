@@ -88,6 +88,22 @@ impl Node {
         Self { at, value: Value::Text(text.into()) }
     }
 
+    /// `json`, with every part of it standing at one place.
+    pub fn from_json(json: &Json, at: Loc) -> Self {
+        let entry = |(key, value): (&String, &Json)| Entry {
+            key: key.into(),
+            key_at: at,
+            node: Self::from_json(value, at),
+        };
+        let value = match json {
+            Json::String(text) => Value::Text(text.into()),
+            Json::Array(items) => Value::List(items.iter().map(|item| Self::from_json(item, at)).collect()),
+            Json::Object(fields) => Value::Map(fields.iter().map(entry).collect()),
+            scalar => Value::unquoted(&scalar.to_string()),
+        };
+        Self { at, value }
+    }
+
     pub fn entry(&self, key: &str) -> Option<&Entry> {
         self.entries().iter().rfind(|entry| entry.key == key)
     }

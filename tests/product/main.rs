@@ -12,6 +12,7 @@ mod flux;
 mod following;
 mod formats;
 mod guarantees;
+mod ingress;
 mod init;
 mod isolation;
 mod issuance;

@@ -99,7 +99,7 @@ fn an_edge_default_flips_the_platforms_routes_and_its_issuers() {
     );
     assert_eq!(
         (actions(&plan)[0], codes(&plan.findings)),
-        ((Update, "ClusterIssuer"), vec!["endpoint-unpublished", "route-not-accepted"])
+        ((Update, "ClusterIssuer"), vec!["address-changes", "endpoint-unpublished", "route-not-accepted"])
     );
 }
 

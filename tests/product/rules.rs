@@ -306,9 +306,17 @@ fn each_code_is_raised_by_its_case_and_not_by_the_near_one() {
     ];
     // `safe_defaults/` has the cases of these.
     let of_changes = [Code::PolicyDetached, Code::PoliciesUnseen, Code::HostnameRemoved];
+    // `ingress/` has the cases of these.
+    let of_ingresses = [Code::IngressNotConvertible, Code::IngressMoveUnchecked, Code::AddressChanges];
     // `init/left_out.rs` has the cases of the last.
-    let elsewhere =
-        [&of_repositories[..], &of_requests, &of_changes, &[Code::GatewayLeftOut, Code::Unread]].concat();
+    let elsewhere = [
+        &of_repositories[..],
+        &of_requests,
+        &of_changes,
+        &of_ingresses,
+        &[Code::GatewayLeftOut, Code::Unread],
+    ]
+    .concat();
     for &code in Code::ALL.iter().filter(|code| !elsewhere.contains(code)) {
         let findings = tenantgate::check(&case(code, true)).unwrap().findings;
         let raised: Vec<_> = findings.iter().filter(|finding| finding.code == code).collect();

@@ -130,22 +130,18 @@ fn what_may_hold_routes_is_counted_in_every_form_of_the_report() {
     let input = [
         object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "x/apps", ""),
         object("argoproj.io/v1alpha1", "Application", "x/app", ""),
-        object("networking.k8s.io/v1", "Ingress", "x/old", ""),
-        object("apps/v1", "Deployment", "x/Ingress", ""),
+        object("apps/v1", "Deployment", "x/Application", ""),
     ];
     let unread = tenantgate::check(&without_values(&input.concat())).unwrap().unread;
-    assert_eq!(
-        parts(&unread),
-        ["needs-expand Application x/app", "needs-expand Kustomization x/apps", "ingress Ingress x/old"]
-    );
+    assert_eq!(parts(&unread), ["needs-expand Application x/app", "needs-expand Kustomization x/apps"]);
     for report in ["check", "explain"] {
         for format in ["text", "json", "markdown"] {
             let outcome = tenantgate(&[report, "-o", format], input.concat());
             assert!(
-                outcome.stderr.starts_with("skipped 3 parts") && outcome.stderr.ends_with(" --expand\n"),
+                outcome.stderr.starts_with("skipped 2 parts") && outcome.stderr.ends_with(" --expand\n"),
                 "{outcome:#?}"
             );
-            assert_eq!(outcome.ok().contains("Ingress x/old"), format != "text", "{report} -o {format}");
+            assert_eq!(outcome.ok().contains("Application x/app"), format != "text", "{report} -o {format}");
         }
     }
 }

@@ -4,6 +4,7 @@ pub mod build;
 pub mod cases;
 pub mod docs;
 pub mod hand_written;
+pub mod ingress;
 pub mod stated;
 
 use std::io::Write;

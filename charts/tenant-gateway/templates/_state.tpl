@@ -10,6 +10,7 @@ since it must not be taken for empty. `helm template` finds nothing.
 */}}
 {{- define "tenantgate.state" }}
 {{- $gatewayApi := "gateway.networking.k8s.io/v1" }}
+{{- $convertsIngresses := contains "\"ingress" (toJson .Values.tenantgate) }}
 {{- range (lookup "v1" "Namespace" "" "").items }}
 {{- include "tenantgate.item" (list "v1" "Namespace" . (dict "metadata" (pick .metadata "labels"))) }}
 {{- end }}
@@ -25,6 +26,12 @@ since it must not be taken for empty. `helm template` finds nothing.
 {{- if or (eq $kind "HTTPRoute") ($.Capabilities.APIVersions.Has (print $gatewayApi "/" $kind)) }}
 {{- range (lookup $gatewayApi $kind "" "").items }}
 {{- include "tenantgate.route" (list $gatewayApi $kind .) }}
+{{- /* A route that is converted from an Ingress comes with a grant of the same name, for that Ingress's Secret. */}}
+{{- if and $convertsIngresses (hasKey (.metadata.annotations | default dict) "tenantgate/ingress-secret") }}
+{{- with lookup "gateway.networking.k8s.io/v1beta1" "ReferenceGrant" .metadata.namespace .metadata.name }}
+{{- include "tenantgate.item" (list "gateway.networking.k8s.io/v1beta1" "ReferenceGrant" . (pick . "spec")) }}
+{{- end }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- end }}
@@ -68,7 +75,7 @@ since it must not be taken for empty. `helm template` finds nothing.
 {{- $_ := set $metadata "labels" . }}
 {{- end }}
 {{- $annotations := dict }}
-{{- range $key, $value := pick ($live.annotations | default dict) "tenantgate/allow" "tenantgate/apex" "tenantgate/cert-mode" "tenantgate/defaulted-class" "tenantgate/from-class" "tenantgate/hostnames" "tenantgate/passthrough-listeners" "tenantgate/stated" "tenantgate/stated-listeners" "tenantgate/waiting-for" "acme.cert-manager.io/http01-parentrefname" "acme.cert-manager.io/http01-parentrefkind" "meta.helm.sh/release-name" "meta.helm.sh/release-namespace" }}
+{{- range $key, $value := pick ($live.annotations | default dict) "tenantgate/allow" "tenantgate/apex" "tenantgate/cert-mode" "tenantgate/defaulted-class" "tenantgate/from-class" "tenantgate/hostnames" "tenantgate/ingress-mode" "tenantgate/ingress-secret" "tenantgate/passthrough-listeners" "tenantgate/stated" "tenantgate/stated-listeners" "tenantgate/waiting-for" "acme.cert-manager.io/http01-parentrefname" "acme.cert-manager.io/http01-parentrefkind" "meta.helm.sh/release-name" "meta.helm.sh/release-namespace" }}
 {{- $_ := set $annotations $key (regexFind "^[ -~]{0,1000}[ -~]{0,1000}" $value) }}
 {{- end }}
 {{- with $annotations }}

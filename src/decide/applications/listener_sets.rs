@@ -1,5 +1,7 @@
 //! The ListenerSets that a release brings, one for each hostname of its fitted routes.
 
+use super::may_be_fitted::serves_plain_http;
+use crate::platform::IngressMode;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -66,8 +68,12 @@ impl<'a> NewSets<'a> {
             let help = "set tenantgate.issuerRef to a ClusterIssuer: the Certificate stands in the route's namespace";
             self.report(route, Draft::new(Code::InvalidValue, design.settings.at, message).help(help));
         }
-        let source = certificate_source(design, route, &name, &hostname.value);
+        let own = certificate_source(design, route, &name, &hostname.value);
+        let (source, awaited) = while_the_ingress_stays(self.cx, route, own);
         let set = BroughtSet {
+            awaited,
+            has_redirect: self.cx.platform.redirect.is_some() && !serves_plain_http(route),
+            is_hidden_from_dns: route.annotated_ingress_mode() == Some(IngressMode::Beside),
             namespace: namespace.clone(),
             listeners: listeners(design, namespace, &hostname.value, source),
             name,
@@ -106,7 +112,9 @@ fn cannot_be_shared(added: &BroughtSet, route: &Object, hostname: &Located<Hostn
     }
     let derived = names::set_part(Kind::Certificate, &added.name);
     let wanted = own_secret(route).map_or(&derived, |secret| &secret.value);
-    let used = added.listeners.iter().find_map(Listener::secret).filter(|used| used != wanted)?;
+    let is_on_its_way = own_secret(route).is_none() && route.source_ingress().is_some();
+    let used =
+        added.listeners.iter().find_map(Listener::secret).filter(|used| used != wanted && !is_on_its_way)?;
     let message = format!(
         "{route} needs the Secret {wanted} for {}, and another route of the input needs {used} for that name",
         hostname.value
@@ -153,6 +161,29 @@ fn certificate_source(design: &Design, route: &Object, set: &str, hostname: &Hos
     CertificateSource::Ordered(Certificate { name, dns_names, issuer, directs_challenges: true }.into())
 }
 
+/// The certificate that the set serves with, and the Certificate that it waits for. `own` is the set's own.
+///
+/// While DNS leads to the old proxy, no challenge reaches the set, and one that is pending would hold up the renewal of
+/// the Ingress's certificate. So the set uses the Ingress's Secret, and orders its own only after the switch.
+fn while_the_ingress_stays(
+    cx: Context,
+    route: &Object,
+    own: CertificateSource,
+) -> (CertificateSource, Option<Arc<Certificate>>) {
+    let (CertificateSource::Ordered(certificate), Some(secret)) = (&own, &route.annotations().ingress.secret)
+    else {
+        return (own, None);
+    };
+    let of_ingress = CertificateSource::existing(&secret.0.value, None);
+    let is_issued =
+        cx.cluster.live_writers_of(&route.namespace, &certificate.name).any(Object::has_been_issued);
+    match route.annotated_ingress_mode() {
+        Some(IngressMode::Beside) => (of_ingress, None),
+        Some(IngressMode::Switch) if !is_issued => (of_ingress, Some(certificate.clone())),
+        _ => (own, None),
+    }
+}
+
 /// A listener for the redirect and the challenge, and one for HTTPS. Both admit `namespace` alone.
 fn listeners(
     design: &Design,
@@ -193,7 +224,7 @@ fn foreign_objects(cx: Context, gateway: &Request, set: &BroughtSet) -> Vec<Draf
     };
     let existing = Kind::OF_SET
         .into_iter()
-        .filter(|&kind| kind != Kind::REDIRECT || cx.platform.redirect.is_some())
+        .filter(|&kind| kind != Kind::REDIRECT || set.has_redirect)
         .filter_map(|kind| cx.cluster.inventory.get(kind, &set.namespace, &names::set_part(kind, &set.name)));
     let error = |object: &Object| {
         let message = format!(

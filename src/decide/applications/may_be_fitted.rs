@@ -3,6 +3,7 @@
 use crate::cluster::Object;
 use crate::decide::Design;
 use crate::kubernetes::{Hostname, Protocol};
+use crate::platform::Platform;
 use crate::yaml::Located;
 
 /// Whether this is an application's HTTPRoute or GRPCRoute that has not opted out of fitting.
@@ -10,6 +11,16 @@ pub fn may_be_fitted(object: &Object) -> bool {
     Protocol::Https.carries(object.kind)
         && !object.is_managed()
         && object.annotations().route.fit() != Some(false)
+}
+
+/// Whether the values have it fitted. A route that was converted from an Ingress always is.
+pub fn is_to_be_fitted(platform: &Platform, object: &Object) -> bool {
+    may_be_fitted(object) && (platform.fits_routes || object.source_ingress().is_some())
+}
+
+/// Whether the route asks for plain HTTP too.
+pub fn serves_plain_http(route: &Object) -> bool {
+    route.annotations().route_choices.plain_http.as_ref().is_some_and(|switch| switch.0.value)
 }
 
 /// The Secret that the route's annotation names for its ListenerSets.

@@ -6,10 +6,10 @@ mod may_be_fitted;
 mod parent_refs;
 mod quota;
 
-pub use may_be_fitted::{may_be_fitted, own_secret};
+pub use may_be_fitted::{is_served_by_set, is_to_be_fitted, may_be_fitted, own_secret};
+pub use parent_refs::Fitter;
 
 use self::listener_sets::NewSets;
-use self::parent_refs::{Fitter, NewParents};
 use super::context::{Context, Fit, Fits};
 use super::design::Design;
 use super::gateway::route_errors;
@@ -17,17 +17,18 @@ use crate::cluster::{MOST_PARENTS, Object, ParentRef};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, ParentKind, annotations};
 use crate::yaml::Located;
+use parent_refs::NewParents;
 
 /// Fits the routes of the input.
 pub fn fit_routes(cx: Context) -> Fits {
     let mut fits = Fits::default();
-    if !cx.platform.fits_routes {
+    let mut routes: Vec<&Object> =
+        cx.cluster.inventory.inputs().filter(|route| is_to_be_fitted(cx.platform, route)).collect();
+    if routes.is_empty() {
         return fits;
     }
     let (mut fitter, mut sets) = (Fitter::new(cx), NewSets::new(cx));
-    let mut routes: Vec<&Object> =
-        cx.cluster.inventory.inputs().filter(|route| may_be_fitted(route)).collect();
-    routes.sort_unstable_by_key(|route| route.place);
+    routes.sort_unstable_by_key(|route| route.position());
     for route in routes {
         if fitter.chooser.usual_gateway(route).is_none() {
             fits.drafts.extend(no_gateway_known(cx, route));
@@ -59,7 +60,7 @@ pub fn fit_routes(cx: Context) -> Fits {
             fits.drafts.push(route.about(draft, &route.namespace));
         }
         let fitted = route.with_parents(&replaced, &references);
-        fits.routes.insert(route.place, Fit { route: fitted, gateways, replaced, references });
+        fits.routes.insert(route.position(), Fit { route: fitted, gateways, replaced, references });
     }
     sets.finish(&mut fits);
     fits
@@ -67,11 +68,8 @@ pub fn fit_routes(cx: Context) -> Fits {
 
 /// Each route of the input or the state that fitting would touch, with the parentRefs that it would get.
 pub fn references_by_route<'a>(cx: Context<'a>) -> Vec<(&'a Object, Vec<ParentRef>)> {
-    if !cx.platform.fits_routes {
-        return Vec::new();
-    }
     let mut fitter = Fitter::new(cx);
-    let routes = cx.cluster.inventory.routes().filter(|route| may_be_fitted(route));
+    let routes = cx.cluster.inventory.routes().filter(|route| is_to_be_fitted(cx.platform, route));
     routes
         .filter_map(|route| Some((route, fitter.new_parents(route, |_, _, _| true).ok()??.references)))
         .collect()

@@ -1,5 +1,6 @@
 //! Which `parentRefs` a fitted route gets.
 
+use super::may_be_fitted::serves_plain_http;
 use std::collections::HashMap;
 
 use super::choice::{Choice, Chooser};
@@ -8,7 +9,6 @@ use crate::cluster::{Object, ParentRef, Request, Role, SetUse};
 use crate::decide::{Context, Design, gateway, names};
 use crate::findings::Draft;
 use crate::kubernetes::{Hostname, ParentId, Protocol};
-use crate::text::Str;
 use crate::yaml::{Loc, Located};
 
 pub struct NewParents {
@@ -37,6 +37,15 @@ impl<'a> Fitter<'a> {
         self.outlines.get(&gateway)?.as_ref()
     }
 
+    /// None if the Gateway is refused.
+    pub fn outline(&mut self, position: usize) -> Option<&Design<'a>> {
+        let cx = self.cx;
+        self.outlines
+            .entry(position)
+            .or_insert_with(|| outline(cx, cx.cluster.requests.all.get(position)?))
+            .as_ref()
+    }
+
     /// None if the route stays as it is. For each hostname that a ListenerSet should serve, `has_set`
     /// is asked whether there is one.
     pub fn new_parents(
@@ -47,7 +56,7 @@ impl<'a> Fitter<'a> {
         if route.is_unreadable() {
             return Ok(None);
         }
-        let (cx, Choice { gateways, dropped }) = (self.cx, self.chooser.choose(route)?);
+        let Choice { gateways, dropped } = self.chooser.choose(route)?;
         let mut new = NewParents {
             gateways: gateways.keys().copied().collect(),
             replaced: Vec::new(),
@@ -55,8 +64,7 @@ impl<'a> Fitter<'a> {
         };
         let (mut replaced, mut changes) = (dropped, false);
         for (&position, written) in &gateways {
-            let outline = || outline(cx, cx.cluster.requests.all.get(position)?);
-            let Some(design) = self.outlines.entry(position).or_insert_with(outline) else {
+            let Some(design) = self.outline(position) else {
                 return Ok(Some(NewParents { references: Vec::new(), ..new }));
             };
             let references = references_to(design, route, written, |name| has_set(design, position, name));
@@ -150,13 +158,19 @@ fn secure_references(
             needs_gateway |= !design.has_listener_per_hostname() || design.is_left_to_stated(&name.value);
         }
     }
-    let to_set = |name: &Str| {
-        ParentRef::to(ParentId::set(&route.namespace, name), Some(names::SET_HTTPS_LISTENER), None, at)
-    };
-    let mut references: Vec<_> = sets.iter().map(to_set).collect();
+    let serves_plain_http = serves_plain_http(route) && !design.class.is_edge;
+    let mut references = Vec::new();
+    for set in sets.iter().map(|name| ParentId::set(&route.namespace, name)) {
+        references.push(ParentRef::to(set, Some(names::SET_HTTPS_LISTENER), None, at));
+        references
+            .extend(serves_plain_http.then(|| ParentRef::to(set, Some(names::HTTP_LISTENER), None, at)));
+    }
     if references.is_empty() || needs_gateway || route.annotations().route.set_use() == Some(SetUse::Moving) {
         let port = (!design.class.is_edge).then_some(design.settings.ports.https);
         references.push(ParentRef::to(design.request.id(), None, port, at));
+        // The API server refuses a route that names one parent by a port and also by a listener.
+        let plain = ParentRef::to(design.request.id(), None, Some(design.settings.ports.http), at);
+        references.extend(serves_plain_http.then_some(plain));
     }
     references
 }

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::may_be_fitted::{is_served_by_set, may_be_fitted};
+use super::may_be_fitted::{is_served_by_set, is_to_be_fitted};
 use crate::cluster::{Object, Role};
 use crate::decide::gateway::hostnames_of_sets;
 use crate::decide::{Context, Design};
@@ -49,7 +49,8 @@ fn names_within(cx: Context, design: &Design, namespace: &str, quota: usize) -> 
         for name in route.route.hostnames.iter().map(|name| &name.value) {
             if is_served_by_set(design, route, name) {
                 asked_by_any.insert(name);
-                asked_by_input.extend((route.is_input() && may_be_fitted(route)).then_some(name));
+                asked_by_input
+                    .extend((route.is_input() && is_to_be_fitted(cx.platform, route)).then_some(name));
             }
         }
     }

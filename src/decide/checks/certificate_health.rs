@@ -11,7 +11,8 @@ pub fn check(routing: &Routing, drafts: &mut Vec<Draft>) {
     for held in routing.entry.listeners() {
         for concern in held.secrets().into_iter().flat_map(|secret| routing.serving.concerns(held, secret)) {
             let broken = routing.names_on(held).filter(|_| concern.is_certain());
-            let draft = worded(&concern).breaks(broken).only_warns_if(!concern.is_certain());
+            let is_a_fault = concern.is_certain() || matches!(concern.trouble, Trouble::GoesWithIngress);
+            let draft = worded(&concern).breaks(broken).only_warns_if(!is_a_fault);
             drafts.push(held.parent.about(draft));
         }
     }
@@ -29,7 +30,7 @@ pub fn check_awaited(serving: &Serving, order: &Order, drafts: &mut Vec<Draft>) 
     }
 }
 
-fn worded(concern: &Concern) -> Draft {
+pub(super) fn worded(concern: &Concern) -> Draft {
     let about = concern.about;
     let subject = match about.kind {
         Kind::Secret => format!("the certificate in the {about}"),
@@ -42,7 +43,13 @@ fn worded(concern: &Concern) -> Draft {
         Trouble::ExpiresSoon(end) => {
             format!("{subject} expires at {end}, and has less than a sixth of its life left")
         }
-        Trouble::NotRenewed(end) => format!("nothing is known to renew {subject}, which expires at {end}"),
+        Trouble::NotRenewed(Some(end)) => {
+            format!("nothing is known to renew {subject}, which expires at {end}")
+        }
+        Trouble::NotRenewed(None) => format!("nothing is known to renew {subject}"),
+        Trouble::GoesWithIngress => format!(
+            "{subject} is deleted together with its Ingress, so nothing will renew the Secret that a Gateway uses"
+        ),
         Trouble::StaleCopy(original) => {
             format!("the {about} is a stale copy: the {original} holds another certificate")
         }
@@ -94,6 +101,9 @@ fn advised(concern: &Concern, draft: Draft) -> Draft {
             draft.help("mend the issuer; this command shows what it lacks").command(describe("issuers,clusterissuers"))
         }
         Trouble::HeldUp(Holdup::RenewalNotStarted { .. }) => draft.help("see to it that cert-manager's controller runs"),
+        Trouble::GoesWithIngress => draft.help(
+            "first give the Gateway's listener a Secret that a Certificate of its own fills, and remove the Ingress once that is issued",
+        ),
         Trouble::NotRenewed(_) if about.kind == Kind::Certificate => {
             draft.help("remove `renewal.policy: Disabled` from the Certificate, or renew it by hand in time")
         }

@@ -37,6 +37,8 @@ fn outage(cx: Context, moves: &[&Unissued]) -> Option<Draft> {
         draft.help(
             "Cozystack's controller makes the listeners, and cannot wait, so the site is down until then",
         )
+    } else if next.route.comes_from_an_ingress() && next.parent != next.gateway {
+        draft.help("keep the Ingress in the mode switch until DNS leads to the Gateway and that Certificate is issued")
     } else if request.is_none() {
         draft.help(
             "this render does not write the Gateway, and so cannot wait; have the certificate issued first",

@@ -55,9 +55,11 @@ pub fn finding(from: Id, reference: &Reference, flaw: &Flaw, effect: &str) -> Dr
                 Some(kind) if kind.is_route() => "rule",
                 _ => "listener",
             };
+            let otherwise =
+                if need == Need::Backend { "write the port's number" } else { "remove the sectionName" };
             let help = match join_some(has) {
-                names if names.is_empty() => format!("give the {part} that name, or remove the sectionName"),
-                names => format!("write the name of one of its {part}s ({names}), or remove the sectionName"),
+                names if names.is_empty() => format!("give the {part} that name, or {otherwise}"),
+                names => format!("write the name of one of its {part}s ({names}), or {otherwise}"),
             };
             let at = reference.section().map_or(reference.at, |section| section.at);
             let draft = draft(at, &format!("which has no {part} named {}", quote(section))).help(help);
@@ -86,7 +88,7 @@ fn verb(from: Id, need: Need) -> &'static str {
 }
 
 pub fn carries_requests(route: Id) -> bool {
-    route.of_type.as_kind().is_some_and(|kind| Protocol::Https.carries(kind))
+    route.of_type.as_kind().is_some_and(|kind| kind == Kind::Ingress || Protocol::Https.carries(kind))
 }
 
 /// It follows the object's name and a comma.

@@ -21,6 +21,9 @@ mod hostname_conflict;
 mod hostname_not_covered;
 mod hostname_unpublished;
 mod https_missing;
+mod ingress_exposed;
+mod ingress_moves;
+mod ingress_sites;
 mod installed_classes;
 mod issuer_missing;
 mod leftover_secret;
@@ -47,6 +50,7 @@ mod slips;
 mod unseen_losses;
 mod unused_input;
 
+pub use ingress_exposed::finding as exposed_ingress;
 pub use installed_classes::unready_reason;
 pub use leftover_secret::{Secrets, delete_secrets, secrets_in_use};
 pub use move_waits::wait_command;
@@ -88,6 +92,9 @@ const CHECKS: &[Check] = &[
     AnyCluster(references::check_sets),
     AnyCluster(references::check_policies),
     AnyCluster(route_without_parent::check),
+    AnyCluster(ingress_sites::check),
+    Platform(ingress_exposed::check),
+    Platform(ingress_moves::check),
     Platform(installed_classes::check),
     Platform(plaintext_route::check_moves_off_an_edge),
     Platform(hostname_conflict::check),

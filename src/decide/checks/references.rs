@@ -16,7 +16,8 @@ use crate::kubernetes::{Kind, Protocol};
 
 pub fn check_routes(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     let serving = &decision.after;
-    for route in cx.cluster.inventory.routes() {
+    // The backends of a converted route are reported at its Ingress.
+    for route in cx.cluster.inventory.routes().filter(|route| !route.comes_from_an_ingress()) {
         for reference in judged_references(route) {
             let Some(flaw) = serving.flaw_of(route.into(), reference) else { continue };
             let still_serves = reference.need == Need::Mirror && !fails_without_mirror(serving, route);

@@ -49,7 +49,7 @@ fn overruled_requests(cx: Context, drafts: &mut Vec<Draft>) {
 fn unfitted(cx: Context, route: &Object) -> Option<Draft> {
     let (annotations, choices) = (&route.annotations().route, &route.annotations().route_choices);
     let asks = annotations.fit() == Some(true) || choices.gateways.is_some() || choices.tls_secret.is_some();
-    if asks && !cx.platform.fits_routes {
+    if asks && !cx.platform.fits_routes && route.source_ingress().is_none() {
         let message =
             format!("{route} asks tenantgate to write its parentRefs, and the values do not allow that");
         return Some(
@@ -83,6 +83,7 @@ fn has_work(cx: Context) -> bool {
     let requests = &cx.cluster.requests;
     let is_work = |object: &Object| match object.kind {
         Kind::ClusterIssuer => object.is_ours(),
+        Kind::Ingress => true,
         kind if kind.is_route() => cx.platform.fits_routes,
         Kind::HelmRelease => object.is_gateway_release(),
         kind => kind != Kind::Tenant && object.is_request(cx.platform),

@@ -1,6 +1,7 @@
 //! The result of fitting: the input's routes with their new parents, and the ListenerSets that they bring.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use crate::cluster::{Object, ParentRef, equal_range};
 use crate::findings::Draft;
@@ -10,7 +11,8 @@ use crate::yaml::{Loc, Place};
 
 #[derive(Default)]
 pub struct Fits {
-    pub routes: HashMap<Place, Fit>,
+    /// By the [position](Object::position) of the route.
+    pub routes: HashMap<(Place, usize), Fit>,
     /// Sorted by namespace and name.
     pub sets: Vec<BroughtSet>,
     /// The indexes of the sets, sorted by Gateway, namespace and name.
@@ -37,6 +39,11 @@ pub struct BroughtSet {
     pub gateway: usize,
     pub hostname: Hostname,
     pub listeners: [Listener; 2],
+    /// The Certificate that is ordered while the set still serves with an Ingress's Secret.
+    pub awaited: Option<Arc<Certificate>>,
+    pub has_redirect: bool,
+    /// Whether external-dns must not publish its hostname yet.
+    pub is_hidden_from_dns: bool,
     /// The first route that needs this set. The set follows that route in the output.
     pub route: Place,
     /// Where that route lists the hostname.
@@ -46,7 +53,10 @@ pub struct BroughtSet {
 impl BroughtSet {
     /// None if the route brings its own Secret, and while the Gateway's release still holds the Certificate of that name.
     pub fn certificate(&self) -> Option<&Certificate> {
-        self.listeners.iter().find_map(|listener| listener.certificate.as_ref()?.ordered())
+        self.listeners
+            .iter()
+            .find_map(|listener| listener.certificate.as_ref()?.ordered())
+            .or(self.awaited.as_deref())
     }
 
     pub fn id(&self) -> ParentId<'_> {
@@ -56,7 +66,7 @@ impl BroughtSet {
 
 impl Fits {
     pub fn of(&self, route: &Object) -> Option<&Fit> {
-        self.routes.get(&route.place).filter(|_| route.is_input())
+        self.routes.get(&route.position()).filter(|_| route.is_input())
     }
 
     /// `sets` are sorted by namespace and name.

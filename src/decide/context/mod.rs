@@ -1,9 +1,11 @@
 //! What every rule may look at.
 
+mod converted;
 mod fitted;
 
 use std::collections::HashSet;
 
+pub use converted::{Conversion, Conversions};
 pub use fitted::{BroughtSet, Fit, Fits};
 
 pub use crate::cluster::Purpose;
@@ -53,6 +55,7 @@ pub struct Context<'a> {
     pub earlier_other_kinds: Option<&'a OtherKinds<'a>>,
     /// The kinds of which a report has left an object out, because of an unknown variable.
     pub left_out: &'a HashSet<Kind>,
+    pub conversions: &'a Conversions,
     pub fits: &'a Fits,
     /// Whether a move waits for its certificates.
     pub waits: bool,

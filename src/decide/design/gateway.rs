@@ -1,5 +1,6 @@
 //! Everything that one accepted Gateway is made from.
 
+use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -48,6 +49,8 @@ pub struct Design<'a> {
     pub without_wildcards: BTreeSet<Hostname>,
     /// Empty unless each hostname has a listener of its own.
     pub claims: Claims<'a>,
+    /// The hostnames whose listeners use the Secret of an Ingress or of another Gateway, and order nothing.
+    pub borrowed: BTreeMap<Hostname, CertificateSource>,
     /// The names that were asked for, and for which there was no room.
     pub unpublished: Vec<Unpublished<'a>>,
     /// As the output has them.

@@ -89,7 +89,7 @@ impl Design<'_> {
     }
 
     /// The names that the `http` listener redirects to HTTPS.
-    fn redirected_names(&self) -> Vec<Hostname> {
+    pub fn redirected_names(&self) -> Vec<Hostname> {
         if !self.has_redirect() {
             return Vec::new();
         }

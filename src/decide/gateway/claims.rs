@@ -2,6 +2,7 @@
 //!
 //! A hostname is claimed by a route that names the Gateway, or declared by a tenant without a route.
 
+use super::borrowed;
 use std::collections::BTreeSet;
 
 use super::room;
@@ -36,6 +37,7 @@ pub fn publish<'a>(cx: Context<'a>, live: &LiveSites<'a>, design: &mut Design<'a
             outside.push(OutsideClaim { hostname, claimant, domains: domains.clone() });
         }
     }
+    design.borrowed = borrowed::secrets(cx, design, &wishes);
     let (published, unpublished) = room::share_among_hostnames(cx, design, wishes);
     (design.claims, design.unpublished) = (Claims { on_sets, outside }, unpublished);
     published

@@ -253,7 +253,8 @@ impl<'a> Builder<'a> {
                 issuer: issuer.clone(),
                 directs_challenges: design.named_issuer().is_some(),
             };
-            let source = CertificateSource::Ordered(certificate.into());
+            let borrowed = design.borrowed.get(&hostname).cloned();
+            let source = borrowed.unwrap_or_else(|| CertificateSource::Ordered(certificate.into()));
             self.add(names::host_listener(&slug), hostname, Protocol::Https, Some(source));
         }
     }

@@ -1,5 +1,6 @@
 //! From a request to the [`Design`] of its Gateway.
 
+mod borrowed;
 mod claims;
 mod class;
 mod controller_support;
@@ -107,6 +108,7 @@ pub fn outline<'a>(
         stated: Box::default(),
         without_wildcards: BTreeSet::new(),
         claims: Default::default(),
+        borrowed: Default::default(),
         unpublished: Vec::new(),
         listeners: Vec::new(),
         waiting: None,

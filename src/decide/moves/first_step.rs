@@ -1,5 +1,6 @@
 //! The first step of a move: keeping each live listener whose name would move onto an unissued certificate.
 
+use crate::decide::ownership;
 use indexmap::IndexSet;
 
 use crate::cluster::{Object, Origin};
@@ -167,7 +168,10 @@ impl<'s, 'a> FirstStep<'s, 'a> {
         let is_owned = owned.any(|one| one.kind == kind && one.namespace == namespace && one.name == name);
         let is_pruned =
             inventory.get(kind, namespace, name).is_some_and(|object| inventory.is_of_this_release(object));
-        (is_owned || is_pruned).then_some(live)
+        // A Gateway that stood beside another has used that one's Certificates, and those stay where they are.
+        let is_anothers = ownership::owner(self.cx, live)
+            .is_some_and(|owner| self.cx.cluster.requests.get(owner).is_some());
+        (is_owned || is_pruned && !is_anothers).then_some(live)
     }
 
     /// The listeners of the first step. None if no name waits.

@@ -9,13 +9,14 @@ use crate::kubernetes::ParentId;
 /// Whether an earlier render put this set, Certificate or redirect into the input, and it now leaves
 /// the stream. Either the set is written afresh, or no route of the input names it any more.
 pub fn is_outdated_set_part(cx: Context, object: &Object) -> bool {
-    if !(cx.platform.fits_routes && object.is_input() && object.is_set_part()) {
+    if !object.is_input() || !object.is_set_part() {
         return false;
     }
     let set = ParentId::set(&object.namespace, names::set_of_part(object.kind, &object.name));
     let is_still_named =
         cx.cluster.routes_of(set).iter().any(|route| route.is_input() && !route.is_set_part());
-    cx.fits.set(set).is_some() || !is_still_named
+    cx.fits.set(set).is_some()
+        || !is_still_named && (cx.platform.fits_routes || !cx.conversions.by_place.is_empty())
 }
 
 /// Whether an existing ListenerSet is still there after the render, as it is. Helm replaces or prunes

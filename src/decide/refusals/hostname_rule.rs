@@ -23,8 +23,12 @@ pub fn enforce_hostname_rule(cx: Context, decision: &Decision) -> Vec<Draft> {
         return drafts;
     }
     let shared_ports = SharedPorts::new(cx, decision);
-    for object in inventory.all().iter().chain(&inventory.hooks) {
-        let Some(domains) = domains_of(cx, &object.namespace) else { continue };
+    // What comes from an Ingress has that Ingress's names, which are judged there.
+    for object in inventory.all().iter().chain(&inventory.hooks).filter(|one| !one.comes_from_an_ingress()) {
+        let Some(domains) = domains_of(cx, &object.namespace) else {
+            drafts.extend(ingress_of_no_tenant(cx, object));
+            continue;
+        };
         // An object that is written afresh keeps its annotations, so those are judged in any case.
         let mut found = shim_offences(cx, decision, object, &domains);
         if !is_rewritten(cx, object) {
@@ -141,6 +145,22 @@ fn offences(cx: Context, object: &Object, domains: &Domains) -> Vec<Draft> {
         let hostnames = object.route.hostnames.iter();
         drafts.extend(hostnames.filter_map(|name| foreign_route_name(cx, object, name, domains)));
     }
+    for name in object.ingress_names() {
+        let parsed = Hostname::parse(&name.value).map(|value| Located { value, at: name.at });
+        drafts.extend(match parsed {
+            Some(parsed) => foreign_route_name(cx, object, &parsed, domains),
+            None => foreign_name(cx, object, &name, domains),
+        });
+    }
+    if let Some(at) = object.body.ingress().and_then(|spec| spec.hostless_at()) {
+        let message = format!(
+            "{object} takes requests whatever their hostname, and so answers for other tenants' names"
+        );
+        drafts.push(
+            Draft::new(Code::HostlessRoute, at, message)
+                .help("give each rule a host, and each backend a rule"),
+        );
+    }
     for listener in object.body.listeners() {
         let needs_hostname = match listener.protocol.text().map(Protocol::named) {
             Some(Protocol::Http) => false,
@@ -216,10 +236,7 @@ fn anothers(claimant: &impl std::fmt::Display, name: &Hostname, at: Loc, taken: 
 /// in. It must not answer for a team's names there.
 fn route_of_no_tenant(cx: Context, parent: &Parent, of_route: &RouteOnParent) -> Option<Draft> {
     let (route, owners) = (of_route.route, &cx.cluster.rights.owners);
-    let is_judged = domains_of(cx, &route.namespace).is_none()
-        && cx.cluster.tree.get(&route.namespace).is_none()
-        && !cx.platform.is_operators_namespace(&route.namespace);
-    if !is_judged || route.route.role == Role::Challenge || only_switches_to_https(route) {
+    if !is_of_no_tenant(cx, route) || route.route.role == Role::Challenge || only_switches_to_https(route) {
         return None;
     }
     let is_served =
@@ -228,6 +245,25 @@ fn route_of_no_tenant(cx: Context, parent: &Parent, of_route: &RouteOnParent) ->
     let (name, taken) = served.find_map(|name| Some((name, owners.closed_to_outsiders(&name.value)?)))?;
     let draft = anothers(&route, &name.value, name.at, taken);
     Some(scoped_with(cx, parent.design(), Author::Object(route), draft, cx.platform.isolates(&taken.owner)))
+}
+
+fn is_of_no_tenant(cx: Context, object: &Object) -> bool {
+    domains_of(cx, &object.namespace).is_none()
+        && cx.cluster.tree.get(&object.namespace).is_none()
+        && !cx.platform.is_operators_namespace(&object.namespace)
+}
+
+/// An Ingress needs nobody to admit it. It may have no namespace yet, and could then be the team's own.
+fn ingress_of_no_tenant(cx: Context, ingress: &Object) -> Option<Draft> {
+    if !ingress.is_ingress_of_a_site() || ingress.namespace.is_empty() || !is_of_no_tenant(cx, ingress) {
+        return None;
+    }
+    ingress.ingress_names().into_iter().find_map(|Located { value, at }| {
+        let name = Hostname::parse(&value)?;
+        let taken = cx.cluster.rights.owners.closed_to_outsiders(&name)?;
+        let draft = anothers(&ingress, &name, at, taken);
+        Some(scoped_with(cx, None, Author::Object(ingress), draft, cx.platform.isolates(&taken.owner)))
+    })
 }
 
 /// A route without hostnames takes those of its listeners, which may be another tenant's.

@@ -7,7 +7,8 @@ use super::unmanaged_classes::{class_error, is_tenants_own_gateway};
 use crate::cluster::metadata::Labels;
 use crate::cluster::{Object, Request};
 use crate::decide::admission;
-use crate::decide::applications::may_be_fitted;
+use crate::decide::applications::is_to_be_fitted;
+use crate::decide::conversion::mode_for;
 use crate::decide::gateway::admits;
 use crate::decide::ownership::has_derived_name;
 use crate::decide::serving::Parent;
@@ -16,6 +17,7 @@ use crate::fields::Field;
 use crate::findings::{Code, Draft, Scope};
 use crate::kubernetes::{Kind, Protocol, RouteKind};
 use crate::platform::CARRIER_SECRET;
+use crate::platform::IngressMode;
 use crate::policy::cel;
 use crate::text::quote;
 use crate::yaml::{Entry, Node};
@@ -101,6 +103,7 @@ fn must_be_seen(cx: Context, route: &RouteKind) -> bool {
 fn is_judged_by_isolation(cx: Context, object: &Object) -> bool {
     let platform = cx.platform;
     let claims_names = object.kind.has_hostnames() && !object.route.parents.is_empty()
+        || object.kind == Kind::Ingress
         || !object.body.listeners().is_empty()
         || object.body.certificate().is_some_and(|spec| spec.names_an_issuer_of(platform));
     let may_be_isolated = match object.namespace.as_str() {
@@ -186,8 +189,9 @@ impl Dependents<'_> {
 
     /// Whether letting a misread object through could serve plain text, or another tenant's name.
     fn must_be_read_exactly(&self, object: &Object) -> bool {
-        let is_to_be_fitted = self.cx.platform.fits_routes && may_be_fitted(object);
-        object.is_input() && (is_to_be_fitted || is_judged_by_isolation(self.cx, object))
+        let is_rewritten =
+            is_to_be_fitted(self.cx.platform, object) || mode_for(self.cx, object) != IngressMode::Keep;
+        object.is_input() && (is_rewritten || is_judged_by_isolation(self.cx, object))
     }
 
     /// A Gateway without a namespace matters only if its class would be refused in a tenant's namespace.

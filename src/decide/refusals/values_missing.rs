@@ -5,6 +5,7 @@ use crate::cluster::{Author, Object};
 use crate::decide::{Context, Purpose};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::Kind;
+use crate::platform::IngressMode;
 
 /// It points at the first thing that needs them.
 pub fn values_missing(cx: Context) -> Option<Draft> {
@@ -29,6 +30,7 @@ fn needs_values(cx: Context, object: &Object) -> bool {
         Kind::ClusterValues => object.body.cluster_values().is_some_and(|spec| spec.policy.is_some()),
         // A report without a finding would suggest that this Gateway's class is allowed.
         Kind::Gateway if cx.purpose == Purpose::Report && is_tenants_own_gateway(object, cx.platform) => true,
+        Kind::Ingress => object.annotated_ingress_mode().is_some_and(|mode| mode != IngressMode::Keep),
         // If the route were left unfitted, it might be served in plain text.
         kind if kind.is_route() => {
             object.annotations().route.fit() == Some(true)

@@ -1,7 +1,7 @@
 //! What a cluster serves at one moment. The findings, the reports and the moves all ask this one model.
 //!
 //! A **site** is a hostname at one entry point and port. For TCP and UDP it is a port alone. An **entry
-//! point** is where clients connect: a Gateway, together with the ListenerSets that it admits.
+//! point** is where clients connect: a Gateway, together with the ListenerSets that it admits, or an Ingress class.
 //!
 //! A [`Serving`] holds the entry points and the verdicts of their routes. [`Routing`] then follows the requests
 //! through one entry point, and gives each [`Site`] with its [`Health`].
@@ -38,6 +38,8 @@ mod solvers;
 // All of that together.
 mod detachments;
 mod faults;
+mod heirs;
+mod ingress_sites;
 mod plain_only;
 mod redirects;
 mod site;
@@ -49,6 +51,8 @@ pub use detachments::Detachment;
 pub use entry_point::EntryPoint;
 pub use faults::{Cause, Fault, Lack};
 pub use grants::is_granted_now;
+pub use heirs::{Exposure, Heir, Heirs, settings_of};
+pub use ingress_sites::{IngressSite, entry_point_of};
 pub use issuers::Signer;
 pub use model::Serving;
 pub use obstacles::{Obstacle, Refusal};

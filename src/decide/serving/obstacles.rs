@@ -198,7 +198,8 @@ impl<'a> Serving<'a> {
         // While a name still has an Ingress, DNS may lead there.
         classes.peek().is_some()
             && !classes.any(shares_proxy)
-            && !self.cx().other_kinds.has_ingress_for(name)
+            && self.world.ingresses_for(name).next().is_none()
+            && !matches!(order.by, Orderer::Certificate(one) if one.owning_ingress().is_some())
             && !self.users().hands_on_challenges(name)
     }
 }

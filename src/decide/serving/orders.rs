@@ -56,9 +56,14 @@ impl<'a> Serving<'a> {
     /// Whatever writes one of a listener's Secrets. For a copy of the operator's wildcard Secret, that is
     /// whatever writes the original.
     pub fn writers_of(&'a self, held: HeldListener<'a>, secret: SecretRef) -> Vec<Order<'a>> {
-        if let Some(derived) = held.listener.certificate.as_ref().and_then(CertificateSource::ordered) {
-            return vec![Order::derived(held.parent, derived)];
+        match held.listener.certificate.as_ref().and_then(CertificateSource::ordered) {
+            Some(derived) => vec![Order::derived(held.parent, derived)],
+            None => self.writers_of_secret(secret),
         }
+    }
+
+    /// The same for a Secret that no listener orders itself.
+    pub fn writers_of_secret(&'a self, secret: SecretRef) -> Vec<Order<'a>> {
         let (platform, mut written) =
             (self.cx().platform, self.written_orders(secret.namespace, secret.name));
         if platform.certificates.wildcard_name() == Some(secret.name) {
@@ -136,6 +141,9 @@ impl<'a> Serving<'a> {
         if self.world.is_now() || self.world.is_kept(certificate) {
             return true;
         }
+        if certificate.owning_ingress().is_some_and(|owner| self.world.removes_ingress(namespace, owner)) {
+            return false;
+        }
         if certificate.is_set_part() {
             let set = ParentId::set(namespace, names::set_of_part(certificate.kind, name));
             return cx.fits.set(set).is_none() && !ownership::is_outdated_set_part(cx, certificate);
@@ -154,11 +162,7 @@ impl<'a> Serving<'a> {
 impl<'a> Order<'a> {
     /// Empty unless this run derives the parent's listeners.
     fn derived_for(parent: &'a Parent<'a>) -> impl Iterator<Item = Self> {
-        let certificates = match parent.design() {
-            Some(design) => design.certificates_in_output(),
-            None => parent.listeners().iter().filter_map(|one| one.certificate.as_ref()?.ordered()).collect(),
-        };
-        certificates.into_iter().map(move |certificate| Self::derived(parent, certificate))
+        parent.certificates().into_iter().map(move |certificate| Self::derived(parent, certificate))
     }
 
     fn derived(parent: &'a Parent<'a>, certificate: &'a Certificate) -> Self {
@@ -251,6 +255,10 @@ impl fmt::Display for Order<'_> {
         write!(f, "the Certificate {:.253}/{:.253}", self.namespace, self.name())?;
         if let Orderer::Shim(parent) = self.by {
             write!(f, " (which gateway-shim makes for {parent})")?;
+        } else if let Orderer::Certificate(certificate) = self.by
+            && let Some(ingress) = certificate.owning_ingress()
+        {
+            write!(f, " (which ingress-shim makes for the Ingress {ingress:.253})")?;
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! What has listeners: one of our Gateways, a Gateway as it is written, or a ListenerSet.
 
+use crate::kubernetes::{Certificate, CertificateSource};
 use std::sync::Arc;
 
 use super::verdict::RouteOnParent;
@@ -104,6 +105,15 @@ impl<'a> Parent<'a> {
         if let Source::Designed(design) = &self.source { Some(design) } else { None }
     }
 
+    /// The Certificates that this run writes for it.
+    pub fn certificates(&self) -> Vec<&Certificate> {
+        match &self.source {
+            Source::Designed(design) => design.certificates_in_output(),
+            Source::Brought(set) if self.is_admitted => Vec::from_iter(set.certificate()),
+            _ => Vec::new(),
+        }
+    }
+
     /// None if this run derives its listeners.
     pub fn object(&self) -> Option<&'a Object> {
         if let Source::Written(object, _) = self.source { Some(object) } else { None }
@@ -197,7 +207,11 @@ impl<'a> Parent<'a> {
     }
 
     pub fn has_our_redirect(&self, cx: Context) -> bool {
-        self.design().map_or(self.is_derived() && cx.platform.redirect.is_some(), Design::has_redirect)
+        match &self.source {
+            Source::Designed(design) => design.has_redirect(),
+            Source::Brought(set) => set.has_redirect,
+            _ => self.is_derived() && cx.platform.redirect.is_some(),
+        }
     }
 
     /// Whether `route` is a redirect that is written afresh with this parent, or that goes with it.
@@ -273,7 +287,19 @@ impl<'a> HeldListener<'a> {
     /// Whether we order its certificate, or give it the operator's wildcard Secret.
     pub fn has_our_certificate(self) -> bool {
         let Some(source) = &self.listener.certificate else { return false };
-        source.ordered().is_some() || self.is_derived()
+        source.ordered().is_some() || self.is_derived() && !self.has_borrowed_secret(source)
+    }
+
+    /// Whether we derived it for one hostname, with a Secret that an Ingress or another Gateway has filled.
+    fn has_borrowed_secret(self, source: &CertificateSource) -> bool {
+        let Listener { name, hostname, .. } = self.listener;
+        let is_own = source.secret_namespace().is_none()
+            && names::is_certificate_of(self.parent.id.name, source.secret_name());
+        let is_wildcard =
+            self.parent.design().is_some_and(|design| design.mode.secret() == Some(source.secret_name()));
+        !is_own
+            && !is_wildcard
+            && hostname.as_ref().is_some_and(|hostname| names::is_host_listener(name, hostname))
     }
 
     /// Where its hostname is written, or else where its parent is.

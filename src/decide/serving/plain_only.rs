@@ -48,7 +48,7 @@ impl<'a> Routing<'a> {
                 .and_then(|gateway| gateway.set_namespaces(cx))
                 .is_some_and(|selector| selector.listed_names() != Some(&[]));
         let may_be_served_elsewhere = || {
-            cx.other_kinds.has_ingress_for(name)
+            self.serving.world.ingresses_for(name).next().is_some()
                 || self.serving.entry_points().any(|entry| has_secure_listener(entry, name))
         };
         (!has_second_port && !may_get_a_set && !may_be_served_elsewhere()).then_some(sign)

@@ -109,7 +109,10 @@ impl<'a> Serving<'a> {
     pub fn policies_of_route(&self, route: &Object) -> Vec<Aim<'a>> {
         let world = &self.world;
         let span = route.content.span();
-        let label = |key: &str| world.cx.other_kinds.label_at((span.file, span.start), key).map(Str::from);
+        let label = |key: &str| match route.content.whole() {
+            Some(_) => route.label(key).map(|label| label.value),
+            None => world.cx.other_kinds.label_at((span.file, span.start), key).map(Str::from),
+        };
         let mut aims = world.policies_on(route.kind, &route.namespace, &route.name, label);
         let backends = route.route.backends().map(|backend| backend.target(&route.namespace));
         for service in backends.filter(|backend| backend.of_type.as_kind() == Some(Kind::Service)) {

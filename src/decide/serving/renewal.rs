@@ -33,8 +33,10 @@ pub enum Trouble<'a> {
     NotYetValid(Time),
     /// It has less than a sixth of its life left, and no renewal is on schedule.
     ExpiresSoon(Time),
-    /// It has more left, and nothing is known to renew it.
-    NotRenewed(Time),
+    /// It has more left, and nothing is known to renew it. An older snapshot does not tell when it ends.
+    NotRenewed(Option<Time>),
+    /// The Certificate that renews it belongs to an Ingress, and goes with that.
+    GoesWithIngress,
     /// It is a copy of the wildcard Secret, and this original holds another certificate.
     StaleCopy(&'a Object),
 }
@@ -54,7 +56,7 @@ impl Concern<'_> {
 
     /// Whether the certificate is good for a long time yet.
     pub fn leaves_it_valid(&self) -> bool {
-        matches!(self.trouble, Trouble::NotRenewed(_) | Trouble::StaleCopy(_))
+        matches!(self.trouble, Trouble::NotRenewed(_) | Trouble::GoesWithIngress | Trouble::StaleCopy(_))
     }
 
     /// False if it may well pass by itself, or through something that we cannot see.
@@ -70,17 +72,54 @@ impl<'a> Serving<'a> {
         if inventory.of_kind(Kind::Certificate).is_empty() && inventory.of_kind(Kind::Secret).is_empty() {
             return Vec::new();
         }
-        let (orders, content) = (self.writers_of(held, secret), self.certificate_in(secret));
+        let orders = self.writers_of(held, secret);
         let order = orders.first();
-        let mut concerns = Vec::from_iter(order.and_then(|order| self.holdup_of(order)));
+        let mut concerns = self.concerns_of_secret(order, secret);
         let is_awaited =
             held.parent.design().and_then(|design| design.waiting.as_ref()).is_some_and(|waiting| {
                 waiting.awaited.iter().any(|awaited| order.is_some_and(|order| order.name() == awaited.name))
             });
+        // `move-waits` tells of that.
+        concerns.retain(|concern| !concern.is_under_way() || !is_awaited);
+        if order.is_none() && !held.has_our_certificate() {
+            let lost = self.lost_renewal(secret);
+            if lost.is_some() || concerns.is_empty() {
+                concerns = Vec::from_iter(lost.or_else(|| self.undated_without_renewal(secret)));
+            }
+        }
+        concerns
+    }
+
+    fn lost_renewal(&self, SecretRef { namespace, name, .. }: SecretRef<'a>) -> Option<Concern<'a>> {
+        let goes = |writer: &&Object| {
+            writer.owning_ingress().is_some_and(|owner| self.world.removes_ingress(namespace, owner))
+        };
+        let certificate = self.cx().cluster.all_writers_of(namespace, name).find(goes)?;
+        Some(self.concern(Trouble::GoesWithIngress, certificate, None))
+    }
+
+    fn undated_without_renewal(
+        &self,
+        SecretRef { namespace, name, .. }: SecretRef<'a>,
+    ) -> Option<Concern<'a>> {
+        let inventory = &self.cx().cluster.inventory;
+        let is_undated = inventory.taken_at().is_none() && inventory.is_complete(Kind::Certificate);
+        let secret =
+            self.world.get(Kind::Secret, namespace, name).filter(|secret| is_undated && secret.is_live())?;
+        (!self.may_be_renewed(None, secret)).then(|| self.concern(Trouble::NotRenewed(None), secret, None))
+    }
+
+    /// The same for any Secret. `order` is what writes it.
+    pub(super) fn concerns_of_secret(
+        &'a self,
+        order: Option<&Order<'a>>,
+        secret: SecretRef<'a>,
+    ) -> Vec<Concern<'a>> {
+        let content = self.certificate_in(secret);
+        let mut concerns = Vec::from_iter(order.and_then(|order| self.holdup_of(order)));
         // Another finding says why it is not ready.
-        concerns.retain(|concern| {
-            !concern.is_under_way() || !(is_awaited || order.is_some_and(|order| self.is_hopeless(order)))
-        });
+        concerns
+            .retain(|concern| !concern.is_under_way() || !order.is_some_and(|order| self.is_hopeless(order)));
         if let Some((copy, leaf)) = content
             && let Some(original) = self.other_original(secret, leaf)
             && order.is_none_or(|order| order.namespace != secret.namespace)
@@ -131,7 +170,7 @@ impl<'a> Serving<'a> {
             }
             Some(trouble) => trouble,
             None if self.may_be_renewed(order, about) => return None,
-            None => Trouble::NotRenewed(validity.not_after),
+            None => Trouble::NotRenewed(Some(validity.not_after)),
         };
         Some(self.concern(trouble, about, order))
     }

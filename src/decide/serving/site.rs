@@ -50,7 +50,7 @@ pub enum Health {
 
 impl Health {
     /// The first fault, if there is one.
-    fn of_all(parts: impl IntoIterator<Item = Self>) -> Self {
+    pub fn of_all(parts: impl IntoIterator<Item = Self>) -> Self {
         let mut health = Self::Works;
         for part in parts {
             match part {

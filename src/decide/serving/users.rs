@@ -15,6 +15,16 @@ impl<'a> Serving<'a> {
         self.indexes.users.get_or_init(|| {
             let mut users = Users::default();
             self.routings().for_each(|routing| users.add(&routing));
+            for ingress in self.world.ingresses() {
+                for host in ingress.ingress_hosts() {
+                    let Some(secret) = host.secret else { continue };
+                    let names = users
+                        .hostnames_of_secrets
+                        .entry((ingress.namespace.clone(), secret.value))
+                        .or_default();
+                    names.insert(host.name.value.as_str().into());
+                }
+            }
             users
         })
     }

@@ -1,5 +1,7 @@
 //! The objects at one moment: now, or once the output is applied.
 
+use crate::kubernetes::Hostname;
+use crate::platform::IngressMode;
 use std::collections::{HashMap, HashSet};
 
 use crate::cluster::{Cluster, Object, Request};
@@ -48,6 +50,35 @@ impl<'a> World<'a> {
     /// Whether this is the form that the object has at this moment.
     pub fn has(&self, object: &Object) -> bool {
         self.get(object.kind, &object.namespace, &object.name).is_some_and(|own| std::ptr::eq(own, object))
+    }
+
+    /// The Ingresses of this moment that serve sites.
+    pub fn ingresses(&self) -> impl Iterator<Item = &'a Object> {
+        self.cx.cluster.inventory.now_or_after_render(Kind::Ingress).filter(|one| self.has_ingress(one))
+    }
+
+    /// Those of them that have this very host.
+    pub fn ingresses_for(&self, host: &Hostname) -> impl Iterator<Item = &'a Object> {
+        self.cx.cluster.ingresses_for(host).iter().copied().filter(|one| self.has_ingress(one))
+    }
+
+    fn has_ingress(&self, ingress: &Object) -> bool {
+        ingress.is_ingress_of_a_site()
+            && self.has(ingress)
+            && !self.removes_ingress(&ingress.namespace, &ingress.name)
+    }
+
+    /// Whether the render replaces this Ingress, or the change under a plan removes it.
+    pub fn removes_ingress(&self, namespace: &str, name: &str) -> bool {
+        let inventory = &self.cx.cluster.inventory;
+        let is_removed = || match inventory.get(Kind::Ingress, namespace, name) {
+            Some(ingress) => self.cx.conversions.mode_of(ingress) == IngressMode::Replace,
+            None => self
+                .cx
+                .earlier
+                .is_some_and(|earlier| earlier.inventory.get(Kind::Ingress, namespace, name).is_some()),
+        };
+        !self.is_now() && is_removed()
     }
 
     /// Whether the input may hold the object under another identity. A manifest that states no namespace may

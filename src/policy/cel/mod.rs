@@ -78,6 +78,7 @@ pub struct Rules<'a> {
 pub fn judged_kinds() -> impl Iterator<Item = Kind> {
     let routes = ROUTE_KINDS.iter().filter(|route| route.has_hostnames()).map(|route| route.kind);
     [Kind::Gateway, Kind::ListenerSet].into_iter().chain(routes).chain([
+        Kind::Ingress,
         Kind::Certificate,
         Kind::TenantGateway,
         Kind::Tenant,
@@ -150,7 +151,7 @@ fn not_its_own_release((name, namespace): (&str, &str)) -> String {
     )
 }
 
-const VALIDATIONS: [Validation; 6] = [
+const VALIDATIONS: [Validation; 7] = [
     Validation {
         expression: "!variables.isTenants || variables.class == '' || variables.class.trim() in variables.classes",
         message_expression: "variables.tenant + ' may not use the class ' + variables.class + '; allowed: ' + variables.classes.join(', ')",
@@ -165,6 +166,11 @@ const VALIDATIONS: [Validation; 6] = [
         expression: "!variables.isTenants || !variables.isRoute || size(variables.names) > 0",
         message_expression: "'a route in ' + variables.tenant + ' must list its hostnames; allowed: ' + variables.allowedNames",
         message: "a tenant's route must list its hostnames",
+    },
+    Validation {
+        expression: "!variables.isTenants || variables.kind != 'Ingress' || size(variables.spec.?rules.orValue([])) > 0 && variables.spec.rules.all(r, r.?host.orValue('') != '')",
+        message_expression: "'each rule of an Ingress in ' + variables.tenant + ' must have a host; allowed: ' + variables.allowedNames",
+        message: "each rule of a tenant's Ingress must have a host",
     },
     Validation {
         expression: "!variables.isTenants || size(variables.refusedListeners) == 0",

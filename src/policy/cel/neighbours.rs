@@ -213,7 +213,7 @@ fn is_anothers(domain: &str) -> String {
 /// Each wildcard of a route that also matches the domains of others, with those domains.
 fn matched_domains() -> String {
     format!(
-        "variables.names.filter(n, variables.isRoute && n.startsWith('*.') && !variables.onlySwitchesToHttps)\n\
+        "variables.names.filter(n, (variables.isRoute || variables.kind == 'Ingress') && n.startsWith('*.') && !variables.onlySwitchesToHttps)\n\
          .map(n, [string(n), n.substring(1)]).map(w, [w[0]] + variables.owners.filter(d, d.endsWith(w[1]) && {}))\n\
          .filter(found, size(found) > 1)\n",
         is_anothers("d")

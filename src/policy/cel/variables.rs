@@ -161,10 +161,18 @@ fn name_variables(admits_stated: bool) -> Vec<(&'static str, String)> {
         if admits_stated { "!has(variables.spec.listeners)" } else { "size(variables.listeners) == 0" };
     let names = format!(
         "variables.isRoute ? variables.spec.?hostnames.orValue([])\n\
+         : variables.kind == 'Ingress' ? variables.ingressNames\n\
          : variables.namesOurIssuer ? variables.spec.?dnsNames.orValue([])\n+ {}\n\
          : {has_no_listeners} ? []\n\
          : variables.listeners.filter(l, has(l.hostname)).map(l, l.hostname) + variables.shimNames\n",
         if_hostname("variables.spec.?commonName.orValue('')")
     );
-    vec![("isRoute", is_route), ("shimNames", shim_names), ("names", names)]
+    // Kubernetes 1.30 cannot flatten a list, so the hosts of `tls` are joined and split again.
+    let ingress_names = format!(
+        "(variables.spec.?rules.orValue([]).map(r, string(r.?host.orValue('')))\n\
+     + (variables.spec.?tls.orValue([]).map(t, t.?hosts.orValue([]).map(h, string(h)).join(',')) + [string({})]).join(',').split(','))\n\
+     .map(n, n.trim()).filter(n, n != '')\n",
+        annotation(annotations::SERVER_ALIAS)
+    );
+    vec![("isRoute", is_route), ("shimNames", shim_names), ("ingressNames", ingress_names), ("names", names)]
 }

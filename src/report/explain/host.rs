@@ -1,17 +1,17 @@
 //! Following one hostname to its listener, its certificate, its issuer, its routes and their backends.
 
+use super::ingresses;
+use super::parts::{backend, issuance, status};
+use crate::decide::mode_for;
+use crate::platform::IngressMode;
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::model::{self, Backend, Host, Issuance, Path};
+use super::model::{self, Host, Path};
 use super::rows;
-use crate::cluster::Object;
-use crate::cluster::references::Reference;
 use crate::decide::Decision;
-use crate::decide::serving::{
-    Address, Flaw, Health, HeldListener, Order, Parent, Resolution, SecretRef, Serving, Signer, Site, Solver,
-};
+use crate::decide::serving::{Address, HeldListener, Order, Parent, SecretRef, Serving, Site};
 use crate::findings::Finding;
 use crate::kubernetes::{Hostname, Protocol};
 
@@ -28,7 +28,11 @@ pub fn trace(decision: &Decision, findings: &[Finding], host: &Hostname) -> Host
             .push((closeness, Vec::from_iter(sites.into_iter().map(|site| path(decision, site, host)))));
     }
     by_gateway.sort_by_key(|(closeness, _)| Reverse(*closeness));
-    let paths = by_gateway.into_iter().flat_map(|(_, paths)| paths).collect();
+    let mut paths = Vec::from_iter(by_gateway.into_iter().flat_map(|(_, paths)| paths));
+    // Until it is switched, DNS leads to the Ingress.
+    let is_switched = |ingress| mode_for(decision.after.cx(), ingress) == IngressMode::Switch;
+    let place = if decision.after.world.ingresses_for(host).any(is_switched) { paths.len() } else { 0 };
+    paths.splice(place..place, ingresses::paths(&decision.after, host));
 
     // A finding about a wildcard is about this name too, unless a route lists the name itself.
     let stands_for_it = |name: &String| {
@@ -69,12 +73,7 @@ fn path(decision: &Decision, site: Site, host: &Hostname) -> Path {
     };
     let (secret, order) = presented(serving, held, host).unzip();
     let (order, row) = (order.flatten(), rows::listener(listener));
-    let (status, cause) = match site.health() {
-        Health::Works => ("Works", None),
-        Health::Unknown => ("Unknown", None),
-        Health::Fails(code) => ("Fails", Some(code)),
-        Health::NoRoute => ("NoRoute", None),
-    };
+    let (status, cause) = status(site.health());
     Path {
         gateway: entry.id.to_string(),
         listener_set: (parent.id != entry.id).then(|| parent.id.to_string()),
@@ -116,44 +115,4 @@ fn presented<'a>(
         (rank, (secret.name, order))
     };
     held.secrets().into_iter().map(ranked).min_by_key(|(rank, _)| *rank).map(|(_, presented)| presented)
-}
-
-fn issuance<'a>(serving: &'a Serving<'a>, order: &Order<'a>, host: &Hostname) -> Issuance {
-    let signer = serving.signer_of(order);
-    let name = order.names.iter().find(|listed| listed.covers(host));
-    Issuance {
-        certificate: format!("{}/{}", order.namespace, order.name()),
-        issuer: order.issuer.as_ref().map(|issuer| issuer.shown(order.namespace)),
-        issuer_exists: match signer {
-            Signer::Own(_) | Signer::Seen(_) => Some(true),
-            Signer::Missing => Some(false),
-            Signer::Unknown => None,
-        },
-        solver: name.and_then(|name| signer.solver_for(serving.cx(), order, name)).map(
-            |solver| match solver {
-                Ok(Solver::Dns01) => "dns01",
-                Ok(Solver::Route(_)) => "http01-route",
-                Ok(Solver::Ingress { .. }) => "http01-ingress",
-                Err(_) => "none",
-            },
-        ),
-    }
-}
-
-fn backend<'a>(serving: &'a Serving<'a>, route: &Object, backend: &Reference) -> Backend {
-    let target = backend.target(&route.namespace);
-    Backend {
-        route: route.to_string(),
-        kind: target.of_type.kind.into(),
-        namespace: target.namespace.into(),
-        name: target.name.into(),
-        port: backend.port,
-        status: match serving.resolve(route.into(), backend) {
-            Resolution::Found => "Found",
-            Resolution::Fails(Flaw::NotGranted) => "RefNotPermitted",
-            Resolution::Fails(Flaw::LacksPort { .. }) => "PortMissing",
-            Resolution::Fails(flaw) if !flaw.is_a_guess() => "Missing",
-            Resolution::Fails(_) | Resolution::Unknown => "Unknown",
-        },
-    }
 }

@@ -2,7 +2,9 @@
 
 mod gateways;
 mod host;
+mod ingresses;
 pub mod model;
+mod parts;
 pub(super) mod rows;
 
 use self::model::Explanation;

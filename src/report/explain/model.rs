@@ -209,7 +209,7 @@ pub struct Host {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Path {
-    /// The Gateway, as `namespace/name`.
+    /// The Gateway, as `namespace/name`. For Ingresses it is `IngressClass/` and their class, and they are the routes.
     pub gateway: String,
     /// The ListenerSet that the listener belongs to, as `namespace/name`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -221,7 +221,7 @@ pub struct Path {
     /// Whether the live Gateway has that listener, if the state holds it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub listener_is_live: Option<bool>,
-    /// `edge`, `gateway` or `backend`; `nowhere` for plain HTTP.
+    /// `edge`, `gateway`, `ingress` or `backend`; `nowhere` for plain HTTP.
     pub tls_ends: &'static str,
     /// The Certificate that is presented, if we order it.
     pub certificate: Option<String>,

@@ -49,6 +49,9 @@ pub fn trace(page: &mut Page, host: &Host) {
 
 fn listener(page: &mut Page, path: &Path) {
     let Listener { name, port, protocol, hostname, .. } = &path.listener;
+    if let Some(class) = path.gateway.strip_prefix("IngressClass/") {
+        return page.field("ingress class", &format!("{class} ({protocol}:{port})"));
+    }
     page.field("gateway", &format!("{}, class {}", path.gateway, path.gateway_class_name));
     path.listener_set.iter().for_each(|set| page.field("listener set", set));
     page.field(
@@ -64,6 +67,7 @@ fn tls(page: &mut Page, path: &Path) {
     let (ends, no_certificate) = match path.tls_ends {
         "nowhere" => return page.field("TLS ends", "nowhere: this is plain HTTP"),
         "edge" => ("at the edge, in front of the Gateway", "the edge's own"),
+        "ingress" => ("at the Ingress controller", "unknown"),
         "backend" => ("at the backend; the Gateway passes it through", "the backend's own"),
         _ => ("at the Gateway", "unknown"),
     };

@@ -21,8 +21,7 @@ pub fn between(sides: Sides, is_shown: impl Fn(&str) -> bool + Sync) -> (Vec<Hos
         BTreeSet::from_iter(entry_points.map(|entry| entry.id).filter(|&id| !is_refused(sides, id)));
     let changes =
         sides.after.cx.threads.map(&Vec::from_iter(gateways), |&id| at_gateway(&both, id, &is_shown));
-    let (mut changes, drafts): (Vec<_>, Vec<_>) = changes.into_iter().flatten().unzip();
-    changes.sort_by(|a: &HostnameChange, b| (a.works, &a.hostname).cmp(&(b.works, &b.hostname)));
+    let (changes, drafts): (Vec<_>, Vec<_>) = changes.into_iter().flatten().unzip();
     let detached = sides.after.decision.drafts.iter().filter(|draft| draft.code == Code::RouteDetached);
     let known = HashSet::<_>::from_iter(detached.map(|draft| draft.at));
     let is_new = |draft: &Draft| draft.code != Code::RouteDetached || !known.contains(&draft.at);

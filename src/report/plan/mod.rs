@@ -1,9 +1,12 @@
 //! Evaluating the input twice, and comparing.
 
+mod classes;
+mod conversions;
 mod domains;
 mod fits;
 mod hand_overs;
 mod hostnames;
+mod ingresses;
 pub mod model;
 mod moves;
 mod notes;
@@ -39,11 +42,15 @@ fn between(sides: Sides, job: &Job) -> Plan {
     let is_shown = |namespace: &str| job.tenant.as_ref().is_none_or(|tenant| tenant == namespace);
     let others = || (tenants(sides), routes(sides), introduced(sides));
     let threads = sides.after.documents.threads;
-    let (mut changes, ((mut tenants, mut routes, mut drafts), (hostnames, losses))) = threads.both(
+    let (mut changes, ((mut tenants, mut routes, mut drafts), (mut hostnames, losses))) = threads.both(
         || objects::between(sides, job.tenant.as_deref()),
         || threads.both(others, || hostnames::between(sides, is_shown)),
     );
     drafts.extend(losses.into_iter().chain(policies::detached(sides)).chain(domains::handed_over(sides)));
+    let of_ingresses = ingresses::between(sides, is_shown);
+    drafts.extend(of_ingresses.drafts.into_iter().chain(classes::changed(sides)));
+    hostnames.extend(of_ingresses.hostnames);
+    hostnames.sort_by(|a, b| (a.works, &a.hostname).cmp(&(b.works, &b.hostname)));
     // Where a site loses the policy, the finding that names the site says more.
     let detached = HashSet::<_>::from_iter(
         drafts.iter().filter(|draft| draft.code == Code::PolicyDetached).map(|draft| draft.at),
@@ -73,6 +80,7 @@ fn between(sides: Sides, job: &Job) -> Plan {
             .into_iter()
             .chain(moves::notes(sides, is_shown))
             .chain(fits::refit(sides, is_affected))
+            .chain(conversions::next_steps(sides, &of_ingresses.moved, is_shown))
             .chain(unread.by_cause.iter().map(notes::skipped))
             .collect(),
         summary: String::new(),

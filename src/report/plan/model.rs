@@ -146,7 +146,7 @@ pub struct RouteState {
 pub struct HostnameChange {
     /// It may be a wildcard. `*` stands for every name, and for every connection to a TCP or UDP port.
     pub hostname: String,
-    /// The Gateway, as `namespace/name`.
+    /// The Gateway, as `namespace/name`. For an Ingress it is `IngressClass/` and its class.
     pub gateway: String,
     /// The listener's port. If the name changes on several, the first.
     pub port: u16,
@@ -165,7 +165,7 @@ pub struct HostnameChange {
 #[non_exhaustive]
 pub struct Note {
     /// `safe-order`, `refused`, `secret-window`, `edge`, `solver-pin`, `issuance`, `move-waits`,
-    /// `cannot-wait`, `refit`, `skipped`, `overlay` or `leftover-secrets`.
+    /// `cannot-wait`, `refit`, `ingress`, `skipped`, `overlay` or `leftover-secrets`.
     pub topic: &'static str,
     /// The advice, for people.
     pub text: String,

@@ -1,5 +1,6 @@
 //! The objects that a change creates, updates, deletes, or leaves against expectation.
 
+use super::conversions;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value as Json, json};
@@ -38,6 +39,7 @@ pub fn between(sides: Sides, only: Option<&str>) -> Vec<ObjectChange> {
             replicas::list(sides, namespace, &mut changes);
         }
     }
+    changes.extend(conversions::objects(sides, is_listed));
     changes.extend(fits::objects(sides, is_listed));
     changes.sort_by(|a, b| a.namespace.cmp(&b.namespace));
     hand_overs::merge(after, changes)
@@ -55,8 +57,8 @@ fn amended(sides: Sides) -> Vec<ObjectChange> {
 
 fn why_amended(Sides { before, after }: Sides, new: &Object) -> Option<String> {
     let old = before.cx.cluster.inventory.get(new.kind, "", &new.name)?;
-    let was = manifests::amendments(before.cx.platform, &before.decision, old);
-    let is = manifests::amendments(after.cx.platform, &after.decision, new);
+    let was = manifests::amendments(before.cx, &before.decision, old);
+    let is = manifests::amendments(after.cx, &after.decision, new);
     let (was, is) = (was != is).then(|| (manifests::amended(old, &was), manifests::amended(new, &is)))?;
     if new.kind == Kind::ClusterIssuer {
         let why = "its HTTP-01 solver follows gateway.enabled and the default class";

@@ -1,6 +1,7 @@
 //! A plan in one line.
 
 use super::model::{Action, Plan};
+use crate::findings::Code;
 use crate::text::count;
 
 /// `may_hide_more` says that a part which was not read could behave otherwise, though its text is the same.
@@ -17,9 +18,15 @@ pub fn summary(plan: &Plan, may_hide_more: bool) -> String {
     let differs = !(plan.changes.is_empty() && plan.tenants.is_empty() && plan.routes.is_empty());
     let errors = plan.findings.iter().filter(|finding| finding.is_error()).count();
     let faults = plan.findings.iter().filter(|finding| finding.code.is_of_a_request()).count();
-    if differs || !plan.hostnames.is_empty() {
+    let outages = plan.findings.iter().filter(|finding| finding.code == Code::AddressChanges).count();
+    if differs || !plan.hostnames.is_empty() || outages > 0 {
         let failed = if errors > 0 { format!("; {}", count(errors, "error")) } else { String::new() };
-        counts(plan) + &failed + &end
+        let moved = if outages > 0 {
+            format!("; an outage and a new address for {}", count(outages, "Gateway"))
+        } else {
+            String::new()
+        };
+        counts(plan) + &moved + &failed + &end
     } else if errors > 0 {
         format!("The plan fails with {}{end}", count(errors, "error"))
     } else if faults > 0 {

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use crate::cluster::Object;
 use crate::findings::{Code, Draft, Finding};
@@ -55,4 +55,17 @@ impl Deref for ChartObject<'_> {
     fn deref(&self) -> &Object {
         self.object
     }
+}
+
+/// The annotations that kustomize gives an object before it patches it.
+pub const KUSTOMIZES_OWN: [&str; 3] = [
+    "internal.config.kubernetes.io/previousKinds",
+    "internal.config.kubernetes.io/previousNames",
+    "internal.config.kubernetes.io/previousNamespaces",
+];
+
+/// Removes a key whether or not the map has it. It is added first, since a removal fails without it.
+pub fn removal(map: &str, key: &str) -> [Json; 2] {
+    let path = pointer(map, key);
+    [json!({ "op": "add", "path": path, "value": "" }), json!({ "op": "remove", "path": path })]
 }

@@ -1,6 +1,9 @@
 //! `test` operations on whatever a decision was made from, so that a stale
 //! patch fails the release instead of applying old decisions.
 
+use super::entry::{KUSTOMIZES_OWN, removal};
+use crate::decide::is_passed_on;
+use crate::kubernetes::ingress_annotations;
 use serde_json::{Value as Json, json};
 
 use super::entry::{ChartObject, Inexpressible, pointer, secret_refusal};
@@ -36,6 +39,7 @@ pub fn guards(
         _ if object.is_request(cx.platform) => vec![test(object, &["spec"])],
         Kind::ClusterValues => of_carrier(object)?,
         Kind::Secret | Kind::Package if !is_edited => return carried_values(evaluation, object),
+        Kind::Ingress if cx.conversions.of(object).is_some() => return Ok(of_ingress(object)),
         _ if cx.fits.of(object).is_some() => of_fitted_route(evaluation, object),
         kind if Protocol::Https.carries(kind) && !is_edited && claims_hostnames() => {
             in_spec::<RouteSpec>(object)
@@ -60,8 +64,28 @@ fn of_fitted_route(evaluation: &Evaluation, route: &ChartObject) -> Vec<Json> {
     let keys = RouteAnnotations::keys().into_iter();
     let keys = keys.chain(may_choose.then_some(annotations::GATEWAY));
     let keys = keys.chain(choices.tls_secret.as_ref().map(|_| annotations::TLS_SECRET));
+    let keys = keys.chain(choices.plain_http.as_ref().map(|_| annotations::PLAIN_HTTP));
     let annotations = keys.map(|key| annotation(route, key));
     in_spec::<RouteSpec>(route).into_iter().chain(rules).chain(annotations).collect()
+}
+
+/// An annotation that the chart adds later may be one for authentication, so the patch must fail for any new key.
+/// A test can only compare a whole map. So the known keys are taken out of a copy, and nothing may be left.
+fn of_ingress(ingress: &ChartObject) -> Vec<Json> {
+    const COPY: &str = "/unknownAnnotations";
+    let written = ingress.whole.path("metadata.annotations").entries().iter().map(|entry| entry.key.as_str());
+    // The value of any other annotation decides nothing, and may be secret.
+    let decides = |key: &&str| {
+        ingress_annotations::is_read(key) || is_passed_on(key) || key.starts_with(annotations::PREFIX)
+    };
+    let mut operations = vec![test(ingress, &["spec"]), test(ingress, &["metadata", "namespace"])];
+    operations.extend(written.clone().filter(decides).map(|key| annotation(ingress, key)));
+    operations.push(json!({ "op": "copy", "from": "/metadata/annotations", "path": COPY }));
+    let known =
+        indexmap::IndexSet::<_>::from_iter(written.chain(KUSTOMIZES_OWN).chain([annotations::HELM_FILENAME]));
+    operations.extend(known.into_iter().flat_map(|key| removal(COPY, key)));
+    operations.extend([operation(COPY.into(), json!({})), json!({ "op": "remove", "path": COPY })]);
+    operations
 }
 
 /// kustomize adds annotations of its own before it patches, so that map always exists.

@@ -7,7 +7,9 @@ mod entry;
 mod guards;
 mod release;
 
+use self::entry::{KUSTOMIZES_OWN, removal};
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 use serde_json::{Value as Json, json};
 
@@ -19,7 +21,7 @@ use super::stream::{Edits, Insert};
 use crate::cluster::Object;
 use crate::findings::{Code, Draft, Error};
 use crate::kubernetes::{Kind, annotations};
-use crate::manifests::{Amendment, Manifest};
+use crate::manifests::Amendment;
 use crate::pipeline::{Evaluation, Job, Task, evaluate};
 use crate::yaml::{Edit, Place, to_yaml};
 
@@ -50,7 +52,7 @@ fn patches<'a>(evaluation: &'a Evaluation<'a>) -> Result<Vec<Json>, Inexpressibl
         return Err(Draft::new(Code::InvalidValue, gateway.request.at(), message).help(help).into());
     }
     let objects: BTreeMap<Place, &Object> =
-        evaluation.cx.cluster.inventory.inputs().map(|object| (object.place, object)).collect();
+        of_the_chart(evaluation).map(|object| (object.place, object)).collect();
     let mut namesakes = Namesakes::default();
     for &object in objects.values() {
         *namesakes.in_all.entry((object.kind, &object.name)).or_default() += 1;
@@ -70,7 +72,31 @@ fn patches<'a>(evaluation: &'a Evaluation<'a>) -> Result<Vec<Json>, Inexpressibl
             patches.push(json!({ "target": target, "patch": patch_text(object, operations)? }));
         }
     }
+    patches.extend(port_guards(evaluation));
     Ok(patches)
+}
+
+fn of_the_chart<'a>(evaluation: &'a Evaluation) -> impl Iterator<Item = &'a Object> {
+    let inventory = &evaluation.cx.cluster.inventory;
+    inventory
+        .inputs()
+        .filter(|object| !object.comes_from_an_ingress())
+        .chain(inventory.outdated.iter().copied())
+}
+
+/// A route has the number of a port that its Ingress names, so the chart's Service must keep its ports.
+fn port_guards(evaluation: &Evaluation) -> Vec<Json> {
+    let mut patches = indexmap::IndexSet::new();
+    for service in evaluation.cx.conversions.by_place.values().flat_map(|conversion| &conversion.services) {
+        let name = service.path("metadata.name").as_str().unwrap_or_default();
+        let test = json!([{ "op": "test", "path": "/spec/ports", "value": service.path("spec.ports").to_kustomize_json() }]);
+        let mut target = json!({ "kind": Kind::Service, "name": literal(name), "version": "v1" });
+        if let Some(namespace) = service.path("metadata.namespace").as_str() {
+            target["namespace"] = literal(namespace).into();
+        }
+        patches.insert(json!({ "target": target, "patch": format!("{MARKER}\n{}", to_yaml(&test)) }));
+    }
+    patches.into_iter().collect()
 }
 
 fn changes<'a>(
@@ -88,49 +114,83 @@ fn changes<'a>(
             "take the Secret out of the chart, and copy it by other means",
         ));
     }
-    if let [Insert::Amended(_, amendments)] = &edit.inserts[..] {
-        let operation = |Amendment { parent, key, value }: &Amendment| match value {
-            Json::Null => json!({ "op": "remove", "path": pointer(parent, key) }),
-            _ => json!({ "op": "add", "path": pointer(parent, key), "value": value }),
-        };
-        return Ok(amendments.iter().map(operation).collect());
+    let mut operations = Vec::new();
+    let mut inserted = Vec::new();
+    // The indexes among `inserted` of what has the Ingress's labels.
+    let mut labelled = 0..0;
+    for insert in &edit.inserts {
+        if let Insert::Amended(_, amendments) = insert {
+            // kustomize has added annotations of its own by now, and the guards have left that map in place.
+            operations.extend(amendments.iter().filter(|one| one.key != "annotations").map(amend));
+            continue;
+        }
+        let start = inserted.len();
+        inserted.extend(edits.expand(insert).into_iter().map(|manifest| json!(manifest)));
+        if matches!(insert, Insert::Converted(_)) {
+            labelled = start..inserted.len();
+        }
     }
-    let inserted = || edit.inserts.iter().flat_map(|insert| edits.expand(insert));
-    // The name only keeps the Lists apart until they are unpacked.
-    let metadata = json!({ "name": format!("tenantgate-{number}") });
-    let add = |path: &str, value| json!({ "op": "add", "path": path, "value": value });
     if let Some(change) = &edit.change {
         let fitted = change.applied_to(object.whole.to_kustomize_json());
-        let mut operations = vec![match object.whole.get("spec").is_map() {
+        operations.push(match object.whole.get("spec").is_map() {
             true => add(&pointer("/spec", change.key), fitted["spec"][change.key].clone()),
             false => add("/spec", fitted["spec"].clone()),
-        }];
-        if !edit.inserts.is_empty() {
-            // The route moves into the List as the chart renders it then, so its rules may change freely.
-            let items: Vec<_> = std::iter::once(Manifest::Other(json!({}))).chain(inserted()).collect();
-            operations.push(add("/items", json!(items)));
-            let moved =
-                |key| json!({ "op": "move", "from": pointer("", key), "path": pointer("/items/0", key) });
-            operations.extend(["apiVersion", "kind", "metadata", "spec"].map(moved));
-            // kustomize notes these before it patches, and would not take them off an item.
-            // They are added first, since a removal fails without them.
-            for key in ["previousKinds", "previousNames", "previousNamespaces"] {
-                let path =
-                    pointer("/items/0/metadata/annotations", &format!("internal.config.kubernetes.io/{key}"));
-                operations.extend([add(&path, json!("")), json!({ "op": "remove", "path": path })]);
-            }
-            operations.extend([
-                add("/apiVersion", json!("v1")),
-                add("/kind", json!("List")),
-                add("/metadata", metadata),
-            ]);
-        }
+        });
+    }
+    let stays = edit.keeps || edit.inserts.iter().any(|insert| matches!(insert, Insert::Amended(..)));
+    if stays && inserted.is_empty() {
         return Ok(operations);
     }
-    let kept = edit.keeps.then(|| Manifest::Other(object.whole.to_kustomize_json()));
-    let items: Vec<Manifest> = kept.into_iter().chain(inserted()).collect();
-    let list = json!({ "apiVersion": "v1", "kind": "List", "metadata": metadata, "items": items });
-    Ok(vec![json!({ "op": "replace", "path": "", "value": list })])
+    // The name only keeps the Lists apart until they are unpacked.
+    let metadata = json!({ "name": format!("tenantgate-{number}") });
+    if edit.change.is_none() && labelled.is_empty() {
+        let items =
+            Vec::from_iter(stays.then(|| object.whole.to_kustomize_json()).into_iter().chain(inserted));
+        let list = json!({ "apiVersion": "v1", "kind": "List", "metadata": metadata, "items": items });
+        return Ok(vec![json!({ "op": "replace", "path": "", "value": list })]);
+    }
+    operations.extend(into_list(inserted, labelled, stays));
+    operations.extend([
+        add("/apiVersion", json!("v1")),
+        add("/kind", json!("List")),
+        add("/metadata", metadata),
+    ]);
+    Ok(operations)
+}
+
+fn add(path: &str, value: Json) -> Json {
+    json!({ "op": "add", "path": path, "value": value })
+}
+
+fn amend(Amendment { parent, key, value }: &Amendment) -> Json {
+    match value {
+        Json::Null => json!({ "op": "remove", "path": pointer(parent, key) }),
+        _ => add(&pointer(parent, key), value.clone()),
+    }
+}
+
+/// Gives the object `inserted` as its items, and makes itself the first of them if it `stays`. It moves there as the
+/// chart renders it then, so a route's rules may change freely. The `labelled` items get its labels in the same way.
+fn into_list(mut inserted: Vec<Json>, labelled: Range<usize>, stays: bool) -> Vec<Json> {
+    let mut copies = Vec::new();
+    for (index, item) in inserted.iter_mut().enumerate().filter(|(index, _)| labelled.contains(index)) {
+        if item["metadata"].as_object_mut().and_then(|metadata| metadata.shift_remove("labels")).is_some() {
+            let path = format!("/items/{}/metadata/labels", index + usize::from(stays));
+            copies.push(json!({ "op": "copy", "from": "/metadata/labels", "path": path }));
+        }
+    }
+    let mut operations = vec![add("/items", stays.then(|| json!({})).into_iter().chain(inserted).collect())];
+    operations.extend(copies);
+    if !stays {
+        operations.push(json!({ "op": "remove", "path": "/spec" }));
+        return operations;
+    }
+    let moved = |key| json!({ "op": "move", "from": pointer("", key), "path": pointer("/items/0", key) });
+    operations.extend(["apiVersion", "kind", "metadata", "spec"].map(moved));
+    // kustomize would not take its own annotations off an item.
+    operations
+        .extend(KUSTOMIZES_OWN.into_iter().flat_map(|key| removal("/items/0/metadata/annotations", key)));
+    operations
 }
 
 /// How many objects of the input have each kind and name.

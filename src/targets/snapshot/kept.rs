@@ -1,6 +1,7 @@
 //! What a snapshot keeps of an object. Only the fields that are listed here keep their text, so a field that a
 //! later version of a CRD adds cannot leak.
 
+use crate::cluster::IngressSpec;
 use indexmap::IndexSet;
 use serde_json::{Map, Value as Json, json};
 
@@ -184,6 +185,7 @@ fn kept_paths(kind: Kind, is_derived: bool) -> Vec<String> {
         }
         Kind::Issuer | Kind::ClusterIssuer => owned(OF_ISSUER),
         Kind::GatewayClass => owned(&["controllerName", "parametersRef"]),
+        Kind::Ingress => owned(&IngressSpec::keys()),
         Kind::ReferenceGrant => owned(&["from", "to"]),
         Kind::Tenant => owned(&TenantSpec::keys()),
         Kind::TenantGateway => {

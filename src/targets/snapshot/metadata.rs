@@ -1,5 +1,6 @@
 //! The labels, the annotations and the other metadata that a snapshot keeps.
 
+use crate::kubernetes::ingress_annotations;
 use serde_json::{Map, Value as Json};
 
 use crate::cluster::metadata::{Annotations, Labels};
@@ -56,7 +57,10 @@ pub fn of_object(kind: Kind, written: &Json) -> Map<String, Json> {
     };
     let (labels, annotations) = (&written["labels"], &written["annotations"]);
     let can_be_selected = kind.is_route()
-        || matches!(kind, Kind::Namespace | Kind::Gateway | Kind::ListenerSet | Kind::Certificate);
+        || matches!(
+            kind,
+            Kind::Namespace | Kind::Gateway | Kind::ListenerSet | Kind::Certificate | Kind::Ingress
+        );
     let labels = match kind {
         Kind::Service => Map::new(),
         _ if can_be_selected => without_credentials(labels),
@@ -72,12 +76,27 @@ pub fn of_object(kind: Kind, written: &Json) -> Map<String, Json> {
             let is_passed_on = |key: &str| key != annotations::LAST_APPLIED && key != annotations::HELM_HOOK;
             known_annotations(&only(annotations, is_passed_on).into())
         }
-        _ => only(annotations, |key| begins_like(key, READ) && !names_a_credential(key)),
+        Kind::Ingress => of_ingress(annotations),
+        _ => only(annotations, is_read),
     };
     let mut metadata = only(written, is_kept);
     add_unless_empty(&mut metadata, "labels", labels);
     add_unless_empty(&mut metadata, "annotations", annotations);
     metadata
+}
+
+fn is_read(key: &str) -> bool {
+    begins_like(key, READ) && !names_a_credential(key)
+}
+
+/// Of a controller's annotation, the key says what the Ingress does. A URL can have a password or a token in it.
+fn of_ingress(all: &Json) -> Map<String, Json> {
+    let has_harmless_value = |key: &str| {
+        let may_hold_credentials = all[key].as_str().is_some_and(|value| value.contains(['@', '?']));
+        is_read(key) || ingress_annotations::is_read(key) && !may_hold_credentials
+    };
+    let kept = only(all, |key| has_harmless_value(key) || ingress_annotations::purpose_of(key).is_some());
+    withholding(&kept.into(), |key| !has_harmless_value(key))
 }
 
 pub fn of_policy(written: &Json) -> Map<String, Json> {

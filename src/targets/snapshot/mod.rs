@@ -36,7 +36,8 @@ pub fn resources() -> Vec<Resource> {
         Issuer,
         Certificate,
     ];
-    let whole = whole.into_iter().chain(ROUTE_KINDS.iter().map(|route| route.kind)).chain([ReferenceGrant]);
+    let whole =
+        whole.into_iter().chain(ROUTE_KINDS.iter().map(|route| route.kind)).chain([Ingress, ReferenceGrant]);
     let narrowed = |kind, selector: &str| Resource { kind, selector: Some(selector.into()) };
     let narrowed = [
         narrowed(Secret, "--field-selector=type=kubernetes.io/tls"),

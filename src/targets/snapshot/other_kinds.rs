@@ -1,6 +1,8 @@
 //! The kinds that a snapshot holds besides those which the rules read: policies, the controllers' own filters and
 //! backends, and EnvoyProxies. Of these it keeps only the names and the references.
 
+use crate::kubernetes::ingress_annotations::Protection;
+use crate::kubernetes::withheld;
 use std::collections::BTreeSet;
 
 use serde_json::{Value as Json, json};
@@ -66,11 +68,16 @@ fn type_of(object: &Json) -> Type<'_> {
     Type::of(Head { api_version: text("apiVersion"), kind: text("kind") })
 }
 
-/// Only its references, since the rest often holds credentials. None for a policy that has no target.
+/// Only its references, and the keys that tell how it protects a site, since the rest often holds credentials. None for a policy that has no target.
 pub fn pruned(object: &Json) -> Option<Json> {
     let (of_type, written) = (type_of(object), &object["spec"]);
     let mut spec = Json::from(only(written, |key| key == "targetSelectors" || key == "mergeGateways"));
     fields_of(of_type).for_each(|(path, _)| copy_references(written, path, &mut spec));
+    for field in only(written, |key| !Protection::given_by(key).is_empty()).keys() {
+        if spec[field].is_null() {
+            spec[field] = withheld::MARK.into();
+        }
+    }
     let has_target = ["targetRefs", "targetRef", "targetSelectors"].iter().any(|key| !spec[key].is_null());
     let metadata = metadata::of_policy(&object["metadata"]);
     (has_target || of_type.is_extension() || of_type == Type::ENVOY_PROXY)

@@ -94,7 +94,7 @@ fn a_file_as_windows_saves_it_gives_the_same_values() {
 
 #[test]
 fn wrong_usage_prints_no_values() {
-    init(&object("v1", "ConfigMap", "a/b", ""), &[]).fails(2, "no Gateway was found");
+    init(&object("v1", "ConfigMap", "a/b", ""), &[]).fails(2, "no Gateway and no Ingress was found");
     init("a: [", &[]).fails(2, "<stdin>:");
     let input = gateway("net/web", "envoy", HTTP);
     init(&input, &["--host", "https://example.org"]).fails(2, "is not a domain");
