@@ -1,6 +1,7 @@
 //! The admission policies, on a real API server.
 
 mod chart;
+mod ingresses;
 mod large_values;
 mod neighbours;
 mod owners;

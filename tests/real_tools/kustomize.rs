@@ -1,5 +1,6 @@
 //! The Flux patches and the KRM function, under real kustomize. No helm-controller runs.
 
+use crate::support::ingress::Ingress;
 use serde_json::{Value as Json, json};
 
 use crate::support::build::*;
@@ -185,4 +186,37 @@ fn the_function_gives_the_filters_objects_for_every_fixture_that_it_can_express(
         compared += 1;
     }
     assert!(compared > 30);
+}
+
+#[test]
+fn the_patches_convert_an_ingress_and_fail_once_the_chart_changes_what_it_does() {
+    let folder = Folder::new();
+    let values = folder.write("values.yaml", OWN_VALUES);
+    let mut labelled =
+        Ingress::site("team-refunds/shop", "shop.refunds.pay.corp.example").nginx("app-root", "/a");
+    labelled.0["metadata"]["labels"] = json!({ "version": "v1" });
+    let bare = Ingress::site("team-refunds/blog", "blog.refunds.pay.corp.example");
+    let service = object("v1", "Service", "team-refunds/shop", "spec: {ports: [{name: web, port: 8080}]}");
+    let input = labelled.to_string().replace("number: 80", "name: web") + &bare.to_string() + &service;
+
+    for (mode, set) in
+        ["beside", "switch", "replace"].into_iter().flat_map(|mode| [(mode, FIT), (mode, SETS)])
+    {
+        let options = ["-f", &values, "--set", &format!("{set},tenantgate.ingress.mode={mode}")];
+        let block = tenantgate(&[&["flux"], &options[..]].concat(), &input);
+        let later = input.replace("version: v1", "version: v2");
+        assert_eq!(
+            sorted(&post_render(&block, &later).ok()),
+            sorted(&tenantgate(&options, &later)),
+            "{mode}"
+        );
+
+        let with_login = bare.clone().nginx("auth-url", "https://login.example").to_string();
+        let changes =
+            [("app-root: /a", "app-root: /b"), ("port: 8080", "port: 9090"), ("path: /\n", "path: /new\n")];
+        for (old, new) in changes.into_iter().chain([(&*bare.to_string(), &*with_login)]) {
+            assert!(input.contains(old), "{old}");
+            post_render(&block, &input.replace(old, new)).fails(1, "test failed");
+        }
+    }
 }

@@ -15,6 +15,7 @@ mod gitops;
 mod guard;
 mod hand_written;
 mod helm;
+mod ingresses;
 mod invalid_objects;
 mod isolation;
 mod issuing;

@@ -1,5 +1,6 @@
 //! `snapshot`, through real kubectl.
 
+use crate::support::ingress::Ingress;
 use serde_json::json;
 
 use crate::authority::Authority;
@@ -137,6 +138,12 @@ fn a_snapshot_holds_no_password_token_or_header_value() {
         object(GATEWAY_API, "Gateway", "pay/front, annotations: {example.org/hook: MADEUP}", &gateway),
         object(CERT_MANAGER, "ClusterIssuer", "ca, labels: {a: MADEUP}", &acme),
         bought.secret("pay/bought, annotations: {a: MADEUP}"),
+        Ingress::new("pay/old")
+            .path("old.example", "Prefix", "/", "api")
+            .nginx("auth-url", "https://login.example/MADEUP")
+            .nginx("permanent-redirect", "https://new.example/?key=MADEUP")
+            .annotated("example.org/hook", "MADEUP")
+            .to_string(),
         route_by_header("a", "MADEUP-1"),
         route_by_header("b", "MADEUP-2"),
         route_by_header("c", "MADEUP-2"),
@@ -149,6 +156,10 @@ fn a_snapshot_holds_no_password_token_or_header_value() {
     }
     let object = |wanted: &str| objects(&snapshot).into_iter().find(|one| id(one) == wanted).unwrap();
     assert_eq!(object("Secret pay/bought")["status"]["dnsNames"], json!(["*.example.org"]));
+    assert_eq!(
+        object("Ingress pay/old")["metadata"]["annotations"]["nginx.ingress.kubernetes.io/auth-url"],
+        "<withheld>"
+    );
     assert_eq!(object("HTTPRoute pay/a")["metadata"]["labels"]["tier"], "web");
 
     let report = objects(

@@ -94,20 +94,25 @@ impl Client {
         ["--disable", "--proxy", "''", "--cacert", &roots, "--connect-to", &proxy].map(str::to_owned).into()
     }
 
-    /// Requests `url` at its public port.
-    pub fn get(&self, url: &str) -> Answer {
+    /// Requests `url` at its public port. It gives the status, with the URL of a redirect or else the body.
+    pub fn exchange(&self, url: &str) -> Option<(u16, String)> {
         // A new agent resumes no TLS session, so each request gets to see the certificate.
         let agent = Agent::with_parts(self.config.clone(), DefaultConnector::new(), self.proxy);
-        let Ok(mut response) = agent.get(url).call() else { return Answer::NoVerifiedConnection };
-        let body = response.body_mut().read_to_string().unwrap_or_default();
-        match (response.status().as_u16(), body.strip_prefix("route ")) {
-            (301, _) => {
-                let location = response.headers()["location"].to_str().unwrap();
-                let origin = Vec::from_iter(url.split('/').take(3)).join("/");
-                Answer::Redirect(if location.starts_with('/') { origin + location } else { location.into() })
-            }
+        let mut response = agent.get(url).call().ok()?;
+        let text = match response.headers().get("location").map(|location| location.to_str().unwrap()) {
+            Some(path) if path.starts_with('/') => Vec::from_iter(url.split('/').take(3)).join("/") + path,
+            Some(location) => location.into(),
+            None => response.body_mut().read_to_string().unwrap_or_default(),
+        };
+        Some((response.status().as_u16(), text))
+    }
+
+    pub fn get(&self, url: &str) -> Answer {
+        let Some((status, text)) = self.exchange(url) else { return Answer::NoVerifiedConnection };
+        match (status, text.strip_prefix("route ")) {
+            (301, _) => Answer::Redirect(text),
             (200, Some(route)) => Answer::route(route),
-            (status, _) => Answer::Status(status),
+            _ => Answer::Status(status),
         }
     }
 

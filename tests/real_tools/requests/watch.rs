@@ -7,7 +7,10 @@ use std::time::{Duration, Instant};
 use super::{Answer, Client};
 
 /// The time between an answer and the next request for the same URL. A shorter outage may go unnoticed.
-const PAUSE: Duration = Duration::from_millis(50);
+/// With more than ten URLs it is longer, since the requests would keep two cores busy.
+fn pause_for(urls: usize) -> Duration {
+    Duration::from_millis(if urls > 10 { 250 } else { 50 })
+}
 
 /// Requests for one URL that failed one after the other. Times count from the start of the change.
 #[derive(Debug)]
@@ -29,6 +32,7 @@ impl Outage {
 #[derive(Debug, Default)]
 pub struct Report {
     pub sent: usize,
+    pause: Duration,
     pub outages: Vec<Outage>,
 }
 
@@ -41,7 +45,7 @@ impl Report {
     /// On a busy machine a request can fall into that moment. A missing certificate or route would last longer.
     pub fn is_one_swap_of_listeners(&self) -> bool {
         let [outage] = &self.outages[..] else { return false };
-        matches!(outage.failures[..], [(_, Answer::Status(404))]) && outage.length() < 5 * PAUSE
+        matches!(outage.failures[..], [(_, Answer::Status(404))]) && outage.length() < 5 * self.pause
     }
 
     /// Zero if no request failed. Compare it with a limit to allow for the proxy's own reload.
@@ -70,17 +74,17 @@ pub fn during(client: &Client, sites: &[(&str, Answer)], change: impl FnOnce()) 
     for (url, expected) in sites {
         client.expect(url, expected.clone());
     }
-    let start = Instant::now();
+    let (start, pause) = (Instant::now(), pause_for(sites.len()));
     std::thread::scope(|scope| {
         let spawn = |(url, expected): &(&str, Answer)| {
             let (url, expected, (sender, receiver)) = (url.to_string(), expected.clone(), channel());
-            (sender, scope.spawn(move || watch(client, &url, &expected, start, &receiver)))
+            (sender, scope.spawn(move || watch(client, &url, &expected, start, pause, &receiver)))
         };
         // A thread stops when its sender is dropped, which also happens if `change` panics.
         let (senders, threads): (Vec<_>, Vec<_>) = sites.iter().map(spawn).unzip();
         change();
         drop(senders);
-        let mut all = Report::default();
+        let mut all = Report { pause, ..Report::default() };
         for one in threads.into_iter().map(|thread| thread.join().unwrap()) {
             all.sent += one.sent;
             all.outages.extend(one.outages);
@@ -89,7 +93,14 @@ pub fn during(client: &Client, sites: &[(&str, Answer)], change: impl FnOnce()) 
     })
 }
 
-fn watch(client: &Client, url: &str, expected: &Answer, start: Instant, stop: &Receiver<()>) -> Report {
+fn watch(
+    client: &Client,
+    url: &str,
+    expected: &Answer,
+    start: Instant,
+    pause: Duration,
+    stop: &Receiver<()>,
+) -> Report {
     let mut report = Report::default();
     let mut is_last = false;
     loop {
@@ -107,6 +118,6 @@ fn watch(client: &Client, url: &str, expected: &Answer, start: Instant, stop: &R
         if is_last {
             return report;
         }
-        is_last = stop.recv_timeout(PAUSE) == Err(RecvTimeoutError::Disconnected);
+        is_last = stop.recv_timeout(pause) == Err(RecvTimeoutError::Disconnected);
     }
 }

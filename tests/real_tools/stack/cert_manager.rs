@@ -51,3 +51,26 @@ pub fn wait_for_certificates(cluster: &Cluster) {
         }
     });
 }
+
+/// As `cmctl renew` does it.
+#[track_caller]
+pub fn renew(cluster: &Cluster, selection: &str) {
+    let list = || cluster.list(&format!("certificates {selection}"));
+    let (before, mut triggered) = (list(), String::new());
+    assert!(!before.is_empty(), "there is no Certificate to renew");
+    for mut certificate in before.clone() {
+        let issuing =
+            serde_json::json!({ "type": "Issuing", "status": "True", "reason": "ManuallyTriggered" });
+        certificate["status"]["conditions"].as_array_mut().unwrap().push(issuing);
+        triggered += &format!("{certificate}\n");
+    }
+    cluster.kubectl("replace --subresource=status -f -", &triggered).ok();
+    within(Duration::from_secs(180), Duration::from_secs(1), || {
+        let is_renewed = |(old, new): &(&Json, Json)| {
+            new["status"]["revision"].as_u64() > old["status"]["revision"].as_u64()
+        };
+        let waiting = before.iter().zip(list()).find(|pair| !is_renewed(pair));
+        let progress = || cluster.kubectl("get challenges -A -o wide", "").stdout;
+        waiting.map_or(Ok(()), |(old, _)| Err(format!("{} is not renewed\n{}", id(old), progress())))
+    });
+}

@@ -1,7 +1,8 @@
 //! Knot DNS, in which every name under `.org` and `.example` leads to the proxy, and which takes
 //! RFC 2136 updates.
 
-use std::net::TcpStream;
+use std::cell::RefCell;
+use std::net::{Ipv4Addr, TcpStream};
 
 use crate::cluster::{Cluster, Server, eventually};
 use crate::support::build::object;
@@ -23,13 +24,18 @@ const ZONES: [(&str, &[&str]); 2] = [
 /// A name without an address. An HTTP-01 order for it is tried for ever, and never succeeds.
 pub const UNRESOLVED_NAME: &str = "lost.acme.example.org";
 
-pub struct Dns {
-    _server: Server,
-    _folder: Folder,
-}
+pub struct Dns(RefCell<Option<(Server, Folder)>>);
 
 impl Dns {
     pub(super) fn start() -> Self {
+        let dns = Self(RefCell::default());
+        dns.lead_to(Ipv4Addr::LOCALHOST);
+        dns
+    }
+
+    /// Gives every name this address. The records of earlier updates are lost.
+    pub fn lead_to(&self, proxy: Ipv4Addr) {
+        self.0.take();
         let folder = Folder::new();
         let home = folder.path("");
         let mut configuration = format!(
@@ -43,8 +49,8 @@ impl Dns {
         );
         for (zone, domains) in ZONES {
             let mut records =
-                String::from("$TTL 1\n@ SOA ns admin 1 60 60 60 1\n@ NS ns\nns A 127.0.0.1\n* A 127.0.0.1\n");
-            records.extend(domains.iter().map(|name| format!("{name} A 127.0.0.1\n*.{name} A 127.0.0.1\n")));
+                format!("$TTL 1\n@ SOA ns admin 1 60 60 60 1\n@ NS ns\nns A 127.0.0.1\n* A {proxy}\n");
+            records.extend(domains.iter().map(|name| format!("{name} A {proxy}\n*.{name} A {proxy}\n")));
             if UNRESOLVED_NAME.ends_with(zone) {
                 // The wildcard does not answer for a name that has a record of any type.
                 records += &format!("{UNRESOLVED_NAME}. TXT \"no address\"\n");
@@ -52,12 +58,13 @@ impl Dns {
             let file = folder.write(&format!("{zone}.zone"), records);
             configuration += &format!("  - domain: {zone}\n    file: {file}\n    acl: update\n");
         }
+
         let mut knot = command(bin("knot").join("knotd"));
         knot.env("LD_LIBRARY_PATH", bin("knot").with_file_name("lib"));
         knot.args(["--config", &folder.write("knot.conf", configuration)]);
-        let _server = Server::start(&mut knot, &folder.path("knot.log"));
+        let server = Server::start(&mut knot, &folder.path("knot.log"));
         eventually(|| TcpStream::connect(ADDRESS).map_err(|error| format!("Knot does not listen: {error}")));
-        Self { _server, _folder: folder }
+        self.0.replace(Some((server, folder)));
     }
 
     /// Puts the key for updates into `namespace`, and returns the `--set` that makes our Issuers use it.

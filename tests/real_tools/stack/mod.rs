@@ -16,6 +16,7 @@ mod envoy_gateway;
 mod network;
 mod pebble;
 mod pods;
+mod second_proxy;
 
 use std::cell::RefCell;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -29,6 +30,7 @@ pub use self::dns::{Dns, UNRESOLVED_NAME};
 pub use self::network::{POD_ADDRESS, run_inside};
 use self::pebble::Pebble;
 use self::pods::Pods;
+pub use self::second_proxy::{ADDRESS as SECOND_ADDRESS, SecondProxy};
 use crate::authority::Authority;
 use crate::cluster::{Cluster, Server};
 use crate::requests::backend::serve;
@@ -131,6 +133,18 @@ impl Stack {
         stack
     }
 
+    /// The authorities that the clients trust, as PEM.
+    fn roots(&self) -> String {
+        self.pebble.root() + &self.authority.root.certificate
+    }
+
+    /// Runs `test` on a cluster that has no Gateway of the stack's own.
+    pub fn without_probe(&self, test: impl FnOnce()) {
+        self.cluster.kubectl("delete gateway,httproute probe -n kube-public", "").ok();
+        test();
+        Probe::install(&self.cluster, CLASS, STANDARD_PORTS[0], echo_route);
+    }
+
     /// A client that sends every request to this port of the proxy, and trusts [`Self::authority`].
     pub fn client_at(&self, port: u16) -> Client {
         Client::new(Ipv4Addr::LOCALHOST, [port; 2], &self.authority.root.certificate)
@@ -160,6 +174,20 @@ impl Stack {
             object("v1", "Service", id, &format!("spec: {{ports: [{{port: 80, protocol: {protocol}}}]}}"));
         let created = objects(&self.cluster.kubectl("create -o json -f -", &service).ok()).remove(0);
         self.cluster.apply(&pods::endpoint_slice(&created, backend).to_string());
+    }
+
+    /// Leads the Service `namespace/name`, which has no selector, to a server of the test's on [`POD_ADDRESS`].
+    pub fn add_endpoint(&self, id: &str, backend: SocketAddr) {
+        let (namespace, name) = id.split_once('/').unwrap();
+        let service =
+            &self.cluster.list(&format!("services -n {namespace} --field-selector metadata.name={name}"))[0];
+        self.cluster.apply(&pods::endpoint_slice(service, backend).to_string());
+    }
+
+    /// Has cert-manager renew the Certificates that `kubectl get certificates SELECTION` lists, and waits for that.
+    #[track_caller]
+    pub fn renew_certificates(&self, selection: &str) {
+        cert_manager::renew(&self.cluster, selection);
     }
 
     pub fn restart_cert_manager(&self, arguments: &[&str]) {
