@@ -18,7 +18,7 @@ pub struct Files {
     pub input: String,
 }
 
-pub const ALL: [Crowd; 6] = [
+pub const ALL: [Crowd; 8] = [
     Crowd { name: "children", commands: &["check"], size: 10_000, generate: children },
     Crowd {
         name: "routes with 16 redirects",
@@ -30,6 +30,18 @@ pub const ALL: [Crowd; 6] = [
     Crowd { name: "ReferenceGrants", commands: &["check"], size: 20_000, generate: grants },
     Crowd { name: "hand-written Gateways", commands: &["init --from=-"], size: 2_000, generate: gateways },
     Crowd { name: "Gateways and domains", commands: &["render"], size: 3_000, generate: domains },
+    Crowd {
+        name: "Ingresses",
+        commands: &["render", "check"],
+        size: 10_000,
+        generate: |count| ingresses(count, 1),
+    },
+    Crowd {
+        name: "Ingresses on one host",
+        commands: &["render"],
+        size: 10_000,
+        generate: |count| ingresses(count, count),
+    },
 ];
 
 const PLATFORM: &str = "\
@@ -147,4 +159,23 @@ fn domains(gateways: usize) -> Files {
     let values =
         format!("{PLATFORM}  tenants:\n    shop:\n      extraHosts:\n{domains}      gateways:\n{gateways}");
     Files { values: Some(values), input: ASKS_FOR_REGISTRY.into() }
+}
+
+/// Ingresses of one tenant that are converted, and each have a rewrite. `per_host` of them share a host.
+fn ingresses(count: usize, per_host: usize) -> Files {
+    let values = format!(
+        "{PLATFORM}  ingress: {{mode: beside}}\n  classes: {{envoy: {{listenerSets: true}}}}\n  tenants: {{shop: {{gateway: true}}}}\n"
+    );
+    let ingress = |n: usize| {
+        let host = format!("h{}.shop.example.org", n / per_host);
+        let backend = format!("{{service: {{name: app{n}, port: {{number: 80}}}}}}");
+        let path =
+            format!("{{path: '/p{n}(/|$)(.*)', pathType: ImplementationSpecific, backend: {backend}}}");
+        let spec = format!(
+            "  tls: [{{hosts: [{host}], secretName: tls}}]\n  rules: [{{host: {host}, http: {{paths: [{path}]}}}}]\n"
+        );
+        let name = format!("app{n}\n  annotations: {{nginx.ingress.kubernetes.io/rewrite-target: /$2}}");
+        object("networking.k8s.io/v1", "Ingress", "shop", &name, &spec)
+    };
+    Files { values: Some(values), input: as_stream(&Vec::from_iter((0..count).map(ingress))) }
 }
