@@ -10,6 +10,7 @@ use crate::text::Str;
 
 #[derive(Default)]
 pub struct SharedHost<'a> {
+    pub ingresses: usize,
     /// One of them has a rewrite or `use-regex`. Every path of the host is then a regular expression.
     pub uses_regex: bool,
     /// One of them has plain HTTP redirected to HTTPS.
@@ -48,6 +49,7 @@ impl<'a> SharedHosts<'a> {
             for host in ingress.ingress_hosts() {
                 let shared =
                     all.entry((host.name.value, ingress.ingress_class().map(Str::from))).or_default();
+                shared.ingresses += 1;
                 shared.uses_regex |= uses_regex && !host.paths.is_empty();
                 shared.app_roots.extend(ingress.nginx_annotation("app-root").map(|root| root.value));
                 shared.redirects_to_https |= !wants_plain_http;

@@ -34,7 +34,8 @@ pub fn describe(job: &Job, choices: &Choices) -> Result<Description, Error> {
         ingresses.retain(|one| {
             one.is_ingress_of_a_site() && syntax::is_label(&one.namespace) && one.variables().is_empty()
         });
-        if gateways.is_empty() && ingresses.is_empty() {
+        // An Ingress must not get a new Gateway in the place of one that is left out.
+        if gateways.is_empty() && (ingresses.is_empty() || !drafts.is_empty()) {
             return Ok((None, evaluation.finish(&drafts)));
         }
         let layout = Layout::infer(cluster, &gateways, &ingresses, choices).ok_or_else(|| {

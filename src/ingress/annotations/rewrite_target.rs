@@ -30,15 +30,18 @@ fn convert(target: &str, matched: &PathMatch) -> Option<Vec<(Json, Option<Json>)
     let start =
         target.strip_suffix(matched.capture?).filter(|start| is_plain_path(start) && start.ends_with('/'))?;
     let prefix = matched.prefix_or_path;
-    // Envoy Gateway puts the new prefix in the place of the root's slash, and would make /v2a of /a.
-    let new_prefix = if start == "/" || prefix.is_empty() { start } else { start.trim_end_matches('/') };
+    // Envoy Gateway puts the new prefix in the place of the root's slash, and so would make /v2a of /a.
+    if prefix.is_empty() && start != "/" {
+        return None;
+    }
+    let new_prefix = if start == "/" { start } else { start.trim_end_matches('/') };
     let mut rewrites = vec![(
         matched.written(),
         Some(json!({ "type": "ReplacePrefixMatch", "replacePrefixMatch": new_prefix })),
     )];
     // nginx gives the bare prefix a slash at its end, which replacing the prefix would not.
     if start != "/" {
-        rewrites.push((exactly(if prefix.is_empty() { "/" } else { prefix }), whole(start)));
+        rewrites.push((exactly(prefix), whole(start)));
     }
     Some(rewrites)
 }

@@ -106,7 +106,6 @@ fn rewrite_target_replaces_a_prefix_or_the_whole_path() {
         json!([[below("/api"), prefix("/v2")], [{ "type": "Exact", "value": "/api" }, whole_path("/v2/")]])
     );
     assert_eq!(rewrites("/(.*)", "/$1"), json!([[below("/"), prefix("/")]]));
-    assert_eq!(rewrites("/(.*)", "/v2/$1")[0], json!([below("/"), prefix("/v2/")]));
     assert_eq!(rewrites("/old/", "/new"), json!([[below("/old"), whole_path("/new")]]));
     assert_eq!(rewrites("/", "/"), json!([[below("/"), null]]));
 
@@ -116,6 +115,7 @@ fn rewrite_target_replaces_a_prefix_or_the_whole_path() {
         "neither just a prefix nor the whole path",
     );
     assert_not_convertible(with("/api(/|$)(.*)", "/$1"), "neither just a prefix nor the whole path");
+    assert_not_convertible(with("/(.*)", "/v2/$1"), "neither just a prefix nor the whole path");
     assert_not_convertible(with("/v[0-9]+/(.*)", "/$1"), "stands for no plain prefix");
 }
 

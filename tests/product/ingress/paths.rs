@@ -51,6 +51,8 @@ fn the_default_backend_gets_what_no_ingress_of_the_host_takes() {
     assert_eq!(summary(&rules(&ingress)), ["PathPrefix /a shop", "PathPrefix / errors"]);
     let root = Ingress::site("team-refunds/web", HOST);
     assert_eq!(summary(&rules(format!("{ingress}{root}"))), ["PathPrefix /a shop", "PathPrefix / web"]);
+    let sibling = Ingress::new("team-refunds/api").path(HOST, "Prefix", "/api", "api");
+    assert_not_convertible(format!("{ingress}{sibling}"), "the oldest Ingress");
 }
 
 #[test]
