@@ -97,10 +97,11 @@ const PURPOSES: &[Purpose] = &[
         &["HTTPRoute", "GRPCRoute", "TLSRoute"],
         "remove it; the Gateway redirects plain HTTP to HTTPS",
     ),
+    like(&["rewrite"], &["urlRewrite"], "write a route of your own, with a URLRewrite filter"),
     like(
-        &["rewrite", "upstream-vhost"],
-        &["urlRewrite"],
-        "write a route of your own, with a URLRewrite filter",
+        &["upstream-vhost"],
+        &["urlRewrite", "requestHeaderModifier"],
+        "write a route of your own, with a URLRewrite filter that has the hostname",
     ),
     like(
         &["-redirect-from", "-redirect-to", "cookie-domain", "cookie-path"],
