@@ -243,13 +243,21 @@ impl<'o> Inventory<'o> {
         equal_range(&self.outranked, |object| object.kind.cmp(&kind)).iter().copied().filter(is_the_live_one)
     }
 
-    /// The Gateways that an earlier run wrote where this one writes.
+    /// The Gateways and the ListenerSets that an earlier run wrote where this one writes.
     pub fn earlier_output(&self) -> impl Iterator<Item = &'o Object> {
-        let gateways = equal_range(&self.outranked, |object| object.kind.cmp(&Kind::Gateway));
-        gateways.iter().copied().filter(|gateway| gateway.origin == Origin::EarlierOutput)
+        let of_kind = |kind| equal_range(&self.outranked, move |object| object.kind.cmp(&kind));
+        let all = [Kind::Gateway, Kind::ListenerSet].into_iter().flat_map(of_kind).copied();
+        all.filter(|object| object.origin == Origin::EarlierOutput)
     }
 
-    /// One of them.
+    pub fn earlier_output_in(&self, kind: Kind, namespace: &str) -> impl Iterator<Item = &'o Object> {
+        let all = equal_range(&self.outranked, |object| {
+            (object.kind, object.namespace.as_str()).cmp(&(kind, namespace))
+        });
+        all.iter().copied().filter(|object| object.origin == Origin::EarlierOutput)
+    }
+
+    /// One of those Gateways.
     pub fn in_earlier_output(&self, namespace: &str, name: &str) -> Option<&'o Object> {
         let forms =
             equal_range(&self.outranked, |object| identity(object).cmp(&(Kind::Gateway, namespace, name)));

@@ -23,8 +23,10 @@ mod requests;
 mod route;
 mod route_features;
 pub mod rules;
+mod shared_names;
 mod sources;
 pub mod specs;
+pub mod tenant_sets;
 mod tls_secret;
 mod tree;
 mod tree_builder;
@@ -46,6 +48,7 @@ pub use readiness::{Condition, Holdup, Readiness, Status, acme_error};
 pub use request::{AttachBy, Class, Request};
 pub use requests::{Purpose, Requests, TenantWithoutGateway};
 pub use route::{MOST_PARENTS, ParentRef, Role, Route, RouteSpec, WrittenParentRef};
+pub use shared_names::SharedNames;
 pub use specs::PolicyAction;
 pub use tls_secret::{CERTIFICATE_KEY, Leaf};
 pub use tree::{Tenant, Tree};
@@ -123,6 +126,7 @@ pub struct Cluster<'o> {
     pub tree: Tree<'o>,
     pub requests: Requests<'o>,
     pub rights: DomainRights,
+    pub shared: SharedNames<'o>,
     /// What is wrong with the requests and the tree.
     pub drafts: Vec<Draft>,
     routes: HashMap<ParentId<'o>, Vec<&'o Object>>,
@@ -132,6 +136,8 @@ pub struct Cluster<'o> {
     ingresses: HashMap<Hostname, Vec<&'o Object>>,
     /// The Certificates that write to each Secret, by the Secret's namespace and name.
     writers: HashMap<(&'o str, &'o str), Vec<&'o Object>>,
+    /// For each request, the name of the set for each tenant that inherits it.
+    tenant_sets: OnceLock<Vec<HashMap<Str, Str>>>,
     /// For a kind and a name, the indexes of such objects in the inventory. This and the next are worked out only
     /// when a reference leads nowhere.
     by_name: OnceLock<HashMap<(Kind, Str), Vec<usize>>>,
@@ -147,9 +153,10 @@ impl<'o> Cluster<'o> {
         let rights = DomainRights::new(platform, &tree, &requests);
         let (routes, writers) = (routes_by_parent(inventory.routes()), certificates_by_secret(&inventory));
         let (sets, grants) = (sets_by_gateway(&inventory), grants_by_reference(&inventory));
-        let (by_name, used_by_routes) = Default::default();
+        let (tenant_sets, by_name, used_by_routes) = Default::default();
         let mut cluster = Self {
             ingresses: ingresses_by_host(&inventory),
+            shared: SharedNames::new(platform, &tree, &rights, &mut drafts),
             inventory,
             tree,
             requests,
@@ -159,6 +166,7 @@ impl<'o> Cluster<'o> {
             sets,
             grants,
             writers,
+            tenant_sets,
             by_name,
             used_by_routes,
         };

@@ -147,6 +147,14 @@ pub fn gateway_of_first_redirect(name: &str) -> Option<&str> {
 
 /// Whether some mode gives a Certificate or TLS Secret of `gateway` this name.
 pub fn is_certificate_of(gateway: &str, name: &str) -> bool {
+    // That of an inheriting tenant's set.
+    if name
+        .strip_suffix("-tls")
+        .and_then(|set| set.strip_prefix(gateway)?.strip_prefix('.'))
+        .is_some_and(is_label)
+    {
+        return true;
+    }
     let middle = name.strip_prefix(gateway).and_then(|rest| rest.strip_prefix('-')?.strip_suffix("-tls"));
     let is_hash = |text: &str| {
         matches!(text.len(), 8 | 32) && text.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))

@@ -100,8 +100,8 @@ catalogue! {
         "The live Gateway belongs to a TenantGateway. If Helm deleted that TenantGateway, Kubernetes would delete the Gateway and its Certificates with it.",
         "use --emit tenant-gateway, or hand over first: delete the TenantGateway with --cascade=orphan, then upgrade with --take-ownership";
     Error TooManyListeners "too-many-listeners" "A Gateway would have over 64 listeners",
-        "Gateway API allows 64. The mode http01 needs one for each hostname, and the other modes need one for each inheriting tenant. Only what the input asks for counts towards this error.",
-        "give some child tenants their own Gateway or, under http01, move to a wildcard with the dns01 solver";
+        "Gateway API allows 64. The mode http01 needs one for each hostname. The other modes need one for each inheriting tenant, and two under isolation. On a class with `listenerSets`, the listeners of further tenants go into ListenerSets. Only what the input asks for counts towards this error.",
+        "set `listenerSets: true` for the class if its controller has ListenerSets, or give some tenants a Gateway of their own";
     Error TooManyCertificateNames "too-many-certificate-names" "A Certificate would have more names than Let's Encrypt allows",
         "It allows 100, and 25 under the profiles `tlsserver` and `shortlived`. The wildcard Certificate needs one or two for each inheriting tenant. The limit holds for tenantgate's own Issuers, and for an issuer in `issuerRef` that is seen to use Let's Encrypt.",
         "give some child tenants their own Gateway";
@@ -133,6 +133,9 @@ catalogue! {
     Fault HostnameOutsideApex "hostname-outside-apex" "A hostname lies outside its tenant's domain",
         "A route, a listener, a gateway-shim annotation or a Certificate from the platform's issuer has a name that its namespace may not publish. The name lies outside its domains, or within a longer domain of another tenant, or it is a route's wildcard that also matches such a domain. The name gets no listener. Without isolation, a route can still answer for it on another tenant's listener. Under isolation this is an error for an object in the input.",
         "use a name within the tenant's domains, or have the operator add the domain to the tenant's extraHosts";
+    Fault PathNotGranted "path-not-granted" "A route takes paths of a shared hostname that are not its tenant's",
+        "A tenant's `paths` let it publish another tenant's hostname, below those prefixes only. So every match of such a route must be an exact path or a prefix within them. A regular expression, a match without a path, and a GRPCRoute could each take other paths. So could an Ingress with a defaultBackend, with `tls` for that host, or with an annotation of its controller. For an object in the input, this error cannot be allowed.",
+        "give every rule of an HTTPRoute a match within those prefixes, and put the tenant's own hostnames into another route";
     Warning ChildApexOutside "child-apex-outside" "A child Tenant's domain lies outside that of the Gateway which it inherits",
         "The Gateway is rendered with the child's domain, but Cozystack's admission policy refuses such a Gateway. Under isolation the domain gets no listener, and this is an error for an object in the input. A domain from the registry is never reported.",
         "give the child its own Gateway, or a host under its ancestor's";
@@ -183,7 +186,7 @@ catalogue! {
         "check that this is the right input, and that each object has the right apiVersion and kind";
     Harm HostnameUnpublished "hostname-unpublished" "A name gets no listener of its own",
         "Under http01, a wildcard gets no listener, and neither does a name beyond its tenant's `maxHostnames`. A name also gets none if the Gateway is full. The input's names then come first, next those that the live Gateway has, and then one from each namespace in turn. On a hand-written Gateway, this finding means that a route is accepted, and none of its listeners matches one of its hostnames. A render is refused only for what the values state: a name under `hostnames` that gets no listener, or a registered tenant that neither has nor inherits a Gateway.",
-        "remove names that are not needed, give the tenant its own Gateway, or move to a wildcard with the dns01 solver; on a hand-written Gateway, add a listener for the name";
+        "remove names that are not needed, set `listenerSets: true` for the class, or give the tenant its own Gateway; on a hand-written Gateway, add a listener for the name";
     Fault FieldIgnored "field-ignored" "A field or an annotation has no effect",
         "The issuer, the DNS provider and the wildcard Secret always come from the platform's values. If several objects ask for one Gateway, only one of them decides. A field that equals the derived value, or its CRD's default, is not reported. This finding is also raised for a stated listener with TLS on an edge class, for tenantgate's annotations on a route whose parentRefs it does not write, and for an Ingress's annotations on a route or a Gateway. All of those are warnings. It is an error in two cases: an Ingress's annotation for authentication or an address allowlist, which leaves the site open; and a new path with `$1`, which the backend gets as it is written.",
         "remove the field, or change the values or the object that outranks it";
@@ -216,7 +219,7 @@ catalogue! {
         "remove one of the two; to share a set between releases, annotate the later route tenantgate/listener-set: existing";
     Fault ListenerSetNotAllowed "listener-set-not-allowed" "A Gateway does not admit a ListenerSet",
         "A Gateway admits only the sets of the namespaces that its `allowedListeners` selects, and by default none. This is also raised if the set's Gateway counts as missing.",
-        "set listenerSets: true for the class, or write allowedListeners on the Gateway";
+        "admit the set's namespace under `spec.allowedListeners` of the Gateway";
     Warning GatewayStale "gateway-stale" "The live Gateway is not what a render would give now",
         "Nothing renders the Gateway again by itself when a route or a tenant appears, or when the certificates that it waits for are issued. Only the reports raise this, and only if the Gateway is in the state.",
         "upgrade the Gateway's release, or render and apply it again";

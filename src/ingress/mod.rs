@@ -75,7 +75,10 @@ fn convert_host(source: &mut Source, host: &IngressHost) -> Option<HostRules> {
     let mut paths = host.paths.clone();
     paths.retain(|path| !path.is_fallback || !shared.has_root);
     if let Some(fallback) = paths.iter().find(|path| path.is_fallback && shared.ingresses > 1) {
-        let why = format!("ingress-nginx uses its defaultBackend only if it is the oldest Ingress of {}", host.name.value);
+        let why = format!(
+            "ingress-nginx uses its defaultBackend only if it is the oldest Ingress of {}",
+            host.name.value
+        );
         source.refuse(fallback.at, why, "give that backend the path / instead");
     }
     let (kind, rules) = if paths.is_empty() {

@@ -3,7 +3,7 @@
 use super::annotations::{INGRESS_CLASS, OF_INGRESS_NGINX};
 
 /// What the part before the slash contains in the key of some Ingress controller's annotation.
-const CONTROLLERS: [&str; 17] = [
+pub const CONTROLLERS: [&str; 17] = [
     "ingress",
     "nginx",
     "traefik",

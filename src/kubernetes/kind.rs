@@ -62,8 +62,14 @@ impl Kind {
     /// The kind of our redirects, and of cert-manager's challenges.
     pub const REDIRECT: Self = Self::HttpRoute;
     /// The kinds that a Gateway's request can own.
-    pub const OWNABLE: [Self; 5] =
-        [Self::Gateway, Self::Issuer, Self::Certificate, Self::REDIRECT, Self::ReferenceGrant];
+    pub const OWNABLE: [Self; 6] = [
+        Self::Gateway,
+        Self::ListenerSet,
+        Self::Issuer,
+        Self::Certificate,
+        Self::REDIRECT,
+        Self::ReferenceGrant,
+    ];
 
     /// The kinds that a release brings for one hostname.
     pub const OF_SET: [Self; 3] = [Self::ListenerSet, Self::Certificate, Self::REDIRECT];

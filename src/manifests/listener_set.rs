@@ -2,6 +2,7 @@
 
 use crate::cluster::Object;
 use crate::decide::Context;
+use crate::kubernetes::Listener;
 use crate::yaml::Node;
 use serde::Serialize;
 use serde_json::Value as Json;
@@ -9,7 +10,7 @@ use serde_json::json;
 
 use super::gateway::ListenerSpec;
 use super::references::Reference;
-use crate::decide::{BroughtSet, Fit};
+use crate::decide::Fit;
 use crate::kubernetes::{Kind, ParentId, ParentKind};
 use crate::yaml::ListEdit;
 
@@ -17,14 +18,14 @@ use crate::yaml::ListEdit;
 #[serde(rename_all = "camelCase")]
 pub struct ListenerSetSpec<'a> {
     parent_ref: Reference<'a>,
-    listeners: Vec<ListenerSpec<'a>>,
+    pub(super) listeners: Vec<ListenerSpec<'a>>,
 }
 
 impl<'a> ListenerSetSpec<'a> {
-    pub fn new(set: &'a BroughtSet, gateway: ParentId<'a>) -> Self {
+    pub fn new(listeners: &'a [Listener], gateway: ParentId<'a>) -> Self {
         Self {
             parent_ref: Reference::to(Kind::Gateway, Some(gateway.namespace), gateway.name),
-            listeners: set.listeners.iter().map(ListenerSpec::new).collect(),
+            listeners: listeners.iter().map(ListenerSpec::new).collect(),
         }
     }
 }
@@ -32,7 +33,8 @@ impl<'a> ListenerSetSpec<'a> {
 pub fn parent_refs(fit: &Fit) -> ListEdit {
     let written = |reference: &crate::cluster::ParentRef| {
         let id = reference.id(&fit.route.namespace);
-        let namespace = (id.kind == ParentKind::Gateway).then_some(id.namespace);
+        let namespace =
+            (id.kind == ParentKind::Gateway || id.namespace != fit.route.namespace).then_some(id.namespace);
         json!(
             Reference::to(id.kind.kind(), namespace, id.name)
                 .pinned((reference.section_name(), reference.port))

@@ -66,8 +66,10 @@ enum Spec<'a> {
 
 impl Derived<'_> {
     pub fn without_listeners(mut self) -> Self {
-        if let Spec::Gateway(gateway) = &mut self.spec {
-            gateway.listeners.clear();
+        match &mut self.spec {
+            Spec::Gateway(gateway) => gateway.listeners.clear(),
+            Spec::ListenerSet(set) => set.listeners.clear(),
+            _ => {}
         }
         self
     }
@@ -82,7 +84,7 @@ pub fn derive_set<'a>(
 ) -> Vec<Derived<'a>> {
     let part = |kind: Kind| {
         let spec = match kind {
-            Kind::ListenerSet => Spec::ListenerSet(ListenerSetSpec::new(set, design.request.id())),
+            Kind::ListenerSet => Spec::ListenerSet(ListenerSetSpec::new(&set.listeners, design.request.id())),
             Kind::Certificate => Spec::Certificate(CertificateSpec::new(platform, set.certificate()?)),
             _ if !set.has_redirect => return None,
             _ => Spec::Redirect(RedirectSpec::new(
@@ -108,7 +110,7 @@ pub fn derive<'a>(
     emit: Emit,
     earlier: impl Fn(Kind, &str) -> Option<&'a Object>,
 ) -> Vec<Derived<'a>> {
-    let (own, gateway) = (design.request.namespace.as_str(), &design.request.name);
+    let gateway = &design.request.name;
     let email = platform.certificates.acme_email.as_deref();
     let mut set = Vec::with_capacity(design.listeners.len() + 3);
     let mut add = |kind: Kind, metadata, spec| {
@@ -124,6 +126,9 @@ pub fn derive<'a>(
             let metadata = metadata::of_wanted(platform, design, &wanted, name, earlier);
             let spec = match wanted {
                 Wanted::Gateway => Spec::Gateway(GatewaySpec::new(design, earlier)),
+                Wanted::Set(listeners) => {
+                    Spec::ListenerSet(ListenerSetSpec::new(listeners, design.request.id()))
+                }
                 Wanted::Issuer(issuer) => Spec::Issuer(Under("acme", AcmeSpec::new(design, issuer, email))),
                 Wanted::Certificate(certificate) => {
                     Spec::Certificate(CertificateSpec::new(platform, certificate))
@@ -131,7 +136,7 @@ pub fn derive<'a>(
                 Wanted::Redirect(hostnames) => {
                     Spec::Redirect(RedirectSpec::new(Kind::Gateway, gateway, design.http_pin(), hostnames))
                 }
-                Wanted::Grant { secrets, .. } => Spec::Other(grant::grant_spec(own, &secrets)),
+                Wanted::Grant { secrets, .. } => Spec::Other(grant::grant_spec(design, &secrets)),
                 Wanted::Kept(live) => Spec::Other(acme::live_spec(platform, live)),
             };
             add(kind, metadata, spec);

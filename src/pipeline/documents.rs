@@ -261,7 +261,7 @@ impl<'a> Documents<'a> {
         // Only the reports judge HelmReleases and admission policies, but a snapshot's must be counted.
         let reads_releases = is_report || origin == Origin::State && snapshots::may_hold_one(file);
         let is_read = move |kind| match kind {
-            _ if origin == Origin::EarlierOutput => kind == Kind::Gateway,
+            _ if origin == Origin::EarlierOutput => [Kind::Gateway, Kind::ListenerSet].contains(&kind),
             Kind::HelmRelease | Kind::AdmissionPolicy => reads_releases,
             Kind::Service => is_report,
             Kind::Package => !has_values && origin != Origin::State,

@@ -10,6 +10,8 @@ mod issuer_values;
 mod listener_values;
 mod metadata_values;
 mod own_values;
+mod path_grants;
+mod path_overlaps;
 mod ports;
 mod registry;
 mod retirement;
@@ -18,6 +20,7 @@ mod separation;
 mod stated_gateway;
 mod values;
 
+pub use path_grants::{PathGrant, is_plain as is_plain_path};
 use std::collections::BTreeMap;
 
 pub use certificates::{Acme, Certificates, Provider, Solver};
@@ -153,6 +156,7 @@ impl Platform {
             settings,
         };
         platform.check_names();
+        platform.drafts.extend(path_overlaps::overlaps(platform.registry.entries()));
         platform
     }
 

@@ -9,6 +9,7 @@ use super::ingresses::{IngressMode, IngressValues};
 use super::issuer_values::IssuerValues;
 use super::listener_values::ListenerValues;
 use super::metadata_values::{Annotations, Labels, RedirectValues};
+use super::path_grants::{Prefix, SharedHostname};
 use super::retirement::Retirement;
 use crate::fields::{Keyed, Map, Port, SAME_MAP, Stated, Text, fields};
 use crate::findings::{Denial, Leniency};
@@ -66,7 +67,7 @@ fields! {
         annotations: Keyed<AnnotationKey, Located> = "annotations",
         /// The Gateway's `spec.infrastructure`.
         infrastructure: Option<Map> = "infrastructure",
-        /// The class supports ListenerSets, so under http01 a fitted release brings its own listeners.
+        /// The class supports ListenerSets, so they hold the listeners that a Gateway has no room for, and under http01 a fitted release brings its own.
         has_listener_sets: bool = "listenerSets",
         /// One proxy serves all Gateways of the class, as with Envoy Gateway's mergeGateways.
         merges_gateways: bool = "mergeGateways",
@@ -96,6 +97,10 @@ fields! {
         selectable: Vec<Text<Name>> = "selectableClasses",
         /// How many http01 listeners its routes may earn.
         most_hostnames: Option<usize> = "maxHostnames",
+        /// For each hostname of another tenant, the path prefixes that it may serve.
+        paths: Keyed<SharedHostname, Vec<Text<Prefix>>> = "paths",
+        /// Its listeners go into a ListenerSet even if the Gateway that it inherits has room.
+        asks_for_set: bool = "listenerSet",
         /// The mode of its Ingresses. It outranks `ingress.mode`.
         ingress_mode: Option<Text<IngressMode>> = "ingressMode",
         /// Listeners for the Gateway that it owns or inherits, by their names.

@@ -1,6 +1,7 @@
 //! The tenants that the values themselves describe. An entry is the operator's word.
 
 use super::ingresses::IngressMode;
+use super::path_grants::PathGrant;
 use std::collections::{BTreeMap, HashSet};
 
 use super::listener_values::StatedListener;
@@ -28,6 +29,8 @@ pub struct Entry {
     pub extra_hosts: Vec<Located<Hostname>>,
     pub selectable: Vec<Located>,
     pub most_hostnames: Option<usize>,
+    pub paths: Box<[PathGrant]>,
+    pub asks_for_set: bool,
     pub ingress_mode: Option<IngressMode>,
     /// For the main Gateway that it owns or inherits.
     pub listeners: Box<[StatedListener]>,
@@ -54,6 +57,8 @@ impl Entry {
             extra_hosts: located(value.extra_hosts),
             selectable: located(value.selectable),
             most_hostnames: value.most_hostnames,
+            paths: PathGrant::all_in(value.paths),
+            asks_for_set: value.asks_for_set,
             ingress_mode: value.ingress_mode.map(|mode| mode.0.value),
             listeners: Box::default(),
             gateways: Box::default(),
@@ -188,7 +193,7 @@ impl Registry {
     }
 
     /// Sorted by namespace.
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> + Clone {
         self.entries.values()
     }
 

@@ -1,7 +1,7 @@
 //! Which hostnames a namespace may publish.
 
-use std::collections::HashSet;
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
 
 use super::owners::{OwnedDomain, Owners};
 use crate::kubernetes::Hostname;
@@ -61,6 +61,8 @@ pub struct HostnameRule {
     domains: Vec<(Str, Domains)>,
     /// A longer domain of another tenant takes its names out of these.
     owners: Arc<Owners>,
+    /// For each domain, the indexes of the namespaces that have it. Only a Gateway with many members needs that.
+    holders: OnceLock<Arc<HashMap<Str, Vec<usize>>>>,
 }
 
 impl HostnameRule {
@@ -81,7 +83,7 @@ impl HostnameRule {
         let mut domains: Vec<_> = rights.chunk_by(|a, b| a.0 == b.0).map(joined).collect();
         // Each Gateway has a rule of its own, and most have one entry.
         domains.shrink_to_fit();
-        Self { domains, owners: owners.clone() }
+        Self { domains, owners: owners.clone(), holders: OnceLock::new() }
     }
 
     /// Whether the namespace may answer for every name that `name` matches.
@@ -100,6 +102,29 @@ impl HostnameRule {
     pub fn domains(&self, namespace: &str) -> Option<&Domains> {
         let index = self.domains.binary_search_by(|(listed, _)| listed.as_str().cmp(namespace)).ok()?;
         Some(&self.domains[index].1)
+    }
+
+    /// The namespaces within whose domains `name` lies, sorted.
+    pub fn around(&self, name: &Hostname) -> Vec<&str> {
+        if self.domains.len() <= MOST_WITHOUT_INDEX {
+            return self
+                .iter()
+                .filter(|(_, domains)| domains.contains(name))
+                .map(|(namespace, _)| namespace)
+                .collect();
+        }
+        let holders = self.holders.get_or_init(|| {
+            let mut holders: HashMap<Str, Vec<usize>> = HashMap::new();
+            for (index, (_, domains)) in self.domains.iter().enumerate() {
+                domains
+                    .iter()
+                    .for_each(|domain| holders.entry(domain.as_str().into()).or_default().push(index));
+            }
+            holders.into()
+        });
+        let indexes =
+            BTreeSet::from_iter(name.and_above().filter_map(|domain| holders.get(domain)).flatten());
+        indexes.into_iter().map(|&index| self.domains[index].0.as_str()).collect()
     }
 
     /// Sorted by namespace.

@@ -82,7 +82,7 @@ field_by_field! {
     explained::Explanation { version coverage findings tenants gateways routes host unread }
     explained::Tenant {
         namespace parent apex owner gateway gateway_class_name cert_mode refused ready listeners certificates
-        inherited_listeners wildcard_replica why
+        inherited_listeners parent_refs wildcard_replica why
     }
     explained::Ready { status reason }
     explained::Why { class mode unread }

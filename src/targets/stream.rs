@@ -207,10 +207,10 @@ fn asker_for_main<'a>(cx: Context<'a>, request: &Request) -> Option<&'a Object> 
 }
 
 fn set_of<'a>(cx: Context<'a>, gateway: &DecidedGateway<'a>, design: &'a Design) -> Vec<Manifest<'a>> {
-    let earlier = |kind, name: &str| {
-        let mut known = gateway.request.forms.iter().chain(&gateway.owned).copied();
-        known.find(|object| object.kind == kind && object.name == name && object.is_input())
-    };
+    let known = gateway.request.forms.iter().chain(&gateway.owned).rev().filter(|object| object.is_input());
+    let known =
+        HashMap::<_, _>::from_iter(known.map(|&object| ((object.kind, object.name.as_str()), object)));
+    let earlier = |kind, name: &str| known.get(&(kind, name)).copied();
     manifests::derive(cx.platform, design, cx.emit, earlier).into_iter().map(Manifest::Derived).collect()
 }
 

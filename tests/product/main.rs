@@ -37,10 +37,12 @@ mod rewrite;
 mod rules;
 mod safe_defaults;
 mod several_gateways;
+mod shared_names;
 mod stated;
 #[path = "../support/mod.rs"]
 mod support;
 mod taken_away;
+mod tenant_sets;
 mod unread;
 mod values;
 

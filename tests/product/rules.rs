@@ -308,13 +308,13 @@ fn each_code_is_raised_by_its_case_and_not_by_the_near_one() {
     let of_changes = [Code::PolicyDetached, Code::PoliciesUnseen, Code::HostnameRemoved];
     // `ingress/` has the cases of these.
     let of_ingresses = [Code::IngressNotConvertible, Code::IngressMoveUnchecked, Code::AddressChanges];
-    // `init/left_out.rs` has the cases of the last.
+    // `init/left_out.rs`, `unread.rs` and `shared_names.rs` have the cases of the last three.
     let elsewhere = [
         &of_repositories[..],
         &of_requests,
         &of_changes,
         &of_ingresses,
-        &[Code::GatewayLeftOut, Code::Unread],
+        &[Code::GatewayLeftOut, Code::Unread, Code::PathNotGranted],
     ]
     .concat();
     for &code in Code::ALL.iter().filter(|code| !elsewhere.contains(code)) {

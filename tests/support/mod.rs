@@ -2,6 +2,7 @@
 
 pub mod build;
 pub mod cases;
+pub mod crowd;
 pub mod docs;
 pub mod hand_written;
 pub mod ingress;

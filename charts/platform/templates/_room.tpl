@@ -17,7 +17,8 @@ Helm renders the notes before tenantgate runs, so this repeats how tenantgate sh
 {{- range $name, $gateway := $gateways }}
 {{- $gateway = $gateway | default dict }}
 {{- $class := $gateway.gatewayClass | default $entry.gatewayClass | default (get $channel "gateway-class-name") | default "cilium" }}
-{{- if and (ne (toString $gateway.derive) "false") (not (has $class (splitList "," (get $channel "gateway-edge-classes")))) }}
+{{- $hasSets := (get ($own.classes | default dict) $class | default dict).listenerSets }}
+{{- if and (ne (toString $gateway.derive) "false") (not $hasSets) (not (has $class (splitList "," (get $channel "gateway-edge-classes")))) }}
 
 {{- /* What the values ask for always has room. */}}
 {{- $fixed := dict "http" "" }}

@@ -2,6 +2,7 @@
 
 mod missing_parents;
 
+use crate::cluster::tenant_sets::gateway_and_tenant;
 use std::collections::{HashMap, HashSet};
 
 use self::missing_parents::is_known_to_be_missing;
@@ -20,16 +21,16 @@ pub fn after_this_render<'a>(cx: Context<'a>, decision: &Decision<'a>) -> Servin
         let live = inventory.live(Kind::Gateway, id.namespace, id.name).filter(|live| live.is_live());
         match &gateway.design {
             Some(design) if live.is_none() || cx.rewrites(design.request) => {
-                Some(Parent::designed(design.clone()))
+                Parent::with_its_sets(design.clone())
             }
-            _ => Parent::written(live?),
+            _ => Vec::from_iter(live.and_then(Parent::written)),
         }
     };
-    let mut parents = Vec::from_iter(decision.gateways.iter().filter_map(as_it_will_be));
+    let mut parents = Vec::from_iter(decision.gateways.iter().flat_map(as_it_will_be));
     parents
         .extend(unrequested(cx).filter(|one| !is_withdrawn(cx, decision, one)).filter_map(Parent::written));
     let gateways: HashSet<_> = parents.iter().map(|gateway| gateway.id).collect();
-    parents.extend(listener_sets(cx).filter(|set| gateways.contains(&set.gateway)));
+    parents.extend(listener_sets(cx, &parents).into_iter().filter(|set| gateways.contains(&set.gateway)));
     Serving::new(world(cx, decision), parents)
 }
 
@@ -37,10 +38,10 @@ pub fn after_this_render<'a>(cx: Context<'a>, decision: &Decision<'a>) -> Servin
 /// Nothing is said of a refused Gateway, or of its sets.
 pub fn after_every_render<'a>(cx: Context<'a>, decision: &Decision<'a>) -> Serving<'a> {
     let designs = decision.gateways.iter().filter_map(|gateway| gateway.design.clone());
-    let mut parents = Vec::from_iter(designs.map(Parent::designed));
+    let mut parents = Vec::from_iter(designs.flat_map(Parent::with_its_sets));
     parents.extend(unrequested(cx).filter(|gateway| !gateway.is_request_form()).filter_map(Parent::written));
     let is_refused = |gateway| decision.gateway(gateway).is_some_and(|ours| ours.design.is_none());
-    parents.extend(listener_sets(cx).filter(|set| !is_refused(set.gateway)));
+    parents.extend(listener_sets(cx, &parents).into_iter().filter(|set| !is_refused(set.gateway)));
     let (world, mut sets) = (world(cx, decision), HashMap::<_, Vec<&Object>>::new());
     for parent in &parents {
         sets.entry(parent.gateway)
@@ -49,6 +50,15 @@ pub fn after_every_render<'a>(cx: Context<'a>, decision: &Decision<'a>) -> Servi
     }
     let named: HashSet<_> = cx.cluster.named_parents().chain(sets.keys().copied()).collect();
     let is_missing = |&id: &ParentId| {
+        // A design knows all its sets.
+        if let Some(design) = gateway_and_tenant(id).and_then(|(gateway, _)| decision.design(gateway)) {
+            let is_anothers = cx
+                .cluster
+                .inventory
+                .get(Kind::ListenerSet, id.namespace, id.name)
+                .is_some_and(|set| !set.is_tenant_set());
+            return design.listeners_of(id).is_empty() && !is_anothers;
+        }
         let referrers = [cx.cluster.routes_of(id), sets.get(&id).map_or(&[], Vec::as_slice)];
         referrers.iter().any(|referrers| is_known_to_be_missing(&world, id, referrers))
     };
@@ -64,10 +74,12 @@ fn world<'a>(cx: Context<'a>, decision: &Decision<'a>) -> World<'a> {
         ..Changes::default()
     };
     for design in decision.designs() {
-        let is_kept_as_it_is = |kept: &&&Object| {
-            kept.kind == Kind::Certificate && design.certificates().iter().all(|new| new.name != kept.name)
-        };
-        let kept = design.waiting.iter().flat_map(|waiting| &waiting.kept).filter(is_kept_as_it_is);
+        let Some(waiting) = &design.waiting else { continue };
+        let ordered = HashSet::<_>::from_iter(design.certificates().into_iter().map(|new| &new.name));
+        let kept = waiting
+            .kept
+            .iter()
+            .filter(|kept| kept.kind == Kind::Certificate && !ordered.contains(&kept.name));
         changes.kept_certificates.extend(kept.map(|&kept| (kept.namespace.as_str(), kept.name.as_str())));
     }
     World::after_render(cx, changes)
@@ -92,9 +104,15 @@ fn is_withdrawn(cx: Context, decision: &Decision, gateway: &Object) -> bool {
         && decision.refusals.of(id.namespace).is_none()
 }
 
-fn listener_sets<'a>(cx: Context<'a>) -> impl Iterator<Item = Parent<'a>> {
-    let existing =
-        cx.cluster.inventory.of_kind(Kind::ListenerSet).iter().filter(move |set| outlasts_render(cx, set));
-    let brought = cx.fits.sets.iter().filter_map(move |set| Parent::brought(cx, set));
-    existing.filter_map(|set| Parent::written(set)).chain(brought)
+/// The sets besides those that are designed among `parents`.
+fn listener_sets<'a>(cx: Context<'a>, parents: &[Parent<'a>]) -> Vec<Parent<'a>> {
+    let designed =
+        HashSet::<_>::from_iter(parents.iter().filter(|one| one.design().is_some()).map(|one| one.id));
+    let stays = |set: &Object| match set.is_tenant_set() {
+        true => set.gateway_of_set().is_some_and(|gateway| !designed.contains(&gateway)),
+        false => outlasts_render(cx, set),
+    };
+    let existing = cx.cluster.inventory.of_kind(Kind::ListenerSet).iter().filter(|set| stays(set));
+    let brought = cx.fits.sets.iter().filter_map(|set| Parent::brought(cx, set));
+    existing.filter_map(|set| Parent::written(set)).chain(brought).collect()
 }

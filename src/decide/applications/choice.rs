@@ -1,5 +1,7 @@
 //! Which Gateways a route is fitted to, and which of its parentRefs stand for each.
 
+use crate::cluster::tenant_sets::gateway_and_tenant;
+use crate::kubernetes::Hostname;
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
@@ -39,8 +41,44 @@ impl<'a> Chooser<'a> {
         Self { cx, attaching }
     }
 
-    /// The main Gateway that the route's namespace owns, inherits or is attached to.
+    /// The main Gateway that the route's namespace owns, inherits or is attached to. For a route with another tenant's
+    /// hostname, it is that tenant's.
     pub fn usual_gateway(&self, route: &Object) -> Option<usize> {
+        self.gateways_of_shared_names(route)
+            .first()
+            .map(|(_, gateway)| *gateway)
+            .or_else(|| self.own_gateway(route))
+    }
+
+    fn gateways_of_shared_names(&self, route: &Object) -> Vec<(Located<Hostname>, usize)> {
+        let cluster = self.cx.cluster;
+        let with_gateway = |name: Located<Hostname>| {
+            cluster.shared.grant(&route.namespace, &name.value)?;
+            let gateway = cluster.main_gateway_of(&cluster.shared.get(&name.value)?.owner)?;
+            Some((name, cluster.requests.position(gateway.id())?))
+        };
+        if cluster.shared.is_empty() {
+            Vec::new()
+        } else {
+            names_of(route).filter_map(with_gateway).collect()
+        }
+    }
+
+    /// The error for a route whose hostnames are on several Gateways, since some of them are other tenants'.
+    fn spans_gateways(&self, route: &Object) -> Option<Draft> {
+        let shared = self.gateways_of_shared_names(route);
+        let (name, gateway) = shared.first()?;
+        let has_own_names = shared.len() < names_of(route).count();
+        let differs = shared.iter().any(|(_, other)| other != gateway)
+            || has_own_names && self.own_gateway(route) != Some(*gateway);
+        let message =
+            format!("{route} lists {}, which is on another Gateway than its other hostnames", name.value);
+        differs.then(|| {
+            Draft::new(Code::InvalidValue, name.at, message).help("give that hostname an object of its own")
+        })
+    }
+
+    fn own_gateway(&self, route: &Object) -> Option<usize> {
         let requests = &self.cx.cluster.requests;
         let tenant = self.cx.cluster.tree.get(&route.namespace).filter(|tenant| !tenant.is_only_labelled);
         let of_tenant = tenant.and_then(|tenant| requests.main_position(tenant.owner.as_ref()?));
@@ -56,12 +94,20 @@ impl<'a> Chooser<'a> {
         else {
             return Ok(Choice::default());
         };
+        if let Some(error) = self.spans_gateways(route) {
+            return Err(error.into());
+        }
         let gateways = TenantsGateways::new(self.cx, route, usual);
         match &route.annotations().route_choices.gateways {
             Some(listed) => gateways.by_annotation(listed),
             None => gateways.by_references(),
         }
     }
+}
+
+/// For a route or an Ingress.
+fn names_of(object: &Object) -> impl Iterator<Item = Located<Hostname>> {
+    object.route.hostnames.iter().cloned().chain(object.ingress_hosts().into_iter().map(|host| host.name))
 }
 
 /// The Gateways that one route may use.
@@ -162,6 +208,9 @@ impl<'a: 'r, 'r> TenantsGateways<'a, 'r> {
         let (cluster, named) = (self.cx.cluster, reference.id(&self.route.namespace));
         let is_in_routes_namespace = named.namespace == self.route.namespace;
         match named.kind {
+            ParentKind::ListenerSet if let Some((gateway, _)) = gateway_and_tenant(named) => {
+                cluster.requests.position(gateway).filter(|_| self.namespaces.contains(&named.namespace))
+            }
             ParentKind::ListenerSet if is_in_routes_namespace => self.gateway_of_set(named.name),
             ParentKind::Gateway
                 if self.namespaces.contains(&named.namespace) && cluster.requests.get(named).is_some() =>

@@ -1,6 +1,7 @@
 //! Which routes fitting touches, and which of their names get a ListenerSet.
 
 use crate::cluster::Object;
+use crate::cluster::SetUse;
 use crate::decide::Design;
 use crate::kubernetes::{Hostname, Protocol};
 use crate::platform::Platform;
@@ -34,5 +35,11 @@ pub fn is_served_by_set(design: &Design, route: &Object, name: &Hostname) -> boo
         Some(_) => !design.class.is_edge,
         None => design.has_listener_per_hostname() && design.can_earn_listener(name),
     };
-    design.settings.has_listener_sets && has_certificate && design.members.may_publish(&route.namespace, name)
+    // A set admits no other tenant, so a shared name only stays on one while it moves to the Gateway.
+    let is_shared =
+        design.shared.contains_key(name) && route.annotations().route.set_use() != Some(SetUse::Moving);
+    design.settings.has_listener_sets
+        && has_certificate
+        && !is_shared
+        && design.members.may_publish(&route.namespace, name)
 }

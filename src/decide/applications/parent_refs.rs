@@ -1,6 +1,7 @@
 //! Which `parentRefs` a fitted route gets.
 
 use super::may_be_fitted::serves_plain_http;
+use indexmap::IndexSet;
 use std::collections::HashMap;
 
 use super::choice::{Choice, Chooser};
@@ -56,7 +57,7 @@ impl<'a> Fitter<'a> {
         if route.is_unreadable() {
             return Ok(None);
         }
-        let Choice { gateways, dropped } = self.chooser.choose(route)?;
+        let (cx, Choice { gateways, dropped }) = (self.cx, self.chooser.choose(route)?);
         let mut new = NewParents {
             gateways: gateways.keys().copied().collect(),
             replaced: Vec::new(),
@@ -67,7 +68,8 @@ impl<'a> Fitter<'a> {
             let Some(design) = self.outline(position) else {
                 return Ok(Some(NewParents { references: Vec::new(), ..new }));
             };
-            let references = references_to(design, route, written, |name| has_set(design, position, name));
+            let references =
+                references_to(cx, design, route, written, |name| has_set(design, position, name));
             changes |= references.is_some();
             new.references
                 .extend(references.unwrap_or_else(|| written.iter().map(|&one| one.clone()).collect()));
@@ -86,13 +88,17 @@ impl<'a> Fitter<'a> {
 fn outline<'a>(cx: Context<'a>, request: &'a Request<'a>) -> Option<Design<'a>> {
     let mut drafts = Vec::new();
     let class = gateway::resolve_class(cx, request, &mut drafts)?;
-    let outline = gateway::outline(cx, request, &class, &mut drafts);
-    if drafts.iter().any(Draft::is_error) { None } else { outline }
+    let mut outline = gateway::outline(cx, request, &class, &mut drafts)?;
+    if outline.settings.has_listener_sets && !outline.has_listener_per_hostname() {
+        gateway::place_children(cx, &mut outline);
+    }
+    (!drafts.iter().any(Draft::is_error)).then_some(outline)
 }
 
 /// What takes the place of the `written` references to one Gateway. None if they are right as they are.
-fn references_to(
-    design: &Design,
+fn references_to<'a>(
+    cx: Context<'a>,
+    design: &Design<'a>,
     route: &Object,
     written: &[&ParentRef],
     has_set: impl FnMut(&Located<Hostname>) -> bool,
@@ -108,8 +114,8 @@ fn references_to(
     let is_pinned_to_http = !written.is_empty() && written.iter().all(|one| is_on_http(design, one));
     let names_gateway_exactly = written.iter().all(|one| one.id(&route.namespace) == gateway);
     references.extend(match route.route.role {
-        Role::Serves | Role::RedirectsToHttp => secure_references(design, route, has_set, at),
-        Role::RedirectsElsewhere if !is_pinned_to_http => secure_references(design, route, has_set, at),
+        Role::Serves | Role::RedirectsToHttp => secure_references(cx, design, route, has_set, at),
+        Role::RedirectsElsewhere if !is_pinned_to_http => secure_references(cx, design, route, has_set, at),
         // An edge Gateway has no `http` listener, so a challenge attaches there by its hostname.
         Role::Challenge if design.class.is_edge => vec![ParentRef::to(gateway, None, None, at)],
         // What is left belongs on the `http` listener.
@@ -144,22 +150,27 @@ fn is_pinned_to_stated(design: &Design, route: &Object, reference: &ParentRef) -
 }
 
 /// The parentRefs by which a route is served over HTTPS, and never in plain text.
-fn secure_references(
-    design: &Design,
+fn secure_references<'a>(
+    cx: Context<'a>,
+    design: &Design<'a>,
     route: &Object,
     mut has_set: impl FnMut(&Located<Hostname>) -> bool,
     at: Loc,
 ) -> Vec<ParentRef> {
-    let (mut sets, mut needs_gateway) = (indexmap::IndexSet::new(), false);
+    let (mut sets, mut of_tenants, mut needs_gateway) = (IndexSet::new(), IndexSet::new(), false);
     for name in &route.route.hostnames {
         if is_served_by_set(design, route, &name.value) && has_set(name) {
             sets.insert(names::listener_set(&design.request.name, &name.value));
+        } else if design.has_listener_per_hostname() {
+            needs_gateway |= design.is_left_to_stated(&name.value) || design.shared.contains_key(&name.value);
         } else {
-            needs_gateway |= !design.has_listener_per_hostname() || design.is_left_to_stated(&name.value);
+            let (set, is_sure) = set_for_tenant(cx, design, &name.value);
+            of_tenants.extend(set);
+            needs_gateway |= set.is_none() || !is_sure || design.is_left_to_stated(&name.value);
         }
     }
     let serves_plain_http = serves_plain_http(route) && !design.class.is_edge;
-    let mut references = Vec::new();
+    let mut references = Vec::from_iter(of_tenants.into_iter().map(|set| ParentRef::to(set, None, None, at)));
     for set in sets.iter().map(|name| ParentId::set(&route.namespace, name)) {
         references.push(ParentRef::to(set, Some(names::SET_HTTPS_LISTENER), None, at));
         references
@@ -168,9 +179,24 @@ fn secure_references(
     if references.is_empty() || needs_gateway || route.annotations().route.set_use() == Some(SetUse::Moving) {
         let port = (!design.class.is_edge).then_some(design.settings.ports.https);
         references.push(ParentRef::to(design.request.id(), None, port, at));
+    }
+    if serves_plain_http && (needs_gateway || sets.is_empty()) {
         // The API server refuses a route that names one parent by a port and also by a listener.
-        let plain = ParentRef::to(design.request.id(), None, Some(design.settings.ports.http), at);
-        references.extend(serves_plain_http.then_some(plain));
+        references.push(ParentRef::to(design.request.id(), None, Some(design.settings.ports.http), at));
     }
     references
+}
+
+/// The set that has, or may have, the listener for this name, and whether it surely does. Only a run that writes the
+/// Gateway, or that sees it, knows which tenants it has room for.
+fn set_for_tenant<'a>(cx: Context<'a>, design: &Design<'a>, name: &Hostname) -> (Option<ParentId<'a>>, bool) {
+    let placement = &design.placement;
+    let is_roomy = placement.on_sets.is_empty() && placement.uncertain.is_empty();
+    let Some((_, domain)) = (!is_roomy).then(|| design.inheritor_with(cx, name)).flatten() else {
+        return (None, true);
+    };
+    match placement.uncertain.get(domain).filter(|_| !cx.rewrites(design.request)) {
+        Some(&set) => (Some(set), false),
+        None => (placement.on_sets.get(domain).copied(), true),
+    }
 }

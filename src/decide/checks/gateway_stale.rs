@@ -1,5 +1,6 @@
 //! A live Gateway that differs from what a render would give now.
 
+use crate::kubernetes::ParentId;
 use std::collections::BTreeSet;
 
 use crate::cluster::specs::ALLOWED_LISTENERS;
@@ -18,7 +19,7 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
 
 fn stale(cx: Context, decision: &Decision, design: &Design, live: &Parent) -> Option<Draft> {
     let object = live.object().filter(|object| object.is_ours())?;
-    let differences = differences(cx, design, live, object)?;
+    let differences = differences(cx, decision, design, live, object)?;
     let unserved = unserved_routes(cx, decision, live);
     let mut message =
         format!("the live Gateway {} differs from a render in {differences}", design.request.id());
@@ -56,7 +57,7 @@ fn unserved_routes<'a>(cx: Context<'a>, decision: &'a Decision<'a>, live: &Paren
     let after =
         decision.after.entry_point(live.id).into_iter().flat_map(|entry| decision.after.served_names(entry));
     let own = after.filter(|next| {
-        next.parent == live.id && next.is_surely_covered && next.route.route.role != Role::Challenge
+        next.is_on_our_listener() && next.is_surely_covered && next.route.route.role != Role::Challenge
     });
     let mut routes = Vec::from_iter(own.filter(|next| !is_served_now(next)).map(|next| next.route));
     routes.dedup_by(|a, b| std::ptr::eq(*a, *b));
@@ -72,11 +73,25 @@ fn still_awaited(decision: &Decision, design: &Design) -> BTreeSet<String> {
 }
 
 /// None if there are none.
-fn differences(cx: Context, design: &Design, live: &Parent, object: &Object) -> Option<String> {
+fn differences(
+    cx: Context,
+    decision: &Decision,
+    design: &Design,
+    live: &Parent,
+    object: &Object,
+) -> Option<String> {
     let missing = design.listeners.iter().filter(|listener| !live.listeners().contains(listener));
     let surplus = live.listeners().iter().filter(|listener| !design.listeners.contains(listener));
     let listeners: BTreeSet<_> =
         missing.chain(surplus).map(|listener| format!("{:.253}", listener.name.as_str())).collect();
+    let of_gateway = decision.now.entry_point(live.id).into_iter().flat_map(|entry| &entry.parents);
+    let live_sets =
+        of_gateway.filter(|set| set.object().is_some_and(Object::is_tenant_set)).map(|set| set.id);
+    let differs = |&set: &ParentId| {
+        decision.now.parent(set).map_or(&[][..], Parent::listeners) != design.listeners_of(set)
+    };
+    let sets =
+        BTreeSet::from_iter(live_sets.chain(design.sets.keys().copied()).filter(differs).map(|set| set.name));
     let admits_other_sets = match design.set_namespaces(cx) {
         None => object.has_field_from_values(ALLOWED_LISTENERS),
         wanted => object.set_namespaces() != wanted,
@@ -84,6 +99,7 @@ fn differences(cx: Context, design: &Design, live: &Parent, object: &Object) -> 
     let differences = [
         (live.class() != Some(&design.class.name)).then(|| "its class".to_owned()),
         (!listeners.is_empty()).then(|| format!("the listeners {}", join_some(listeners))),
+        (!sets.is_empty()).then(|| format!("the ListenerSets {}", join_some(sets))),
         admits_other_sets.then(|| "the ListenerSets that it admits".into()),
     ];
     Some(join(differences.into_iter().flatten())).filter(|text| !text.is_empty())

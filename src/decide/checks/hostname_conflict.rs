@@ -1,5 +1,6 @@
 //! Routes that serve a hostname to which another namespace has the better claim, on one Gateway or on two.
 
+use crate::cluster::Origin;
 use std::collections::HashMap;
 
 use crate::cluster::rules::{Match, Rule};
@@ -25,6 +26,10 @@ struct Standing {
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     let mut claims = contested_claims(decision);
+    // A chart does not look up the paths by which tenants share a name.
+    claims.retain(|claim| {
+        claim.route.origin != Origin::Carried || cx.cluster.shared.get(&claim.hostname.value).is_none()
+    });
     claims.sort_by_cached_key(|claim| (&claim.hostname.value, claim.standing(cx), &claim.route.namespace));
     for rivals in claims.chunk_by(|a, b| a.hostname.value == b.hostname.value) {
         let (best, mut holders) = (&rivals[0], HashMap::<&Match, &Object>::new());
@@ -79,9 +84,10 @@ fn contested_claims<'a>(decision: &'a Decision<'a>) -> Vec<Claim<'a>> {
 
 impl Claim<'_> {
     fn standing(&self, cx: Context) -> Standing {
-        let namespace = &self.route.namespace;
+        let (namespace, name) = (&self.route.namespace, &self.hostname.value);
         Standing {
-            may_not_publish: !cx.cluster.rights.anywhere().may_publish(namespace, &self.hostname.value),
+            may_not_publish: !cx.cluster.rights.anywhere().may_publish(namespace, name)
+                && cx.cluster.shared.grant(namespace, name).is_none(),
             is_not_the_platforms: !cx.platform.conventions.is_platform_namespace(namespace),
         }
     }

@@ -75,9 +75,17 @@ pub fn check_registry(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>)
 }
 
 fn has_listener(design: &Design, name: &Hostname) -> bool {
+    let is_below_domain_on_set = || {
+        let mut domains = name.and_above().filter_map(Hostname::parse);
+        !design.has_listener_per_hostname()
+            && domains.any(|domain| design.placement.on_sets.contains_key(&domain))
+    };
     let serves =
         |listener: &Listener| (listener.speaks_tls() || design.class.is_edge) && listener.takes_all_for(name);
-    design.claims.on_sets.contains(name) || design.final_listeners().iter().any(serves)
+    design.claims.on_sets.contains(name)
+        || design.placement.on_sets.contains_key(name)
+        || design.final_listeners().iter().any(serves)
+        || is_below_domain_on_set()
 }
 
 fn without_gateway(cx: Context, entry: &Entry) -> Draft {

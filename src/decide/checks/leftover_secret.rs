@@ -44,8 +44,10 @@ pub type Secrets<'a> = HashSet<(&'a str, &'a str)>;
 /// The Secrets that a listener or a Certificate refers to after the render.
 pub fn secrets_in_use<'a>(cx: Context<'a>, decision: &'a Decision) -> Secrets<'a> {
     let (inventory, mut used) = (&cx.cluster.inventory, Secrets::new());
-    let designed =
-        decision.accepted().map(|(gateway, design)| (&gateway.request.namespace, &design.listeners[..]));
+    let designed = decision.designs().flat_map(|design| {
+        let lists = design.sets.values().chain([&design.listeners]);
+        lists.map(|listeners| (&design.request.namespace, &listeners[..]))
+    });
     let brought = cx.fits.sets.iter().map(|set| (&set.namespace, &set.listeners[..]));
     for (namespace, listeners) in designed.chain(brought) {
         used.extend(
@@ -63,7 +65,10 @@ pub fn secrets_in_use<'a>(cx: Context<'a>, decision: &'a Decision) -> Secrets<'a
     let is_not_rewritten =
         |object: &&&Object| !object.is_request(cx.platform) && (!object.is_managed() || object.is_set_part());
     let gateways = inventory.of_kind(Kind::Gateway).iter().filter(is_not_rewritten);
-    let sets = inventory.of_kind(Kind::ListenerSet).iter().filter(|set| outlasts_render(cx, set));
+    let sets = inventory
+        .of_kind(Kind::ListenerSet)
+        .iter()
+        .filter(|set| outlasts_render(cx, set) && !set.is_tenant_set());
     used.extend(gateways.chain(sets).flat_map(|parent| parent.listener_secrets()));
     for certificate in inventory.of_kind(Kind::Certificate).iter().filter(is_not_rewritten) {
         let secret = certificate.written_secret();
@@ -99,7 +104,7 @@ fn leftovers<'a>(
             || is_known_tenant && name == cx.gateway_name()
     };
     let is_leftover = |secret: &&Object| {
-        let mut prefixes = secret.name.match_indices('-').map(|(end, _)| &secret.name[..end]);
+        let mut prefixes = secret.name.match_indices(['-', '.']).map(|(end, _)| &secret.name[..end]);
         secret.body.secret().is_some_and(|body| body.is_tls())
             && secret.owners_of_kind(Kind::Certificate).next().is_none()
             && !used.contains(&(namespace, secret.name.as_str()))

@@ -79,7 +79,13 @@ fn not_admitted(serving: &Serving, set: &Parent) -> Draft {
         return flaws::finding(set.id.into(), parent, &Flaw::Missing(absence), "its listeners serve nothing");
     }
     let message = format!("the Gateway {} does not admit the ListenerSet {}", set.gateway, set.id);
-    Draft::new(Code::ListenerSetNotAllowed, set.at(), message)
+    let draft = Draft::new(Code::ListenerSetNotAllowed, set.at(), message);
+    match serving.parent(set.gateway).and_then(Parent::design) {
+        Some(design) if !design.settings.has_listener_sets => draft
+            .help(format!("set `tenantgate.classes.{}.listenerSets: true` in the values", design.class.name)),
+        Some(_) => draft.help("make the set's namespace a tenant that inherits this Gateway"),
+        None => draft,
+    }
 }
 
 /// A render answers for the sets in its output, and never for a hand-written Gateway.

@@ -49,7 +49,7 @@ fn is_kept(design: &Design, old: &WrittenListener) -> bool {
     let is_the_same =
         |new: &Listener| old.is_named(&new.name) && hostname == new.hostname.as_ref().map(Hostname::as_str);
     hostname.and_then(Hostname::parse).is_some_and(|name| design.claims.on_sets.contains(&name))
-        || design.listeners.iter().chain(design.final_listeners()).any(is_the_same)
+        || design.listeners.iter().chain(design.all_final_listeners()).any(is_the_same)
 }
 
 /// Whether we derived this listener, and a change of mode or a stated listener explains why it goes.

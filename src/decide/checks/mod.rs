@@ -26,6 +26,7 @@ mod ingress_moves;
 mod ingress_sites;
 mod installed_classes;
 mod issuer_missing;
+mod left_on_sets;
 mod leftover_secret;
 mod listener_conflict;
 mod listener_dropped;
@@ -109,6 +110,7 @@ const CHECKS: &[Check] = &[
     Platform(challenge_not_admitted::check),
     Platform(gateway_label::check),
     EachDesign(listener_dropped::check),
+    EachDesign(left_on_sets::check),
     EachDesign(move_waits::check),
     EachDesign(dns01_credentials::check),
     EachDesign(name_not_issuable::check),

@@ -38,6 +38,10 @@ fn detached(cx: Context, losses: &[&Loss]) -> Option<Draft> {
             &*format!("its ListenerSet {} goes, or is no longer admitted", site.parent),
             "first move the route to a parent that stays",
         ),
+        Cause::ParentChanges(reference) => (
+            "its listener goes to another parent, which the route does not name",
+            &*format!("first add `{reference}` to the route's parentRefs"),
+        ),
         Cause::DomainGoes => (
             "its namespace may no longer publish that on this Gateway",
             "if the tenant leaves, first delete its routes; otherwise keep the hostname in the tenant's extraHosts until no route uses it",
@@ -69,7 +73,7 @@ fn detached(cx: Context, losses: &[&Loss]) -> Option<Draft> {
     let message = format!("{route} is served by the live Gateway {gateway}, and would lose {names}: {why}");
     let named = losses.iter().filter(|loss| !loss.site.is_a_port());
     let hostnames = named.map(|loss| loss.site.name.as_ref().map_or("*", |name| name.as_str()));
-    let draft = Draft::new(Code::RouteDetached, route.at, message).help(remedy).harms_if(true);
+    let draft = Draft::new(Code::RouteDetached, route.at, message).help(remedy.to_owned()).harms_if(true);
     let is_by_isolation =
         matches!(cause, Cause::DomainGoes) && cx.platform.isolates_by_default(gateway.namespace);
     let draft = if is_by_isolation { cx.platform.because_of_isolation(draft) } else { draft };

@@ -14,15 +14,32 @@ use crate::text::{join_some, near_miss, quote};
 
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     for parent in decision.after.parents() {
-        let rejections =
-            parent.routes.iter().filter(|one| !is_retired(cx, one.route)).flat_map(|route| &route.rejections);
+        let mut rejections = Vec::new();
+        for verdict in
+            parent.routes.iter().filter(|one| !is_retired(cx, one.route)).flat_map(|route| &route.rejections)
+        {
+            match decision.after.right_parent(verdict.route, parent.id) {
+                None => rejections.push(verdict),
+                // It names both, as a route does that was fitted without a state.
+                Some(right) if verdict.route.references_to(right.id).next().is_some() => {}
+                Some(right) => {
+                    let draft = rejection(verdict, &format!("its listener is on {right}"))
+                        .moved_to(verdict.reference.at);
+                    let help = format!("replace that parentRef with `{}`", right.as_parent_ref());
+                    drafts.push(right.about_route(cx, verdict.route, draft.help(help)));
+                }
+            }
+        }
+        let rejections = rejections.into_iter();
         match parent.design() {
             Some(_) if cx.platform.origin.is_none() => {}
-            Some(design) => drafts.extend(on_our_gateway(cx, design, rejections)),
+            Some(design) if parent.id == parent.gateway => {
+                drafts.extend(on_our_gateway(cx, design, rejections))
+            }
             None if parent.is_missing() => {
                 drafts.extend(rejections.map(|verdict| about_missing_parent(&decision.after.world, verdict)))
             }
-            None => drafts.extend(rejections.map(|verdict| on_other_parent(cx, parent, verdict))),
+            _ => drafts.extend(rejections.map(|verdict| on_other_parent(cx, parent, verdict))),
         }
     }
 }

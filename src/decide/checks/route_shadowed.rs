@@ -56,7 +56,11 @@ fn by_listener(cx: Context, routing: &Routing, attachment: &Attachment) -> Optio
         return Some(about(cx, attachment, draft.help(way_onto(winner.listener, attachment))));
     }
     // Another release has that listener, and must not be able to stop this one.
-    let draft = about(cx, attachment, draft.help(format!("attach the route to {}", winner.parent)));
+    let draft = about(
+        cx,
+        attachment,
+        draft.help(format!("add `{}` to the route's parentRefs", winner.parent.as_parent_ref())),
+    );
     let scope = draft.scope.clone().if_in_output(false);
     Some(draft.stops(scope))
 }

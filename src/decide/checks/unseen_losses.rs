@@ -29,14 +29,18 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
         let is_seen = |&kind: &Kind| inventory.is_complete(kind) || inventory.all_live(kind).next().is_some();
         Vec::from_iter(ROUTE_KINDS.iter().map(|route| route.kind).filter(is_seen))
     });
-    for gateway in inventory.earlier_output().filter(|gateway| is_replaced(cx, decision, gateway)) {
-        let (design, live) = (decision.design(id_of(gateway)), decision.now.parent(id_of(gateway)));
+    let is_ours = |one: &&Object| one.kind == Kind::Gateway || one.is_tenant_set();
+    for gateway in
+        inventory.earlier_output().filter(is_ours).filter(|gateway| is_replaced(cx, decision, gateway))
+    {
+        let (design, live) = (decision.design(gateway_of(gateway)), decision.now.parent(id_of(gateway)));
         let is_shown = |old: &Listener, name: Option<&Hostname>| {
             let live = live.and_then(|live| taker(live.listeners(), old, name));
             live.is_some_and(|live| live.has_place_of(old) && loss_between(old, live).is_none())
                 && seen_kinds.iter().any(|&kind| old.takes(kind))
         };
         let mut losses = of_listeners(gateway, design, is_shown);
+        let design = design.filter(|_| gateway.kind == Kind::Gateway);
         if live.is_none_or(|live| live.set_namespaces(cx) != gateway.set_namespaces()) {
             losses.extend(design.and_then(|design| of_sets(cx, gateway, design)));
         }
@@ -44,7 +48,7 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
             losses.extend(design.and_then(|design| of_class(cx, gateway, design)));
         }
         let why = match live {
-            None => "there is no state that has this Gateway",
+            None => "there is no state that has it",
             Some(_) => "the state differs there or lacks the routes, so it is old or of another cluster",
         };
         drafts.extend(finding(cx, gateway, losses, why));
@@ -68,13 +72,19 @@ fn of_omitted_routes(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) 
     }
 }
 
-fn id_of(gateway: &Object) -> ParentId<'_> {
-    ParentId::gateway(&gateway.namespace, &gateway.name)
+/// For a Gateway, or for its set for an inheriting tenant.
+fn id_of(parent: &Object) -> ParentId<'_> {
+    parent.parent_id().unwrap_or(ParentId::gateway(&parent.namespace, &parent.name))
+}
+
+fn gateway_of(parent: &Object) -> ParentId<'_> {
+    parent.gateway_of_set().unwrap_or(id_of(parent))
 }
 
 /// False if this Gateway of the earlier output stays as it is there.
 fn is_replaced(cx: Context, decision: &Decision, gateway: &Object) -> bool {
-    let is_only_in_state = decision.gateway(id_of(gateway)).is_some_and(|ours| !ours.request.is_rendered);
+    let is_only_in_state =
+        decision.gateway(gateway_of(gateway)).is_some_and(|ours| !ours.request.is_rendered);
     let keeps_its_file = is_only_in_state && cx.purpose == Purpose::Tenants;
     !keeps_its_file && decision.refusals.of(&gateway.namespace).is_none()
 }
@@ -112,7 +122,7 @@ fn of_listeners(
 ) -> BTreeSet<Loss> {
     let next = design
         .filter(|design| design.request.is_rendered || gateway.is_live())
-        .map_or(&[][..], |design| &design.listeners);
+        .map_or(&[][..], |design| design.listeners_of(id_of(gateway)));
     let (earlier, mut losses) = (gateway.listeners(), BTreeSet::new());
     // A new listener can take a name from an earlier one that stays.
     for place in earlier.iter().chain(next) {
@@ -159,7 +169,8 @@ fn finding(cx: Context, gateway: &Object, mut losses: BTreeSet<Loss>, why_unseen
     losses.retain(|loss| !cx.is_retired(loss.name.as_ref(), None));
     losses.first()?;
     let message = format!(
-        "on the Gateway {}, {}; that may take a site down, and it cannot be checked, because {why_unseen}",
+        "on the {} {}, {}; that may take a site down, and it cannot be checked, because {why_unseen}",
+        gateway.kind,
         id_of(gateway),
         join_some(losses.iter().map(|loss| &loss.in_words))
     );

@@ -42,6 +42,8 @@ pub enum Cause {
     GatewayGoes,
     /// The ListenerSet goes, or the Gateway stops admitting it.
     SetIsCutOff,
+    /// Its listener goes from the Gateway to a set for its tenant, or back. The text is the parentRef for that.
+    ParentChanges(String),
     /// The route is left with a plain listener, where it had a secure one.
     OnlyPlainHttp,
     /// The new certificate is not issued, and the live listener cannot stay until it is.

@@ -1,5 +1,7 @@
 //! Everything that one accepted Gateway is made from.
 
+use super::placement::{Placement, TenantSets};
+use crate::kubernetes::ParentId;
 use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -53,8 +55,12 @@ pub struct Design<'a> {
     pub borrowed: BTreeMap<Hostname, CertificateSource>,
     /// The names that were asked for, and for which there was no room.
     pub unpublished: Vec<Unpublished<'a>>,
-    /// As the output has them.
+    /// The hostnames of which other tenants serve some paths here.
+    pub shared: BTreeMap<&'a Hostname, Vec<&'a Entry>>,
+    pub placement: Placement<'a>,
+    /// Those of the Gateway itself, as the output has them.
     pub listeners: Vec<Listener>,
+    pub sets: TenantSets<'a>,
     /// None unless the Gateway is halfway through a move.
     pub waiting: Option<Box<Waiting<'a>>>,
 }
@@ -260,22 +266,37 @@ impl<'a> Design<'a> {
 
     /// Those of the final listeners, so that a move orders the certificates that it waits for.
     pub fn certificate_sources(&self) -> impl Iterator<Item = &CertificateSource> {
-        self.final_listeners().iter().filter_map(|listener| listener.certificate.as_ref())
+        self.all_final_listeners().filter_map(|listener| listener.certificate.as_ref())
     }
 
-    /// The Certificates that the listeners order, sorted by name. Several listeners can share one.
+    /// The Certificates that the listeners order, sorted by name.
     pub fn certificates(&self) -> Vec<&Certificate> {
-        let mut certificates: Vec<_> =
-            self.certificate_sources().filter_map(CertificateSource::ordered).collect();
-        certificates.sort_by_key(|certificate| &certificate.name);
-        certificates.dedup_by_key(|certificate| &certificate.name);
-        certificates
+        ordered_by(self.all_final_listeners())
     }
 
-    /// The same, as this render writes them. While a move waits, some have further names.
+    /// The same, as this render writes them.
     pub fn certificates_in_output(&self) -> Vec<&Certificate> {
+        self.as_in_output(self.certificates())
+    }
+
+    /// Those of them that are for the Gateway itself or for one set. The Gateway also has those of the sets that
+    /// only the second step of a move brings.
+    pub fn certificates_of<'s>(&'s self, parent: ParentId<'s>) -> Vec<&'s Certificate> {
+        let is_gateway = parent == self.request.id();
+        let later = self
+            .final_sets()
+            .iter()
+            .take_while(|_| is_gateway)
+            .filter(|(set, _)| !self.sets.contains_key(set));
+        let listeners =
+            self.final_listeners_of(parent).iter().chain(later.flat_map(|(_, listeners)| listeners));
+        self.as_in_output(ordered_by(listeners))
+    }
+
+    /// While a move waits, some have further names.
+    fn as_in_output<'s>(&'s self, certificates: Vec<&'s Certificate>) -> Vec<&'s Certificate> {
         let widened = |name| self.waiting.as_ref()?.widened.iter().find(|one| one.name == name);
-        self.certificates().into_iter().map(|one| widened(&one.name).unwrap_or(one)).collect()
+        certificates.into_iter().map(|one| widened(&one.name).unwrap_or(one)).collect()
     }
 
     /// None unless this issuer of the Gateway's Certificates is known to be one of Let's Encrypt's.
@@ -310,13 +331,34 @@ impl<'a> Design<'a> {
         }
     }
 
-    /// Selects the members that may publish every name that `hostname` matches. `holder` is the tenant whose
-    /// listener it is, which is admitted even if its wildcard also matches another's names.
+    /// Selects the members that may publish every name that `hostname` matches, and the tenants that have paths of it.
+    /// `holder` is the tenant whose listener it is, which is admitted even if its wildcard also matches another's names.
     pub fn owners_of(&self, hostname: &Hostname, holder: &str) -> Selector {
-        let within = self.members.iter().filter(|(_, domains)| domains.contains(hostname));
-        let is_admitted =
-            |namespace: &&str| *namespace == holder || self.members.may_publish(namespace, hostname);
-        Selector::names(within.map(|(namespace, _)| namespace).filter(is_admitted))
+        let mut admitted = self.members.around(hostname);
+        admitted.retain(|namespace| *namespace == holder || self.members.may_publish(namespace, hostname));
+        admitted
+            .extend(self.shared.get(hostname).into_iter().flatten().map(|guest| guest.namespace.as_str()));
+        admitted.sort_unstable();
+        Selector::names(admitted)
+    }
+
+    /// Whether a route of this namespace may have the name here, be it for some paths only.
+    pub fn may_serve(&self, namespace: &str, name: &Hostname) -> bool {
+        let is_guest = |guests: &Vec<&Entry>| {
+            guests.binary_search_by(|guest| guest.namespace.as_str().cmp(namespace)).is_ok()
+        };
+        self.members.may_publish(namespace, name) || self.shared.get(name).is_some_and(is_guest)
+    }
+
+    /// The port of the listeners that serve the sites.
+    pub fn port_for_sites(&self) -> u16 {
+        if self.class.is_edge { self.settings.ports.http } else { self.settings.ports.https }
+    }
+
+    /// The hostname of the first listener that a name is granted: a domain's wildcard, or else the name itself.
+    pub fn first_listener_for(&self, name: &Hostname) -> Hostname {
+        let is_domain = !self.has_listener_per_hostname() && self.children.contains(name);
+        if is_domain { name.wildcard() } else { name.clone() }
     }
 
     /// The annotation that the values give this Gateway: its own, or else its class's.
@@ -352,4 +394,13 @@ impl<'a> Design<'a> {
     pub fn is_member(&self, namespace: &str) -> bool {
         self.members.domains(namespace).is_some()
     }
+}
+
+/// Sorted by name. Several listeners can share one.
+fn ordered_by<'l>(listeners: impl Iterator<Item = &'l Listener>) -> Vec<&'l Certificate> {
+    let mut certificates =
+        Vec::from_iter(listeners.filter_map(|listener| listener.certificate.as_ref()?.ordered()));
+    certificates.sort_by_key(|certificate| &certificate.name);
+    certificates.dedup_by_key(|certificate| &certificate.name);
+    certificates
 }

@@ -1,5 +1,6 @@
 //! The first step of a move: what a Gateway keeps until its new certificates are issued.
 
+use super::TenantSets;
 use std::collections::BTreeSet;
 
 use crate::cluster::Object;
@@ -10,6 +11,7 @@ use crate::text::{Str, shown_as};
 pub struct Waiting<'a> {
     /// The listeners of the second step.
     pub final_listeners: Vec<Listener>,
+    pub final_sets: TenantSets<'a>,
     /// The kept listeners that no mode derived.
     pub kept_stated: Vec<Str>,
     /// The names that stay on their live listeners.

@@ -1,5 +1,6 @@
 //! The list of objects that a design needs, by kind and name. `manifests/` gives them their content.
 
+use crate::kubernetes::Listener;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::gateway::Design;
@@ -15,6 +16,8 @@ const HOSTNAMES_PER_ROUTE: usize = 16;
 /// One object that the output holds for a Gateway.
 pub enum Wanted<'a> {
     Gateway,
+    /// The listeners of one inheriting tenant.
+    Set(&'a [Listener]),
     Issuer(OwnIssuer<'a>),
     Certificate(&'a Certificate),
     Redirect(Vec<Hostname>),
@@ -35,6 +38,7 @@ impl<'a> Wanted<'a> {
     pub fn kind(&self) -> Kind {
         match self {
             Self::Gateway => Kind::Gateway,
+            Self::Set(_) => Kind::ListenerSet,
             Self::Issuer(_) => Kind::Issuer,
             Self::Certificate(_) => Kind::Certificate,
             Self::Redirect(_) => Kind::REDIRECT,
@@ -49,6 +53,7 @@ impl Design<'_> {
     pub fn wanted(&self) -> Vec<(Str, Wanted<'_>)> {
         let gateway = &self.request.name;
         let mut wanted = vec![(gateway.clone(), Wanted::Gateway)];
+        wanted.extend(self.sets.iter().map(|(set, listeners)| (set.name.into(), Wanted::Set(listeners))));
         wanted.extend(self.own_issuer().map(|issuer| (names::issuer(gateway), Wanted::Issuer(issuer))));
         wanted.extend(
             self.certificates_in_output().into_iter().map(|one| (one.name.clone(), Wanted::Certificate(one))),

@@ -3,6 +3,7 @@
 //! A hostname is claimed by a route that names the Gateway, or declared by a tenant without a route.
 
 use super::borrowed;
+use crate::kubernetes::ParentId;
 use std::collections::BTreeSet;
 
 use super::room;
@@ -18,7 +19,9 @@ use crate::yaml::Located;
 pub fn publish<'a>(cx: Context<'a>, live: &LiveSites<'a>, design: &mut Design<'a>) -> BTreeSet<Hostname> {
     let mut all = wishes(cx, design);
     all.extend(used_by_catch_all_routes(cx, live, design));
-    let on_sets = names_served_by_sets(cx, live, design, all.iter().map(|(_, wish)| wish));
+    let mut on_sets = names_served_by_sets(cx, live, design, all.iter().map(|(_, wish)| wish));
+    // An application's set admits no other tenant.
+    on_sets.retain(|name| !design.shared.contains_key(name));
 
     let (mut wishes, mut outside) = (Vec::new(), Vec::new());
     for (namespace, wish) in all {
@@ -32,22 +35,33 @@ pub fn publish<'a>(cx: Context<'a>, live: &LiveSites<'a>, design: &mut Design<'a
             || may_ask_for_an_inheritor(cx, design, namespace, &wish)
         {
             wishes.push(wish);
-        } else {
+        } else if !design.may_serve(namespace, name) {
             let Wish { hostname, claimant, .. } = wish;
             outside.push(OutsideClaim { hostname, claimant, domains: domains.clone() });
         }
     }
     design.borrowed = borrowed::secrets(cx, design, &wishes);
-    let (published, unpublished) = room::share_among_hostnames(cx, design, wishes);
-    (design.claims, design.unpublished) = (Claims { on_sets, outside }, unpublished);
-    published
+    let shares = room::share_among_hostnames(cx, design, wishes);
+    (design.claims, design.placement, design.unpublished) =
+        (Claims { on_sets, outside }, shares.placement, shares.unpublished);
+    shares.granted
 }
 
 /// The hostnames that tenants declare and that routes list, each with the namespace that asks for it.
 pub fn wishes<'a: 'd, 'd>(cx: Context<'a>, design: &'d Design<'a>) -> Vec<(&'d str, Wish<'a>)> {
     let mut all = declared(cx, design);
     all.extend(claimed_by_routes(cx, design));
+    all.extend(shared_wishes(design).map(|wish| (design.request.id().namespace, wish)));
     all
+}
+
+/// A name of which other tenants have paths needs a listener of its own, whatever routes there are.
+pub fn shared_wishes<'a>(design: &Design<'a>) -> impl Iterator<Item = Wish<'a>> {
+    design.shared.iter().filter_map(|(&name, guests)| {
+        let guest = *guests.first()?;
+        let grant = guest.paths.iter().find(|grant| grant.hostname.value == *name)?;
+        Some(Wish { hostname: grant.hostname.clone(), claimant: Author::Entry(guest), is_required: true })
+    })
 }
 
 /// The owner may declare names for the tenants that inherit its Gateway. A route that may publish such a
@@ -89,18 +103,25 @@ fn declared<'a, 'd>(cx: Context<'a>, design: &'d Design<'a>) -> Vec<(&'d str, Wi
     wishes
 }
 
-/// The hostnames of the routes that name the Gateway, each with its route's namespace.
+/// The hostnames of the routes that name the Gateway or a tenant's set on it, each with its route's namespace.
 fn claimed_by_routes<'a>(cx: Context<'a>, design: &Design<'a>) -> Vec<(&'a str, Wish<'a>)> {
-    let mut wishes = Vec::new();
-    let routes = cx.cluster.routes_of(design.request.id()).iter();
+    let (request, mut wishes) = (design.request, Vec::new());
+    let tenants = cx.cluster.inheritors_of(request).filter(|_| design.settings.has_listener_sets);
+    let sets = tenants.filter_map(|tenant| cx.cluster.tenant_set(request, &tenant.namespace));
     // If a challenge earned its name, an order that fails would keep itself alive after its application is gone.
     let earns = |route: &Object| Protocol::Https.carries(route.kind) && route.route.role != Role::Challenge;
-    for &route in routes.filter(|route| earns(route)) {
-        let (claimant, is_required) = (Author::Object(route), route.is_input());
-        let asked = route.route.hostnames.iter().filter(|name| asks_for_https(design, route, &name.value));
-        wishes.extend(
-            asked.cloned().map(|hostname| (&*route.namespace, Wish { hostname, claimant, is_required })),
-        );
+    for parent in std::iter::once(request.id()).chain(sets) {
+        for &route in cx.cluster.routes_of(parent).iter().filter(|route| earns(route)) {
+            let (claimant, is_required) = (Author::Object(route), route.is_input());
+            let asked = route
+                .route
+                .hostnames
+                .iter()
+                .filter(|name| asks_for_https(design, route, parent, &name.value));
+            wishes.extend(
+                asked.cloned().map(|hostname| (&*route.namespace, Wish { hostname, claimant, is_required })),
+            );
+        }
     }
     wishes
 }
@@ -114,12 +135,12 @@ fn used_by_catch_all_routes<'a>(
     design: &Design<'a>,
 ) -> Vec<(&'a str, Wish<'a>)> {
     let (gateway, mut wishes) = (design.request.id(), Vec::new());
-    for site in live.on(gateway).iter().filter(|site| site.parent == gateway) {
+    for site in live.on(gateway).iter().filter(|site| site.is_on_our_listener()) {
         let (Some(name), Some(route)) = (&site.name, site.route_after_render(cx)) else { continue };
         if names::is_host_listener(&site.listener.name, name)
             && route.route.asks_for(name)
             && !route.route.lists(name)
-            && asks_for_https(design, route, name)
+            && asks_for_https(design, route, site.parent, name)
             && design.members.may_publish(&route.namespace, name)
             && !may_have_been_declared(cx, design, &route.namespace, name)
         {
@@ -147,8 +168,8 @@ fn may_have_been_declared(cx: Context, design: &Design, namespace: &str, name: &
 
 /// Whether the route would attach to the HTTPS listener of `hostname`. It would not if it is pinned to
 /// another port or listener.
-fn asks_for_https(design: &Design, route: &Object, hostname: &Hostname) -> bool {
-    route.references_to(design.request.id()).any(|reference| {
+fn asks_for_https(design: &Design, route: &Object, parent: ParentId, hostname: &Hostname) -> bool {
+    route.references_to(parent).any(|reference| {
         reference.port.is_none_or(|port| port == design.settings.ports.https)
             && reference.section_name().is_none_or(|section| names::is_host_listener(section, hostname))
     })

@@ -49,6 +49,7 @@ pub fn check(cx: Context, design: &Design, errors: &mut Vec<Draft>) {
     for entry in design.members.iter().filter_map(|(namespace, _)| cx.platform.registry.get(namespace)) {
         let of_entry = [
             ("listeners", !entry.listeners.is_empty()),
+            ("paths", !entry.paths.is_empty()),
             ("gateways", !entry.gateways.is_empty()),
             ("extraHosts", !entry.extra_hosts.is_empty()),
             ("hostnames", design.has_listener_per_hostname() && entry.hostnames.iter().flatten().count() > 0),

@@ -3,11 +3,18 @@
 use super::listeners::admitted;
 use super::route_kinds::route_kinds;
 use crate::decide::{Context, Design};
+use crate::kubernetes::ParentId;
 use crate::kubernetes::{Listener, OtherFields, Protocol, Selector};
 
 /// `live` keeps its name, its hostname and its certificates. It gets the port, the namespaces and the route
 /// kinds that the new values give. `next` is the listener that its names are moving to.
-pub fn under_new_values(cx: Context, design: &Design, live: &Listener, next: &Listener) -> Listener {
+pub fn under_new_values(
+    cx: Context,
+    design: &Design,
+    parent: ParentId,
+    live: &Listener,
+    next: &Listener,
+) -> Listener {
     let port = if design.as_stated(next).is_some() { next.port } else { design.settings.ports.https };
     let mut stated = design.stated.iter().map(|stated| &stated.listener);
     let in_its_place =
@@ -15,13 +22,16 @@ pub fn under_new_values(cx: Context, design: &Design, live: &Listener, next: &Li
     if let Some(stated) = in_its_place {
         return with_certificates_of(live, stated);
     }
-    let members = design.member_selector().into();
+    let members = || design.member_selector().into();
     let namespaces = match &live.hostname {
-        Some(hostname) => admitted(cx, design, &members, hostname),
+        Some(hostname) if parent != design.request.id() => {
+            design.owners_of(hostname, &design.request.namespace).into()
+        }
+        Some(hostname) => admitted(cx, design, &members(), hostname),
         None if cx.platform.isolates(&design.request.namespace) => {
             Selector::names([design.request.namespace.as_str()]).into()
         }
-        None => members,
+        None => members(),
     };
     let mut other_fields = live.copy_of_other_fields();
     other_fields.of_allowed_routes.clear();

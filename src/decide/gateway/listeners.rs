@@ -1,11 +1,12 @@
 //! The listeners that each mode derives, with their certificates.
 
-use std::collections::BTreeSet;
+use crate::decide::design::TenantSets;
+use crate::kubernetes::ParentId;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use compact_str::format_compact;
 
-use super::limits::MOST_LISTENERS;
 use super::route_kinds::route_kinds;
 use super::slugs::{self, Unnamed};
 use crate::decide::{CertMode, Context, Design, names};
@@ -14,16 +15,23 @@ use crate::text::Str;
 
 /// The derived listeners that no stated one replaces, and then the stated ones. `granted` are the hostnames
 /// that get a listener under `http01`, and in the other modes the inheriting tenants' domains that get some.
-pub fn derive(cx: Context, design: &Design, granted: &BTreeSet<Hostname>) -> Vec<Listener> {
+pub fn derive<'a>(
+    cx: Context<'a>,
+    design: &Design<'a>,
+    granted: &BTreeSet<Hostname>,
+) -> (Vec<Listener>, TenantSets<'a>) {
     let mut builder = Builder::new(cx, design);
     if design.request.derives() {
         builder.add_derived(granted);
     }
-    let mut listeners = builder.listeners;
-    listeners.retain(|derived| !design.stated.iter().any(|stated| stated.replaces(derived)));
+    let Builder { mut listeners, mut sets, .. } = builder;
+    for derived in sets.values_mut().chain([&mut listeners]) {
+        derived.retain(|derived| !design.stated.iter().any(|stated| stated.replaces(derived)));
+    }
+    sets.retain(|_, listeners| !listeners.is_empty());
     listeners.extend(design.stated.iter().map(|stated| stated.listener.clone()));
     listeners.shrink_to_fit();
-    listeners
+    (listeners, sets)
 }
 
 /// The names of a wildcard Certificate: each domain and its wildcard.
@@ -41,7 +49,11 @@ pub fn without_covered(names: Vec<Hostname>) -> Vec<Hostname> {
 /// The namespaces that a derived listener for `hostname` admits. Under isolation, only those that may publish it.
 pub fn admitted(cx: Context, design: &Design, members: &Arc<Selector>, hostname: &Hostname) -> Arc<Selector> {
     let owner = &design.request.namespace;
-    if cx.platform.isolates(owner) { design.owners_of(hostname, owner).into() } else { members.clone() }
+    if cx.platform.isolates(owner) || design.shared.contains_key(hostname) {
+        design.owners_of(hostname, owner).into()
+    } else {
+        members.clone()
+    }
 }
 
 /// Whether an inheriting tenant's domain gets a listener for its bare name, besides the one for its wildcard.
@@ -55,7 +67,10 @@ pub fn has_apex_listener(cx: Context, design: &Design, domain: &Hostname) -> boo
     }
     let mut stated = design.stated.iter().flat_map(|one| &one.listener.hostname);
     let is_below_stated = stated.any(|own| own.is_wildcard() && own.matches(domain));
-    if cx.platform.isolates(&design.request.namespace) || is_below_stated && !design.is_left_to_stated(domain)
+    let is_on_a_set = design.placement.on_sets.contains_key(domain);
+    if cx.platform.isolates(&design.request.namespace)
+        || is_on_a_set
+        || is_below_stated && !design.is_left_to_stated(domain)
     {
         return true;
     }
@@ -84,18 +99,19 @@ pub fn has_fixed_listener(cx: Context, design: &Design, name: &Hostname) -> bool
         && (is_of_child || design.own_domains.lists(domain.as_str()))
 }
 
-struct Builder<'a> {
+struct Builder<'d, 'a> {
     cx: Context<'a>,
-    design: &'a Design<'a>,
+    design: &'d Design<'a>,
     /// Selects the own, inheriting and attached namespaces.
     members: Arc<Selector>,
     http_kinds: Option<Arc<[Kind]>>,
     tls_kinds: Option<Arc<[Kind]>>,
     listeners: Vec<Listener>,
+    sets: TenantSets<'a>,
 }
 
-impl<'a> Builder<'a> {
-    fn new(cx: Context<'a>, design: &'a Design) -> Self {
+impl<'d, 'a> Builder<'d, 'a> {
+    fn new(cx: Context<'a>, design: &'d Design<'a>) -> Self {
         Self {
             cx,
             design,
@@ -103,6 +119,7 @@ impl<'a> Builder<'a> {
             http_kinds: route_kinds(cx, design, Protocol::Https),
             tls_kinds: route_kinds(cx, design, Protocol::Tls),
             listeners: Vec::new(),
+            sets: TenantSets::new(),
         }
     }
 
@@ -115,45 +132,41 @@ impl<'a> Builder<'a> {
             CertMode::Edge => self.add_for_each_domain(names::EDGE_LISTENER, Protocol::Http, granted),
             CertMode::ExistingSecret { secret, granted_by } => {
                 self.add_for_each_domain(names::HTTPS_LISTENER, Protocol::Https, granted);
-                self.share(&CertificateSource::existing(secret, granted_by));
+                let source = CertificateSource::existing(secret, granted_by);
+                self.sets
+                    .values_mut()
+                    .chain([&mut self.listeners])
+                    .for_each(|listeners| share(listeners, &source));
             }
             CertMode::Dns01(_) => {
                 self.add_for_each_domain(names::HTTPS_LISTENER, Protocol::Https, granted);
-                self.share(&CertificateSource::Ordered(self.wildcard_certificate().into()));
+                self.order_wildcards();
             }
             CertMode::Http01(_) => self.add_for_each_hostname(granted),
         }
         for (service, hostname) in &design.passthrough {
-            self.add(names::passthrough_listener(service), hostname.clone(), Protocol::Tls, None);
+            self.add(None, names::passthrough_listener(service), hostname.clone(), Protocol::Tls, None);
         }
         self.add_for_own_ports();
     }
 
-    /// Gives each HTTPS listener this certificate.
-    fn share(&mut self, source: &CertificateSource) {
-        for listener in self.listeners.iter_mut().filter(|listener| listener.protocol == Protocol::Https) {
-            listener.certificate = Some(source.clone());
-        }
-    }
-
-    /// It leaves out the names that stated listeners take.
-    fn wildcard_certificate(&self) -> Certificate {
+    /// One Certificate for the Gateway, and one for each set. So a tenant on a set holds up no other's renewal.
+    fn order_wildcards(&mut self) {
         let design = self.design;
-        let is_replaced = |name: &Hostname| {
-            let mut derived =
-                self.listeners.iter().filter(|listener| listener.hostname.as_ref() == Some(name));
-            derived.any(|derived| design.stated.iter().any(|stated| stated.replaces(derived)))
-        };
-        let is_taken = |name: &Hostname| {
-            !design.stated.is_empty() && (design.is_stated_on_https_port(name) || is_replaced(name))
-        };
-        let domains = design.all_domains().filter(|domain| design.has_wildcard_listeners(domain));
-        let names = domains.flat_map(|domain| [domain.clone(), domain.wildcard()]);
-        Certificate {
-            name: names::wildcard_certificate(&design.request.name),
-            dns_names: without_covered(names.filter(|name| !is_taken(name)).collect()),
-            issuer: design.issuer_ref(),
-            directs_challenges: false,
+        let mut domains: BTreeMap<_, Vec<&Hostname>> = BTreeMap::new();
+        for domain in design.all_domains().filter(|domain| design.has_wildcard_listeners(domain)) {
+            domains.entry(design.placement.on_sets.get(domain).copied()).or_default().push(domain);
+        }
+        let of_sets = self.sets.iter_mut().map(|(&set, listeners)| (Some(set), listeners));
+        for (set, listeners) in of_sets.chain([(None, &mut self.listeners)]) {
+            let of_gateway = || names::wildcard_certificate(&design.request.name);
+            let certificate = Certificate {
+                name: set.map_or_else(of_gateway, |set| names::set_part(Kind::Certificate, set.name)),
+                dns_names: names_to_order(design, listeners, &domains.remove(&set).unwrap_or_default()),
+                issuer: design.issuer_ref(),
+                directs_challenges: false,
+            };
+            share(listeners, &CertificateSource::Ordered(certificate.into()));
         }
     }
 
@@ -198,20 +211,19 @@ impl<'a> Builder<'a> {
 
     fn add(
         &mut self,
+        set: Option<ParentId<'a>>,
         name: Str,
         hostname: Hostname,
         protocol: Protocol,
         certificate: Option<CertificateSource>,
     ) {
-        // A stated listener replaces at most two. Beyond that the Gateway is refused, and only the count matters.
-        let namespaces = if self.listeners.len() > 2 * MOST_LISTENERS {
-            self.members.clone()
-        } else {
-            admitted(self.cx, self.design, &self.members, &hostname)
+        let namespaces = match set {
+            Some(_) => self.design.owners_of(&hostname, &self.design.request.namespace).into(),
+            None => admitted(self.cx, self.design, &self.members, &hostname),
         };
         let ports = self.design.settings.ports;
         let kinds = if protocol == Protocol::Tls { &self.tls_kinds } else { &self.http_kinds };
-        self.listeners.push(Listener {
+        set.map_or(&mut self.listeners, |set| self.sets.entry(set).or_default()).push(Listener {
             name,
             port: if protocol == Protocol::Http { ports.http } else { ports.https },
             protocol,
@@ -255,7 +267,13 @@ impl<'a> Builder<'a> {
             };
             let borrowed = design.borrowed.get(&hostname).cloned();
             let source = borrowed.unwrap_or_else(|| CertificateSource::Ordered(certificate.into()));
-            self.add(names::host_listener(&slug), hostname, Protocol::Https, Some(source));
+            self.add(
+                design.placement.on_sets.get(&hostname).copied(),
+                names::host_listener(&slug),
+                hostname,
+                Protocol::Https,
+                Some(source),
+            );
         }
     }
 
@@ -263,8 +281,8 @@ impl<'a> Builder<'a> {
     /// tenants' domains.
     fn add_for_each_domain(&mut self, prefix: &str, protocol: Protocol, children: &BTreeSet<Hostname>) {
         let design = self.design;
-        self.add(prefix.into(), design.apex.wildcard(), protocol, None);
-        self.add(format_compact!("{prefix}-apex"), design.apex.clone(), protocol, None);
+        self.add(None, prefix.into(), design.apex.wildcard(), protocol, None);
+        self.add(None, format_compact!("{prefix}-apex"), design.apex.clone(), protocol, None);
 
         let [extra, extra_apex, child, child_apex] =
             ["extra", "extra-apex", "child", "child-apex"].map(|part| format_compact!("{prefix}-{part}"));
@@ -281,8 +299,34 @@ impl<'a> Builder<'a> {
             }
         }
         let slugs = slugs::choose(self.cx, design.request, &further);
-        for (Unnamed { prefix, hostname, .. }, slug) in further.into_iter().zip(slugs) {
-            self.add(format_compact!("{prefix}-{slug}"), hostname, protocol, None);
+        for (Unnamed { prefix, source, hostname }, slug) in further.into_iter().zip(slugs) {
+            self.add(
+                design.placement.on_sets.get(source).copied(),
+                format_compact!("{prefix}-{slug}"),
+                hostname,
+                protocol,
+                None,
+            );
         }
     }
+}
+
+/// Gives each HTTPS listener this certificate.
+fn share(listeners: &mut [Listener], source: &CertificateSource) {
+    for listener in listeners.iter_mut().filter(|listener| listener.protocol == Protocol::Https) {
+        listener.certificate = Some(source.clone());
+    }
+}
+
+/// Each domain and its wildcard, less the names that stated listeners take from the `derived` ones.
+fn names_to_order(design: &Design, derived: &[Listener], domains: &[&Hostname]) -> Vec<Hostname> {
+    let is_replaced = |name: &Hostname| {
+        let mut for_name = derived.iter().filter(|listener| listener.hostname.as_ref() == Some(name));
+        for_name.any(|derived| design.stated.iter().any(|stated| stated.replaces(derived)))
+    };
+    let is_taken = |name: &Hostname| {
+        !design.stated.is_empty() && (design.is_stated_on_https_port(name) || is_replaced(name))
+    };
+    let names = domains.iter().flat_map(|&domain| [domain.clone(), domain.wildcard()]);
+    without_covered(names.filter(|name| !is_taken(name)).collect())
 }

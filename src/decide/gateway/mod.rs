@@ -9,6 +9,8 @@ mod kept;
 mod limits;
 mod listeners;
 mod passthrough;
+mod placement;
+mod queue;
 mod room;
 mod route_kinds;
 mod set_hostnames;
@@ -18,7 +20,9 @@ mod stated;
 mod stated_rules;
 mod values;
 
-use std::collections::BTreeSet;
+use crate::kubernetes::Hostname;
+use crate::platform::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use class::{class_violation, resolve_class};
 pub use invalid_routes::route_errors;
@@ -51,15 +55,13 @@ pub fn design<'a>(
     let mut errors = Vec::new();
     let mut design = outline(cx, request, class, &mut errors);
     if let Some(design) = &mut design {
-        let mut granted = BTreeSet::new();
-        if design.has_listener_per_hostname() {
-            granted = claims::publish(cx, live, design);
-        } else if request.derives() {
-            (design.children, design.unpublished) = room::share_among_children(cx, design);
-            granted = design.children.clone();
-        }
+        let granted = if design.has_listener_per_hostname() {
+            claims::publish(cx, live, design)
+        } else {
+            place_children(cx, design)
+        };
         invalid_routes::check(cx, design, &mut errors);
-        design.listeners = listeners::derive(cx, design, &granted);
+        (design.listeners, design.sets) = listeners::derive(cx, design, &granted);
         shut_out::add_listeners(cx, design);
         passthrough::check_own_ports(design, &mut errors);
         stated_rules::check(cx, design, &mut errors);
@@ -71,6 +73,18 @@ pub fn design<'a>(
         return None;
     }
     design
+}
+
+/// In the modes with listeners for each domain: gives the inheriting tenants' domains their places, and returns those
+/// that have one.
+pub fn place_children<'a>(cx: Context<'a>, design: &mut Design<'a>) -> BTreeSet<Hostname> {
+    if !design.request.derives() {
+        return BTreeSet::new();
+    }
+    let shares = room::share_among_children(cx, design);
+    (design.children, design.placement, design.unpublished) =
+        (shares.granted, shares.placement, shares.unpublished);
+    design.children.clone()
 }
 
 /// The design without its derived listeners. Fitting needs this much first, and the listeners depend on the fitted routes.
@@ -110,13 +124,33 @@ pub fn outline<'a>(
         claims: Default::default(),
         borrowed: Default::default(),
         unpublished: Vec::new(),
+        shared: BTreeMap::new(),
+        placement: Default::default(),
         listeners: Vec::new(),
+        sets: Default::default(),
         waiting: None,
     };
+    design.shared = shared_names(cx, &design);
     design.passthrough = passthrough::services(cx.platform, &design, errors);
     design.stated = stated::complete(cx, &design, errors);
     design.without_wildcards = stated::domains_without_wildcards(cx, &design);
     Some(design)
+}
+
+/// The members' names that are shared. A tenant that does not use the Gateway gets its paths only on their owner's main one.
+fn shared_names<'a>(cx: Context<'a>, design: &Design<'a>) -> BTreeMap<&'a Hostname, Vec<&'a Entry>> {
+    let mut all = BTreeMap::new();
+    for shared in design.members.iter().flat_map(|(namespace, _)| cx.cluster.shared.of_owner(namespace)) {
+        let is_main =
+            cx.cluster.main_gateway_of(&shared.owner).is_some_and(|main| main.id() == design.request.id());
+        let guests = Vec::from_iter(
+            shared.guests.iter().copied().filter(|guest| is_main || design.is_member(&guest.namespace)),
+        );
+        if !guests.is_empty() && design.members.may_publish(&shared.owner, shared.hostname) {
+            all.insert(shared.hostname, guests);
+        }
+    }
+    all
 }
 
 /// Whether the listeners list their namespaces by name, instead of selecting the gateway label.

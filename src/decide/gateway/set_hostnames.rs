@@ -42,7 +42,7 @@ where
     let mut taken = BTreeSet::new();
     for site in live.on(gateway).iter().filter(|site| site.is_secure) {
         let (Some(name), Some(route)) = (&site.name, site.route_after_render(cx)) else { continue };
-        let (is_on_gateway, is_on_set) = (site.parent == gateway, is_served_by_set(route, name));
+        let (is_on_gateway, is_on_set) = (site.is_on_our_listener(), is_served_by_set(route, name));
         if is_on_gateway && !is_on_set && route.route.asks_for(name) {
             needed_now.insert(name);
         } else if !is_on_gateway && is_on_set && design.members.may_publish(&route.namespace, name) {
@@ -100,7 +100,11 @@ fn sets_of_members<'a>(cx: Context<'a>, design: &Design) -> Vec<Parent<'a>> {
 /// The sets that name this Gateway after the render.
 fn sets_in<'a>(cx: Context<'a>, design: &Design, namespace: &str) -> Vec<Parent<'a>> {
     let gateway = design.request.id();
-    let lasting = cx.cluster.sets_of(gateway, namespace).iter().filter(|set| outlasts_render(cx, set));
+    let lasting = cx
+        .cluster
+        .sets_of(gateway, namespace)
+        .iter()
+        .filter(|set| outlasts_render(cx, set) && !set.is_tenant_set());
     let position = cx.cluster.requests.position(gateway);
     let brought = position.into_iter().flat_map(|position| cx.fits.sets_of(position, namespace));
     let existing = lasting.filter_map(|set| Parent::written(set));

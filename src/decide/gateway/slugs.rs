@@ -23,7 +23,11 @@ pub struct Unnamed<'a> {
 
 /// The slug of each listener, in their order.
 pub fn choose<'a>(cx: Context<'a>, request: &Request<'a>, listeners: &[Unnamed]) -> Vec<Str> {
-    let earlier = cx.cluster.earlier_gateways(request).flat_map(|gateway| gateway.body.listeners());
+    if listeners.is_empty() {
+        return Vec::new();
+    }
+    let earlier = cx.cluster.earlier_tenant_sets(request).chain(cx.cluster.earlier_gateways(request));
+    let earlier = earlier.flat_map(|parent| parent.body.listeners());
     let earlier_names: HashMap<&str, &str> = earlier
         .filter_map(|listener| Some((listener.hostname.text()?, listener.name.as_ref()?.value.as_str())))
         .collect();

@@ -136,7 +136,8 @@ fn breaks_isolation(cx: Context, design: &Design, stated: &Stated) -> Option<Dra
     };
     let help = match listener.hostname {
         Some(_) => {
-            "remove allowedRoutes.namespaces: by default a listener admits the namespaces that own its hostname"
+            "first register each namespace that has routes on this listener as a tenant, with its names. Then remove \
+             allowedRoutes.namespaces, since without that a listener admits only the owners of its hostname"
         }
         None => "give it a hostname, or a port of its own and no allowedRoutes.namespaces",
     };

@@ -130,7 +130,7 @@ impl<'a> Comparison<'_, 'a> {
         let (Some(design), Some(name)) = (self.decision.design(site.gateway), &site.name) else {
             return false;
         };
-        !design.members.may_publish(&site.route.namespace, name)
+        !design.may_serve(&site.route.namespace, name)
     }
 
     /// What the listener that would take the name has in place of a certificate for it.
@@ -165,7 +165,10 @@ impl<'a> Comparison<'_, 'a> {
             Cause::GatewayGoes
         } else if self.cx.fits.of(route).is_none() && self.would_stay_as_it_is_live(site) {
             Cause::RouteChanges
-        } else if !self.after.has(site.parent) {
+        } else if let Some(right) = self.after.right_parent(route, site.parent) {
+            Cause::ParentChanges(right.as_parent_ref())
+        } else if !self.after.has(site.parent) && !(site.is_on_our_listener() && self.loses_its_domain(site))
+        {
             Cause::SetIsCutOff
         } else if self.loses_its_domain(site) {
             Cause::DomainGoes

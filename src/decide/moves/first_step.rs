@@ -1,15 +1,16 @@
 //! The first step of a move: keeping each live listener whose name would move onto an unissued certificate.
 
-use crate::decide::ownership;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
 use indexmap::IndexSet;
 
-use crate::cluster::{Object, Origin};
+use crate::cluster::{Object, Origin, equal_range};
 use crate::decide::decision::{DecidedGateway, Decision, Unissued};
 use crate::decide::gateway::{MOST_LISTENERS, under_new_values, with_live_certificates, without_covered};
-use crate::decide::serving::{ServedName, Serving};
-use crate::decide::{Context, Design, Emit, Waiting, names};
+use crate::decide::serving::{RouteOnParent, ServedName, Serving};
+use crate::decide::{Context, Design, Emit, Waiting, names, ownership};
 use crate::findings::{Code, Draft};
-use crate::kubernetes::{Certificate, Kind, Listener};
+use crate::kubernetes::{Certificate, Hostname, Kind, Listener, ParentId};
 
 /// Whether this render writes the Gateway, and TLS for the name ends there both before and after.
 pub fn should_wait(cx: Context, decision: &Decision, Unissued { now, next, .. }: &Unissued) -> bool {
@@ -36,20 +37,21 @@ pub fn keep_live_listeners<'a>(
         for one in moves.iter().filter(|one| should_wait(cx, decision, one)) {
             step.add(after, one);
         }
-        let Some((listeners, waiting)) = step.finish() else { continue };
-        if listeners.len() > MOST_LISTENERS {
-            errors.push(design.request.about(no_room(design, listeners.len())));
+        let Some((mut sets, waiting)) = step.finish() else { continue };
+        if let Some(count) = sets.values().map(Vec::len).find(|&count| count > MOST_LISTENERS) {
+            errors.push(design.request.about(no_room(design, count)));
         }
         if cx.cluster.inventory.is_unreadable(Kind::Certificate) {
             errors.push(design.request.about(cannot_see_certificates(design)));
         }
         let is_used = |copy: &Object| {
             copy.namespace == id.namespace
-                && listeners.iter().any(|listener| listener.secret() == Some(&copy.name))
+                && sets.values().flatten().any(|listener| listener.secret() == Some(&copy.name))
         };
         decision.replicas.dropped.retain(|copy| !is_used(copy));
         if let Some(design) = decision.design_mut(id) {
-            (design.listeners, design.waiting) = (listeners, Some(waiting.into()));
+            design.listeners = sets.remove(&id).unwrap_or_default();
+            (design.sets, design.waiting) = (sets, Some(waiting.into()));
         }
     }
 }
@@ -77,36 +79,44 @@ struct FirstStep<'s, 'a> {
     cx: Context<'a>,
     gateway: &'s DecidedGateway<'a>,
     design: &'s Design<'a>,
-    kept: Vec<Listener>,
-    /// The listeners of ListenerSets on which a name waits.
+    /// The Certificates of the second step, sorted by name.
+    ordered: Vec<&'s Certificate>,
+    /// By their parent, which is the Gateway or its set for a tenant.
+    kept: BTreeMap<ParentId<'a>, Vec<Listener>>,
+    /// The listeners of applications' ListenerSets on which a name waits.
     of_sets: Vec<Listener>,
     waiting: Waiting<'a>,
 }
 
 impl<'s, 'a> FirstStep<'s, 'a> {
     fn new(cx: Context<'a>, gateway: &'s DecidedGateway<'a>, design: &'s Design<'a>) -> Self {
-        Self { cx, gateway, design, kept: Vec::new(), of_sets: Vec::new(), waiting: Waiting::default() }
+        let (kept, of_sets, waiting) = Default::default();
+        Self { cx, gateway, design, ordered: design.certificates(), kept, of_sets, waiting }
     }
 
     /// Does nothing if the route would no longer attach to its live listener.
     fn add(&mut self, after: &Serving, Unissued { now, next, awaited }: &Unissued<'a>) {
         let attaches = |listener: &Listener| {
-            after.parent(now.parent).is_some_and(|parent| after.world.attaches(next.route, parent, listener))
+            let admits =
+                |one: &Listener| after.world.selects(&one.namespaces, now.gateway, &next.route.namespace);
+            RouteOnParent::new(next.route, now.parent, std::slice::from_ref(listener), admits).is_accepted()
         };
-        if now.parent == now.gateway {
-            let mut listener = under_new_values(self.cx, self.design, &now.listener, &next.listener);
+        if now.is_on_our_listener() {
+            let mut listener =
+                under_new_values(self.cx, self.design, now.parent, &now.listener, &next.listener);
             if !attaches(&listener) && next.parent == now.parent && next.listener.hostname == now.name {
                 listener = with_live_certificates(&now.listener, &next.listener);
             }
             if !attaches(&listener) {
                 return;
             }
-            if !self.kept.iter().any(|kept| kept.has_place_of(&listener)) {
-                self.kept.push(listener);
+            let kept = self.kept.entry(now.parent).or_default();
+            if !kept.iter().any(|kept| kept.has_place_of(&listener)) {
+                kept.push(listener);
                 self.keep_secret(now);
             }
             self.keep_name_in_certificate(now);
-        } else if attaches(&now.listener) {
+        } else if after.has(now.parent) && attaches(&now.listener) {
             self.of_sets.push(now.listener.clone());
         } else {
             return;
@@ -123,7 +133,11 @@ impl<'s, 'a> FirstStep<'s, 'a> {
                 && !new.dns_names.iter().any(|listed| listed.covers(name))
                 && self.waiting.widened.iter().all(|widened| widened.name != secret)
         };
-        let Some(new) = self.design.certificates().into_iter().find(lacks_name) else { return };
+        let Some(new) =
+            equal_range(&self.ordered, |one| one.name.as_str().cmp(secret)).iter().copied().find(lacks_name)
+        else {
+            return;
+        };
         let live = self.cx.cluster.inventory.live(Kind::Certificate, namespace, secret);
         let names: IndexSet<_> =
             live.into_iter().flat_map(Object::dns_names).chain(new.dns_names.clone()).collect();
@@ -164,8 +178,8 @@ impl<'s, 'a> FirstStep<'s, 'a> {
     fn our_live(&self, kind: Kind, namespace: &str, name: &str) -> Option<&'a Object> {
         let inventory = &self.cx.cluster.inventory;
         let live = inventory.live(kind, namespace, name)?;
-        let mut owned = self.gateway.owned.iter();
-        let is_owned = owned.any(|one| one.kind == kind && one.namespace == namespace && one.name == name);
+        let is_owned = inventory.get(kind, namespace, name).and_then(|one| ownership::owner(self.cx, one))
+            == Some(self.gateway.request.id());
         let is_pruned =
             inventory.get(kind, namespace, name).is_some_and(|object| inventory.is_of_this_release(object));
         // A Gateway that stood beside another has used that one's Certificates, and those stay where they are.
@@ -174,44 +188,62 @@ impl<'s, 'a> FirstStep<'s, 'a> {
         (is_owned || is_pruned && !is_anothers).then_some(live)
     }
 
-    /// The listeners of the first step. None if no name waits.
-    fn finish(mut self) -> Option<(Vec<Listener>, Waiting<'a>)> {
+    /// The listeners of the first step, by their parent. None if no name waits.
+    fn finish(mut self) -> Option<(BTreeMap<ParentId<'a>, Vec<Listener>>, Waiting<'a>)> {
         if self.waiting.awaited.is_empty() {
             return None;
         }
-        let mut listeners = self.design.listeners.clone();
-        listeners.retain(|new| !self.takes_a_waiting_name(new));
-        let request = self.design.request;
+        let (request, held_back) = (self.design.request, self.places_held_back());
+        let mut by_parent = self.design.sets.clone();
+        by_parent.insert(request.id(), self.design.listeners.clone());
+        for listeners in by_parent.values_mut() {
+            listeners.retain(|new| !held_back.contains(&(new.port, new.hostname.clone())));
+        }
+
         let live = self.cx.cluster.inventory.live(Kind::Gateway, &request.namespace, &request.name);
-        for mut kept in self.kept {
-            let was_stated = live.is_some_and(|live| live.has_stated_listener(&kept.name));
-            if listeners.iter().any(|other| other.name == kept.name) {
-                kept.name = names::kept_listener(&kept.name);
+        let awaited =
+            HashSet::<_>::from_iter(self.waiting.awaited.iter().map(|awaited| awaited.name.as_str()));
+        for (parent, all_kept) in self.kept {
+            let listeners = by_parent.entry(parent).or_default();
+            for mut kept in all_kept {
+                let was_stated =
+                    parent == request.id() && live.is_some_and(|live| live.has_stated_listener(&kept.name));
+                if listeners.iter().any(|other| other.name == kept.name) {
+                    kept.name = names::kept_listener(&kept.name);
+                }
+                self.waiting.kept_stated.extend(was_stated.then(|| kept.name.clone()));
+                listeners.push(kept);
             }
-            self.waiting.kept_stated.extend(was_stated.then(|| kept.name.clone()));
-            listeners.push(kept);
+            // A listener whose certificate is awaited serves nothing yet, so it is the first to make room.
+            let is_idle =
+                |listener: &Listener| listener.secret().is_some_and(|secret| awaited.contains(secret));
+            while listeners.len() > MOST_LISTENERS
+                && let Some(idle) = listeners.iter().rposition(is_idle)
+            {
+                listeners.remove(idle);
+            }
         }
-        // A listener whose certificate is awaited serves nothing yet, so it is the first to make room.
-        let is_idle = |listener: &Listener| {
-            self.waiting.awaited.iter().any(|awaited| listener.secret() == Some(&awaited.name))
-        };
-        while listeners.len() > MOST_LISTENERS
-            && let Some(idle) = listeners.iter().rposition(is_idle)
-        {
-            listeners.remove(idle);
-        }
-        self.waiting.final_listeners = self.design.listeners.clone();
-        Some((listeners, self.waiting))
+        by_parent.retain(|_, listeners| !listeners.is_empty());
+        (self.waiting.final_listeners, self.waiting.final_sets) =
+            (self.design.listeners.clone(), self.design.sets.clone());
+        Some((by_parent, self.waiting))
     }
 
-    /// Whether a new listener would conflict with a kept one, or get the requests for a name that waits on it.
-    fn takes_a_waiting_name(&self, new: &Listener) -> bool {
-        let rivals = || self.kept.iter().chain(&self.of_sets).filter(|kept| kept.port == new.port);
-        let outranks_for = |name| {
-            let closest = rivals().filter(|kept| kept.takes_all_for(name)).map(Listener::specificity).max();
-            new.takes_all_for(name) && closest.is_some_and(|closest| new.specificity() > closest)
-        };
-        rivals().any(|kept| kept.hostname == new.hostname) || self.waiting.names.iter().any(outranks_for)
+    /// Each port and hostname at which a new listener would conflict with a kept one, or get the requests for a name
+    /// that waits on it.
+    fn places_held_back(&self) -> HashSet<(u16, Option<Hostname>)> {
+        let kept = self.kept.values().flatten().chain(&self.of_sets);
+        let taken = HashSet::<_>::from_iter(kept.map(|kept| (kept.port, kept.hostname.clone())));
+        let mut held_back = taken.clone();
+        for port in BTreeSet::from_iter(taken.iter().map(|(port, _)| *port)) {
+            for name in &self.waiting.names {
+                let closest_first =
+                    Vec::from_iter(name.and_wildcards_above().map(Some).chain([None]).map(|one| (port, one)));
+                let closer = closest_first.iter().position(|place| taken.contains(place)).unwrap_or(0);
+                held_back.extend(closest_first.into_iter().take(closer));
+            }
+        }
+        held_back
     }
 }
 

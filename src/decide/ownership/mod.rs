@@ -27,13 +27,13 @@ pub fn is_owned(cx: Context, object: &Object) -> bool {
     object.is_managed() || owner_of_unlabelled_redirect(cx, object).is_some()
 }
 
-/// The Gateway that owns `object`. A ListenerSet and its parts belong to a route, and so to no Gateway.
+/// The Gateway that owns `object`. The ListenerSet that a route brings, and its parts, belong to no Gateway.
 pub fn owner<'a>(cx: Context<'a>, object: &'a Object) -> Option<ParentId<'a>> {
     let name = if object.is_request(cx.platform) {
         &object.name
     } else if !object.is_managed() {
         owner_of_unlabelled_redirect(cx, object)?
-    } else if object.is_set_part() {
+    } else if object.is_set_part() || object.kind == Kind::ListenerSet && !object.is_tenant_set() {
         return None;
     } else {
         object.stated_owner().or_else(|| owner_by_name(cx, object))?

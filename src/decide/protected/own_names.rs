@@ -23,6 +23,12 @@ pub fn is_its_own(cx: Context, now: &Serving, site: &ServedName) -> bool {
     if in_either(&|cluster| cluster.rights.anywhere().may_publish(namespace, name)) {
         return true;
     }
+    // A set for a tenant admits only those that may serve its names.
+    if in_either(&|cluster| cluster.shared.grant(namespace, name).is_some())
+        || site.parent != site.gateway && site.is_on_our_listener()
+    {
+        return true;
+    }
     if site.parent == site.gateway
         && (namespace == site.gateway.namespace || was_admitted_on_purpose(cx, now, site))
     {

@@ -43,7 +43,11 @@ fn may_lose_listeners(cx: Context, of_ancestor: &Design, tenant: &Tenant, error:
             error,
             Code::InvalidName | Code::InvalidValue | Code::ApexMissing | Code::DuplicateObject
         );
-    let earlier: Vec<&Object> = cx.cluster.earlier_gateways(of_ancestor.request).collect();
+    let earlier: Vec<&Object> = cx
+        .cluster
+        .earlier_gateways(of_ancestor.request)
+        .chain(cx.cluster.earlier_tenant_sets(of_ancestor.request))
+        .collect();
     if earlier.is_empty() {
         return are_names_unknown;
     }
@@ -56,7 +60,7 @@ fn may_lose_listeners(cx: Context, of_ancestor: &Design, tenant: &Tenant, error:
         are_names_unknown || tenant.apex.is_none() || domains.iter().any(|domain| name.is_within(domain))
     };
     let stays =
-        |name: &Hostname| of_ancestor.listeners.iter().any(|kept| kept.hostname.as_ref() == Some(name));
+        |name: &Hostname| of_ancestor.all_listeners().any(|kept| kept.hostname.as_ref() == Some(name));
     let listeners = earlier.iter().flat_map(|gateway| gateway.body.listeners());
     let mut served = listeners.filter_map(|listener| Hostname::parse(listener.hostname.text()?));
     served.any(|name| may_be_the_tenants(&name) && !stays(&name))

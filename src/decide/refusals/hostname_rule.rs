@@ -2,6 +2,7 @@
 //!
 //! Breaking a rule is a warning. Under isolation it is an error, if the object is in the input.
 
+mod granted_paths;
 mod shared_ports;
 
 use self::shared_ports::SharedPorts;
@@ -23,6 +24,9 @@ pub fn enforce_hostname_rule(cx: Context, decision: &Decision) -> Vec<Draft> {
         return drafts;
     }
     let shared_ports = SharedPorts::new(cx, decision);
+    drafts.extend(
+        inventory.all().iter().chain(&inventory.hooks).flat_map(|one| granted_paths::offences(cx, one)),
+    );
     // What comes from an Ingress has that Ingress's names, which are judged there.
     for object in inventory.all().iter().chain(&inventory.hooks).filter(|one| !one.comes_from_an_ingress()) {
         let Some(domains) = domains_of(cx, &object.namespace) else {
@@ -96,6 +100,9 @@ fn foreign_route_name(
     domains: &Domains,
 ) -> Option<Draft> {
     let (rights, Located { value: name, at }) = (&cx.cluster.rights, name);
+    if cx.cluster.shared.grant(&route.namespace, name).is_some() {
+        return None;
+    }
     if !domains.contains(name) {
         return Some(outside(&route, name.as_str(), *at, domains));
     }

@@ -176,7 +176,7 @@ impl<'a> Routing<'a> {
         // A move away from the wildcard keeps that listener for a while, and must not be refused for it.
         let stays = |one: HeldListener| {
             one.parent.design().is_none_or(|design| {
-                design.final_listeners().iter().any(|last| last.has_place_of(one.listener))
+                design.final_listeners_of(one.parent.id).iter().any(|last| last.has_place_of(one.listener))
             })
         };
         (stays(held) && stays(rival)).then_some(rival)

@@ -17,6 +17,7 @@ mod world;
 // Where the requests go.
 mod answers;
 mod attachment;
+mod right_parent;
 mod routing;
 mod served_names;
 mod users;

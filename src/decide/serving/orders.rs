@@ -222,7 +222,7 @@ impl<'a> Order<'a> {
     pub fn has_label(&self, cx: Context, key: &str, value: &str) -> bool {
         let labelled = match self.by {
             Orderer::Us(..) if key == labels::MANAGED_BY => return value == labels::US,
-            Orderer::Us(parent, _) if key == labels::TENANT_GATEWAY => return value == parent.id.name,
+            Orderer::Us(parent, _) if key == labels::TENANT_GATEWAY => return value == parent.gateway.name,
             Orderer::Us(..) => cx.cluster.inventory.get(Kind::Certificate, self.namespace, self.name()),
             Orderer::Shim(parent) => return parent.label(key).is_some_and(|label| label == value),
             Orderer::Certificate(object) => Some(object),

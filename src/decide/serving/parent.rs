@@ -28,6 +28,7 @@ pub struct Parent<'a> {
 }
 
 enum Source<'a> {
+    /// One of our Gateways, or its set for an inheriting tenant.
     Designed(Arc<Design<'a>>),
     /// A ListenerSet that this render writes for a route.
     Brought(&'a BroughtSet),
@@ -82,6 +83,12 @@ impl<'a> Parent<'a> {
         Self::new(design.request.id(), design.request.id(), Source::Designed(design))
     }
 
+    /// The Gateway, and then its sets for inheriting tenants.
+    pub fn with_its_sets(design: Arc<Design<'a>>) -> Vec<Self> {
+        let set = |&id| Self::new(id, design.request.id(), Source::Designed(design.clone()));
+        std::iter::once(Self::designed(design.clone())).chain(design.sets.keys().map(set)).collect()
+    }
+
     pub fn brought(cx: Context<'a>, set: &'a BroughtSet) -> Option<Self> {
         Some(Self::new(set.id(), cx.cluster.requests.all.get(set.gateway)?.id(), Source::Brought(set)))
     }
@@ -105,10 +112,15 @@ impl<'a> Parent<'a> {
         if let Source::Designed(design) = &self.source { Some(design) } else { None }
     }
 
+    /// The same, unless this is a set.
+    fn design_of_gateway(&self) -> Option<&Design<'a>> {
+        self.design().filter(|_| self.id == self.gateway)
+    }
+
     /// The Certificates that this run writes for it.
     pub fn certificates(&self) -> Vec<&Certificate> {
         match &self.source {
-            Source::Designed(design) => design.certificates_in_output(),
+            Source::Designed(design) => design.certificates_of(self.id),
             Source::Brought(set) if self.is_admitted => Vec::from_iter(set.certificate()),
             _ => Vec::new(),
         }
@@ -130,7 +142,7 @@ impl<'a> Parent<'a> {
 
     pub fn listeners(&self) -> &[Listener] {
         match &self.source {
-            Source::Designed(design) => &design.listeners,
+            Source::Designed(design) if self.is_admitted => design.listeners_of(self.id),
             Source::Brought(set) if self.is_admitted => &set.listeners,
             Source::Written(_, listeners) if self.is_admitted => listeners,
             _ => &[],
@@ -183,7 +195,7 @@ impl<'a> Parent<'a> {
 
     /// An annotation that it has after the render. A render keeps those that the values did not give earlier.
     pub fn annotation(&self, cx: Context, key: &str) -> Option<Located> {
-        let Some(design) = self.design() else { return self.object()?.annotation(key) };
+        let Some(design) = self.design_of_gateway() else { return self.object()?.annotation(key) };
         let is_kept = |gateway: &&Object| gateway.given_by_values().all(|given| given != key);
         let written = || cx.cluster.inventory.get(Kind::Gateway, self.id.namespace, self.id.name);
         design.annotation_in_values(key).or_else(|| written().filter(is_kept)?.annotation(key))
@@ -191,7 +203,7 @@ impl<'a> Parent<'a> {
 
     /// A label that it has after the render, other than ours.
     pub fn label(&self, key: &str) -> Option<Str> {
-        let Some(design) = self.design() else { return Some(self.object()?.label(key)?.value) };
+        let Some(design) = self.design_of_gateway() else { return Some(self.object()?.label(key)?.value) };
         let mut stated = design.request.stated?.metadata.labels();
         stated.find(|(own, _)| *own == key).map(|(_, value)| value.into())
     }
@@ -201,9 +213,9 @@ impl<'a> Parent<'a> {
         self.object().is_none_or(Object::is_input)
     }
 
-    /// Whether it is one of our Gateways, or a ListenerSet that we wrote for a route.
+    /// Whether it is one of our Gateways, or a ListenerSet that we wrote.
     pub fn is_derived(&self) -> bool {
-        !self.is_missing() && self.object().is_none_or(Object::is_set_part)
+        !self.is_missing() && self.object().is_none_or(|set| set.is_set_part() || set.is_tenant_set())
     }
 
     pub fn has_our_redirect(&self, cx: Context) -> bool {
@@ -277,6 +289,7 @@ impl<'a> HeldListener<'a> {
             Source::Written(gateway, _) if gateway.kind == Kind::Gateway => {
                 gateway.has_derived_listeners() && !gateway.has_stated_listener(&self.listener.name)
             }
+            Source::Written(set, _) if set.is_tenant_set() => true,
             _ => {
                 let is_ours = |secret| secret == names::set_part(Kind::Certificate, self.parent.id.name);
                 self.parent.is_derived() && self.listener.secret().is_none_or(is_ours)
@@ -294,7 +307,7 @@ impl<'a> HeldListener<'a> {
     fn has_borrowed_secret(self, source: &CertificateSource) -> bool {
         let Listener { name, hostname, .. } = self.listener;
         let is_own = source.secret_namespace().is_none()
-            && names::is_certificate_of(self.parent.id.name, source.secret_name());
+            && names::is_certificate_of(self.parent.gateway.name, source.secret_name());
         let is_wildcard =
             self.parent.design().is_some_and(|design| design.mode.secret() == Some(source.secret_name()));
         !is_own

@@ -167,7 +167,7 @@ impl<'a> Serving<'a> {
     fn sections_of(&self, Id { of_type, namespace, name }: Id, object: Option<&Object>) -> Option<Vec<Str>> {
         if let Some(kind) = ParentKind::of(of_type.as_kind()?) {
             let parent = self.parent(ParentId { kind, namespace, name })?;
-            let coming = parent.design().map_or(&[][..], |design| design.final_listeners());
+            let coming = parent.design().map_or(&[][..], |design| design.final_listeners_of(parent.id));
             let names = indexmap::IndexSet::<_>::from_iter(
                 parent.listeners().iter().chain(coming).map(|one| one.name.clone()),
             );

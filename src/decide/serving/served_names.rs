@@ -1,5 +1,6 @@
 //! The sites as one route sees them. A move compares these, since it protects each route and not only each name.
 
+use crate::cluster::tenant_sets::gateway_and_tenant;
 use std::collections::BTreeMap;
 
 use super::attachment::Attachment;
@@ -30,6 +31,12 @@ impl ServedName<'_> {
     /// Whether clients reach both at the same address and port.
     pub fn has_address_of(&self, other: &ServedName) -> bool {
         self.gateway == other.gateway && self.listener.socket() == other.listener.socket()
+    }
+
+    /// Whether the listener is the Gateway's own or that of a set for an inheriting tenant, and so no application's.
+    pub fn is_on_our_listener(&self) -> bool {
+        self.parent == self.gateway
+            || gateway_and_tenant(self.parent).is_some_and(|(gateway, _)| gateway == self.gateway)
     }
 
     /// False for an ACME challenge and for a redirect to HTTPS, which serve no content of their own.

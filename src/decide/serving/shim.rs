@@ -33,7 +33,9 @@ impl<'a> Serving<'a> {
             let mut orders = BTreeMap::new();
             // On our Gateways, the shim is meant only for the Secrets that stated listeners name.
             let may_ask = |parent: &Parent| {
-                parent.design().map_or(parent.object().is_some(), |ours| !ours.stated.is_empty())
+                parent.design().map_or(parent.object().is_some(), |ours| {
+                    !ours.stated.is_empty() && parent.id == parent.gateway
+                })
             };
             for (place, parent) in
                 self.placed_parents().filter(|(_, parent)| !self.world.is_now() && may_ask(parent))

@@ -3,6 +3,7 @@
 //! The rules' data stands in the expressions. A ConfigMap as parameter would need a namespace
 //! that no tenant can write to, and every request would fail while it is missing.
 
+mod granted_paths;
 mod literals;
 mod neighbours;
 mod registry;
@@ -89,7 +90,7 @@ impl Rules<'_> {
     /// One policy for each share of the registry, and one for each share of the neighbours' rules.
     pub fn policies(&self) -> Vec<Policy> {
         let of_tenants = shares::share_out(self);
-        let of_neighbours = neighbours::share_out(self.owners, &self.gateways);
+        let of_neighbours = neighbours::share_out(self.platform, self.owners, &self.gateways);
         let mut policies = Vec::from_iter(of_tenants.iter().map(|share| self.for_tenants(share)));
         let common = neighbours::common(self.platform);
         // Of several policies that deny a request, the API server names any. So there is just one if all fits.
@@ -113,11 +114,16 @@ impl Rules<'_> {
         let mut tables = registry::tables(share);
         tables.extend((!self.stated.is_empty()).then(|| registry::stated_listeners(share)));
         let common = variables::common(self.platform, !self.stated.is_empty());
+        let of_paths = granted_paths::variables(share);
+        let has_paths = !of_paths.is_empty();
         let former = share.rows.iter().filter(|(_, row)| row.is_former);
         Policy {
             conditions: self.conditions(registry::namespace_range(share, &variables::tenant())),
-            variables: [tables, common, registry::hostname_variables(share)].concat(),
-            validations: VALIDATIONS.into(),
+            validations: VALIDATIONS
+                .into_iter()
+                .chain(has_paths.then_some(granted_paths::VALIDATION))
+                .collect(),
+            variables: [tables, common, of_paths, registry::hostname_variables(share, has_paths)].concat(),
             former: former.map(|(namespace, _)| (*namespace).to_owned()).collect(),
         }
     }

@@ -4,7 +4,8 @@
 //! Their tables are shared out too. Each share of the domains judges a range of names, and each share of the
 //! Gateways judges the routes that name one of those.
 
-use std::collections::BTreeSet;
+use super::granted_paths::HAS_PATHS;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::literals::{list, map, string};
 use super::registry::{compare_name, count_labels};
@@ -41,15 +42,35 @@ pub struct Share<'a> {
     /// The first domain of this share, and that of the next. None at either end.
     range: [Option<&'a Hostname>; 2],
     domains: Vec<&'a OwnedDomain>,
+    /// The shared hostnames within those domains, each with the tenants that have paths of it.
+    guests: BTreeMap<&'a str, Vec<&'a str>>,
     gateways: Vec<&'a GatewayRow>,
     pub bytes: usize,
 }
 
 /// Empty if there is nothing to judge by.
-pub fn share_out<'a>(owners: &'a Owners, gateways: &'a [GatewayRow]) -> Vec<Share<'a>> {
+pub fn share_out<'a>(
+    platform: &'a Platform,
+    owners: &'a Owners,
+    gateways: &'a [GatewayRow],
+) -> Vec<Share<'a>> {
     let mut domains = Vec::from_iter(owners.iter());
     domains.sort_by_cached_key(|owned| sort_key(&owned.domain));
-    let of_domains = chunks(domains, |owned| owned.domain.as_str().len() + publishers(owned).len());
+    let mut by_domain: HashMap<&Hostname, Vec<(&str, &str)>> = HashMap::new();
+    for (entry, name) in platform
+        .registry
+        .entries()
+        .flat_map(|entry| entry.paths.iter().map(move |grant| (entry, &grant.hostname.value)))
+    {
+        if let Some(owned) = owners.around(name).next() {
+            by_domain.entry(&owned.domain).or_default().push((name.as_str(), &entry.namespace));
+        }
+    }
+    let guests_in = |owned: &OwnedDomain| by_domain.get(&owned.domain).cloned().unwrap_or_default();
+    let of_domains = chunks(domains, |owned| {
+        let of_guests: usize = guests_in(owned).iter().map(|(name, guest)| name.len() + guest.len()).sum();
+        owned.domain.as_str().len() + publishers(owned).len() + of_guests
+    });
     let of_gateways = chunks(gateways.iter().collect(), |row| {
         let cells = [row.plain.as_ref().map(plain_cell), open_cell(row)].into_iter().flatten();
         cells.map(|cell| row.id.len() + cell.len()).sum()
@@ -60,8 +81,12 @@ pub fn share_out<'a>(owners: &'a Owners, gateways: &'a [GatewayRow]) -> Vec<Shar
         let (gateways, gateway_bytes) = of_gateways.get(index).cloned().unwrap_or_default();
         // A name in this range can lie within a domain that starts in an earlier one.
         let above = start(index).into_iter().flat_map(|first| owners.around(first).skip(1));
-        let domains = above.chain(own).collect();
+        let (domains, mut guests) = (Vec::from_iter(above.chain(own)), BTreeMap::<_, Vec<_>>::new());
+        for (name, guest) in domains.iter().flat_map(|owned| guests_in(owned)) {
+            guests.entry(name).or_default().push(guest);
+        }
         Share {
+            guests,
             range: [start(index), start(index + 1)],
             domains,
             gateways,
@@ -170,7 +195,8 @@ impl Share<'_> {
         let column = |cell: fn(&GatewayRow) -> Option<String>| {
             map(self.gateways.iter().filter_map(|row| Some((row.id.as_str(), cell(row)?))))
         };
-        vec![
+        let guests = map(self.guests.iter().map(|(name, guests)| (*name, list(guests.iter().copied()))));
+        let variables = [
             ("owners", owners),
             ("plainListeners", column(|row| row.plain.as_ref().map(plain_cell))),
             ("openListeners", column(open_cell)),
@@ -178,18 +204,25 @@ impl Share<'_> {
             ("matchedDomains", matched_domains()),
             ("plainRefs", plain_references()),
             ("openRefs", OPEN_REFERENCES.into()),
-        ]
+        ];
+        (!self.guests.is_empty()).then_some(("guests", guests)).into_iter().chain(variables).collect()
     }
 
     /// Each name in this share's range whose longest domain is another's, with that domain.
     fn taken_names(&self) -> String {
         let lengths: BTreeSet<usize> = self.domains.iter().map(|owned| count_labels(&owned.domain)).collect();
         let bounds = [">=", "<"].into_iter().zip(self.range);
-        let in_range: String = bounds
+        let mut judged: String = bounds
             .filter_map(|(operator, bound)| Some(format!(".filter(n, {})\n", compare_name(operator, bound?))))
             .collect();
+        if !self.guests.is_empty() {
+            // The policy for the tenant judges its paths.
+            judged += &format!(
+                ".filter(n, !({HAS_PATHS} && request.namespace in variables.guests[?n].orValue([])))\n"
+            );
+        }
         format!(
-            "variables.names.map(n, n.lowerAscii())\n{in_range}\
+            "variables.names.map(n, n.lowerAscii())\n{judged}\
              .map(n, [n] + [{}].map(length, size(n.split('.')) - length)\n\
              .map(i, i >= 0, n.split('.', i + 1)[i]).filter(d, d in variables.owners))\n\
              .filter(found, size(found) > 1 && {})\n",

@@ -42,7 +42,7 @@ pub fn namespace_range(share: &Share, tenant: &str) -> Vec<(&'static str, String
 }
 
 /// The tenant's domains, and which of `variables.names` lie outside them.
-pub fn hostname_variables(share: &Share) -> Vec<(&'static str, String)> {
+pub fn hostname_variables(share: &Share, has_paths: bool) -> Vec<(&'static str, String)> {
     let domains = format!(
         "(variables.registeredDomains[?variables.tenant].orValue('') != '' ? variables.registeredDomains[variables.tenant]\n\
          : {}.lowerAscii()\n\
@@ -50,6 +50,7 @@ pub fn hostname_variables(share: &Share) -> Vec<(&'static str, String)> {
         namespace_label(labels::NAMESPACE_HOST)
     );
     let mut is_refused = vec![IS_OUTSIDE_FIRST_DOMAINS.to_owned()];
+    is_refused.extend(has_paths.then(|| "!(n in variables.grantedNames)".into()));
     is_refused.extend(is_outside_further_domains(share));
     is_refused.extend(share.start.and_then(|start| is_on_side_of(start, ">=")));
     is_refused.extend(share.end.and_then(|end| is_on_side_of(end, "<")));

@@ -7,7 +7,9 @@
 use std::collections::BTreeMap;
 
 use super::Rules;
+use super::literals::{list, string};
 use crate::kubernetes::Hostname;
+use crate::platform::Entry;
 use crate::policy::hostname::Domains;
 use crate::yaml::Located;
 
@@ -28,6 +30,8 @@ pub struct Row {
     pub classes: Option<String>,
     /// The stated listeners that a policy would otherwise deny. Unlike the others, this is CEL already.
     pub listeners: Option<String>,
+    /// Its `paths`, as CEL too.
+    pub paths: Option<String>,
     /// Whether it has left the registry.
     pub is_former: bool,
 }
@@ -57,7 +61,9 @@ impl<'a> Share<'a> {
     }
 
     fn add_row(&mut self, namespace: &'a str, row: &Row) {
-        let cells = [&row.domains, &row.besides_label, &row.classes, &row.listeners].into_iter().flatten();
+        let cells = [&row.domains, &row.besides_label, &row.classes, &row.listeners, &row.paths]
+            .into_iter()
+            .flatten();
         self.bytes += cells.map(|cell| namespace.len() + cell.len() + "  '': ''".len()).sum::<usize>();
         self.rows.push((namespace, row.clone()));
     }
@@ -108,7 +114,7 @@ fn rows<'a>(rules: &'a Rules) -> BTreeMap<&'a str, (Row, Vec<&'a Hostname>)> {
         let (first, further) =
             registered.domains(&entry.namespace).map(first_and_further).unwrap_or_default();
         let classes = (!entry.selectable.is_empty()).then(|| Located::join(&entry.selectable));
-        let row = Row { domains: Some(first), classes, ..Row::default() };
+        let row = Row { domains: Some(first), classes, paths: paths_cell(entry), ..Row::default() };
         rows.insert(entry.namespace.as_str(), (row, further));
     }
     for namespace in former {
@@ -136,4 +142,13 @@ fn first_and_further(domains: &Domains) -> (String, Vec<&Hostname>) {
     let mut further: Vec<&Hostname> = outermost.collect();
     further.sort_by_cached_key(|domain| sort_key(domain));
     (first.join(","), further)
+}
+
+/// The entry's hostnames, each with its prefixes. None if it has none.
+pub fn paths_cell(entry: &Entry) -> Option<String> {
+    let grants = entry.paths.iter().map(|grant| {
+        let prefixes = list(grant.prefixes.iter().map(|prefix| prefix.value.as_str()));
+        format!("{}: {prefixes}", string(grant.hostname.value.as_str()))
+    });
+    (!entry.paths.is_empty()).then(|| format!("{{{}}}", crate::text::join(grants)))
 }

@@ -9,11 +9,12 @@ use super::{neighbours, variables};
 use crate::findings::{Code, Draft};
 use crate::platform::Platform;
 use crate::yaml::Located;
+use std::collections::HashMap;
 
 /// For all the variables that every policy repeats.
 const MOST_COMMON_BYTES: usize = 98_000;
 
-/// For the classes of one entry, which every share of its namespace repeats.
+/// For the classes and the paths of one entry, which every share of its namespace repeats.
 const MOST_ENTRY_BYTES: usize = BYTES_A_SHARE / 2;
 
 /// The error for values whose policies the API server might reject.
@@ -32,16 +33,32 @@ pub fn too_large(platform: &Platform) -> Option<Draft> {
             The chart's `admissionPolicy: None` does without the policy";
         return Some(Draft::new(Code::InvalidValue, platform.origin?, message).help(help));
     }
+    let mut of_guests: HashMap<_, usize> = HashMap::new();
     for entry in platform.registry.entries() {
-        let bytes = string(&Located::join(&entry.selectable)).len();
+        for name in entry.paths.iter().map(|grant| &grant.hostname) {
+            let bytes = of_guests.entry(&name.value).or_default();
+            *bytes += string(&entry.namespace).len() + ", ".len();
+            if *bytes > BYTES_A_SHARE {
+                let message = format!(
+                    "more tenants have paths of {} than an admission policy has room for",
+                    name.value
+                );
+                return Some(
+                    Draft::new(Code::InvalidValue, name.at, message)
+                        .help("spread them over several hostnames"),
+                );
+            }
+        }
+        let bytes = string(&Located::join(&entry.selectable)).len()
+            + super::shares::paths_cell(entry).map_or(0, |cell| cell.len());
         if bytes > MOST_ENTRY_BYTES {
             let message = format!(
-                "{entry}.selectableClasses takes {bytes} bytes of an admission policy, which has room for \
+                "the selectableClasses and paths of {entry} take {bytes} bytes of an admission policy, which has room for \
                  {MOST_ENTRY_BYTES}"
             );
             return Some(
                 Draft::new(Code::InvalidValue, entry.at, message)
-                    .help("list fewer classes, or set the chart's `admissionPolicy: None`"),
+                    .help("list fewer of them, or set the chart's `admissionPolicy: None`"),
             );
         }
     }

@@ -59,6 +59,8 @@ pub struct Tenant {
     pub certificates: Vec<Certificate>,
     /// For a tenant that inherits, its owner's listeners for its own names.
     pub inherited_listeners: Vec<Listener>,
+    /// What its routes write under `parentRefs`, as YAML. There are several if its listeners are on several parents.
+    pub parent_refs: Vec<String>,
     /// Whether the namespace needs or keeps a copy of the wildcard Secret.
     pub wildcard_replica: bool,
     /// How the class and the mode came about.

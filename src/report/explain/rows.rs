@@ -120,7 +120,20 @@ fn row(
             .as_ref()
             .is_some_and(|name| domains.any(|domain| name.is_within(domain) || name.matches(domain)))
     };
-    let inherited = design.filter(|_| own.is_none()).into_iter().flat_map(|design| &design.listeners);
+    let set = design.and_then(|design| {
+        design.settings.has_listener_sets.then(|| cx.cluster.tenant_set(design.request, &tenant.namespace))?
+    });
+    let of_set = design.zip(set).map_or(&[][..], |(design, set)| design.listeners_of(set));
+    // The wildcard of the Gateway's owner matches the names on a set too, and does not get their requests.
+    let is_left_to_gateway = |listener: &&kubernetes::Listener| {
+        of_set.is_empty() || listener.hostname.as_ref().is_some_and(|name| tenant.own_domains.contains(name))
+    };
+    let on_gateway = design.filter(|_| own.is_none()).into_iter().flat_map(|design| &design.listeners);
+    let on_gateway = Vec::from_iter(on_gateway.filter(serves_it).filter(is_left_to_gateway));
+    let gateway_id =
+        design.map(|design| design.request.id()).filter(|_| of_set.is_empty() || !on_gateway.is_empty());
+    let parents = gateway_id.into_iter().chain(set).filter_map(|id| decision.after.parent(id));
+
     Tenant {
         namespace: tenant.namespace.to_string(),
         parent: tenant.parent.as_deref().map(str::to_owned),
@@ -133,7 +146,8 @@ fn row(
         ready: Ready { status, reason },
         listeners: own_design.iter().flat_map(|design| &design.listeners).map(listener).collect(),
         certificates: own_design.iter().flat_map(|design| design.certificates()).map(certificate).collect(),
-        inherited_listeners: inherited.filter(serves_it).map(listener).collect(),
+        inherited_listeners: on_gateway.iter().copied().chain(of_set).map(listener).collect(),
+        parent_refs: parents.map(Parent::as_parent_ref).collect(),
         wildcard_replica: cx.platform.certificates.wildcard.is_some()
             && decision.replicas.need(&tenant.namespace).keeps_copy(),
         why: gateway.map(|gateway| why(cx.platform, tenant, gateway)).unwrap_or_default(),

@@ -115,6 +115,9 @@ fn one_tenant(page: &mut Page, tenant: &Tenant) {
     page.field("mode", &because(tenant.cert_mode, &tenant.why.mode));
     let refusal = tenant.refused.map(|code| format!(": {code}")).unwrap_or_default();
     page.field("ready", &format!("{} ({}{refusal})", tenant.ready.status, tenant.ready.reason));
+    if !tenant.parent_refs.is_empty() {
+        page.field("parentRefs", &format!("[{}]", tenant.parent_refs.join(", ")));
+    }
     if tenant.wildcard_replica {
         page.field("wildcard", "holds a copy of the wildcard Secret");
     }

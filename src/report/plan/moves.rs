@@ -24,10 +24,19 @@ pub fn second_step(after: &Evaluation, is_shown: impl Fn(&str) -> bool) -> Vec<O
     for (design, waiting) in waiting_designs(after, is_shown) {
         let (id, mode) = (design.request.id(), design.mode.name());
         let why = format!("the names that waited move to the certificates of {mode}");
-        changes.push(ObjectChange {
-            listeners: listener_changes(&design.listeners, &waiting.final_listeners),
-            ..ObjectChange::new(Action::Update, Kind::Gateway, id.namespace, id.name, why)
-        });
+        let sets = BTreeSet::from_iter(design.sets.keys().chain(waiting.final_sets.keys()).copied());
+        for parent in std::iter::once(id).chain(sets) {
+            let (first, second) = (design.listeners_of(parent), design.final_listeners_of(parent));
+            let action = match (first, second) {
+                _ if parent != id && first == second => continue,
+                ([], _) => Action::Create,
+                (_, []) => Action::Delete,
+                _ => Action::Update,
+            };
+            let change =
+                ObjectChange::new(action, parent.kind.kind(), id.namespace, parent.name, why.clone());
+            changes.push(ObjectChange { listeners: listener_changes(first, second), ..change });
+        }
         for Certificate { name, .. } in &waiting.widened {
             let why = "it drops the names that only the kept listeners needed";
             changes.push(ObjectChange::new(Action::Update, Kind::Certificate, id.namespace, name, why));

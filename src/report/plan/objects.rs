@@ -1,6 +1,7 @@
 //! The objects that a change creates, updates, deletes, or leaves against expectation.
 
 use super::conversions;
+use crate::kubernetes::ParentKind;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value as Json, json};
@@ -169,10 +170,16 @@ impl<'a> GatewayChange<'a> {
 
     fn created_or_updated(&self, key: &Key, was: Option<Member>, is: &Member) -> Option<ObjectChange> {
         let kind = key.0;
-        let listeners = match (&was, self.new.filter(|_| kind == Kind::Gateway)) {
+        let parent = ParentKind::of(kind).map(|kind| ParentId { kind, namespace: &key.2, name: &key.1 });
+        let listeners = match (&was, self.new.zip(parent)) {
             (_, None) => Vec::new(),
-            (Some(Member::Existing(was)), Some(new)) => listener_changes(&was.listeners(), &new.listeners),
-            (_, Some(new)) => listener_changes(self.old.map_or(&[], |old| &old.listeners), &new.listeners),
+            (Some(Member::Existing(was)), Some((new, parent))) => {
+                listener_changes(&was.listeners(), new.listeners_of(parent))
+            }
+            (_, Some((new, parent))) => listener_changes(
+                self.old.map_or(&[], |old| old.listeners_of(parent)),
+                new.listeners_of(parent),
+            ),
         };
         let (action, why) = match was {
             None => (Action::Create, self.why_created(kind, &is.to_json())),
@@ -197,6 +204,7 @@ impl<'a> GatewayChange<'a> {
         let spec = &object["spec"];
         match (kind, spec["dnsNames"].as_array()) {
             (_, Some(names)) => format!("for {}", join_some(names.iter().filter_map(Json::as_str))),
+            (Kind::ListenerSet, _) => "for a tenant whose listeners are not on the Gateway itself".into(),
             (Kind::REDIRECT, _) => "redirects http to https".into(),
             (Kind::ReferenceGrant, _) => format!("lets {} use the wildcard Secret", self.namespace),
             (Kind::Issuer, _) => format!("orders the certificates of {mode}"),
@@ -253,6 +261,7 @@ impl<'a> GatewayChange<'a> {
         match kind {
             Kind::REDIRECT if design.class.is_edge => "the edge is expected to redirect".into(),
             Kind::REDIRECT if !design.has_redirect() => "the values ask for no redirect".into(),
+            Kind::ListenerSet => "its tenant has no listeners there any more".into(),
             Kind::Issuer if !design.request.derives() => "the Gateway derives nothing".into(),
             Kind::ReferenceGrant => "the Gateway no longer uses that namespace's Secret".into(),
             Kind::Issuer if design.named_issuer().is_some() => "the issuerRef takes its place".into(),

@@ -33,7 +33,7 @@ pub fn list(Sides { before, after }: Sides, namespace: &str, changes: &mut Vec<O
     let is_used = |copy: &str| {
         let designs = after.decision.gateways_in(namespace).iter().flat_map(|gateway| &gateway.design);
         let mut sources =
-            designs.flat_map(|design| &design.listeners).flat_map(|listener| &listener.certificate);
+            designs.flat_map(|design| design.all_listeners()).flat_map(|listener| &listener.certificate);
         sources.any(|source| source.secret(namespace) == (namespace, copy))
     };
     for copy in copies.into_iter().filter(|_| !was_withdrawn) {

@@ -74,7 +74,7 @@ fn a_closer_listener_of_the_gateway_or_of_a_set_takes_the_requests() {
             + &set;
     assert_eq!(
         only(&repository(&in_set), "route-shadowed", &SHOP).help,
-        "attach the route to the ListenerSet shop/own"
+        "add `{kind: ListenerSet, namespace: shop, name: own}` to the route's parentRefs"
     );
     assert_clean(&repository(&edit(
         &in_set,

@@ -1,6 +1,7 @@
 //! Guarantees, on seeded random platforms.
 
 mod agreement;
+mod crowd;
 mod everyday;
 mod long_list;
 mod moves;
