@@ -201,7 +201,15 @@ impl Object {
                 "ownerReferences": [owner],
             });
             let spec = json!({ "secretName": secret, "dnsNames": names, "issuerRef": issuer });
-            self.made_of_it(Kind::Certificate, &json!({ "metadata": metadata, "spec": spec }), at, 1, true)
+            // Its routes and grants are numbered from 1.
+            let number = usize::MAX;
+            self.made_of_it(
+                Kind::Certificate,
+                &json!({ "metadata": metadata, "spec": spec }),
+                at,
+                number,
+                true,
+            )
         };
         names_by_secret.into_iter().map(certificate).collect()
     }

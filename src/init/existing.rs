@@ -43,9 +43,10 @@ pub fn describe(job: &Job, choices: &Choices) -> Result<Description, Error> {
         })?;
         let mut values = values_file(&layout, "");
         if !ingresses.is_empty() {
-            let obstacles = ingresses::obstacles(&job.clone().values(Source::new(VALUES_NAME, values)?))?;
-            values =
-                values_file(&layout, &ingresses::section(&ingresses::classes_line(&ingresses), &obstacles));
+            let classes = ingresses::classes_line(&ingresses);
+            let with = |obstacles| values_file(&layout, &ingresses::section(&classes, &obstacles));
+            let draft = Source::new(VALUES_NAME, with(Default::default()))?;
+            values = with(ingresses::obstacles(&job.clone().values(draft))?);
         }
         Ok((Some(values), evaluation.finish(&drafts)))
     })?;

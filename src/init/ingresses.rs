@@ -51,7 +51,7 @@ pub fn section(classes_line: &str, obstacles: &Obstacles) -> String {
     let mut comment = |text: String| lines += &format!("    # {}\n", printable(&text));
     if let Some(ingresses) = obstacles.get(&None) {
         comment(format!("Something other than an annotation stands in the way of {}.", join_some(ingresses)));
-        comment("`tenantgate check --set tenantgate.ingress.mode=beside` says what.".into());
+        comment("To see what, run `tenantgate check` with these values, your manifests and `--set tenantgate.ingress.mode=beside`.".into());
     }
     if obstacles.keys().any(Option::is_some) {
         comment(

@@ -91,6 +91,7 @@ impl<'a> Layout<'a> {
             let entry = layout.entry(in_namespace, &domains_of(&layout, namespace), all_there);
             layout.entries.insert(namespace.to_string(), entry);
         }
+        let mut last_users: BTreeMap<Hostname, &str> = BTreeMap::new();
         for in_namespace in ingresses.chunk_by(|a, b| a.namespace == b.namespace) {
             let namespace = in_namespace.first()?.namespace.as_str();
             if !layout.entries.contains_key(publisher) {
@@ -102,7 +103,12 @@ impl<'a> Layout<'a> {
             if !layout.entries.contains_key(namespace) && !domains.is_empty() {
                 let mut entry =
                     layout.entry(&[], &domains, cluster.inventory.in_namespace(Kind::Gateway, namespace));
-                entry["parent"] = publisher.into();
+                // Only a parent and its child may have the same domain.
+                let sharing = domains.iter().find_map(|domain| last_users.get(domain));
+                entry["parent"] = sharing.copied().unwrap_or(publisher).into();
+                for domain in domains {
+                    last_users.insert(domain, namespace);
+                }
                 layout.entries.insert(namespace.into(), entry);
             }
         }

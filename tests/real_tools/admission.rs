@@ -6,6 +6,7 @@ mod large_values;
 mod neighbours;
 mod owners;
 mod plain_text;
+mod shared_names;
 mod stated;
 
 use std::collections::BTreeSet;

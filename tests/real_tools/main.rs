@@ -8,6 +8,7 @@ mod applications;
 mod authority;
 mod cilium;
 mod cluster;
+mod crowd;
 mod flux;
 mod full_gateway;
 mod getting_started;

@@ -2,7 +2,7 @@
 
 use super::may_be_fitted::serves_plain_http;
 use crate::platform::IngressMode;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::may_be_fitted::own_secret;
@@ -23,12 +23,14 @@ pub struct NewSets<'a> {
     /// By namespace and name.
     sets: BTreeMap<(Str, Str), BroughtSet>,
     quotas: Quotas<'a>,
+    /// The name of each set that a route expects another release to bring, with the error for one in another namespace.
+    expected: Vec<(Str, Str, Draft)>,
     drafts: Vec<Draft>,
 }
 
 impl<'a> NewSets<'a> {
     pub fn new(cx: Context<'a>) -> Self {
-        Self { cx, sets: BTreeMap::new(), quotas: Quotas::new(cx), drafts: Vec::new() }
+        Self { cx, sets: BTreeMap::new(), quotas: Quotas::new(cx), expected: Vec::new(), drafts: Vec::new() }
     }
 
     /// Adds the set for one hostname of `route`. Returns whether there is a set that the route can name.
@@ -39,11 +41,16 @@ impl<'a> NewSets<'a> {
         route: &Object,
         hostname: &Located<Hostname>,
     ) -> bool {
-        if route.annotations().route.set_use() == Some(SetUse::Existing) {
-            return true;
-        }
         let (namespace, name) =
             (&route.namespace, names::listener_set(&design.request.name, &hostname.value));
+        if route.annotations().route.set_use() == Some(SetUse::Existing) {
+            self.expected.push((
+                namespace.clone(),
+                name,
+                route.about(set_is_elsewhere(route, hostname), namespace),
+            ));
+            return true;
+        }
         if let Some(added) = self.sets.get(&(namespace.clone(), name.clone())) {
             let error = cannot_be_shared(added, route, hostname);
             error.into_iter().for_each(|error| self.report(route, error));
@@ -94,9 +101,27 @@ impl<'a> NewSets<'a> {
     }
 
     pub fn finish(self, fits: &mut Fits) {
+        let brought = HashSet::<_>::from_iter(self.sets.keys().map(|(_, name)| name));
+        for (namespace, name, error) in self.expected {
+            let is_seen =
+                brought.contains(&name) || self.cx.cluster.named(Kind::ListenerSet, &name).next().is_some();
+            let is_written = self.cx.cluster.inventory.get(Kind::ListenerSet, &namespace, &name).is_some();
+            if is_seen && !is_written && !self.sets.contains_key(&(namespace, name)) {
+                fits.drafts.push(error);
+            }
+        }
         fits.bring(self.sets.into_values().collect());
         fits.drafts.extend(self.drafts);
     }
+}
+
+fn set_is_elsewhere(route: &Object, hostname: &Located<Hostname>) -> Draft {
+    let name = &hostname.value;
+    let message = format!(
+        "{route} expects an existing ListenerSet for {name}, and that set is in another namespace, whose routes alone it admits"
+    );
+    let help = format!("give {name} to one tenant, and give the others `paths` of it");
+    Draft::new(Code::InvalidValue, hostname.at, message).help(help)
 }
 
 /// The error for a route that needs the name of a set which an earlier route of the input has brought.

@@ -1,6 +1,5 @@
 //! Routes that would serve the paths of a protected Ingress to everyone.
 
-use super::retire::unless;
 use crate::cluster::Object;
 use crate::decide::context::Context;
 use crate::decide::decision::Decision;
@@ -13,7 +12,7 @@ use crate::text::quote;
 /// For the routes that this run converts. Those of one Ingress can also get the requests for a path of another.
 ///
 /// By listing an annotation in `ignoreAnnotations`, the operator has accepted its loss. But that list holds for every
-/// Ingress, so it does not open a site that is protected now.
+/// Ingress, so it opens no site that is protected now, and none for which a snapshot shows that it would have no policy.
 pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     let inventory = &cx.cluster.inventory;
     let is_protected =
@@ -33,7 +32,7 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
             cx.conversions.of(ingress).is_some() && cx.platform.ingresses.ignores(&one.annotation.key)
         };
         for exposure in heirs.exposures(ingress).iter().filter(|one| one.route.comes_from_an_ingress()) {
-            let does_harm = is_live || !is_accepted(exposure);
+            let does_harm = is_live || inventory.is_complete(Kind::Ingress) || !is_accepted(exposure);
             drafts.push(
                 finding(cx, exposure)
                     .harms_if(does_harm && !is_retired(cx, exposure))
@@ -56,12 +55,12 @@ pub fn finding(cx: Context, exposure: &Exposure) -> Draft {
     );
     let advice = purpose_of(&annotation.key).map_or("", |purpose| purpose.advice);
     let help = format!(
-        "first {advice}. Its targetRefs need `{{group: {}, kind: {}, name: {}}}`",
+        "first {advice}. Its targetRefs need `{{group: {}, kind: {}, name: {}}}`. \
+         If the site is meant to be open, remove the annotation from the Ingress first",
         route.kind.group(),
         route.kind,
         route.name
     );
     let draft = Draft::new(Code::PolicyDetached, route.at, message).help(help).breaks([host.as_str()]);
-    let draft = unless(draft, "if the site is meant to be open", [host.to_string()]);
     route.apply_allow(draft).only_warns_if(is_retired(cx, exposure)).stops(Scope::tenant(&route.namespace))
 }

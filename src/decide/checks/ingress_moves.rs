@@ -60,7 +60,7 @@ fn live_routes<'a>(cx: Context<'a>) -> HashMap<(&'a str, &'a str), Vec<&'a Objec
 
 /// All Ingresses get the same message, and so share one finding.
 fn unchecked(ingress: &Object) -> Draft {
-    let message = "an Ingress is in the mode switch or replace, and no state lists the Ingresses that run now, so nothing shows that the Gateway is ready for their clients";
+    let message = "an Ingress is in the mode switch or replace, and no snapshot lists the Ingresses that run now, so nothing shows that the Gateway is ready for their clients";
     Draft::new(Code::IngressMoveUnchecked, ingress.at, message)
 }
 

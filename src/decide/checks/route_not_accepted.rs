@@ -97,6 +97,10 @@ fn no_gateway(world: &World, verdict: &Verdict) -> Draft {
     let cx = world.cx;
     let ParentId { namespace, name, .. } = verdict.parent();
     let requests = &cx.cluster.requests;
+    if let Some(other) = requests.in_namespace(namespace).first().filter(|_| name == cx.gateway_name()) {
+        let help = format!("name its Gateway {} in place of that one", other.name);
+        return rejection(verdict, "that tenant has no Gateway of this name").help(help);
+    }
     if name == cx.gateway_name() && requests.tenant_without_gateway(namespace).is_some() {
         let help = match cx.cluster.tree.get(namespace).and_then(|tenant| tenant.owner.as_ref()) {
             Some(owner) => {

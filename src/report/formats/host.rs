@@ -50,7 +50,7 @@ pub fn trace(page: &mut Page, host: &Host) {
 fn listener(page: &mut Page, path: &Path) {
     let Listener { name, port, protocol, hostname, .. } = &path.listener;
     if let Some(class) = path.gateway.strip_prefix("IngressClass/") {
-        return page.field("ingress class", &format!("{class} ({protocol}:{port})"));
+        return page.field("proxy", &format!("the Ingress class {class} ({protocol}:{port})"));
     }
     page.field("gateway", &format!("{}, class {}", path.gateway, path.gateway_class_name));
     path.listener_set.iter().for_each(|set| page.field("listener set", set));

@@ -35,7 +35,8 @@ pub fn between(sides: Sides, is_shown: impl Fn(&str) -> bool) -> IngressChanges 
         return changes;
     }
     let heirs = Heirs::new(&after.decision.after);
-    let departures = departures(sides, &heirs);
+    let unjudged = unjudged_names(after);
+    let departures = departures(sides, &heirs, &unjudged);
     // Removing an application is usually meant. A change that converts Ingresses is meant to lose nothing.
     let is_a_conversion = departures.iter().flat_map(|one| &one.paths).any(|(_, heirs)| !heirs.is_empty());
     for departure in departures.iter().filter(|one| is_shown(&one.ingress.namespace)) {
@@ -50,27 +51,30 @@ pub fn between(sides: Sides, is_shown: impl Fn(&str) -> bool) -> IngressChanges 
         .extend(new_exposures(sides, &heirs).iter().map(|exposure| exposed_ingress(after.cx, exposure)));
     let taken_over =
         departures.iter().filter(|one| one.heirs().next().is_some()).map(|one| &one.host.name.value);
-    changes.hostnames = hostnames(sides, &taken_over.collect(), is_shown);
+    changes.hostnames = hostnames(sides, &taken_over.chain(unjudged).collect(), is_shown);
     changes
+}
+
+/// Nothing is known of what a route serves whose Gateway was not read, or is refused.
+fn unjudged_names<'a>(after: &'a Evaluation<'a>) -> HashSet<&'a Hostname> {
+    let is_unjudged = |route: &&Object| {
+        !coverage::are_parents_known(&after.decision, route)
+            || route.parents().any(|(id, _)| after.decision.refusals.of(id.namespace).is_some())
+    };
+    let unjudged = after.cx.cluster.inventory.routes().filter(is_unjudged);
+    unjudged.flat_map(|route| &route.route.hostnames).map(|name| &name.value).collect()
 }
 
 fn departures<'h, 'a>(
     Sides { before, after }: Sides<'a>,
     heirs: &'h Heirs<'_, 'a>,
+    unjudged: &HashSet<&Hostname>,
 ) -> Vec<Departure<'h, 'a>> {
     let mut staying = HashSet::new();
     for host in after.decision.after.world.ingresses().flat_map(Object::ingress_hosts) {
         let matches = host.paths.iter().map(|path| Some(path.as_match())).chain([None]);
         staying.extend(matches.map(|matched| (host.name.value.clone(), matched)));
     }
-    // Nothing is known of what a route serves whose Gateway was not read, or is refused.
-    let is_unjudged = |route: &&Object| {
-        !coverage::are_parents_known(&after.decision, route)
-            || route.parents().any(|(id, _)| after.decision.refusals.of(id.namespace).is_some())
-    };
-    let unjudged = after.cx.cluster.inventory.routes().filter(is_unjudged);
-    let unjudged =
-        HashSet::<_>::from_iter(unjudged.flat_map(|route| &route.route.hostnames).map(|name| &name.value));
     let mut departures = Vec::new();
     for ingress in before.decision.after.world.ingresses() {
         for host in ingress.ingress_hosts().into_iter().filter(|host| !unjudged.contains(&host.name.value)) {

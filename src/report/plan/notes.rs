@@ -102,7 +102,7 @@ pub fn advise(sides: Sides, changes: &[ObjectChange], tenants: &[TenantChange]) 
         designs.all(|one| one.waiting.is_none())
     };
     if let Some(names) = namespaces_with(Action::Create, Kind::Certificate, &waits_for_none) {
-        let risk = "Their listeners cannot serve HTTPS until they are issued.";
+        let risk = "A listener that has no other certificate serves HTTPS only once its own is issued.";
         note("issuance", format!("New Certificates are ordered in {names}. {risk}"));
     }
     notes.extend(leftovers(changes));

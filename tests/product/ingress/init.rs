@@ -70,3 +70,28 @@ fn an_ordinary_team_does_not_become_the_platform() {
     assert_eq!([&publishing["host"], &publishing["ingressName"]], ["example.org", "gateway-system"]);
     assert!(!printed.contains("instance") && !printed.contains("tracking-id"), "{printed}");
 }
+
+#[test]
+fn namespaces_that_share_a_host_get_values_without_a_conflict() {
+    let sharing = |id, path| {
+        Ingress::new(id).path("shop.example.org", "Prefix", path, "web").tls("shop-tls").to_string()
+    };
+    let input = sharing("cart/cart", "/cart")
+        + &sharing("front/front", "/")
+        + &sharing("pay/pay", "/pay")
+        + &cluster().replace("shop", "store");
+    let folder = Folder::new();
+    let values =
+        folder.write("values.yaml", tenantgate(&["init", "--from", "-", "--class", "envoy"], &input).ok());
+    let checked = tenantgate(&["check", "-f", &values], &input);
+    assert!(checked.status == 0 && !checked.stdout.contains("apex-conflict"), "{checked:#?}");
+}
+
+#[test]
+fn an_ingress_of_a_class_that_stays_is_no_obstacle() {
+    let internal =
+        Ingress::site("ops/admin", "admin.example.org").spec("ingressClassName", json!("nginx-internal"));
+    let printed =
+        tenantgate(&["init", "--from", "-", "--class", "envoy"], cluster() + &internal.to_string()).ok();
+    assert!(printed.contains("classes: [nginx]") && !printed.contains("ops/admin"), "{printed}");
+}

@@ -167,3 +167,18 @@ fn the_platform_serves_a_name_with_the_ingresss_secret_until_the_switch() {
     assert_eq!(gateway("beside"), ("team-refunds".into(), 0));
     assert_eq!(gateway("replace"), (String::new(), 1));
 }
+
+#[test]
+fn an_existing_set_must_be_in_the_same_namespace() {
+    let second = |id| {
+        Ingress::new(id)
+            .path(HOST, "Prefix", "/cart", "cart")
+            .annotated("tenantgate/listener-set", "existing")
+    };
+    let with = |id| {
+        in_mode("beside", format!("{}{}", shop(), second(id)))
+            .set("tenantgate.classes.traefik.listenerSets=true")
+    };
+    assert_eq!(crate::refusal(&with("team-refunds/cart")), [""; 0]);
+    assert!(refused(&with("team-pay/cart"), "invalid-value").help.contains("`paths`"));
+}

@@ -165,6 +165,14 @@ fn a_protected_site_gets_its_route_only_once_a_policy_waits_for_that() {
 }
 
 #[test]
+fn a_listed_annotation_does_not_open_a_new_site_either() {
+    let live = Live::new("tenantgate.ingress.ignoreAnnotations={*/auth-*}", shop());
+    let new = Ingress::site("team-refunds/admin", "admin.refunds.pay.corp.example")
+        .nginx("auth-url", "https://login.example");
+    refused(&live.job("replace", &new.to_string()), "policy-detached");
+}
+
+#[test]
 fn without_a_state_a_switch_says_that_it_is_not_checked() {
     let warnings = |job: Job| codes(&tenantgate::render(&job).unwrap().warnings);
     assert_eq!(warnings(in_mode("beside", shop())), [""; 0]);

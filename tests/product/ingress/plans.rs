@@ -151,3 +151,24 @@ fn a_change_of_class_names_the_outage() {
         ["warning address-changes"; 0]
     );
 }
+
+#[test]
+fn converting_an_ingress_leaves_the_certificates_of_the_others_known() {
+    let folder = crate::support::Folder::new();
+    let init =
+        ["init", "--from", "fixtures/ingresses", "--class", "envoy", "--issuer", "letsencrypt-gateway"];
+    let values = folder.write(
+        "values.yaml",
+        crate::tenantgate(&init, "").ok().replace("ignoreAnnotations: []", "ignoreAnnotations: ['*']"),
+    );
+    for (now, next) in [
+        ("tenantgate.ingress.mode=beside", "tenantgate.tenants.blog.ingressMode=replace"),
+        ("tenantgate.classes.envoy.listenerSets=true", "tenantgate.ingress.mode=beside"),
+    ] {
+        let plan = crate::tenantgate(
+            &["plan", "-f", &values, "fixtures/ingresses", "--set", now, "--to-set", next],
+            "",
+        );
+        assert!(plan.stdout.contains("Plan: ") && !plan.stdout.contains("secret-missing"), "{}", plan.stdout);
+    }
+}

@@ -5,7 +5,7 @@ mod operator;
 use self::operator::{Cilium, Proxy};
 use crate::hand_written::findings;
 use crate::support::build::{GATEWAY_API, object, tenant};
-use crate::support::{Folder, Outcome};
+use crate::support::{Folder, Outcome, crowd};
 
 /// Each platform has a prefix for its namespaces and a domain of its own, in place of `CASE`.
 const TEAMS: &str = "
@@ -104,6 +104,33 @@ fn it_serves_every_mode_with_no_fault_in_any_status() {
             if case.ends_with("passing") {
                 cilium.expect(&owner, &format!("db.pay.{case}.example"), Proxy::passes_through);
             }
+        }
+    });
+}
+
+#[test]
+fn it_serves_200_teams_and_a_shared_hostname_on_one_gateway() {
+    Cilium::run(|cilium| {
+        let teams = Vec::from_iter((0..200).map(crowd::team));
+        let mut values = crowd::values("dns01", 0..teams.len());
+        values["tenantgate"]["tenants"]["t199"]["paths"] = serde_json::json!({ crowd::SHARED: ["/orders"] });
+        let routed = [&teams[0], &teams[100], &teams[199]];
+        let mut input = object("tenantgate/v1alpha1", "ClusterValues", "all", "spec: {registry: true}");
+        input.extend(routed.map(|team| site("HTTPRoute", &format!("{team}/www"), "", &crowd::site_of(team))));
+        input += &site("HTTPRoute", "t199/orders", "", crowd::SHARED)
+            .replace("rules: [{", "rules: [{matches: [{path: {value: /orders}}], ");
+        let values = values.to_string().replace("envoy", "cilium");
+        cilium.cluster.add_namespaces(&[&["edge", "api"][..], &routed.map(String::as_str)].concat());
+        cilium
+            .cluster
+            .kubectl("create -f -", &render(cilium, &values, "--set tenantgate.fitRoutes=true", &input).ok())
+            .ok();
+        cilium.authority.issue_certificates(&cilium.cluster);
+
+        cilium.expect_faults(&[]);
+        assert_eq!(cilium.cluster.list("listenersets -A").len(), 171);
+        for name in routed.map(|team| crowd::site_of(team)).into_iter().chain([crowd::SHARED.into()]) {
+            cilium.expect("edge", &name, Proxy::serves_https);
         }
     });
 }
