@@ -91,7 +91,7 @@ pub use report::plan::model::{self as planned, Plan};
 pub use report::{Check, Coverage, Unread};
 pub use targets::render::Rendered;
 #[cfg(fuzzing)]
-pub use yaml::properties;
+pub use {cli::run_silently, yaml::properties};
 
 /// Rewrites the job's input, as `tenantgate render` does.
 ///

@@ -18,7 +18,7 @@ pub struct Files {
     pub input: String,
 }
 
-pub const ALL: [Crowd; 8] = [
+pub const ALL: [Crowd; 9] = [
     Crowd { name: "children", commands: &["check"], size: 10_000, generate: children },
     Crowd {
         name: "routes with 16 redirects",
@@ -42,6 +42,7 @@ pub const ALL: [Crowd; 8] = [
         size: 10_000,
         generate: |count| ingresses(count, count),
     },
+    Crowd { name: "guests of one hostname", commands: &["render"], size: 10_000, generate: guests },
 ];
 
 const PLATFORM: &str = "\
@@ -178,4 +179,40 @@ fn ingresses(count: usize, per_host: usize) -> Files {
         object("networking.k8s.io/v1", "Ingress", "shop", &name, &spec)
     };
     Files { values: Some(values), input: as_stream(&Vec::from_iter((0..count).map(ingress))) }
+}
+
+/// Each mode, with the `--set` that puts a Gateway into it.
+pub const MODES: [(&str, &str); 4] = [
+    ("http01", "publishing.certificates.solver=http01"),
+    ("dns01", "publishing.certificates.solver=dns01"),
+    ("existingSecret", "publishing.certificates.wildcardSecretName=wildcard-tls"),
+    ("edge", "gateway.edgeTerminatedClasses={envoy}"),
+];
+
+/// The platform's release for teams that inherit one Gateway, with a route of each team.
+pub fn teams(count: usize) -> Files {
+    let entry = |n| format!("    t{n}: {{parent: teams, hostnames: [www.t{n}.teams.example.org]}}\n");
+    let own_route = |n| route(&format!("t{n}"), "app", "name: web", &format!("www.t{n}.teams.example.org"));
+    on_one_gateway(count, entry, own_route)
+}
+
+/// Teams that each have one path of the same hostname.
+fn guests(count: usize) -> Files {
+    let entry = |n| format!("    t{n}: {{parent: teams, paths: {{teams.example.org: [/t{n}]}}}}\n");
+    let own_route = |n| {
+        let spec = format!(
+            "  hostnames: [teams.example.org]\n  rules: [{{matches: [{{path: {{value: /t{n}}}}}]}}]\n"
+        );
+        object(GATEWAY_API, "HTTPRoute", &format!("t{n}"), "app", &spec)
+    };
+    on_one_gateway(count, entry, own_route)
+}
+
+fn on_one_gateway(count: usize, entry: fn(usize) -> String, route: fn(usize) -> String) -> Files {
+    let values = format!(
+        "{PLATFORM}  fitRoutes: true\n  classes: {{envoy: {{listenerSets: true}}}}\n  tenants:\n    teams: {{gateway: true}}\n{}",
+        String::from_iter((0..count).map(entry))
+    );
+    let documents = Vec::from_iter((0..count).map(route).chain([ASKS_FOR_REGISTRY.into()]));
+    Files { values: Some(values), input: as_stream(&documents) }
 }

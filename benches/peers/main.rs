@@ -70,6 +70,7 @@ fn main() -> ExitCode {
     bench.other_scaling();
     bench.layouts();
     bench.crowds();
+    bench.teams();
     bench.registry();
     bench.expansion();
     bench.beside_flux_local();
@@ -234,6 +235,37 @@ impl Bench {
                 let [small, large] = sizes.map(with_comma);
                 self.tenfold(&format!("`{command}`, crowd of {}: {large}; {small}", crowd.name), &runs);
             }
+        }
+    }
+
+    fn teams(&mut self) {
+        let inputs = [1_000, 10_000].map(|n| {
+            let crowds::Files { values, input } = crowds::teams(n);
+            self.write(&format!("teams{n}.yaml"), &values.unwrap_or_default());
+            (n, self.write(&format!("{n}.yaml"), &input))
+        });
+        for (mode, set) in crowds::MODES {
+            let runs = |command: &str| {
+                inputs.each_ref().map(|(n, input)| {
+                    let arguments = format!("{command} -f teams{n}.yaml --set {set}");
+                    let arguments = arguments.split(' ').map(str::to_owned).collect();
+                    Run { program: PROGRAM.into(), arguments, stdin: Some(input.clone()) }
+                })
+            };
+            let [render, _] = ["render", "check"].map(|command| {
+                let runs = runs(command);
+                self.tenfold(
+                    &format!("`{command}`, teams in the values under `{mode}`: 10,000; 1,000"),
+                    &runs,
+                );
+                runs
+            });
+            let plan = runs("plan --to-set tenantgate.issuerRef.name=other");
+            self.at_most_bytes(
+                &format!("peak memory of those 10,000 teams under `{mode}`: `plan`; `render`"),
+                3.0,
+                |bench| [&plan, &render].map(|[_, large]| bench.peak_bytes(large)),
+            );
         }
     }
 

@@ -5,11 +5,16 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use super::repository_options::{RepositoryOptions, parse_time};
+use super::repository_options::{REPOSITORIES, RepositoryOptions, parse_time};
 use crate::cluster::PolicyAction;
 use crate::decide::Emit;
 use crate::fields::Form;
 use crate::findings::{Code, Denial, Leniency};
+
+// The headings in `--help`, for the options that only some users need.
+const RUNNING_SITES: &str = "For sites that run now";
+const FINDINGS: &str = "To make findings stricter or milder";
+const COZYSTACK: &str = "For Cozystack";
 
 /// Write each team's Gateway, certificates and redirect from one values file, and check changes before you apply them
 ///
@@ -44,7 +49,7 @@ pub enum Command {
     #[command(after_help = "\
 Examples:
   tenantgate render -f values.yaml --output-dir gateways apps/
-  tenantgate render -f values.yaml --output-dir gateways --state snapshot.yaml </dev/null
+  tenantgate render -f values.yaml --output-dir gateways --state snapshot.yaml
   tenantgate render -f values.yaml --tenant team-a apps/")]
     Render {
         #[command(flatten)]
@@ -52,7 +57,7 @@ Examples:
         #[command(flatten)]
         options: RenderOptions,
     },
-    /// Print a values file to start from: for a new platform, or for the Gateways that you have
+    /// Print a values file to start from: for a new platform, or for the Gateways and Ingresses that you have
     #[command(after_help = "\
 Examples:
   tenantgate init --host corp.example --class traefik --tenant team-a --tenant team-b
@@ -104,7 +109,7 @@ Examples:
 Examples:
   tenantgate plan -f values.yaml --base main --expand clusters/prod
   tenantgate plan -f values.yaml --to-set gateway.className=envoy apps/
-  tenantgate plan -f values.yaml --state snapshot.yaml --to change.yaml </dev/null")]
+  tenantgate plan -f values.yaml --state snapshot.yaml --to change.yaml")]
     Plan {
         #[command(flatten)]
         change: ChangeOptions,
@@ -192,7 +197,7 @@ pub enum PluginCommand {
 
 #[derive(Args, Default)]
 pub struct Inputs {
-    /// Manifests: files, folders or `-`. Without any, stdin is read, so add </dev/null if you have only values
+    /// Manifests: files, folders or `-`. Without any, stdin is read unless it is a terminal
     #[arg(value_name = "INPUT")]
     pub paths: Vec<PathBuf>,
     /// Skip the files and folders whose path or name matches this
@@ -230,29 +235,29 @@ pub struct JobOptions {
     #[arg(short, long, value_name = "NS")]
     pub namespace: Option<String>,
     /// What runs in the cluster now, usually a snapshot; it is read and never written [env: TENANTGATE_STATE]
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", help_heading = RUNNING_SITES)]
     pub state: Vec<PathBuf>,
     /// Accept that this stops being served: a hostname, *.DOMAIN, a route as NAMESPACE/NAME, or *
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = RUNNING_SITES)]
     pub retire: Vec<String>,
     /// With =false, a served hostname gets its new certificate at once, and is down until that is issued
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", help_heading = RUNNING_SITES)]
     pub wait_for_certificates: Option<bool>,
-    /// What to write for each Gateway; change it only where Cozystack's controller runs
-    #[arg(long, value_name = "WHAT", default_value = "objects")]
-    pub emit: Emit,
     /// Turn one warning, or all of them, into an error
-    #[arg(long, value_name = "warnings|CODE", value_delimiter = ',')]
+    #[arg(long, value_name = "warnings|CODE", value_delimiter = ',', help_heading = FINDINGS)]
     pub deny: Vec<Denial>,
     /// Turn one error, or all that can be, into a warning
-    #[arg(long, value_name = "all|CODE", value_delimiter = ',')]
+    #[arg(long, value_name = "all|CODE", value_delimiter = ',', help_heading = FINDINGS)]
     pub warn: Vec<Leniency>,
     /// Silence a finding
-    #[arg(long, value_name = "CODE", value_delimiter = ',')]
+    #[arg(long, value_name = "CODE", value_delimiter = ',', help_heading = FINDINGS)]
     pub allow: Vec<Code>,
     /// Also write the errors and warnings to this file, as JSON
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
+    /// What to write for each Gateway; change it only where Cozystack's controller runs
+    #[arg(long, value_name = "WHAT", default_value = "objects", help_heading = COZYSTACK)]
+    pub emit: Emit,
 }
 
 #[derive(Args)]
@@ -269,7 +274,7 @@ pub struct InitOptions {
     /// A tenant's namespace; repeat it for each
     #[arg(long = "tenant", value_name = "NS", conflicts_with = "from")]
     pub tenants: Vec<String>,
-    /// Describe the Gateways in these manifests, folders or snapshots; `-` is stdin
+    /// Describe the Gateways and the Ingresses in these manifests, folders or snapshots; `-` is stdin
     #[arg(long, value_name = "PATH", num_args = 1..)]
     pub from: Vec<PathBuf>,
     /// Skip the files and folders whose path or name matches this
@@ -279,7 +284,7 @@ pub struct InitOptions {
     #[arg(short, long, value_name = "NS", requires = "from")]
     pub namespace: Option<String>,
     /// Read what Flux or Argo CD would apply from those paths, with your kustomize and helm
-    #[arg(long, requires = "from")]
+    #[arg(long, requires = "from", help_heading = REPOSITORIES)]
     pub expand: bool,
     #[command(flatten)]
     pub repository: RepositoryOptions,
@@ -304,7 +309,7 @@ pub struct ReportOptions {
     #[command(flatten)]
     pub job: JobOptions,
     /// Read what Flux or Argo CD would apply from the input, with your kustomize and helm
-    #[arg(long)]
+    #[arg(long, help_heading = REPOSITORIES)]
     pub expand: bool,
     #[command(flatten)]
     pub repository: RepositoryOptions,

@@ -140,7 +140,7 @@ impl Loader {
         let state = state_paths(options);
         let reads_stdin = inputs.paths.is_empty() && !io::stdin().is_terminal();
         let mut job = self.values(&options.values)?.emit(options.emit);
-        job.ends_process = true;
+        job.ends_process = !cfg!(fuzzing);
         job.waits = options.wait_for_certificates;
         job.retired.clone_from(&options.retire);
         job.strictness.warned.clone_from(&options.warn);

@@ -63,6 +63,19 @@ pub fn main() -> ExitCode {
     console.conclude(result).into()
 }
 
+/// Runs a command line within a fuzzer's process, and drops what it prints.
+#[cfg(fuzzing)]
+pub fn run_silently(arguments: &[OsString]) {
+    let (out_terminal, err_terminal) = (formats::Terminal::NONE, formats::Terminal::NONE);
+    let (out, err) = (&mut io::sink(), &mut io::sink());
+    let mut console =
+        Console { out, err, out_terminal, err_terminal, mask: Mask::default(), is_verbose: true };
+    if let Ok(command) = parse(arguments) {
+        let result = run(command, &mut console);
+        console.conclude(result);
+    }
+}
+
 /// Without a command, a path is taken for the name of one. The error then says how to pass that path.
 fn with_hint(mut error: clap::Error) -> clap::Error {
     if let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidSubcommand)

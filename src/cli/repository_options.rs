@@ -8,40 +8,42 @@ use clap::Args;
 use crate::kubernetes::variables::is_name_character;
 use crate::repository::{Cache, Hosts, Settings, Use};
 
+pub const REPOSITORIES: &str = "For repositories of Flux and Argo CD";
+
 #[derive(Args)]
 pub struct RepositoryOptions {
     /// The value of a Flux variable; it outranks the repository's
-    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = parse_variable)]
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = parse_variable, help_heading = REPOSITORIES)]
     pub variables: Vec<(String, String)>,
     /// Replace variables in every Flux Kustomization, as a webhook that adds postBuild would
-    #[arg(long)]
+    #[arg(long, help_heading = REPOSITORIES)]
     pub substitute_all: bool,
     /// The cluster to judge, by its name or address in Argo CD [default: the one that Argo CD runs in]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help_heading = REPOSITORIES)]
     pub cluster: Option<String>,
     /// The folder of a source other than this repository: a Flux source's name, or the end of a repoURL
-    #[arg(long = "source", value_name = "NAME=DIR", value_parser = parse_folder)]
+    #[arg(long = "source", value_name = "NAME=DIR", value_parser = parse_folder, help_heading = REPOSITORIES)]
     pub sources: Vec<(String, PathBuf)>,
     /// A local copy of a chart that would be downloaded, as a folder or a .tgz
-    #[arg(long = "chart", value_name = "NAME=DIR", value_parser = parse_folder)]
+    #[arg(long = "chart", value_name = "NAME=DIR", value_parser = parse_folder, help_heading = REPOSITORIES)]
     pub charts: Vec<(String, PathBuf)>,
     /// Allow downloads from this host, from `*.domain`, or with `*` from any
-    #[arg(long, value_name = "HOST", value_delimiter = ',', value_parser = parse_host)]
+    #[arg(long, value_name = "HOST", value_delimiter = ',', value_parser = parse_host, help_heading = REPOSITORIES)]
     pub pull: Vec<String>,
     /// Keep downloaded charts and what was built here, so that later runs need neither the network nor the time
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", help_heading = REPOSITORIES)]
     pub chart_cache: Option<PathBuf>,
     /// The Kubernetes version that charts see, as for helm template
-    #[arg(long, value_name = "VERSION")]
+    #[arg(long, value_name = "VERSION", help_heading = REPOSITORIES)]
     pub kube_version: Option<String>,
     /// Further API versions and kinds that charts see, as for helm template
-    #[arg(long, value_name = "VERSION[/KIND]", value_delimiter = ',')]
+    #[arg(long, value_name = "VERSION[/KIND]", value_delimiter = ',', help_heading = REPOSITORIES)]
     pub api_versions: Vec<String>,
     /// Fail if one run of git, kustomize or helm takes longer
-    #[arg(long, value_name = "TIME", default_value = "5m", value_parser = parse_time)]
+    #[arg(long, value_name = "TIME", default_value = "5m", value_parser = parse_time, help_heading = REPOSITORIES)]
     pub timeout: Duration,
     /// List each part that was not read, with its warning
-    #[arg(long)]
+    #[arg(long, help_heading = REPOSITORIES)]
     pub verbose: bool,
 }
 

@@ -3,10 +3,10 @@
 use serde_json::{Value as Json, json};
 use tenantgate::Job;
 
-use crate::support::crowd::{self, SHARED, beyond_the_grant, gateway, prefix, route, set_of};
+use crate::support::crowd::{self, SHARED, beyond_the_grant, gateway, prefix, route};
 use crate::support::ingress::Ingress;
 use crate::support::{each, id, objects};
-use crate::tenant_sets::{document, job, parents_of, platform};
+use crate::tenant_sets::{document, job, parents_of, platform, set_of};
 use crate::{codes, find, findings, issued, messages, refusal, render, source};
 
 fn values(solver: &str) -> Json {

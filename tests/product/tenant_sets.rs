@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use tenantgate::Job;
 
 use crate::support::build::object;
-use crate::support::crowd::{entry, gateway, route, set_of, site_of, team, values};
+use crate::support::crowd::{entry, gateway, route, site_of, team, values};
 use crate::support::{each, objects};
 use crate::{codes, find, findings, issued, listeners, refusal, render, source};
 
@@ -29,6 +29,10 @@ pub fn platform(values: &Json) -> Job {
 pub fn parents_of(stream: &str, route: &str) -> Vec<String> {
     let route = find(stream, &format!("HTTPRoute {route}"));
     each(&route["spec"]["parentRefs"], "name").into_iter().map(str::to_owned).collect()
+}
+
+pub fn set_of(team: &str) -> Json {
+    json!({"kind": "ListenerSet", "namespace": "edge", "name": format!("web.{team}")})
 }
 
 fn teams_on_sets(stream: &str) -> BTreeSet<String> {

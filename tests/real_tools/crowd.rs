@@ -37,7 +37,7 @@ impl Platform<'_> {
         let cluster = &self.stack.cluster;
         let state = self.folder.write("snapshot.yaml", cluster.tenantgate(&["snapshot"], "").ok());
         let input =
-            String::from_iter(routes.map(|(id, name, path)| echo_route(&id, "name: any", &name, path)));
+            String::from_iter(routes.map(|(id, name, path)| echo_route(&id, "name: web", &name, path)));
         let fitted = cluster.tenantgate(&["-f", &self.values_file(), "--state", &state], &input).ok();
         // The API server learns of a changed policy a moment later.
         eventually(|| {

@@ -65,7 +65,7 @@ fn follows_the_page(major: u8) {
         "team-data asks for the class \"internal\", which tenants may not select; allowed: traefik",
     );
 
-    follow(&helm, &folder, "docs/guides/isolation.md", "plan");
+    follow(&helm, &folder, "docs/concepts/security.md", "plan");
     assert_eq!(cluster.list("validatingadmissionpolicybindings").len(), 1);
     let accident = served_route("team-pay/plain", "name: web", "plain.team-pay.corp.example", "/");
     cluster.kubectl("apply -f -", &accident).fails(1, "add `port: 8443` to its parentRef");
@@ -90,7 +90,7 @@ fn follows_the_page(major: u8) {
 
     follow(&helm, &folder, "docs/reference/helm.md", "snapshot");
     expect(Answer::route);
-    let applied = follow(&helm, &folder, "docs/guides/isolation.md", "policy");
+    let applied = follow(&helm, &folder, "docs/concepts/security.md", "policy");
     assert!(applied.contains("validatingadmissionpolicybinding"));
 }
 

@@ -40,8 +40,12 @@ fn the_helm_lines_render_a_gateway() {
 #[test]
 fn the_recipes_render_a_gateway() {
     for helm in Helm::both(None) {
-        for (page, tag) in [("other-tools", "kustomize"), ("other-tools", "helmfile"), ("argo-cd", "argo")] {
-            let output = follow(&helm, &Folder::new(), &format!("docs/guides/{page}.md"), tag);
+        for (page, tag) in [
+            ("reference/command-line", "kustomize"),
+            ("reference/helm", "helmfile"),
+            ("guides/argo-cd", "argo"),
+        ] {
+            let output = follow(&helm, &Folder::new(), &format!("docs/{page}.md"), tag);
             assert!(
                 output.contains("kind: Gateway\n") && !output.contains("ClusterValues"),
                 "{tag}: {output}"

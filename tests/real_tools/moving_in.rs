@@ -56,10 +56,14 @@ impl<'a> Operator<'a> {
         run(self.helm.configure(&mut shell(&self.folder, &(git + script))), "")
     }
 
+    fn functions(&self) -> String {
+        blocks(PAGE, if self.target == Target::Flux { "flux" } else { "helm" }).concat()
+    }
+
     /// Runs the blocks with these tags, and waits until the cluster has what they applied.
     #[track_caller]
     fn follow(&self, tags: &[&str]) -> String {
-        let mut script = blocks(PAGE, if self.target == Target::Flux { "flux" } else { "helm" }).concat();
+        let mut script = self.functions();
         for tag in tags {
             script += blocks(PAGE, tag).first().unwrap_or_else(|| panic!("{PAGE} has no block {tag}"));
         }
@@ -238,6 +242,8 @@ fn hand_over(operator: &Operator) {
         Target::Helm(major) => operator.follow(&[&format!("hand-over-{major}")]),
         Target::Flux => operator.follow(&["hand-over-flux"]),
     };
+    // Nothing has changed since.
+    operator.shell(&(operator.functions() + "apply")).ok();
     operator.stack.settle();
     assert_eq!(gateways(cluster), before);
     assert_eq!(cluster.list("gateways -A -l cozystack.io/managed-by=tenantgate").len(), 3);

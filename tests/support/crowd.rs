@@ -50,11 +50,7 @@ pub fn gateway() -> Json {
     json!({"namespace": "edge", "name": "web", "port": 443})
 }
 
-pub fn set_of(team: &str) -> Json {
-    json!({"kind": "ListenerSet", "namespace": "edge", "name": format!("web.{team}")})
-}
-
-/// `id` is `namespace/name`. Each of `matches` is one path, such as `{type: Exact, value: /a}`.
+/// `id` is `namespace/name`. Each of `paths` is one match, such as `{type: Exact, value: /a}`.
 pub fn route(id: &str, hostname: &str, parents: &[Json], paths: &[Json]) -> Json {
     let (namespace, name) = id.split_once('/').unwrap();
     let mut spec = json!({"parentRefs": parents, "hostnames": [hostname], "rules": [{}]});
