@@ -218,7 +218,7 @@ pub struct ExpandOptions {
 
 #[derive(Args)]
 pub struct ValuesOptions {
-    /// The platform's values; a later file wins, and values that a chart hands over are then ignored [env: TENANTGATE_VALUES]
+    /// The platform's values; a later file wins, and any values within the input are ignored [env: TENANTGATE_VALUES]
     #[arg(short = 'f', long, value_name = "FILE")]
     pub values: Vec<PathBuf>,
     /// Set values on top, in Helm's syntax: a.b=c, a={x,y}

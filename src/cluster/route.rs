@@ -178,6 +178,10 @@ impl Route {
         written.unwrap_or_else(|| &*ORDINARY)
     }
 
+    pub fn has_written_rules(&self) -> bool {
+        self.details.as_ref().is_some_and(|details| !details.rules.is_empty())
+    }
+
     pub fn has_redirect(&self) -> bool {
         self.rules().iter().any(|rule| rule.redirect.is_some())
     }

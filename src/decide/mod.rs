@@ -58,7 +58,7 @@ pub use checks::{
     Secrets, delete_secrets, detached_policies, exposed_ingress, secrets_in_use, unless_meant,
     unready_reason, wait_command,
 };
-pub use context::{BroughtSet, Context, Conversion, Conversions, Emit, Fit, Fits, Purpose, Reading};
+pub use context::{BroughtSet, Context, Conversions, Emit, Fit, Fits, Purpose, Reading};
 pub use conversion::{convert_ingresses, is_passed_on, mode_for, outdated_by};
 pub use decision::{DecidedGateway, Decision, Need, Relabel};
 pub use design::{CertMode, Design, Issuer, OwnIssuer, Waiting, Wanted};

@@ -1,6 +1,5 @@
 //! How the desired objects change the stream: what leaves it, and what goes in where.
 
-use crate::decide::Conversion;
 use crate::platform::IngressMode;
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
@@ -21,7 +20,7 @@ pub enum Insert<'a> {
     ListenerSet(&'a BroughtSet, &'a Design<'a>),
     Amended(&'a Object, Vec<Amendment>),
     /// The routes and the ReferenceGrants for an Ingress.
-    Converted(&'a Conversion),
+    Converted(&'a Object),
     /// The admission policies that this carrier asks for.
     Policies(&'a ClusterValuesSpec, PolicyAction),
     /// A copy of the wildcard Secret, key included.
@@ -90,17 +89,21 @@ impl<'a> Edits<'a> {
             }
         }
         cx.cluster.inventory.outdated.iter().for_each(|object| edits.remove(object));
+        // Each set follows its route, also where one Ingress gives several routes.
+        let mut following = Vec::new();
         for (&place, conversion) in &cx.conversions.by_place {
-            let edit = edits.edit(place);
-            edit.keeps &= conversion.mode != IngressMode::Replace;
-            edit.inserts.push(Insert::Converted(conversion));
-        }
-        for fit in cx.fits.routes.values().filter(|fit| !fit.route.comes_from_an_ingress()) {
-            edits.edit(fit.route.place).change = Some(manifests::parent_refs(fit).into());
+            edits.edit(place).keeps &= conversion.mode != IngressMode::Replace;
+            following.extend(conversion.objects.iter().map(|one| (one.position(), Insert::Converted(one))));
         }
         for set in &cx.fits.sets {
-            let insert = decision.design_at(set.gateway).map(|design| Insert::ListenerSet(set, design));
-            edits.edit(set.route).inserts.extend(insert);
+            following.extend(
+                decision.design_at(set.gateway).map(|design| (set.route, Insert::ListenerSet(set, design))),
+            );
+        }
+        following.sort_by_key(|(position, _)| *position);
+        following.into_iter().for_each(|((place, _), insert)| edits.edit(place).inserts.push(insert));
+        for fit in cx.fits.routes.values().filter(|fit| !fit.route.comes_from_an_ingress()) {
+            edits.edit(fit.route.place).change = Some(manifests::parent_refs(fit).into());
         }
         edits.add_replicas(&gateway_places);
         edits
@@ -162,9 +165,7 @@ impl<'a> Edits<'a> {
                 return parts.into_iter().map(Manifest::Derived).collect();
             }
             Insert::Amended(object, ref amendments) => vec![manifests::amended(object, amendments)],
-            Insert::Converted(conversion) => {
-                conversion.objects.iter().map(|one| manifests::converted(cx, one)).collect()
-            }
+            Insert::Converted(object) => vec![manifests::converted(cx, object)],
             Insert::Policies(carrier, action) => {
                 let release = carrier.release.text().zip(carrier.carried.namespace.text());
                 manifests::admission(cx, action, release)

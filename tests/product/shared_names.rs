@@ -132,7 +132,7 @@ fn a_guest_follows_the_owner_onto_its_listener_set() {
     let bare = document(&route("t000/orders", SHARED, &[], &[prefix("/orders")]));
     assert_eq!(
         parents_of(&render(&job(&values, &bare).set("tenantgate.fitRoutes=true")), "t000/orders"),
-        ["web.api"]
+        ["web.api", "web"]
     );
     let named = route("t000/orders", SHARED, &[set_of("api")], &[prefix("/orders")]);
     assert_eq!(codes(&findings(&job(&values, &document(&named)))), [""; 0]);
@@ -170,4 +170,33 @@ fn a_grant_that_is_in_use_is_not_taken_away_in_silence() {
         assert_eq!(refusal(&with_state(&values(solver))), [""; 0]);
         assert_eq!(refusal(&with_state(&crowd::values(solver, 0..3))), ["route-detached"], "{solver}");
     }
+}
+
+#[test]
+fn no_grant_admits_a_live_route_that_reaches_beyond_it() {
+    let with_live = |values: &Json, route: &Json| {
+        let live = issued(&render(&platform(&crowd::values("dns01", 0..3)))) + &document(route);
+        refusal(&platform(values).state(source("state.yaml", &live)))
+    };
+    let admin = route("t000/admin", SHARED, &[gateway()], &[prefix("/admin")]);
+    let wildcard = route("t000/admin", "*.example.org", &[gateway()], &[prefix("/admin")]);
+    let mut hostless = admin.clone();
+    hostless["spec"].as_object_mut().unwrap().remove("hostnames");
+    for route in [admin, wildcard, hostless] {
+        assert_eq!(with_live(&values("dns01"), &route), ["path-not-granted"], "{route}");
+        assert_eq!(with_live(&crowd::values("dns01", 0..3), &route), [""; 0], "{route}");
+    }
+    let mut regranted = values("dns01");
+    regranted["tenantgate"]["tenants"]["t000"]["paths"] = json!({SHARED: ["/carts"]});
+    regranted["tenantgate"]["tenants"]["t001"]["paths"] = json!({SHARED: ["/orders"]});
+    assert_eq!(with_live(&regranted, &orders()), ["path-not-granted"]);
+}
+
+#[test]
+fn a_guests_route_is_retired_by_its_name_so_that_the_owner_stays_protected() {
+    let of_owner = route("api/rest", SHARED, &[gateway()], &[]);
+    let live = issued(&render(&platform(&values("dns01")))) + &document(&orders()) + &document(&of_owner);
+    let revoked = platform(&crowd::values("dns01", 0..3)).state(source("state.yaml", &live));
+    assert!(findings(&revoked).iter().any(|finding| finding.help.ends_with("--retire t000/orders")));
+    assert_eq!(refusal(&revoked.retire("t000/orders")), [""; 0]);
 }

@@ -155,6 +155,32 @@ fn a_tenant_leaves_the_gateway_only_once_its_routes_name_its_set() {
 }
 
 #[test]
+fn a_fitted_route_keeps_both_parents_until_its_tenant_has_moved() {
+    let before = values("dns01", 0..5);
+    let mut after = before.clone();
+    after["tenantgate"]["tenants"]["t001"]["listenerSet"] = json!(true);
+    let application = || job(&after, &site("t001", &[gateway()])).set("tenantgate.fitRoutes=true");
+    for (job, parents) in [
+        (application(), vec!["web.t001", "web"]),
+        (application().state(running(&before)), vec!["web.t001", "web"]),
+        (application().state(running(&after)), vec!["web.t001"]),
+    ] {
+        assert_eq!(parents_of(&render(&job), "t001/site"), parents);
+    }
+}
+
+#[test]
+fn a_name_that_moves_to_an_applications_set_keeps_the_platforms_set_meanwhile() {
+    let values = values("http01", 0..70);
+    let mut moving = route("t069/site", &site_of("t069"), &[set_of("t069")], &[]);
+    moving["metadata"]["annotations"] = json!({"tenantgate/listener-set": "moving"});
+    let live = source("routes.yaml", &site("t069", &[set_of("t069")]));
+    let job =
+        job(&values, &document(&moving)).set("tenantgate.fitRoutes=true").state(running(&values)).state(live);
+    assert!(parents_of(&render(&job), "t069/site").contains(&"web.t069".to_owned()));
+}
+
+#[test]
 fn a_platform_that_shrinks_must_say_who_stays_on_a_set() {
     let live = running(&values("dns01", 0..31));
     let mut few = values("dns01", [0, 30]);
@@ -162,7 +188,7 @@ fn a_platform_that_shrinks_must_say_who_stays_on_a_set() {
     assert_eq!(refusal(&platform(&few).state(live.clone())), ["route-detached"]);
     few["tenantgate"]["tenants"]["t030"]["listenerSet"] = json!(true);
     assert_eq!(teams_on_sets(&render(&platform(&few).state(live))), teams([30]));
-    assert_eq!(parents_of(&render(&job(&few, &site("t030", &[]))), "t030/site"), ["web.t030"]);
+    assert_eq!(parents_of(&render(&job(&few, &site("t030", &[]))), "t030/site"), ["web.t030", "web"]);
 }
 
 #[test]

@@ -8,9 +8,9 @@ use serde_json::{Value as Json, json};
 use crate::cluster::eventually;
 use crate::requests::Answer;
 use crate::stack::{CLASS, CaIssuer, Dataplane, Stack, echo_route};
-use crate::support::Folder;
 use crate::support::build::object;
 use crate::support::crowd::{self, SHARED, beyond_the_grant, entry, site_of, team};
+use crate::support::{Folder, Outcome};
 
 struct Platform<'a> {
     stack: &'a Stack,
@@ -28,8 +28,12 @@ impl Platform<'_> {
     }
 
     fn upgrade(&self) {
+        self.try_upgrade().ok();
+    }
+
+    fn try_upgrade(&self) -> Outcome {
         let chart = format!("charts/platform -n edge -f {} --post-renderer tenantgate", self.values_file());
-        self.stack.cluster.helm(4).run(&format!("upgrade --install platform {chart}")).ok();
+        self.stack.cluster.helm(4).run(&format!("upgrade --install platform {chart}"))
     }
 
     /// Each route is its `namespace/name`, its hostname and its path. They are fitted with a new snapshot.
@@ -138,6 +142,10 @@ fn share_a_hostname(platform: &Platform) {
     ] {
         client.expect(&format!("https://{SHARED}/{path}"), Answer::route(route));
     }
+    // The live route would keep a path that is no longer its tenant's.
+    platform.set(&["tenantgate", "tenants", "t199", "paths", SHARED], json!(["/wishes"]));
+    platform.try_upgrade().fails(1, "path-not-granted");
+    platform.set(&["tenantgate", "tenants", "t199", "paths", SHARED], json!(["/carts"]));
 }
 
 fn move_to_a_bought_certificate(platform: &Platform) {

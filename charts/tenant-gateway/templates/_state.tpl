@@ -11,6 +11,7 @@ since it must not be taken for empty. `helm template` finds nothing.
 {{- define "tenantgate.state" }}
 {{- $gatewayApi := "gateway.networking.k8s.io/v1" }}
 {{- $convertsIngresses := contains "\"ingress" (toJson .Values.tenantgate) }}
+{{- $tenants := get (.Values.tenantgate | default dict) "tenants" | default dict }}
 {{- range (lookup "v1" "Namespace" "" "").items }}
 {{- include "tenantgate.item" (list "v1" "Namespace" . (dict "metadata" (pick .metadata "labels"))) }}
 {{- end }}
@@ -25,7 +26,8 @@ since it must not be taken for empty. `helm template` finds nothing.
 {{- range $kind := list "HTTPRoute" "GRPCRoute" }}
 {{- if or (eq $kind "HTTPRoute") ($.Capabilities.APIVersions.Has (print $gatewayApi "/" $kind)) }}
 {{- range (lookup $gatewayApi $kind "" "").items }}
-{{- include "tenantgate.route" (list $gatewayApi $kind .) }}
+{{- $hasPaths := contains "\"paths\"" (toJson (get $tenants .metadata.namespace)) }}
+{{- include "tenantgate.route" (list $gatewayApi $kind . $hasPaths) }}
 {{- /* A route that is converted from an Ingress comes with a grant of the same name, for that Ingress's Secret. */}}
 {{- if and $convertsIngresses (hasKey (.metadata.annotations | default dict) "tenantgate/ingress-secret") }}
 {{- with lookup "gateway.networking.k8s.io/v1beta1" "ReferenceGrant" .metadata.namespace .metadata.name }}
@@ -37,11 +39,14 @@ since it must not be taken for empty. `helm template` finds nothing.
 {{- end }}
 {{- end }}
 
-{{- /* A route, from its apiVersion, its kind and the live object. Its paths count only if they answer an ACME challenge. */}}
+{{- /*
+A route, from its apiVersion, its kind and the live object. Its paths count only if they answer an ACME challenge,
+or if a fourth item is true, as it is for a tenant that has `paths`.
+*/}}
 {{- define "tenantgate.route" }}
-{{- $written := (last .).spec }}
+{{- $written := (index . 2).spec }}
 {{- $spec := pick $written "hostnames" "parentRefs" }}
-{{- if contains "/.well-known/acme-challenge" (toJson $written.rules) }}
+{{- if or (and (eq (len .) 4) (last .)) (contains "/.well-known/acme-challenge" (toJson $written.rules)) }}
 {{- $rules := list }}
 {{- range $written.rules }}
 {{- $paths := list }}
@@ -52,7 +57,7 @@ since it must not be taken for empty. `helm template` finds nothing.
 {{- end }}
 {{- $_ := set $spec "rules" $rules }}
 {{- end }}
-{{- include "tenantgate.item" (append . (dict "spec" $spec)) }}
+{{- include "tenantgate.item" (append (slice . 0 3) (dict "spec" $spec)) }}
 {{- end }}
 
 {{- /* Whether the second item, a live object, belongs to this release. */}}

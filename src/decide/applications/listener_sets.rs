@@ -86,7 +86,7 @@ impl<'a> NewSets<'a> {
             name,
             gateway,
             hostname: hostname.value.clone(),
-            route: route.place,
+            route: route.position(),
             at: hostname.at,
         };
         for error in foreign_objects(self.cx, design.request, &set) {

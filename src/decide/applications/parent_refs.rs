@@ -9,7 +9,7 @@ use super::may_be_fitted::is_served_by_set;
 use crate::cluster::{Object, ParentRef, Request, Role, SetUse};
 use crate::decide::{Context, Design, gateway, names};
 use crate::findings::Draft;
-use crate::kubernetes::{Hostname, ParentId, Protocol};
+use crate::kubernetes::{Hostname, Kind, ParentId, Protocol};
 use crate::yaml::{Loc, Located};
 
 pub struct NewParents {
@@ -161,6 +161,7 @@ fn secure_references<'a>(
     for name in &route.route.hostnames {
         if is_served_by_set(design, route, &name.value) && has_set(name) {
             sets.insert(names::listener_set(&design.request.name, &name.value));
+            of_tenants.extend(set_that_is_left(cx, design, route, &name.value));
         } else if design.has_listener_per_hostname() {
             needs_gateway |= design.is_left_to_stated(&name.value) || design.shared.contains_key(&name.value);
         } else {
@@ -195,8 +196,27 @@ fn set_for_tenant<'a>(cx: Context<'a>, design: &Design<'a>, name: &Hostname) -> 
     let Some((_, domain)) = (!is_roomy).then(|| design.inheritor_with(cx, name)).flatten() else {
         return (None, true);
     };
-    match placement.uncertain.get(domain).filter(|_| !cx.rewrites(design.request)) {
+    match placement.uncertain.get(domain) {
         Some(&set) => (Some(set), false),
         None => (placement.on_sets.get(domain).copied(), true),
     }
+}
+
+/// The platform's set that serves a name now, while that name moves to a set of the application's.
+fn set_that_is_left<'a>(
+    cx: Context<'a>,
+    design: &Design<'a>,
+    route: &Object,
+    name: &Hostname,
+) -> Option<ParentId<'a>> {
+    if route.annotations().route.set_use() != Some(SetUse::Moving) {
+        return None;
+    }
+    let set = cx.cluster.tenant_set(design.request, &design.inheritor_with(cx, name)?.0.namespace)?;
+    let live = cx.cluster.inventory.live(Kind::ListenerSet, set.namespace, set.name)?;
+    live.body
+        .listeners()
+        .iter()
+        .any(|listener| listener.hostname.text() == Some(name.as_str()))
+        .then_some(set)
 }

@@ -18,6 +18,8 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
     let inventory = &cx.cluster.inventory;
     let (heirs, live_routes) =
         (LazyCell::new(|| Heirs::new(&decision.now)), LazyCell::new(|| live_routes(cx)));
+    let is_snapshot_the_input = inventory.of_kind(Kind::Snapshot).iter().any(|one| one.is_input())
+        && inventory.all_live(Kind::Ingress).next().is_none();
     let mut judged_hosts = HashSet::new();
     for &ingress in inventory.of_kind(Kind::Ingress).iter().filter(|one| one.is_input()) {
         let routes = live_routes.get(&(&ingress.namespace, &ingress.name)).map_or(&[][..], Vec::as_slice);
@@ -28,7 +30,7 @@ pub fn check(cx: Context, decision: &Decision, drafts: &mut Vec<Draft>) {
                 Vec::from_iter(too_far_back(cx, ingress, routes))
             }
             _ if mode < IngressMode::Switch || mode == IngressMode::Switch && has_dns => continue,
-            None if inventory.is_complete(Kind::Ingress) => continue,
+            None if inventory.is_complete(Kind::Ingress) && !is_snapshot_the_input => continue,
             None => vec![unchecked(ingress)],
             Some(live) => {
                 let step = Step { cx, decision, heirs: &heirs, ingress, mode };
@@ -60,7 +62,7 @@ fn live_routes<'a>(cx: Context<'a>) -> HashMap<(&'a str, &'a str), Vec<&'a Objec
 
 /// All Ingresses get the same message, and so share one finding.
 fn unchecked(ingress: &Object) -> Draft {
-    let message = "an Ingress is in the mode switch or replace, and no snapshot lists the Ingresses that run now, so nothing shows that the Gateway is ready for their clients";
+    let message = "an Ingress is in the mode switch or replace, and no snapshot in --state lists the Ingresses that run now, so nothing shows that the Gateway is ready for their clients";
     Draft::new(Code::IngressMoveUnchecked, ingress.at, message)
 }
 

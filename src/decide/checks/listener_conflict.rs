@@ -98,7 +98,8 @@ fn about(parent: &Parent, draft: Draft) -> Draft {
 fn against_live_gateway(cx: Context, decision: &Decision, set: &Parent) -> Option<Draft> {
     let (id, gateway) = (set.id, set.gateway);
     let design = decision.design(gateway)?;
-    if design.request.is_rendered && cx.purpose != Purpose::Report {
+    // The Gateway hands its listeners to a set for a tenant in the very render that writes that set.
+    if design.request.is_rendered && cx.purpose != Purpose::Report || set.design().is_some() {
         return None;
     }
     let live = cx.cluster.inventory.live(Kind::Gateway, gateway.namespace, gateway.name)?;

@@ -1,5 +1,6 @@
 //! Routes that get requests for one of their own names now, and would not after the render.
 
+use crate::cluster::Tenant;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::retire::unless_meant;
@@ -44,7 +45,7 @@ fn detached(cx: Context, losses: &[&Loss]) -> Option<Draft> {
         ),
         Cause::DomainGoes => (
             "its namespace may no longer publish that on this Gateway",
-            "if the tenant leaves, first delete its routes; otherwise keep the hostname in the tenant's extraHosts until no route uses it",
+            "if the tenant leaves, first delete its routes; otherwise keep the hostname in the tenant's extraHosts or paths until no route uses it",
         ),
         Cause::RouteIsPinned => (
             "the port or the sectionName that it names no longer leads to a listener for that",
@@ -77,9 +78,24 @@ fn detached(cx: Context, losses: &[&Loss]) -> Option<Draft> {
     let is_by_isolation =
         matches!(cause, Cause::DomainGoes) && cx.platform.isolates_by_default(gateway.namespace);
     let draft = if is_by_isolation { cx.platform.because_of_isolation(draft) } else { draft };
-    let draft = unless_meant(draft, losses.iter().map(|loss| loss.site.name_to_retire()));
+    let draft = unless_meant(draft, losses.iter().map(|loss| name_to_retire(cx, loss)));
     let draft = cx.blame(Author::Object(route), draft.breaks(hostnames));
     Some(scoped(cx, draft, site, route, cause))
+}
+
+/// Retiring a name that is another tenant's would leave that tenant's own site unprotected.
+fn name_to_retire(cx: Context, Loss { site, cause }: &Loss) -> String {
+    let owner = site.name.as_ref().and_then(|name| cx.cluster.tree.closest_to(name));
+    let serves_it_too = |owner: &Tenant| {
+        let routes = cx.cluster.inventory.in_namespace(site.route.kind, &owner.namespace).iter();
+        let mut names = routes.flat_map(|route| &route.route.hostnames);
+        owner.namespace != site.route.namespace && names.any(|name| Some(&name.value) == site.name.as_ref())
+    };
+    if *cause == Cause::DomainGoes && owner.is_some_and(serves_it_too) {
+        format!("{}/{}", site.route.namespace, site.route.name)
+    } else {
+        site.name_to_retire()
+    }
 }
 
 fn scoped(cx: Context, draft: Draft, site: &ServedName, route: &Object, cause: &Cause) -> Draft {

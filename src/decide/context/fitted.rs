@@ -44,8 +44,8 @@ pub struct BroughtSet {
     pub has_redirect: bool,
     /// Whether external-dns must not publish its hostname yet.
     pub is_hidden_from_dns: bool,
-    /// The first route that needs this set. The set follows that route in the output.
-    pub route: Place,
+    /// The position of the first route that needs this set. The set follows that route in the output.
+    pub route: (Place, usize),
     /// Where that route lists the hostname.
     pub at: Loc,
 }

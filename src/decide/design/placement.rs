@@ -12,8 +12,8 @@ pub type TenantSets<'a> = BTreeMap<ParentId<'a>, Vec<Listener>>;
 pub struct Placement<'a> {
     /// Every other name is on the Gateway itself.
     pub on_sets: BTreeMap<Hostname, ParentId<'a>>,
-    /// The domains that may well run elsewhere than they are placed, since nothing shows where they run. Each has
-    /// its tenant's set.
+    /// The domains that may well run elsewhere than they are placed, since nothing shows where they run or they are
+    /// still moving. Each has its tenant's set.
     pub uncertain: BTreeMap<Hostname, ParentId<'a>>,
     /// The tenants that stay on their sets, although the values alone would never put them there.
     pub left_on_sets: BTreeSet<&'a str>,

@@ -15,6 +15,8 @@ pub struct Newcomer<'a> {
     pub set: ParentId<'a>,
     pub wishes: Vec<Wish<'a>>,
     pub claim: Claim,
+    /// Whether the Gateway has some of these listeners now, or was not seen.
+    pub may_be_on_gateway: bool,
 }
 
 /// What shows where a tenant belongs. Those that may go on the Gateway get its room in this order.
@@ -48,6 +50,7 @@ pub fn sort_out<'a>(
     let earlier_sets =
         HashSet::from_iter(cx.cluster.earlier_tenant_sets(request).filter_map(Object::parent_id));
 
+    let is_seen = cx.rewrites(request) || cx.cluster.earlier_gateways(request).next().is_some();
     let (mut fixed, mut by_tenant) = (Vec::new(), BTreeMap::new());
     for wish in wishes {
         let name = &wish.hostname.value;
@@ -65,8 +68,11 @@ pub fn sort_out<'a>(
                     set,
                     wishes: Vec::new(),
                     claim: claim_of(cx, design, tenant, set, &earlier_sets),
+                    may_be_on_gateway: !is_seen,
                 };
-                by_tenant.entry(set).or_insert_with(new).wishes.push(wish);
+                let newcomer = by_tenant.entry(set).or_insert_with(new);
+                newcomer.may_be_on_gateway |= is_served;
+                newcomer.wishes.push(wish);
             }
         }
     }

@@ -64,9 +64,10 @@ fn share<'a>(
     let (fixed, newcomers) = placement::sort_out(cx, design, wishes);
     let (mut on_gateway, unpublished) = queue.grant(fixed, |granted, name| obstacle(granted, *room, name));
     let mut shares = Shares { unpublished, ..Shares::default() };
-    for Newcomer { tenant, set, wishes, claim } in newcomers {
+    for Newcomer { tenant, set, wishes, claim, may_be_on_gateway } in newcomers {
         let names = Granted::from_iter(wishes.iter().map(|wish| wish.hostname.value.clone()));
-        if claim < Claim::HasSet && !is_roomy {
+        let is_unknown = claim < Claim::HasSet && !is_roomy && !cx.rewrites(design.request);
+        if is_unknown || claim == Claim::ValuesAskForSet && may_be_on_gateway {
             shares.placement.uncertain.extend(names.iter().map(|name| (name.clone(), set)));
         } else if claim == Claim::HasSet && is_roomy {
             shares.placement.left_on_sets.insert(&tenant.namespace);

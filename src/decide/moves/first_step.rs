@@ -39,7 +39,7 @@ pub fn keep_live_listeners<'a>(
         }
         let Some((mut sets, waiting)) = step.finish() else { continue };
         if let Some(count) = sets.values().map(Vec::len).find(|&count| count > MOST_LISTENERS) {
-            errors.push(design.request.about(no_room(design, count)));
+            errors.push(design.request.about(no_room(cx, design, count)));
         }
         if cx.cluster.inventory.is_unreadable(Kind::Certificate) {
             errors.push(design.request.about(cannot_see_certificates(design)));
@@ -56,12 +56,18 @@ pub fn keep_live_listeners<'a>(
     }
 }
 
-fn no_room(design: &Design, count: usize) -> Draft {
+fn no_room(cx: Context, design: &Design, count: usize) -> Draft {
     let (id, at) = (design.request.id(), design.request.at());
     let message = format!(
         "the Gateway {id} needs {count} listeners while its move waits for certificates; the limit is {MOST_LISTENERS}"
     );
-    let help = "free some listeners first, or pass --wait-for-certificates=false and accept an outage until the certificates are issued";
+    let is_ordered =
+        |one: &&Certificate| cx.cluster.inventory.live(Kind::Certificate, id.namespace, &one.name).is_some();
+    let help = if design.certificates().iter().all(is_ordered) {
+        "wait until its other Certificates are issued too, and render again; every site keeps its listener until then"
+    } else {
+        "free some listeners first, or pass --wait-for-certificates=false and accept an outage until the certificates are issued"
+    };
     Draft::new(Code::TooManyListeners, at, message).help(help).subject(id.to_string())
 }
 

@@ -23,7 +23,10 @@ pub fn trace(decision: &Decision, findings: &[Finding], host: &Hostname) -> Host
         sites.retain(|&site| !only_redirects(site));
         sites.sort_by_key(|site| !site.is_secure());
         is_listed |= sites.iter().flat_map(|site| site.routes().next()).any(|one| one.name() == Some(host));
-        let closeness = sites.iter().map(|site| (site.is_secure(), site.on.listener.specificity())).max();
+        let closeness = sites
+            .iter()
+            .map(|site| (site.routes().next().is_some(), site.is_secure(), site.on.listener.specificity()))
+            .max();
         by_gateway
             .push((closeness, Vec::from_iter(sites.into_iter().map(|site| path(decision, site, host)))));
     }

@@ -9,7 +9,6 @@ mod release;
 
 use self::entry::{KUSTOMIZES_OWN, removal};
 use std::collections::{BTreeMap, HashMap};
-use std::ops::Range;
 
 use serde_json::{Value as Json, json};
 
@@ -117,7 +116,7 @@ fn changes<'a>(
     let mut operations = Vec::new();
     let mut inserted = Vec::new();
     // The indexes among `inserted` of what has the Ingress's labels.
-    let mut labelled = 0..0;
+    let mut labelled = Vec::new();
     for insert in &edit.inserts {
         if let Insert::Amended(_, amendments) = insert {
             // kustomize has added annotations of its own by now, and the guards have left that map in place.
@@ -127,7 +126,7 @@ fn changes<'a>(
         let start = inserted.len();
         inserted.extend(edits.expand(insert).into_iter().map(|manifest| json!(manifest)));
         if matches!(insert, Insert::Converted(_)) {
-            labelled = start..inserted.len();
+            labelled.extend(start..inserted.len());
         }
     }
     if let Some(change) = &edit.change {
@@ -149,7 +148,7 @@ fn changes<'a>(
         let list = json!({ "apiVersion": "v1", "kind": "List", "metadata": metadata, "items": items });
         return Ok(vec![json!({ "op": "replace", "path": "", "value": list })]);
     }
-    operations.extend(into_list(inserted, labelled, stays));
+    operations.extend(into_list(inserted, &labelled, stays));
     operations.extend([
         add("/apiVersion", json!("v1")),
         add("/kind", json!("List")),
@@ -171,7 +170,7 @@ fn amend(Amendment { parent, key, value }: &Amendment) -> Json {
 
 /// Gives the object `inserted` as its items, and makes itself the first of them if it `stays`. It moves there as the
 /// chart renders it then, so a route's rules may change freely. The `labelled` items get its labels in the same way.
-fn into_list(mut inserted: Vec<Json>, labelled: Range<usize>, stays: bool) -> Vec<Json> {
+fn into_list(mut inserted: Vec<Json>, labelled: &[usize], stays: bool) -> Vec<Json> {
     let mut copies = Vec::new();
     for (index, item) in inserted.iter_mut().enumerate().filter(|(index, _)| labelled.contains(index)) {
         if item["metadata"].as_object_mut().and_then(|metadata| metadata.shift_remove("labels")).is_some() {

@@ -144,8 +144,12 @@ impl Platform {
         Err("the change does not finish".into())
     }
 
-    /// A refusal may say which parent a route must name first, or that a tenant must make room on the Gateway.
+    /// A refusal may say to wait, to make room on the Gateway, or which parent a route must name first.
     fn follow(&mut self, error: &Json, tally: &mut Tally) -> Result<(), String> {
+        if text(&error["help"]).starts_with("wait until its other Certificates") {
+            self.live.cluster.issue(|| true);
+            return Ok(());
+        }
         if text(&error["help"]).starts_with("move a tenant that is served on the Gateway") {
             let served = Served::by(&self.live.cluster, &BTreeSet::new()).0;
             let (site, _) =

@@ -182,3 +182,14 @@ fn an_existing_set_must_be_in_the_same_namespace() {
     assert_eq!(crate::refusal(&with("team-refunds/cart")), [""; 0]);
     assert!(refused(&with("team-pay/cart"), "invalid-value").help.contains("`paths`"));
 }
+
+#[test]
+fn a_second_render_changes_nothing() {
+    let ingress = shop().path("www.refunds.pay.corp.example", "Prefix", "/", "shop").tls("shop-tls");
+    for mode in ["beside", "switch", "replace"] {
+        let rendered =
+            |input: &str| render(&in_mode(mode, input).set("tenantgate.classes.traefik.listenerSets=true"));
+        let first = rendered(&ingress.to_string());
+        assert_eq!(rendered(&first), first, "{mode}");
+    }
+}
