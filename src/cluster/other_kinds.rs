@@ -18,8 +18,8 @@ use crate::yaml::{Head, Node};
 /// For the namespace and the name of each object, where it was seen.
 pub type Seen = BTreeMap<(Str, Str), Vec<Origin>>;
 
-/// For each EnvoyProxy, what its forms say of `mergeGateways`.
-type Merging = HashMap<(Str, Str), Vec<(Origin, bool)>>;
+/// For the namespace and the name of each object, what each of its forms says.
+type ByForm<T> = HashMap<(Str, Str), Vec<(Origin, T)>>;
 
 #[derive(Default)]
 pub struct OtherKinds<'a> {
@@ -29,8 +29,9 @@ pub struct OtherKinds<'a> {
     objects: OnceLock<HashMap<(Str, Str), Seen>>,
     made_secrets: OnceLock<Seen>,
     /// A render reads no Service, unless an Ingress names one of its ports.
-    services: OnceLock<HashMap<(Str, Str), Vec<(Origin, Node)>>>,
-    merging: OnceLock<Merging>,
+    services: OnceLock<ByForm<Node>>,
+    /// The `mergeGateways` of each EnvoyProxy.
+    merging: OnceLock<ByForm<bool>>,
     cert_managers: OnceLock<Vec<(Origin, Option<CertManager>)>>,
     /// By the file and the offset of their object. Routes are not kept whole, and only a selector needs their labels.
     labels: OnceLock<HashMap<(u32, u32), Node>>,

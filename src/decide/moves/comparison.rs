@@ -167,8 +167,7 @@ impl<'a> Comparison<'_, 'a> {
             Cause::RouteChanges
         } else if let Some(right) = self.after.right_parent(route, site.parent) {
             Cause::ParentChanges(right.as_parent_ref())
-        } else if !self.after.has(site.parent) && !(site.is_on_our_listener() && self.loses_its_domain(site))
-        {
+        } else if !(self.after.has(site.parent) || site.is_on_our_listener() && self.loses_its_domain(site)) {
             Cause::SetIsCutOff
         } else if self.loses_its_domain(site) {
             Cause::DomainGoes
