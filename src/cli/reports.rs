@@ -23,6 +23,12 @@ use crate::yaml::to_documents;
 
 pub fn check(options: &ReportOptions, output: CheckFormat, console: &mut Console) -> Result<Status> {
     let job = job(options, &mut loader(options, Use::Report, console)?, console)?;
+    // A pipe hides the failure of its first command, which has then printed nothing.
+    if options.inputs.paths.iter().all(|path| path == "-") && is_blank(&job) {
+        bail!(
+            "there is nothing to check, because stdin is empty; name a file or a folder, or mend the command before the pipe"
+        );
+    }
     let mut report = masked(report::check(&job), options, console)?;
     let is_for_people = matches!(output, CheckFormat::Text | CheckFormat::Markdown | CheckFormat::Github);
     record(&mut report.findings, is_for_people, options, console)?;
@@ -158,15 +164,16 @@ fn loader(options: &ReportOptions, purpose: Use, console: &mut Console) -> Resul
 
 fn job(options: &ReportOptions, loader: &mut Loader, console: &mut Console) -> Result<Job> {
     let mut job = loader.job(&options.inputs, &options.job, true, console)?;
-    let has_nothing = [&job.inputs, &job.values, &job.state]
-        .into_iter()
-        .flatten()
-        .all(|source| source.as_file(0).text.is_empty());
-    if options.expand && options.inputs.paths.is_empty() && has_nothing {
+    if options.expand && options.inputs.paths.is_empty() && is_blank(&job) {
         bail!("--expand needs an input, such as the cluster's folder");
     }
     job.tenant.clone_from(&options.tenant);
     Ok(job)
+}
+
+fn is_blank(job: &Job) -> bool {
+    let mut sources = job.inputs.iter().chain(&job.values).chain(&job.state);
+    job.sets.is_empty() && sources.all(|source| source.as_file(0).text.trim().is_empty())
 }
 
 /// The report without the values that came from a Secret. Every format is made from this.

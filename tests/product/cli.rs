@@ -32,6 +32,14 @@ fn wrong_usage_is_status_2() {
 }
 
 #[test]
+fn a_check_of_what_a_failed_command_printed_does_not_pass() {
+    tenantgate(&["check"], "").fails(2, "stdin is empty");
+    tenantgate(&["check", "-"], "\n").fails(2, "stdin is empty");
+    assert!(tenantgate(&["check", "-f", "fixtures/harm/teams/values.yaml"], "").ok().contains("0 errors"));
+    assert!(tenantgate(&["check"], namespace("shop", "")).ok().contains("0 errors"));
+}
+
+#[test]
 fn the_report_is_written_on_success_and_on_refusal() {
     let folder = Folder::new();
     for (spec, deny, status, code) in [

@@ -188,7 +188,8 @@ fn every_error_stays_one_and_every_warning_can_be_made_one_again() {
     for release in [V1, V2, V3] {
         for line in release.stored("codes.txt").lines() {
             let (severity, code) = line.split_once(' ').unwrap();
-            let outcome = release.run(&format!("check --warn {code} -"), "");
+            let input = "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}";
+            let outcome = release.run(&format!("check --warn {code} -"), input);
             assert_eq!(outcome.status, if severity == "error" { 2 } else { 0 }, "{code}: {outcome:?}");
             assert_eq!(release.printed(&format!("rules {code} -o json"))[0]["rules"][0]["code"], code);
         }
