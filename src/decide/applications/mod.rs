@@ -16,6 +16,7 @@ use super::gateway::route_errors;
 use crate::cluster::{MOST_PARENTS, Object, ParentRef};
 use crate::findings::{Code, Draft};
 use crate::kubernetes::{Hostname, ParentKind, annotations};
+use crate::text::quote;
 use crate::yaml::Located;
 use parent_refs::NewParents;
 
@@ -52,18 +53,38 @@ pub fn fit_routes(cx: Context) -> Fits {
             let errors = route_errors(design, route).into_iter();
             fits.drafts.extend(errors.map(|error| route.about(error, &route.namespace)));
         }
-        let count = route.route.written_parents - replaced.len() + references.len();
-        if count > MOST_PARENTS {
-            let message =
-                format!("{route} would have {count} parents once it is fitted; the limit is {MOST_PARENTS}");
-            let draft = Draft::new(Code::InvalidValue, route.at, message).help("split the route");
-            fits.drafts.push(route.about(draft, &route.namespace));
-        }
+        let error = refused_by_api_server(route, &replaced, &references);
+        fits.drafts.extend(error.map(|error| route.about(error, &route.namespace)));
         let fitted = route.with_parents(&replaced, &references);
         fits.routes.insert(route.position(), Fit { route: fitted, gateways, replaced, references });
     }
     sets.finish(&mut fits);
     fits
+}
+
+/// The error for a route whose parentRefs would be invalid once `references` take the place of the `replaced` ones.
+fn refused_by_api_server(route: &Object, replaced: &[usize], references: &[ParentRef]) -> Option<Draft> {
+    let count = route.route.written_parents - replaced.len() + references.len();
+    if count > MOST_PARENTS {
+        let message =
+            format!("{route} would have {count} parents once it is fitted; the limit is {MOST_PARENTS}");
+        return Some(Draft::new(Code::InvalidValue, route.at, message).help("split the route"));
+    }
+    let is_also_named_without_section = |named: &&ParentRef| {
+        let parent = named.id(&route.namespace);
+        references.iter().any(|other| other.section.is_none() && other.id(&route.namespace) == parent)
+    };
+    let named = references.iter().filter(|one| one.section.is_some()).find(is_also_named_without_section)?;
+    let message = format!(
+        "{route} cannot be fitted: it would name {} both with the sectionName {} and without one, which the API server refuses",
+        named.id(&route.namespace),
+        quote(named.section_name()?)
+    );
+    let help = format!(
+        "give that listener a route of its own, or write a sectionName in each parentRef and annotate the route {}: \"false\"",
+        annotations::FIT
+    );
+    Some(Draft::new(Code::InvalidValue, named.at, message).help(help))
 }
 
 /// Each route of the input or the state that fitting would touch, with the parentRefs that it would get.

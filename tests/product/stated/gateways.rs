@@ -130,6 +130,27 @@ fn a_route_goes_to_the_gateway_that_it_names_or_asks_for_and_else_to_the_main_on
 }
 
 #[test]
+fn a_route_is_never_fitted_to_parents_that_the_api_server_refuses() {
+    let stated = "team-pay: {listeners: {partners: {hostname: app.refunds.pay.corp.example, port: 9443}}}";
+    let job = |annotations: &str, sections: &[&str]| {
+        let parents =
+            sections.iter().map(|name| format!("{{name: web, namespace: team-pay, sectionName: {name}}}"));
+        let route = annotated(annotations, &format!("parentRefs: [{}]", Vec::from_iter(parents).join(", ")));
+        with_entries(own_job(&route), stated).set(FIT)
+    };
+    let error = only_error(&job("", &["partners", "http"]));
+    assert!(error.message.contains("both with the sectionName \"partners\" and without one"), "{error:#?}");
+
+    // Each of the two remedies works.
+    for (annotations, sections) in
+        [("", &["partners"][..]), ("tenantgate/fit: 'false'", &["partners", "http"])]
+    {
+        let parents = objects(&render(&job(annotations, sections)))[0]["spec"]["parentRefs"].take();
+        assert_eq!(each(&parents, "sectionName"), sections);
+    }
+}
+
+#[test]
 fn a_route_for_the_internal_gateway_earns_nothing_on_the_public_one() {
     let output = render(&platform(WITH_INTERNAL, &annotated("tenantgate/gateway: internal", "")).set(FIT));
     assert_eq!(listeners(&output, INTERNAL, "hostname"), ["app.refunds.pay.corp.example"]);
