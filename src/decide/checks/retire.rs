@@ -28,12 +28,14 @@ pub fn unless_meant(draft: Draft, names: impl IntoIterator<Item = String>) -> Dr
 
 /// The same, with other words for when the option is the right one.
 pub fn unless(draft: Draft, condition: &str, names: impl IntoIterator<Item = String>) -> Draft {
-    let help = format!(
-        "{}; {condition}, list the names under tenantgate.retire in the values, or pass this option",
-        draft.help
-    );
-    let names = Vec::from_iter(BTreeSet::from_iter(names)).join(",");
-    draft.help(help).command(format!("--retire {}", shell_word(&names)))
+    let names = BTreeSet::from_iter(names);
+    let how = if names.contains("*") {
+        "pass this option for this render only, because it accepts the loss of any site"
+    } else {
+        "list the names under tenantgate.retire in the values, or pass this option"
+    };
+    let help = format!("{}; {condition}, {how}", draft.help);
+    draft.help(help).command(format!("--retire {}", shell_word(&Vec::from_iter(names).join(","))))
 }
 
 /// A name that stays in the values would leave a later site of that name without protection.

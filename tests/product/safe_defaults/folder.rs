@@ -128,6 +128,18 @@ fn a_tenant_that_leaves_the_values_leaves_the_folder_once_it_is_retired_or_serve
 }
 
 #[test]
+fn the_retirement_of_everything_is_never_advised_for_the_values() {
+    let (folder, routes) = (Rendered::new(), "fixtures/harm/teams/routes.yaml");
+    let ssh =
+        "tenantgate.tenants.pay.listeners.ssh.protocol=TCP,tenantgate.tenants.pay.listeners.ssh.port=22";
+    folder.render(None, &["--set", ssh, routes]).ok();
+    let outcome = folder.render(None, &[routes]);
+    outcome.fails(1, "--retire '*'");
+    assert!(!outcome.stderr.contains("tenantgate.retire"), "{outcome:#?}");
+    folder.render(None, &["--retire", "*", routes]).ok();
+}
+
+#[test]
 fn what_only_adds_needs_no_state() {
     let (folder, routes) = (Rendered::new(), "fixtures/harm/teams/routes.yaml");
     for change in [
