@@ -180,7 +180,7 @@ fn a_snapshot_holds_no_password_token_or_header_value() {
 }
 
 #[test]
-fn of_a_policy_only_its_references_are_kept() {
+fn of_a_policy_only_its_references_and_the_kinds_of_protection_are_kept() {
     let (cluster, folder) = (Cluster::plain(), Folder::new());
     let labelled = "spec: {group: example.org, scope: Namespaced, names: {kind: Limit, plural: limits}, versions: [{name: v1, \
         served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}";
@@ -218,7 +218,7 @@ fn of_a_policy_only_its_references_are_kept() {
         "apiVersion": "gateway.envoyproxy.io/v1alpha1",
         "kind": "SecurityPolicy",
         "metadata": { "name": "admin", "namespace": "default", "annotations": { "meta.helm.sh/release-name": "r" } },
-        "spec": { "targetRefs": [target] },
+        "spec": { "targetRefs": [target], "authorization": "<withheld>" },
     });
     assert_eq!(all[2], expected);
     assert!(!snapshot.contains("MADEUP") && all[0]["spec"]["unreadablePolicies"] == json!([]));

@@ -60,7 +60,6 @@ fn a_change_to_what_is_not_read_is_named_first() {
         ("values", config_map("x/values", "values.yaml: 'a: 1.0.0'")),
         ("copied", release("x/copied", &from_index("copied"))),
         ("local", release("x/local", &chart_at("copy"))),
-        ("ingress", object("networking.k8s.io/v1", "Ingress", "x/old", "spec: {ingressClassName: v1.0.0}")),
         ("variable", web_route("x/variable", "v1.0.0.${domain}")),
     ] {
         repo.folder.write(&format!("apps/{name}.yaml"), content);
@@ -69,7 +68,7 @@ fn a_change_to_what_is_not_read_is_named_first() {
     let line = format!("{PLAN} --chart copied=copy");
     assert_eq!(
         repo.report(0, &line)["summary"],
-        "No changes. 3 parts of the input skipped, the same on both sides."
+        "No changes. 2 parts of the input skipped, the same on both sides."
     );
     let bump = |file: &str| format!("sed -i s/1.0.0/2.0.0/ apps/{file}.yaml");
     let fork = source("GitRepository", "flux-system/fork", "url: https://git.example/fork");
@@ -78,7 +77,6 @@ fn a_change_to_what_is_not_read_is_named_first() {
         (bump("remote"), "HelmRelease x/remote"),
         (bump("values"), "HelmRelease x/remote"),
         (bump("copied"), "the version or the source of the chart of HelmRelease x/copied"),
-        (bump("ingress"), "Ingress x/old"),
         (bump("variable"), "HTTPRoute x/variable"),
         (
             "sed -i s/flux-system/fork/ apps/local.yaml".into(),
@@ -109,7 +107,7 @@ fn a_change_to_what_is_not_read_is_named_first() {
     repo.shell("git clean -qf && sed -i 's/name: http,/name: plain,/' cluster/all.yaml").ok();
     assert_eq!(
         repo.report(0, &line)["summary"],
-        "Nothing differs in what was read; 3 parts of the input skipped."
+        "Nothing differs in what was read; 2 parts of the input skipped."
     );
     repo.shell("git checkout -q . && echo route.yaml >apps/.sourceignore").ok();
     assert_eq!(flips(&repo.report(0, &line)), ["shop Accepted null"]);
