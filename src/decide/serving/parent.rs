@@ -28,8 +28,9 @@ pub struct Parent<'a> {
 }
 
 enum Source<'a> {
-    /// One of our Gateways, or its set for an inheriting tenant.
-    Designed(Arc<Design<'a>>),
+    /// One of our Gateways, or its set for an inheriting tenant. A set has its listeners here, because a
+    /// Gateway can have thousands of sets to search through.
+    Designed(Arc<Design<'a>>, Option<Box<[Listener]>>),
     /// A ListenerSet that this render writes for a route.
     Brought(&'a BroughtSet),
     Written(&'a Object, Box<[Listener]>),
@@ -80,13 +81,17 @@ impl<'a> Parent<'a> {
     }
 
     pub fn designed(design: Arc<Design<'a>>) -> Self {
-        Self::new(design.request.id(), design.request.id(), Source::Designed(design))
+        Self::new(design.request.id(), design.request.id(), Source::Designed(design, None))
     }
 
     /// The Gateway, and then its sets for inheriting tenants.
     pub fn with_its_sets(design: Arc<Design<'a>>) -> Vec<Self> {
-        let set = |&id| Self::new(id, design.request.id(), Source::Designed(design.clone()));
-        std::iter::once(Self::designed(design.clone())).chain(design.sets.keys().map(set)).collect()
+        let mut parents = vec![Self::designed(design.clone())];
+        for (&id, listeners) in &design.sets {
+            let source = Source::Designed(design.clone(), Some(listeners.as_slice().into()));
+            parents.push(Self::new(id, design.request.id(), source));
+        }
+        parents
     }
 
     pub fn brought(cx: Context<'a>, set: &'a BroughtSet) -> Option<Self> {
@@ -109,7 +114,7 @@ impl<'a> Parent<'a> {
     }
 
     pub fn design(&self) -> Option<&Design<'a>> {
-        if let Source::Designed(design) = &self.source { Some(design) } else { None }
+        if let Source::Designed(design, _) = &self.source { Some(design) } else { None }
     }
 
     /// The same, unless this is a set.
@@ -120,7 +125,7 @@ impl<'a> Parent<'a> {
     /// The Certificates that this run writes for it.
     pub fn certificates(&self) -> Vec<&Certificate> {
         match &self.source {
-            Source::Designed(design) => design.certificates_of(self.id),
+            Source::Designed(design, _) => design.certificates_of(self.id),
             Source::Brought(set) if self.is_admitted => Vec::from_iter(set.certificate()),
             _ => Vec::new(),
         }
@@ -133,7 +138,7 @@ impl<'a> Parent<'a> {
 
     pub fn at(&self) -> Loc {
         match &self.source {
-            Source::Designed(design) => design.request.at(),
+            Source::Designed(design, _) => design.request.at(),
             Source::Brought(set) => set.at,
             Source::Written(object, _) => object.at,
             Source::Missing => Loc::NOWHERE,
@@ -142,7 +147,8 @@ impl<'a> Parent<'a> {
 
     pub fn listeners(&self) -> &[Listener] {
         match &self.source {
-            Source::Designed(design) if self.is_admitted => design.listeners_of(self.id),
+            Source::Designed(design, None) => &design.listeners,
+            Source::Designed(_, Some(listeners)) if self.is_admitted => listeners,
             Source::Brought(set) if self.is_admitted => &set.listeners,
             Source::Written(_, listeners) if self.is_admitted => listeners,
             _ => &[],
@@ -175,7 +181,7 @@ impl<'a> Parent<'a> {
     /// Whether TLS ends in front of this Gateway.
     pub(super) fn is_behind_an_edge(&self, cx: Context) -> bool {
         match &self.source {
-            Source::Designed(design) => design.class.is_edge,
+            Source::Designed(design, _) => design.class.is_edge,
             // The values may have changed since we wrote a Gateway, so its listeners tell and not its class.
             // Stated listeners can have any name, and tell nothing.
             Source::Written(gateway, listeners)
@@ -220,7 +226,7 @@ impl<'a> Parent<'a> {
 
     pub fn has_our_redirect(&self, cx: Context) -> bool {
         match &self.source {
-            Source::Designed(design) => design.has_redirect(),
+            Source::Designed(design, _) => design.has_redirect(),
             Source::Brought(set) => set.has_redirect,
             _ => self.is_derived() && cx.platform.redirect.is_some(),
         }
@@ -229,7 +235,7 @@ impl<'a> Parent<'a> {
     /// Whether `route` is a redirect that is written afresh with this parent, or that goes with it.
     pub(super) fn is_its_redirect(&self, cx: Context, route: &Object) -> bool {
         match self.source {
-            Source::Designed(_) => {
+            Source::Designed(..) => {
                 route.kind == Kind::REDIRECT && ownership::owner(cx, route) == Some(self.id)
             }
             Source::Missing => ownership::is_owned(cx, route),
@@ -247,7 +253,7 @@ impl<'a> Parent<'a> {
     pub fn about(&self, draft: Draft) -> Draft {
         let scope = Scope::tenant(self.id.namespace);
         match &self.source {
-            Source::Designed(design) => design.request.about(draft),
+            Source::Designed(design, _) => design.request.about(draft),
             Source::Written(object, _) => object.apply_allow(draft).stops(scope.if_in_output(false)),
             Source::Brought(_) | Source::Missing => draft.stops(scope),
         }
@@ -285,7 +291,7 @@ impl<'a> HeldListener<'a> {
     /// Whether we chose its hostname and its certificate. Otherwise someone stated or wrote them.
     pub fn is_derived(self) -> bool {
         match &self.parent.source {
-            Source::Designed(design) => design.as_stated(self.listener).is_none(),
+            Source::Designed(design, _) => design.as_stated(self.listener).is_none(),
             Source::Written(gateway, _) if gateway.kind == Kind::Gateway => {
                 gateway.has_derived_listeners() && !gateway.has_stated_listener(&self.listener.name)
             }
