@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use crate::cluster::eventually;
 use crate::requests::Answer;
-use crate::stack::{CLASS, CaIssuer, Dataplane, Stack, echo_route, is_ready};
+use crate::stack::{CLASS, CaIssuer, Dataplane, Stack, echo_route, is_ready, start_renewal};
 use crate::support::build::{CERT_MANAGER, GATEWAY_API, object};
 use crate::support::{Folder, Outcome, objects};
 
@@ -47,22 +47,6 @@ fn certificate(stack: &Stack) -> Json {
     stack.cluster.list("certificates -n net --field-selector metadata.name=shop").remove(0)
 }
 
-/// What `cmctl renew` does.
-fn renew(stack: &Stack) {
-    let mut certificate = certificate(stack);
-    let issuing = json!({
-        "type": "Issuing",
-        "status": "True",
-        "reason": "ManuallyTriggered",
-        "observedGeneration": certificate["metadata"]["generation"],
-        "lastTransitionTime": humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string(),
-    });
-    let conditions = certificate["status"]["conditions"].as_array_mut().unwrap();
-    conditions.retain(|condition| condition["type"] != "Issuing");
-    conditions.push(issuing);
-    stack.cluster.kubectl("replace --subresource=status -f -", &certificate.to_string()).ok();
-}
-
 #[test]
 fn a_certificate_that_fails_to_renew_fails_the_check_until_it_is_repaired() {
     Stack::run(Dataplane::Traefik, |stack| {
@@ -90,7 +74,7 @@ fn a_certificate_that_fails_to_renew_fails_the_check_until_it_is_repaired() {
 
         // The issuer has lost its key. cert-manager waits, and records no failure.
         issuer.pause();
-        renew(stack);
+        start_renewal(cluster, "-n net");
         expect_failure(stack, "its issuer is not ready (cert-manager's reason: ErrGetKeyPair)");
 
         // The request is denied, and cert-manager backs off.
@@ -114,7 +98,7 @@ fn a_certificate_that_fails_to_renew_fails_the_check_until_it_is_repaired() {
 
         issuer.resume();
         cluster.kubectl("delete certificaterequest shop-2 -n net", "").ok();
-        renew(stack);
+        start_renewal(cluster, "-n net");
         expect_success(stack, 2);
     });
 }

@@ -1,11 +1,11 @@
 //! cert-manager's controllers, as `.ci/go/cert-manager` starts them. Its webhook does not run.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::dns;
-use crate::cluster::{Cluster, Server, within};
+use crate::cluster::{Cluster, Server, eventually, within};
 use crate::support::{Folder, command, id};
 use crate::tools::{bin, crds};
 
@@ -35,6 +35,14 @@ pub fn is_ready(object: &Json) -> bool {
     })
 }
 
+/// A Certificate is ready as soon as its Secret is, which is a moment before cert-manager has recorded the revision.
+fn is_issued(certificate: &Json) -> bool {
+    let mut conditions = certificate["status"]["conditions"].as_array().into_iter().flatten();
+    let is_issuing =
+        conditions.any(|condition| condition["type"] == "Issuing" && condition["status"] == "True");
+    is_ready(certificate) && !is_issuing
+}
+
 /// The limit allows for DNS-01. cert-manager waits a minute for each record, and does a wildcard and
 /// its apex one after the other.
 #[track_caller]
@@ -42,7 +50,7 @@ pub fn wait_for_certificates(cluster: &Cluster) {
     within(Duration::from_secs(300), Duration::from_secs(1), || {
         let certificates = cluster.list("certificates -A");
         assert!(!certificates.is_empty(), "there is no Certificate to wait for");
-        match certificates.iter().find(|certificate| !is_ready(certificate)) {
+        match certificates.iter().find(|certificate| !is_issued(certificate)) {
             None => Ok(()),
             Some(waiting) => {
                 let progress = cluster.kubectl("get certificaterequests,challenges -A -o wide", "").stdout;
@@ -52,19 +60,39 @@ pub fn wait_for_certificates(cluster: &Cluster) {
     });
 }
 
-/// As `cmctl renew` does it.
+/// Does what `cmctl renew` does, and returns the Certificates as they were. It tries again if cert-manager
+/// writes a status at the same moment.
+#[track_caller]
+pub fn start_renewal(cluster: &Cluster, selection: &str) -> Vec<Json> {
+    let list = |selection: &str| cluster.list(&format!("certificates {selection}"));
+    let before = list(selection);
+    assert!(!before.is_empty(), "there is no Certificate to renew");
+    for certificate in &before {
+        let [namespace, name] =
+            ["namespace", "name"].map(|key| certificate["metadata"][key].as_str().unwrap());
+        eventually(|| {
+            let mut now = list(&format!("-n {namespace} --field-selector metadata.name={name}")).remove(0);
+            let issuing = json!({
+                "type": "Issuing",
+                "status": "True",
+                "reason": "ManuallyTriggered",
+                "observedGeneration": now["metadata"]["generation"],
+                "lastTransitionTime": humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
+            });
+            let conditions = now["status"]["conditions"].as_array_mut().unwrap();
+            conditions.retain(|condition| condition["type"] != "Issuing");
+            conditions.push(issuing);
+            let outcome = cluster.kubectl("replace --subresource=status -f -", &now.to_string());
+            (outcome.status == 0).then_some(()).ok_or(outcome.stderr)
+        });
+    }
+    before
+}
+
 #[track_caller]
 pub fn renew(cluster: &Cluster, selection: &str) {
+    let before = start_renewal(cluster, selection);
     let list = || cluster.list(&format!("certificates {selection}"));
-    let (before, mut triggered) = (list(), String::new());
-    assert!(!before.is_empty(), "there is no Certificate to renew");
-    for mut certificate in before.clone() {
-        let issuing =
-            serde_json::json!({ "type": "Issuing", "status": "True", "reason": "ManuallyTriggered" });
-        certificate["status"]["conditions"].as_array_mut().unwrap().push(issuing);
-        triggered += &format!("{certificate}\n");
-    }
-    cluster.kubectl("replace --subresource=status -f -", &triggered).ok();
     within(Duration::from_secs(180), Duration::from_secs(1), || {
         let is_renewed = |(old, new): &(&Json, Json)| {
             new["status"]["revision"].as_u64() > old["status"]["revision"].as_u64()

@@ -25,7 +25,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 pub use self::ca_issuer::CaIssuer;
-pub use self::cert_manager::is_ready;
+pub use self::cert_manager::{is_ready, start_renewal};
 pub use self::dns::{Dns, UNRESOLVED_NAME};
 pub use self::network::{POD_ADDRESS, run_inside};
 use self::pebble::Pebble;
