@@ -24,7 +24,7 @@ fn route_id(row: &Json) -> String {
     format!("{} {}/{}", text(&row["kind"]), text(&row["namespace"]), text(&row["name"]))
 }
 
-/// The condition of this type in one entry of a route's `status.parents`.
+/// The condition of this type in a `status`, or in one entry of a route's `status.parents`.
 pub fn condition<'a>(parent: &'a Json, wanted: &str) -> &'a Json {
     items(&parent["conditions"]).iter().find(|one| one["type"] == wanted).unwrap_or(&Json::Null)
 }

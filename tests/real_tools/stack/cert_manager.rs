@@ -6,6 +6,7 @@ use serde_json::{Value as Json, json};
 
 use super::dns;
 use crate::cluster::{Cluster, Server, eventually, within};
+use crate::hand_written::verdicts::condition;
 use crate::support::{Folder, command, id};
 use crate::tools::{bin, crds};
 
@@ -28,19 +29,13 @@ pub fn start(cluster: &Cluster, folder: &Folder, arguments: &[&str]) -> Server {
 
 /// Whether the `Ready` condition of a Certificate or an issuer is true, and is about its present spec.
 pub fn is_ready(object: &Json) -> bool {
-    object["status"]["conditions"].as_array().into_iter().flatten().any(|condition| {
-        condition["type"] == "Ready"
-            && condition["status"] == "True"
-            && condition["observedGeneration"] == object["metadata"]["generation"]
-    })
+    let ready = condition(&object["status"], "Ready");
+    ready["status"] == "True" && ready["observedGeneration"] == object["metadata"]["generation"]
 }
 
 /// A Certificate is ready as soon as its Secret is, which is a moment before cert-manager has recorded the revision.
 fn is_issued(certificate: &Json) -> bool {
-    let mut conditions = certificate["status"]["conditions"].as_array().into_iter().flatten();
-    let is_issuing =
-        conditions.any(|condition| condition["type"] == "Issuing" && condition["status"] == "True");
-    is_ready(certificate) && !is_issuing
+    is_ready(certificate) && condition(&certificate["status"], "Issuing")["status"] != "True"
 }
 
 /// The limit allows for DNS-01. cert-manager waits a minute for each record, and does a wildcard and
